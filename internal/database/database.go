@@ -1,0 +1,144 @@
+// Package database opens or borrows a connection pool, finds out which server is behind it, and tells that server's
+// errors apart. It knows nothing of Waybill's tables beyond their prefix.
+//
+// No error from this package contains a password.
+package database
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+)
+
+const (
+	// IdleLimit is how long a server lets one of Waybill's transactions sit idle before it ends the connection. It
+	// frees the locks of a frozen process.
+	IdleLimit = 15 * time.Second
+
+	// LockWait is how long a statement waits for a row lock.
+	LockWait = 10 * time.Second
+
+	// DefaultConnections is the size of a pool that Waybill opens itself.
+	DefaultConnections = 16
+
+	dialTimeout = 5 * time.Second
+)
+
+// DB is a pool of connections to a supported server.
+type DB struct {
+	Dialect Dialect
+
+	// SQL is always set.
+	SQL *sql.DB
+
+	// Pool is set when SQL is a view of a pgx pool, which is faster to use directly.
+	Pool *pgxpool.Pool
+
+	// Borrowed is true when the application owns the connections. They then have settings of its choosing, and
+	// Close leaves them open.
+	Borrowed bool
+
+	connections int
+}
+
+// Open connects to the database that a URL names, with a pool of at most the given number of connections.
+func Open(ctx context.Context, rawURL string, connections int) (*DB, error) {
+	target, err := ParseURL(rawURL)
+	if err != nil {
+		return nil, err
+	}
+	db := &DB{connections: connections}
+	switch target.Dialect {
+	case MySQL:
+		db.SQL, err = openMySQL(target.mysql, connections)
+	case Postgres:
+		if db.Pool, err = openPostgres(ctx, target.postgres, connections); err == nil {
+			db.SQL = stdlib.OpenDBFromPool(db.Pool)
+		}
+	case SQLite:
+		db.SQL, err = openSQLite(ctx, target.Path, connections)
+	}
+	if err == nil {
+		err = db.identify(ctx)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open %s: %w", target, err)
+	}
+	return db, nil
+}
+
+// Borrow wraps the application's own pool.
+func Borrow(ctx context.Context, pool *sql.DB) (*DB, error) {
+	if pool == nil {
+		return nil, errors.New("the *sql.DB is nil")
+	}
+	db := &DB{SQL: pool, Borrowed: true}
+	return db, db.identify(ctx)
+}
+
+// BorrowPgx wraps the application's own pgx pool.
+func BorrowPgx(ctx context.Context, pool *pgxpool.Pool) (*DB, error) {
+	if pool == nil {
+		return nil, errors.New("the *pgxpool.Pool is nil")
+	}
+	db := &DB{SQL: stdlib.OpenDBFromPool(pool), Pool: pool, Borrowed: true}
+	return db, db.identify(ctx)
+}
+
+// identify sets the dialect, and closes db if it cannot.
+func (db *DB) identify(ctx context.Context) (err error) {
+	if db.Dialect, err = Identify(ctx, db.SQL); err != nil {
+		return errors.Join(err, db.Close())
+	}
+	return nil
+}
+
+// Close closes what Open or Borrow created.
+func (db *DB) Close() error {
+	if db.Borrowed && db.Pool == nil {
+		return nil
+	}
+	err := db.SQL.Close()
+	if !db.Borrowed && db.Pool != nil {
+		db.Pool.Close()
+	}
+	return err
+}
+
+// DropIdle closes the idle connections of a pool that Waybill owns. When one connection turns out dead or read-only,
+// as after a failover, the others are too.
+func (db *DB) DropIdle() {
+	switch {
+	case db.Borrowed:
+	case db.Pool != nil:
+		db.Pool.Reset()
+	default:
+		db.SQL.SetMaxIdleConns(0)
+		db.SQL.SetMaxIdleConns(db.connections)
+	}
+}
+
+// Discard closes conn instead of returning it to its pool.
+func Discard(conn *sql.Conn) {
+	_ = conn.Raw(func(raw any) error {
+		// A view of a pgx pool would hand the connection back to that pool, session state and all.
+		if view, ok := raw.(*stdlib.Conn); ok {
+			DiscardPgx(view.Conn())
+		}
+		return driver.ErrBadConn
+	})
+}
+
+// DiscardPgx closes conn, so that its pool drops it on release.
+func DiscardPgx(conn *pgx.Conn) {
+	ctx, cancel := context.WithTimeout(context.Background(), dialTimeout)
+	defer cancel()
+	_ = conn.Close(ctx) // The socket is closed even if saying goodbye fails.
+}

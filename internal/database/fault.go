@@ -1,0 +1,140 @@
+package database
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"io"
+	"net"
+	"strings"
+
+	"github.com/go-sql-driver/mysql"
+	"github.com/jackc/pgx/v5/pgconn"
+	"modernc.org/sqlite"
+	sqlitelib "modernc.org/sqlite/lib"
+)
+
+// Fault is what an error from a database means for the caller, whichever dialect and driver it came from.
+type Fault int
+
+const (
+	// Other is no error, or one that trying again will not cure.
+	Other Fault = iota
+
+	// Contended is a transaction that lost to another, as in a deadlock. It can be run again at once.
+	Contended
+
+	// LockTimeout is a statement that gave up waiting for a lock.
+	LockTimeout
+
+	// Stale is a connection that is dead or leads to a read-only server. A new one may work.
+	Stale
+
+	// Overloaded is a server that is out of time, space, memory or connections.
+	Overloaded
+
+	// Duplicate is a violated unique index on MySQL, whose INSERT cannot skip such rows without hiding other errors.
+	Duplicate
+
+	// TooLarge is a statement over MySQL's max_allowed_packet.
+	TooLarge
+)
+
+// Transient reports whether the same request may succeed later.
+func (f Fault) Transient() bool {
+	return f == Contended || f == LockTimeout || f == Stale || f == Overloaded
+}
+
+// sqlStateError is an error from PostgreSQL, through pgx or lib/pq.
+type sqlStateError interface {
+	error
+	SQLState() string
+}
+
+// Classify finds the Fault in err.
+func Classify(err error) Fault {
+	if err == nil {
+		return Other
+	}
+	if e, ok := errors.AsType[*mysql.MySQLError](err); ok {
+		return mysqlFaults[e.Number]
+	}
+	if e, ok := errors.AsType[sqlStateError](err); ok {
+		return postgresFault(e.SQLState())
+	}
+	if e, ok := errors.AsType[*sqlite.Error](err); ok {
+		return sqliteFaults[e.Code()&0xff] // The low byte is the primary code.
+	}
+	switch {
+	case errors.Is(err, mysql.ErrPktTooLarge):
+		return TooLarge
+	case errors.Is(err, context.DeadlineExceeded):
+		return Overloaded
+	case isBrokenConnection(err):
+		return Stale
+	case strings.Contains(err.Error(), "database is locked"): // Another SQLite driver.
+		return Contended
+	}
+	return Other
+}
+
+func isBrokenConnection(err error) bool {
+	for _, broken := range []error{
+		io.EOF, io.ErrUnexpectedEOF, driver.ErrBadConn, sql.ErrConnDone, mysql.ErrInvalidConn, pgconn.ErrConnClosed,
+	} {
+		if errors.Is(err, broken) {
+			return true
+		}
+	}
+	_, isNetwork := errors.AsType[*net.OpError](err)
+	_, isDNS := errors.AsType[*net.DNSError](err)
+	return isNetwork || isDNS
+}
+
+var mysqlFaults = map[uint16]Fault{
+	1213: Contended,
+	1205: LockTimeout,
+	1053: Stale,      // shutting down
+	1290: Stale,      // read_only or super_read_only
+	1792: Stale,      // read-only transaction
+	1836: Stale,      // innodb_read_only, as on an Aurora reader
+	3989: Stale,      // read-only schema
+	4031: Stale,      // ended by wait_timeout
+	1021: Overloaded, // disk full
+	1040: Overloaded, // max_connections
+	1041: Overloaded, // out of memory
+	1114: Overloaded, // table full
+	1203: Overloaded, // max_user_connections
+	1226: Overloaded, // account limit
+	1317: Overloaded, // statement killed
+	3024: Overloaded, // max_execution_time
+	1062: Duplicate,
+	1153: TooLarge,
+}
+
+func postgresFault(state string) Fault {
+	switch {
+	case state == "40001", state == "40P01":
+		return Contended
+	case state == "55P03":
+		return LockTimeout
+	case state == "25006", state == "25P03": // read-only; idle too long
+		return Stale
+	case strings.HasPrefix(state, "08"), strings.HasPrefix(state, "57P"): // connection; stopping or starting
+		return Stale
+	case state == "57014", strings.HasPrefix(state, "53"), strings.HasPrefix(state, "58"): // cancelled; resources; I/O
+		return Overloaded
+	}
+	return Other
+}
+
+var sqliteFaults = map[int]Fault{
+	sqlitelib.SQLITE_BUSY:      Contended,
+	sqlitelib.SQLITE_LOCKED:    Contended,
+	sqlitelib.SQLITE_READONLY:  Stale,
+	sqlitelib.SQLITE_IOERR:     Overloaded,
+	sqlitelib.SQLITE_FULL:      Overloaded,
+	sqlitelib.SQLITE_NOMEM:     Overloaded,
+	sqlitelib.SQLITE_INTERRUPT: Overloaded,
+}

@@ -1,0 +1,61 @@
+package database
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Namespace is the PostgreSQL schema that holds Waybill's tables. It is empty on the other dialects.
+//
+// Statements name it in front of each table. A search_path could not do that job: it belongs to the application on a
+// borrowed connection, and a transaction pooler does not keep it.
+type Namespace string
+
+const maxIdentifier = 63
+
+// FindNamespace checks the schema that the operator asked for. If that is none, it finds the one on the search path
+// that holds the tables, or else the one in which they would be created.
+func FindNamespace(ctx context.Context, db *sql.DB, dialect Dialect, wanted string) (Namespace, error) {
+	switch {
+	case dialect != Postgres && wanted != "":
+		return "", fmt.Errorf("the schema name %q works on PostgreSQL only; on %s, give Waybill a database of its own", wanted, dialect)
+	case len(wanted) > maxIdentifier || strings.ContainsRune(wanted, 0):
+		return "", fmt.Errorf("the schema name %q must be at most %d bytes, with no NUL", wanted, maxIdentifier)
+	case dialect != Postgres || wanted != "":
+		return Namespace(wanted), nil
+	}
+	var found sql.NullString
+	err := db.QueryRowContext(ctx, `
+		SELECT coalesce(
+			(SELECT n.nspname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+			 WHERE c.oid = to_regclass('waybill_meta')),
+			current_schema())`).Scan(&found)
+	if err != nil {
+		return "", fmt.Errorf("find the current schema: %w", err)
+	}
+	if !found.Valid {
+		return "", errors.New("no schema on the search_path exists; set a schema name, and Waybill creates it")
+	}
+	return Namespace(found.String), nil
+}
+
+// Quoted returns the name as an SQL identifier.
+func (n Namespace) Quoted() string {
+	return pgx.Identifier{string(n)}.Sanitize()
+}
+
+var tableName = regexp.MustCompile(`\bwaybill_\w+`)
+
+// Qualify puts the namespace in front of each of Waybill's table names in one of Waybill's own statements.
+func (n Namespace) Qualify(statement string) string {
+	if n == "" {
+		return statement
+	}
+	return tableName.ReplaceAllStringFunc(statement, func(table string) string { return n.Quoted() + "." + table })
+}

@@ -1,0 +1,125 @@
+package database
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"modernc.org/sqlite"
+
+	"github.com/waybillhq/waybill/internal/pause"
+)
+
+// MySQLLimits lists the session variables that put IdleLimit and LockWait into effect on MySQL, with their values.
+func MySQLLimits() map[string]string {
+	idle := strconv.Itoa(int(IdleLimit.Seconds()))
+	return map[string]string{
+		"wait_timeout":             idle,
+		"net_write_timeout":        idle, // A client can also freeze halfway through a result.
+		"innodb_lock_wait_timeout": strconv.Itoa(int(LockWait.Seconds())),
+	}
+}
+
+func openMySQL(config *mysql.Config, connections int) (*sql.DB, error) {
+	// The connections are Waybill's alone, so they are set up once instead of for each transaction.
+	session := MySQLLimits()
+	session["autocommit"] = "1"
+	session["transaction_isolation"] = "'READ-COMMITTED'"
+	for name, value := range session {
+		if err := config.Apply(mysql.AddParam(name, value)); err != nil {
+			return nil, err
+		}
+	}
+	config.InterpolateParams = true // One round trip for a statement instead of two.
+	config.MaxAllowedPacket = 0     // Ask the server, so that too large a packet is an error and not a hang-up.
+	config.Logger = &mysql.NopLogger{}
+	if config.Timeout == 0 {
+		config.Timeout = dialTimeout
+	}
+	connector, err := mysql.NewConnector(config)
+	if err != nil {
+		return nil, err
+	}
+	db := sql.OpenDB(connector)
+	db.SetMaxOpenConns(connections)
+	db.SetMaxIdleConns(connections)
+	db.SetConnMaxIdleTime(IdleLimit / 3) // wait_timeout also ends connections that are idle in the pool.
+	return db, nil
+}
+
+func openPostgres(ctx context.Context, config *pgxpool.Config, connections int) (*pgxpool.Pool, error) {
+	config.MaxConns = int32(min(connections, math.MaxInt32)) //nolint:gosec // Bounded on this line.
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = dialTimeout
+	}
+	if config.ConnConfig.RuntimeParams["application_name"] == "" {
+		config.ConnConfig.RuntimeParams["application_name"] = "waybill"
+	}
+	return pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
+}
+
+func openSQLite(ctx context.Context, path string, connections int) (*sql.DB, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := createPrivately(path); err != nil {
+		return nil, err
+	}
+	// A short busy timeout, because SQLite's wait cannot be cancelled. Callers try again until their deadline.
+	dsn := url.URL{Scheme: "file", Path: filepath.ToSlash(path), OmitHost: true, RawQuery: "_busy_timeout=1000&_synchronous=FULL"}
+	connector, err := sqlite.NewConnector(dsn.String())
+	if err != nil {
+		return nil, err
+	}
+	db := sql.OpenDB(connector)
+	db.SetMaxOpenConns(connections)
+	db.SetMaxIdleConns(connections)
+	if err := switchToWAL(ctx, db); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
+// createPrivately creates a missing database file so that only its owner can read the events in it.
+func createPrivately(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	// An existing file must not be opened: closing any descriptor of it drops this process's SQLite locks.
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600) //nolint:gosec // The operator chose the path.
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+// switchToWAL lets readers run beside the writer. The switch ignores the busy timeout, so it needs its own retries.
+func switchToWAL(ctx context.Context, db *sql.DB) error {
+	for {
+		var mode string
+		err := db.QueryRowContext(ctx, "PRAGMA journal_mode = WAL").Scan(&mode)
+		switch {
+		case err == nil && mode != "wal":
+			return fmt.Errorf("SQLite stays in %s mode instead of WAL; put the file on a local disk", mode)
+		case Classify(err) != Contended:
+			return err
+		}
+		if !pause.For(ctx, 10*time.Millisecond) {
+			return err
+		}
+	}
+}

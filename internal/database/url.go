@@ -1,0 +1,162 @@
+package database
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/go-sql-driver/mysql"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+const urlForms = "use sqlite:PATH, postgres://USER:PASSWORD@HOST/DATABASE, mysql://USER:PASSWORD@HOST/DATABASE " +
+	"or USER:PASSWORD@tcp(HOST:PORT)/DATABASE"
+
+// URL is a parsed database address. Printing it never shows the password.
+type URL struct {
+	Dialect Dialect
+
+	// Path is the SQLite file.
+	Path string
+
+	mysql    *mysql.Config
+	postgres *pgxpool.Config
+}
+
+var schemePattern = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.:-]*)://`)
+
+// ParseURL reads any of the forms that the db setting takes.
+//
+// Its errors quote no more than the scheme of a URL that does not parse, since there is no telling which part of such
+// a URL is the password.
+func ParseURL(raw string) (URL, error) {
+	raw = strings.TrimSpace(raw)
+	if path, ok := strings.CutPrefix(raw, "sqlite:"); ok {
+		return parseSQLite(path)
+	}
+	match := schemePattern.FindStringSubmatch(raw)
+	if match == nil {
+		return parseMySQLDSN(raw)
+	}
+	scheme := strings.ToLower(match[1])
+	if scheme != "postgres" && scheme != "postgresql" && scheme != "mysql" {
+		return URL{}, fmt.Errorf("the database URL has the unknown scheme %q: %s", scheme, urlForms)
+	}
+	rest, err := escapeCredentials(raw[len(match[0]):])
+	if err != nil {
+		return URL{}, err
+	}
+	if scheme == "mysql" {
+		return parseMySQLURL("mysql://" + rest)
+	}
+	return parsePostgres("postgres://" + rest)
+}
+
+// escapeCredentials escapes what is unambiguously part of the user name or password, and refuses what is not. A parser
+// would take the tail of such a password for the host, and then print it.
+func escapeCredentials(rest string) (string, error) {
+	at := strings.LastIndex(rest, "@")
+	if at < 0 {
+		return rest, nil
+	}
+	name, password, hasPassword := strings.Cut(rest[:at], ":")
+	name, nameErr := url.PathUnescape(name)
+	password, passwordErr := url.PathUnescape(password)
+	if nameErr != nil || passwordErr != nil || strings.ContainsAny(rest[:at], "/?#") {
+		return "", errors.New("the database URL is ambiguous: in a user name, password or option, " +
+			"write / as %2F, ? as %3F, # as %23, @ as %40 and % as %25")
+	}
+	if !hasPassword {
+		return url.User(name).String() + rest[at:], nil
+	}
+	return url.UserPassword(name, password).String() + rest[at:], nil
+}
+
+func parseSQLite(path string) (URL, error) {
+	path = strings.TrimPrefix(path, "//")
+	switch {
+	case path == "":
+		return URL{}, errors.New("the database URL names no file: write sqlite:PATH")
+	case strings.Contains(path, ":memory:"):
+		return URL{}, errors.New("an in-memory SQLite database would lose accepted events: write sqlite:PATH")
+	case strings.Contains(path, "?"):
+		return URL{}, errors.New("a SQLite URL takes no options: write sqlite:PATH")
+	}
+	return URL{Dialect: SQLite, Path: path}, nil
+}
+
+var errMalformed = errors.New("the database URL has a malformed host, port or option: " + urlForms)
+
+func parsePostgres(raw string) (URL, error) {
+	config, err := pgxpool.ParseConfig(raw)
+	if err != nil {
+		// The inner error names a bad option, such as sslmode, and leaves out the URL.
+		if cause := errors.Unwrap(err); cause != nil && strings.Contains(raw, "@") && !strings.Contains(cause.Error(), "://") {
+			return URL{}, fmt.Errorf("the database URL is not valid: %w", cause)
+		}
+		return URL{}, errMalformed
+	}
+	return URL{Dialect: Postgres, postgres: config}, nil
+}
+
+func parseMySQLURL(raw string) (URL, error) {
+	parsed, err := url.Parse(raw)
+	if err != nil {
+		return URL{}, errMalformed
+	}
+	config, err := mysql.ParseDSN("/?" + strings.ReplaceAll(parsed.RawQuery, "/", "%2F"))
+	if err != nil {
+		return URL{}, fmt.Errorf("the database URL has a bad option: %w", err)
+	}
+	port := parsed.Port()
+	if port == "" {
+		port = "3306"
+	}
+	config.Addr = net.JoinHostPort(parsed.Hostname(), port)
+	config.User = parsed.User.Username()
+	config.Passwd, _ = parsed.User.Password()
+	config.DBName = strings.TrimPrefix(parsed.Path, "/")
+	config.TLS = nil // It was made for the default host. The driver makes it again from the tls option.
+	return checkMySQL(config)
+}
+
+var dsnPattern = regexp.MustCompile(`^(.*@(tcp|unix)?|tcp|unix)(\([^()@]*\))?/[^/@]*$`)
+
+func parseMySQLDSN(raw string) (URL, error) {
+	if !dsnPattern.MatchString(raw) {
+		return URL{}, errors.New("the database URL is in no known form: " + urlForms)
+	}
+	config, err := mysql.ParseDSN(raw)
+	if err != nil {
+		return URL{}, fmt.Errorf("the database URL is not a valid MySQL DSN: %w", err)
+	}
+	return checkMySQL(config)
+}
+
+func checkMySQL(config *mysql.Config) (URL, error) {
+	if config.DBName == "" {
+		return URL{}, errors.New("the database URL names no database: end it with /DATABASE")
+	}
+	if _, ok := config.Params["password"]; ok {
+		// The driver would send it as SET password = ..., which changes the account's password.
+		return URL{}, errors.New("the database URL has a password option: write USER:PASSWORD@ before the host")
+	}
+	return URL{Dialect: MySQL, mysql: config}, nil
+}
+
+// String shows where the URL points, without its password or options.
+func (u URL) String() string {
+	switch u.Dialect {
+	case MySQL:
+		return fmt.Sprintf("mysql://%s@%s/%s", u.mysql.User, u.mysql.Addr, u.mysql.DBName)
+	case Postgres:
+		c := u.postgres.ConnConfig
+		return fmt.Sprintf("postgres://%s@%s/%s", c.User, net.JoinHostPort(c.Host, strconv.Itoa(int(c.Port))), c.Database)
+	default:
+		return "sqlite:" + u.Path
+	}
+}

@@ -1,0 +1,56 @@
+// Package provider knows how each sender of webhooks signs and labels its requests. It does no I/O.
+package provider
+
+import (
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// Provider is one sender's wire format.
+type Provider struct {
+	// Verify checks the request's signature. Its error is shown to the sender, so it never contains the right one.
+	Verify func(header http.Header, body []byte, secret string) error
+
+	// Describe reads the labels of a verified request.
+	Describe func(header http.Header, body []byte) (Labels, error)
+
+	// headerPrefixes start the names, in lower case, of the provider's own headers.
+	headerPrefixes []string
+}
+
+// Labels is what a provider says about its event.
+type Labels struct {
+	Type string
+
+	// DeliveryID is the same on each repeat of the event. It is empty if the request has none.
+	DeliveryID string
+}
+
+var providers = map[string]Provider{"github": github}
+
+// Find returns the provider of that name.
+func Find(name string) (Provider, bool) {
+	p, ok := providers[name]
+	return p, ok
+}
+
+// Names lists the providers in order.
+func Names() []string {
+	return slices.Sorted(maps.Keys(providers))
+}
+
+// KeepHeaders picks the headers that are stored with the event. It admits by name instead of refusing by name, so a
+// credential that a proxy added is never among them.
+func (p Provider) KeepHeaders(header http.Header) http.Header {
+	kept := http.Header{}
+	for name, values := range header {
+		lower := strings.ToLower(name)
+		own := slices.ContainsFunc(p.headerPrefixes, func(prefix string) bool { return strings.HasPrefix(lower, prefix) })
+		if own || lower == "user-agent" {
+			kept[name] = values
+		}
+	}
+	return kept
+}

@@ -1,0 +1,81 @@
+// Package secret encrypts secrets for storage.
+//
+// A ciphertext is a version byte, the first 8 bytes of the key's SHA-256, and then an AES-256-GCM nonce, text and tag.
+// The tag also covers the secret's owner, so a ciphertext copied to another row does not open.
+package secret
+
+import (
+	"bytes"
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const (
+	version   = 1
+	keySize   = 32
+	keyIDSize = 8
+)
+
+// Key seals and opens secrets.
+type Key struct {
+	header []byte
+	aead   cipher.AEAD
+}
+
+// GenerateKey returns a new key in the form that ParseKey reads.
+func GenerateKey() string {
+	raw := make([]byte, keySize)
+	rand.Read(raw)
+	return base64.StdEncoding.EncodeToString(raw)
+}
+
+// ParseKey reads 32 bytes in base64. Its errors do not quote the text.
+func ParseKey(text string) (*Key, error) {
+	const remedy = "make one with: openssl rand -base64 32"
+	text = strings.NewReplacer("-", "+", "_", "/").Replace(strings.TrimRight(strings.TrimSpace(text), "="))
+	raw, err := base64.RawStdEncoding.DecodeString(text)
+	if err != nil {
+		return nil, errors.New("the secret key is not base64; " + remedy)
+	}
+	if len(raw) != keySize {
+		return nil, fmt.Errorf("the secret key is %d bytes and must be %d; %s", len(raw), keySize, remedy)
+	}
+	block, err := aes.NewCipher(raw)
+	if err != nil {
+		return nil, err
+	}
+	aead, err := cipher.NewGCMWithRandomNonce(block)
+	if err != nil {
+		return nil, err
+	}
+	id := sha256.Sum256(raw)
+	return &Key{header: append([]byte{version}, id[:keyIDSize]...), aead: aead}, nil
+}
+
+// Seal encrypts the secret of the named owner.
+func (k *Key) Seal(owner, secret string) []byte {
+	return k.aead.Seal(slices.Clone(k.header), nil, []byte(secret), []byte(owner))
+}
+
+// Open decrypts what Seal returned for the same owner.
+func (k *Key) Open(owner string, sealed []byte) (string, error) {
+	if len(sealed) < len(k.header) || sealed[0] != version {
+		return "", errors.New("it is stored in a form that this version does not know")
+	}
+	header, body := sealed[:len(k.header)], sealed[len(k.header):]
+	if !bytes.Equal(header, k.header) {
+		return "", fmt.Errorf("it was encrypted with secret key %x, and this process has key %x", header[1:], k.header[1:])
+	}
+	secret, err := k.aead.Open(nil, nil, body, []byte(owner))
+	if err != nil {
+		return "", errors.New("it is damaged, or was stored for something else")
+	}
+	return string(secret), nil
+}

@@ -1,0 +1,70 @@
+package schema
+
+import (
+	"context"
+	"database/sql"
+	"strings"
+)
+
+// catalog holds the queries with which a dialect describes Waybill's tables.
+type catalog struct {
+	// columns gives table, column, type and NOT NULL, in the order of the columns.
+	columns string
+
+	// indexes gives table, index, column, unique, condition and invalid, in the order of each index's columns.
+	indexes string
+
+	args []any
+}
+
+// inspect reads the live tables by name. It takes no lock, so another process may be creating them meanwhile.
+func inspect(ctx context.Context, conn *sql.Conn, c catalog) (map[string]table, error) {
+	tables := map[string]table{}
+	err := eachRow(ctx, conn, c.columns, c.args, func(rows *sql.Rows) error {
+		var name string
+		var col column
+		if err := rows.Scan(&name, &col.name, &col.dataType, &col.notNull); err != nil {
+			return err
+		}
+		col.dataType = strings.ToLower(col.dataType)
+		tables[name] = table{name: name, columns: append(tables[name].columns, col)}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	err = eachRow(ctx, conn, c.indexes, c.args, func(rows *sql.Rows) error {
+		var name, col string
+		var idx index
+		if err := rows.Scan(&name, &idx.name, &col, &idx.unique, &idx.where, &idx.invalid); err != nil {
+			return err
+		}
+		t, ok := tables[name]
+		if !ok {
+			return nil // Created since its columns were looked for.
+		}
+		if len(t.indexes) == 0 || t.indexes[len(t.indexes)-1].name != idx.name {
+			idx.where = normaliseCondition(idx.where)
+			t.indexes = append(t.indexes, idx)
+		}
+		last := &t.indexes[len(t.indexes)-1]
+		last.columns = append(last.columns, col)
+		tables[name] = t
+		return nil
+	})
+	return tables, err
+}
+
+func eachRow(ctx context.Context, conn *sql.Conn, query string, args []any, read func(*sql.Rows) error) error {
+	rows, err := conn.QueryContext(ctx, query, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := read(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}

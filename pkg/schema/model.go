@@ -1,0 +1,47 @@
+package schema
+
+import "slices"
+
+// table, column and index describe both what the files define and what a database has. Only the former have SQL.
+type table struct {
+	name    string
+	columns []column
+	indexes []index // Without the primary key.
+	create  string
+}
+
+type column struct {
+	name     string
+	dataType string // As the server's catalog spells it, in lower case.
+	notNull  bool
+	sql      string // The column's line in CREATE TABLE.
+}
+
+type index struct {
+	name    string
+	columns []string
+	unique  bool
+	where   string // The condition of a partial index, in lower case and without brackets.
+	invalid bool   // Left by a PostgreSQL build that did not finish.
+	sql     string // A CREATE INDEX statement or, on MySQL, the index's line in CREATE TABLE.
+}
+
+// serves reports whether i can do all that wanted does. A whole index can stand in for a partial one.
+func (i index) serves(wanted index) bool {
+	return slices.Equal(i.columns, wanted.columns) && i.unique == wanted.unique && (i.where == wanted.where || i.where == "")
+}
+
+func (t table) column(name string) (column, bool) {
+	return find(t.columns, func(c column) bool { return c.name == name })
+}
+
+func (t table) index(name string) (index, bool) {
+	return find(t.indexes, func(i index) bool { return i.name == name })
+}
+
+func find[T any](items []T, match func(T) bool) (item T, ok bool) {
+	if at := slices.IndexFunc(items, match); at >= 0 {
+		return items[at], true
+	}
+	return item, false
+}

@@ -1,0 +1,26 @@
+-- The columns are described in ../postgres/queues.sql.
+CREATE TABLE waybill_queues (
+    id                  bigint NOT NULL AUTO_INCREMENT,
+    name                varbinary(128) NOT NULL,
+    live_name           varbinary(128),
+    kind                varchar(16) CHARACTER SET ascii COLLATE ascii_bin NOT NULL,
+    tenant              varbinary(255) NOT NULL,
+    paused              tinyint(1) NOT NULL DEFAULT false,
+    mode                varchar(16) CHARACTER SET ascii COLLATE ascii_bin,
+    retry_schedule      mediumblob,
+    url                 varbinary(2048),
+    timeout             bigint,
+    max_in_flight       bigint,
+    rate_limit          double,
+    max_age             bigint,
+    max_logged_attempts bigint,
+    next_claim_at       bigint,
+    created_at          bigint NOT NULL,
+    updated_at          bigint NOT NULL,
+    deleted_at          bigint,
+    sweep_at            bigint,
+    PRIMARY KEY (id),
+    UNIQUE KEY idx_live_name (live_name),
+    KEY idx_name_id (name, id),
+    KEY idx_sweep_at (sweep_at)
+) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;

@@ -1,0 +1,25 @@
+-- The columns are described in ../postgres/subscriptions.sql.
+CREATE TABLE waybill_subscriptions (
+    queue_id                   integer NOT NULL,
+    tenant                     text NOT NULL,
+    name                       text,
+    all_tenants                boolean NOT NULL DEFAULT false,
+    enabled                    boolean NOT NULL DEFAULT true,
+    event_types                blob,
+    options                    blob,
+    headers                    blob,
+    secret                     blob,
+    secret_ref                 text,
+    previous_secret            blob,
+    previous_secret_expires_at integer,
+    created_by                 text NOT NULL,
+    failing_since              integer,
+    disabled_at                integer,
+    disabled_reason            text,
+    PRIMARY KEY (queue_id)
+);
+
+CREATE UNIQUE INDEX idx_waybill_subscriptions_tenant_name
+    ON waybill_subscriptions (tenant, name);
+CREATE INDEX idx_waybill_subscriptions_previous_secret_expires_at
+    ON waybill_subscriptions (previous_secret_expires_at) WHERE previous_secret_expires_at IS NOT NULL;

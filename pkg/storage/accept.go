@@ -1,0 +1,108 @@
+package storage
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/waybillhq/waybill/internal/units"
+	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
+)
+
+// statementBytes bounds the payloads in one INSERT, well below MySQL's max_allowed_packet.
+const statementBytes = units.MiB
+
+// arrival is a checked event on its way in, from a provider or from Go.
+type arrival struct {
+	id    EventID
+	event driver.Event
+	delay time.Duration
+}
+
+type arrivals []arrival
+
+// runner runs fn in Waybill's own transaction or in the caller's.
+type runner func(ctx context.Context, fn func(*tx) error) error
+
+// accept stores events with their deliveries.
+func (s *Store) accept(ctx context.Context, run runner, queueName string, batch arrivals) (receipts []Receipt, err error) {
+	err = run(ctx, func(t *tx) error {
+		queue, err := t.findQueue(queueName)
+		if err == nil {
+			receipts, err = t.accept(queue, batch)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return receipts, nil
+}
+
+func (t *tx) accept(queue driver.Queue, batch arrivals) ([]Receipt, error) {
+	fresh := make(map[EventID]arrival, len(batch))
+	for _, a := range slices.Backward(batch) { // Of two with one key, the first counts.
+		fresh[a.id] = a
+	}
+	repeats, err := t.handleRepeats(queue, fresh)
+	if err != nil {
+		return nil, err
+	}
+	maps.DeleteFunc(fresh, func(id EventID, _ arrival) bool { return repeats[id] != vanished })
+	inserted, err := t.insertEvents(fresh)
+	if err != nil {
+		return nil, err
+	}
+
+	receipts := make([]Receipt, len(batch))
+	deliveries := make([]driver.NewDelivery, 0, len(inserted))
+	for i, a := range batch {
+		// One that was neither found nor inserted lost a race to a transaction that stored it with its delivery.
+		eventID, first := inserted[a.id]
+		receipts[i] = Receipt{EventID: a.id, Duplicate: !first, Requeued: repeats[a.id] == requeued}
+		if first {
+			deliveries = append(deliveries, t.newDelivery(queue.ID, eventID, eventSize(a.event), a.delay))
+		}
+		delete(inserted, a.id)
+		delete(repeats, a.id)
+	}
+	if len(deliveries) == 0 {
+		return receipts, nil
+	}
+	t.wake = append(t.wake, queue.ID)
+	return receipts, t.InsertDeliveries(t.ctx, deliveries)
+}
+
+// insertEvents returns the row id of each event that it stored.
+func (t *tx) insertEvents(fresh map[EventID]arrival) (map[EventID]int64, error) {
+	rows := make([]driver.Event, 0, len(fresh))
+	for _, a := range fresh {
+		a.event.CreatedAt = t.now
+		rows = append(rows, a.event)
+	}
+	// In id order, two batches that share keys wait for each other instead of deadlocking.
+	slices.SortFunc(rows, func(a, b driver.Event) int { return bytes.Compare(a.PublicID, b.PublicID) })
+
+	inserted := make(map[EventID]int64, len(rows))
+	for len(rows) > 0 {
+		chunk := withinBudget(rows, statementBytes, eventSize)
+		rows = rows[len(chunk):]
+		heads, err := t.InsertEvents(t.ctx, chunk)
+		if err != nil {
+			return nil, err
+		}
+		for _, head := range heads {
+			inserted[EventID(head.PublicID)] = head.ID
+		}
+	}
+	return inserted, nil
+}
+
+func (t *tx) newDelivery(queueID, eventID, size int64, delay time.Duration) driver.NewDelivery {
+	wait := t.waitFor(delay)
+	return driver.NewDelivery{
+		QueueID: queueID, EventID: eventID, State: string(wait.state), EventSize: size, CreatedAt: t.now, DueAt: wait.dueAt,
+	}
+}

@@ -1,0 +1,182 @@
+package storage
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/waybillhq/waybill/internal/slicex"
+	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
+)
+
+// DeliveryID identifies a delivery. It is never used again, even after the delivery is removed.
+type DeliveryID int64
+
+// ParseDeliveryID reads what [DeliveryID.String] wrote.
+func ParseDeliveryID(text string) (DeliveryID, error) {
+	id, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || id < 1 {
+		return 0, errorf(ErrInvalid, "%.60q is not a delivery id", text)
+	}
+	return DeliveryID(id), nil
+}
+
+func (id DeliveryID) String() string {
+	return strconv.FormatInt(int64(id), 10)
+}
+
+// Delivery is one event on its way through one queue.
+type Delivery struct {
+	ID    DeliveryID
+	Queue string
+	State State
+
+	// QueueDeleted tells why a delivery is dropped: with its queue, or else by Cancel.
+	QueueDeleted bool
+
+	EventID      EventID
+	EventType    string
+	EventSubject string
+
+	// Attempts counts the claims, less those that were released or snoozed.
+	Attempts int
+
+	CreatedAt time.Time
+
+	// DueAt is when a scheduled delivery becomes pending, or when a lease expires. Otherwise it is zero.
+	DueAt time.Time
+
+	// FinishedAt is zero until the delivery is finished.
+	FinishedAt time.Time
+
+	// ReplayedBy is the delivery that took this one's place, or zero.
+	ReplayedBy DeliveryID
+}
+
+// Attempt is the record of an attempt that failed.
+type Attempt struct {
+	Number  int
+	Outcome Outcome
+	Error   string
+	EndedAt time.Time
+}
+
+// Outcome is how an attempt ended.
+type Outcome string
+
+// The outcomes.
+const (
+	AttemptFailed  Outcome = "failed"  // Its holder said so.
+	AttemptExpired Outcome = "expired" // Its holder said nothing before the lease ended.
+)
+
+// GetDelivery returns one delivery.
+func (s *Store) GetDelivery(ctx context.Context, id DeliveryID) (delivery Delivery, err error) {
+	err = s.read(ctx, func(t *tx) (err error) {
+		delivery, err = t.describeOne(id)
+		return err
+	})
+	return delivery, err
+}
+
+// ListAttempts returns the records of a delivery's failed attempts that are still retained, oldest first.
+func (s *Store) ListAttempts(ctx context.Context, id DeliveryID) (attempts []Attempt, err error) {
+	err = s.read(ctx, func(t *tx) error {
+		rows, err := t.ListAttempts(t.ctx, int64(id))
+		attempts = slicex.Map(rows, func(row driver.Attempt) Attempt {
+			return Attempt{Number: int(row.Number), Outcome: Outcome(row.Outcome), Error: row.Error, EndedAt: timeAt(row.CreatedAt)}
+		})
+		return err
+	})
+	return attempts, err
+}
+
+// Cancel drops an unfinished delivery. If it is leased, the lease is lost, and Work cancels the handler. Cancelling
+// a dropped delivery does nothing; any other finished one is an [ErrConflict].
+func (s *Store) Cancel(ctx context.Context, id DeliveryID) (delivery Delivery, err error) {
+	err = s.write(ctx, func(t *tx) error {
+		row, err := t.oneDelivery(id, driver.Queries.LockDeliveries)
+		switch state := State(row.State); {
+		case err != nil, state == Dropped:
+		case state.Finished():
+			err = errorf(ErrConflict, "delivery %s is %s, so there is nothing to cancel", id, state)
+		default:
+			err = t.move(t.enter(Dropped), []driver.Delivery{row})
+		}
+		if err == nil {
+			delivery, err = t.describeOne(id)
+		}
+		return err
+	})
+	return delivery, err
+}
+
+func (t *tx) oneDelivery(id DeliveryID, query byIDs) (driver.Delivery, error) {
+	rows, err := query(t.Queries, t.ctx, []int64{int64(id)})
+	if err == nil && len(rows) == 0 {
+		err = noSuchDelivery(id)
+	}
+	return only(rows, err)
+}
+
+func noSuchDelivery(id DeliveryID) error {
+	return errorf(ErrNotFound, "there is no delivery %s; it may be past its retention", id)
+}
+
+func (t *tx) describeOne(id DeliveryID) (Delivery, error) {
+	rows, err := t.GetDeliveries(t.ctx, []int64{int64(id)})
+	if err != nil {
+		return Delivery{}, err
+	}
+	described, err := t.describe(rows)
+	if err == nil && len(described) == 0 {
+		err = noSuchDelivery(id)
+	}
+	return only(described, err)
+}
+
+// describe adds what each delivery's queue and event say. It leaves out any that the reaper removes meanwhile.
+func (t *tx) describe(rows []driver.Delivery) ([]Delivery, error) {
+	deliveries := make([]Delivery, 0, len(rows))
+	if len(rows) == 0 {
+		return deliveries, nil
+	}
+	queues, err := t.queuesOf(rows)
+	if err != nil {
+		return nil, err
+	}
+	heads, err := t.GetEventHeads(t.ctx, slicex.Map(rows, func(row driver.Delivery) int64 { return row.EventID }))
+	if err != nil {
+		return nil, err
+	}
+	events := slicex.ByKey(heads, func(e driver.EventHead) int64 { return e.ID })
+	for _, row := range rows {
+		if event, found := events[row.EventID]; found {
+			deliveries = append(deliveries, deliveryFrom(row, queues[row.QueueID], event))
+		}
+	}
+	return deliveries, nil
+}
+
+func deliveryFrom(row driver.Delivery, queue driver.Queue, event driver.EventHead) Delivery {
+	d := Delivery{
+		ID:           DeliveryID(row.ID),
+		Queue:        queue.Name,
+		State:        State(row.State),
+		QueueDeleted: queue.DeletedAt != nil,
+		EventID:      EventID(event.PublicID),
+		EventType:    event.Type,
+		EventSubject: event.Subject,
+		Attempts:     int(row.Attempts),
+		CreatedAt:    timeAt(row.CreatedAt),
+	}
+	if d.State == Scheduled || d.State == Leased {
+		d.DueAt = timeAt(row.DueAt)
+	} else if d.State.Finished() {
+		d.FinishedAt = timeAt(row.DueAt)
+	}
+	if row.ReplayedBy != nil {
+		d.ReplayedBy = DeliveryID(*row.ReplayedBy)
+	}
+	return d
+}

@@ -1,0 +1,13 @@
+// Package storage holds Waybill's domain types and every change to its state. The rules are written here once; the
+// MySQL, PostgreSQL and SQLite dialects below only run statements. Get a [Store] from waybill.Open.
+//
+// Invariants:
+//
+//   - A nil error follows the commit. After [ErrUnavailable] the change may or may not have been made.
+//   - A delivery changes only in a transaction that holds its row. Only a pending one can be claimed.
+//   - A lease counts while its token matches and it has not expired on the database's clock.
+//   - A finished delivery never changes state. A replay is a new delivery.
+//   - Whoever adds a delivery to a stored event locks the event first, and then any delivery of it.
+//   - No operation reads more rows because there is more history. The counts of a dry run are the exception.
+//   - Waybill's own transactions run at READ COMMITTED and are run again after a deadlock. The caller's never are.
+package storage

@@ -1,0 +1,152 @@
+package storage
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/waybillhq/waybill/internal/jsonx"
+	"github.com/waybillhq/waybill/internal/units"
+	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
+)
+
+// NewEvent is a job for a queue. Every field is optional.
+type NewEvent struct {
+	// Type tells the handler what this is. The default is the queue's name.
+	Type string
+
+	// Payload is any bytes.
+	Payload []byte
+
+	ContentType string
+
+	// Key makes repeats harmless for as long as the first event is retained. A repeat within the queue stores nothing
+	// and gets the first event's id. If the first one ended dead, or was dropped with an earlier queue of this name,
+	// the repeat queues it again.
+	Key string
+
+	// Subject names what the event is about.
+	Subject string
+
+	// Metadata is a JSON object.
+	Metadata json.RawMessage
+
+	// Delay holds the job back for this long before it can be claimed.
+	Delay time.Duration
+}
+
+// Receipt says what became of an event that was accepted.
+type Receipt struct {
+	EventID EventID
+
+	// Duplicate is true if an event with this key was stored already.
+	Duplicate bool
+
+	// Requeued is true if that event was given a new delivery.
+	Requeued bool
+}
+
+// Enqueue adds a job to a queue that has been declared.
+func (s *Store) Enqueue(ctx context.Context, queue string, event NewEvent) (Receipt, error) {
+	return only(s.EnqueueMany(ctx, queue, []NewEvent{event}))
+}
+
+// EnqueueMany adds up to [MaxBatch] jobs in order, all or none.
+func (s *Store) EnqueueMany(ctx context.Context, queue string, events []NewEvent) ([]Receipt, error) {
+	return s.enqueue(ctx, s.write, queue, events)
+}
+
+// EnqueueTx is Enqueue in the caller's transaction: the job exists if and only if that commits. Invalid input is
+// refused before any SQL runs. A key waits for another open transaction that has enqueued the same key.
+func (s *Store) EnqueueTx(ctx context.Context, tx Tx, queue string, event NewEvent) (Receipt, error) {
+	return only(s.EnqueueManyTx(ctx, tx, queue, []NewEvent{event}))
+}
+
+// EnqueueManyTx is EnqueueMany in the caller's transaction, which must be rolled back after an error.
+func (s *Store) EnqueueManyTx(ctx context.Context, caller Tx, queue string, events []NewEvent) ([]Receipt, error) {
+	join := func(ctx context.Context, fn func(*tx) error) error { return s.join(ctx, caller, fn) }
+	return s.enqueue(ctx, join, queue, events)
+}
+
+func (s *Store) enqueue(ctx context.Context, run runner, queue string, events []NewEvent) ([]Receipt, error) {
+	if len(events) == 0 {
+		return nil, nil
+	}
+	if _, err := checkCount("the number of events", len(events)); err != nil {
+		return nil, err
+	}
+	batch := make(arrivals, len(events))
+	var size int64
+	for i, event := range events {
+		var err error
+		if batch[i], err = s.prepare(queue, event); err != nil {
+			if len(events) > 1 {
+				err = fmt.Errorf("event %d: %w", i, err)
+			}
+			return nil, err
+		}
+		size += eventSize(batch[i].event)
+	}
+	if len(events) > 1 && size > maxBatchBytes {
+		return nil, errorf(ErrTooLarge, "the events are %s in all; the limit for one call is %s", units.Size(size), units.Size(maxBatchBytes))
+	}
+	return s.accept(ctx, run, queue, batch)
+}
+
+// prepare checks an event and gives it its id.
+func (s *Store) prepare(source string, e NewEvent) (arrival, error) {
+	if size := int64(len(e.Payload)); size > s.maxPayload {
+		return arrival{}, errorf(ErrTooLarge, "the payload is %s; the limit is %s", units.Size(size), units.Size(s.maxPayload))
+	}
+	err := cmp.Or(
+		checkText("type", e.Type, maxLabel),
+		checkText("key", e.Key, maxLabel),
+		checkText("subject", e.Subject, maxSubject),
+		checkText("content type", e.ContentType, maxLabel),
+		checkMetadata(e.Metadata),
+		checkDelay("delay", e.Delay),
+	)
+	if err != nil {
+		return arrival{}, err
+	}
+	id := newEventID(source, e.Key)
+	row := driver.Event{
+		PublicID:       id[:],
+		Type:           cmp.Or(e.Type, source),
+		Subject:        e.Subject,
+		Source:         source,
+		IdempotencyKey: e.Key,
+		ContentType:    e.ContentType,
+		Payload:        e.Payload,
+	}
+	if len(e.Metadata) > 0 {
+		row.Metadata = e.Metadata
+	}
+	if row.Payload == nil {
+		row.Payload = []byte{} // Nil would be NULL.
+	}
+	return arrival{id: id, event: row, delay: e.Delay}, nil
+}
+
+func checkMetadata(metadata json.RawMessage) error {
+	switch {
+	case len(metadata) == 0:
+		return nil
+	case len(metadata) > maxMetadata:
+		return errorf(ErrInvalid, "the metadata is %s; the limit is %s", units.Size(len(metadata)), units.Size(maxMetadata))
+	case !jsonx.Embeddable(metadata) || bytes.TrimSpace(metadata)[0] != '{':
+		return errorf(ErrInvalid, "the metadata is not a JSON object in UTF-8, nested at most %d deep", jsonx.MaxDepth)
+	}
+	return nil
+}
+
+// only returns the result of a batch of one.
+func only[T any](results []T, err error) (result T, _ error) {
+	if err != nil {
+		return result, err
+	}
+	return results[0], nil
+}

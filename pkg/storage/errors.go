@@ -1,0 +1,48 @@
+package storage
+
+import (
+	"errors"
+	"fmt"
+)
+
+// The kinds of error, for errors.Is. An error's own text names the cause.
+var (
+	// ErrInvalid is input that breaks a rule or a limit.
+	ErrInvalid = errors.New("invalid input")
+
+	// ErrTooLarge is a payload over the limit. It is also an ErrInvalid.
+	ErrTooLarge = errorf(ErrInvalid, "too large")
+
+	// ErrBadSignature is a webhook that does not verify.
+	ErrBadSignature = errors.New("bad signature")
+
+	// ErrNotFound is a queue, source, delivery or event that does not exist.
+	ErrNotFound = errors.New("not found")
+
+	// ErrConflict is a request that the present state rules out, such as a replay of an unfinished delivery.
+	ErrConflict = errors.New("conflict")
+
+	// ErrLeaseLost is a lease that has expired or been used, or whose delivery was cancelled. Nothing was changed.
+	ErrLeaseLost = errors.New("lease lost")
+
+	// ErrAlreadyCompleted is a lease with which the delivery was completed. It is also an ErrLeaseLost.
+	ErrAlreadyCompleted = errorf(ErrLeaseLost, "already completed")
+
+	// ErrLocked is something that another transaction or process holds for the moment. A lease is not lost by it.
+	ErrLocked = errors.New("locked")
+
+	// ErrUnavailable is a database that is down, read-only or overloaded. Try again: the store recovers by itself.
+	ErrUnavailable = errors.New("database unavailable")
+)
+
+// kindError is of a kind without repeating the kind's text.
+type kindError struct {
+	kind, cause error
+}
+
+func errorf(kind error, format string, args ...any) error {
+	return &kindError{kind: kind, cause: fmt.Errorf(format, args...)}
+}
+
+func (e *kindError) Error() string   { return e.cause.Error() }
+func (e *kindError) Unwrap() []error { return []error{e.kind, e.cause} }

@@ -1,0 +1,97 @@
+package driver
+
+import "context"
+
+// Queries is every statement that the store runs. A query that finds at most one row still returns a slice, so that
+// no driver's "no rows" error crosses the seam.
+//
+// Lock queries wait for locked rows. TryLock and Walk queries lock too, but skip rows that are locked already.
+type Queries interface {
+	Now(ctx context.Context) (int64, error)
+
+	queueQueries
+	eventQueries
+	deliveryQueries
+	sweepQueries
+}
+
+type queueQueries interface {
+	// EnsureQueue does nothing if the name is taken.
+	EnsureQueue(ctx context.Context, q NewQueue) error
+	FindQueue(ctx context.Context, name *string) ([]Queue, error)
+	// FindLatestQueue also finds a deleted queue, if no later one has its name.
+	FindLatestQueue(ctx context.Context, name string) ([]Queue, error)
+	LockQueue(ctx context.Context, name *string) ([]Queue, error)
+	GetQueues(ctx context.Context, ids []int64) ([]Queue, error)
+	ListQueues(ctx context.Context, afterName *string, limit int32) ([]Queue, error)
+	UpdateQueue(ctx context.Context, paused bool, retrySchedule []byte, now, id int64) error
+	BuryQueue(ctx context.Context, deletedAt, sweepAt *int64, id int64) error
+
+	InsertSource(ctx context.Context, queueID int64) error
+	GetSources(ctx context.Context, queueIDs []int64) ([]Source, error)
+	UpdateSource(ctx context.Context, provider *string, secret []byte, delay *int64, queueID int64) error
+	DeleteSource(ctx context.Context, queueID int64) error
+}
+
+type eventQueries interface {
+	// InsertEvents skips those whose public id is taken, and returns the others in any order.
+	InsertEvents(ctx context.Context, events []Event) ([]EventHead, error)
+	FindEvents(ctx context.Context, publicIDs [][]byte) ([]EventHead, error)
+	GetEventHeads(ctx context.Context, ids []int64) ([]EventHead, error)
+	GetEvents(ctx context.Context, ids []int64) ([]Event, error)
+	LockEvents(ctx context.Context, ids []int64) ([]int64, error)
+	TryLockEvents(ctx context.Context, ids []int64) ([]int64, error)
+}
+
+type deliveryQueries interface {
+	// InsertDeliveries gives ids in the order of its rows.
+	InsertDeliveries(ctx context.Context, deliveries []NewDelivery) error
+	InsertReplay(ctx context.Context, delivery NewDelivery) (int64, error)
+	MarkReplayed(ctx context.Context, replayedBy *int64, id int64) error
+
+	// WalkQueue is the first step of a claim. It goes in (created_at, id) order.
+	WalkQueue(ctx context.Context, state string, queueID int64, limit int32) ([]Candidate, error)
+	WalkDue(ctx context.Context, state string, cutoff int64, limit int32) ([]Delivery, error)
+	GetDeliveries(ctx context.Context, ids []int64) ([]Delivery, error)
+	LockDeliveries(ctx context.Context, ids []int64) ([]Delivery, error)
+	TryLockDeliveries(ctx context.Context, ids []int64) ([]Delivery, error)
+	DeliveriesOfEvents(ctx context.Context, eventIDs []int64) ([]Delivery, error)
+	ListDeliveries(ctx context.Context, p DeliveryPage) ([]Delivery, error)
+	ListDeadLetters(ctx context.Context, p DeadLetterPage) ([]Delivery, error)
+
+	// LeaseDeliveries and MoveDeliveries check nothing: the caller has locked the rows and looked at them.
+	LeaseDeliveries(ctx context.Context, leaseToken, dueAt int64, ids []int64) error
+	MoveDeliveries(ctx context.Context, state string, dueAt, refund int64, ids []int64) error
+	// CompleteDelivery checks the lease itself, and returns the number of rows that it changed.
+	CompleteDelivery(ctx context.Context, now, id, leaseToken, validAt int64) (int64, error)
+
+	InsertAttempts(ctx context.Context, attempts []Attempt) error
+	ListAttempts(ctx context.Context, deliveryID int64) ([]Attempt, error)
+}
+
+type sweepQueries interface {
+	EnsureElection(ctx context.Context, name string) error
+	TakeElection(ctx context.Context, holder, expiresAt int64, name string, now int64) error
+	RenewElection(ctx context.Context, expiresAt int64, name string, holder int64) error
+	ElectionHolder(ctx context.Context, name string) (int64, error)
+
+	NextTombstone(ctx context.Context, now *int64) ([]Queue, error)
+	PostponeTombstone(ctx context.Context, sweepAt *int64, id int64) error
+
+	DeleteDeliveries(ctx context.Context, ids []int64) error
+	AttemptsOfDeliveries(ctx context.Context, deliveryIDs []int64) ([]int64, error)
+	OldAttempts(ctx context.Context, cutoff int64, limit int32) ([]int64, error)
+	DeleteAttempts(ctx context.Context, ids []int64) (int64, error)
+
+	InsertRemovals(ctx context.Context, removals []Removal) error
+	ListRemovals(ctx context.Context, limit int32) ([]Removal, error)
+	DeleteRemovals(ctx context.Context, deliveryIDs []int64) error
+	// DeleteUnusedEvents spares the events that have a delivery.
+	DeleteUnusedEvents(ctx context.Context, ids []int64) (int64, error)
+
+	// The counts read every row that they count. Only a dry run of the reaper uses them.
+	CountStranded(ctx context.Context, now *int64, state string) (int64, error)
+	CountDue(ctx context.Context, state string, cutoff int64) (int64, error)
+	CountOldAttempts(ctx context.Context, cutoff int64) (int64, error)
+	CountUnneededEvents(ctx context.Context, deadCutoff, finishedCutoff int64) (int64, error)
+}

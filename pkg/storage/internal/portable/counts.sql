@@ -1,0 +1,22 @@
+-- name: CountDue :one
+SELECT count(*) FROM waybill_deliveries WHERE state = sqlc.arg(state) AND due_at <= sqlc.arg(cutoff);
+
+-- name: CountOldAttempts :one
+SELECT count(*) FROM waybill_attempts WHERE created_at <= sqlc.arg(cutoff);
+
+-- name: CountStranded :one
+SELECT count(*)
+FROM waybill_queues q
+JOIN waybill_deliveries d ON d.queue_id = q.id
+WHERE q.sweep_at <= sqlc.arg(now) AND d.state = sqlc.arg(state);
+
+-- name: CountUnneededEvents :one
+SELECT count(*)
+FROM waybill_events e
+WHERE NOT EXISTS (
+    SELECT 1 FROM waybill_deliveries d
+    WHERE d.event_id = e.id
+      AND (d.state IN ('pending', 'leased', 'scheduled', 'blocked')
+        OR (d.state = 'dead' AND d.due_at > sqlc.arg(dead_cutoff))
+        OR (d.state <> 'dead' AND d.due_at > sqlc.arg(finished_cutoff)))
+);

@@ -1,0 +1,80 @@
+// Package postgres is the store's PostgreSQL dialect.
+package postgres
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+
+	"github.com/waybillhq/waybill/internal/database"
+	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
+	"github.com/waybillhq/waybill/pkg/storage/internal/postgres/gen"
+)
+
+// begin takes one round trip, and its settings end with the transaction, so they suit borrowed and pooled connections.
+//
+// Every statement is written for one index. The planner settings hold it to that: a queue's statistics are always
+// stale, and a plan that was cached when a table was empty is still in use when it has a million rows. Before
+// version 18 those settings inflate costs, which would set off the JIT compiler.
+var begin = []string{fmt.Sprintf(`BEGIN ISOLATION LEVEL READ COMMITTED;
+	SET LOCAL idle_in_transaction_session_timeout = %[1]d; SET LOCAL tcp_user_timeout = %[1]d; SET LOCAL lock_timeout = %[2]d;
+	SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL enable_sort = off; SET LOCAL jit = off`,
+	database.IdleLimit.Milliseconds(), database.LockWait.Milliseconds())}
+
+// Driver implements driver.Driver.
+type Driver struct {
+	db    *database.DB
+	names *qualifier
+}
+
+// New returns the driver for the tables in one namespace of db.
+func New(db *database.DB, namespace database.Namespace) *Driver {
+	return &Driver{db: db, names: &qualifier{namespace: namespace}}
+}
+
+// Conn implements driver.Driver.
+func (d *Driver) Conn(ctx context.Context, _ driver.Access) (*driver.Conn, error) {
+	conn, err := d.acquire(ctx)
+	if err == nil {
+		conn.Begin = begin
+	}
+	return conn, err
+}
+
+func (d *Driver) acquire(ctx context.Context) (*driver.Conn, error) {
+	if d.db.Pool == nil {
+		return driver.FromSQL(ctx, d.db.SQL, func(conn *sql.Conn) driver.Queries { return d.adapt(sqlBridge{conn}) })
+	}
+	conn, err := d.db.Pool.Acquire(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &driver.Conn{
+		Queries: d.adapt(conn),
+		Exec: func(ctx context.Context, statement string) error {
+			return conn.Conn().PgConn().Exec(ctx, statement).Close()
+		},
+		Release: func(discard bool) {
+			if discard {
+				database.DiscardPgx(conn.Conn())
+			}
+			conn.Release()
+		},
+	}, nil
+}
+
+// Join implements driver.Driver.
+func (d *Driver) Join(_ context.Context, tx driver.CallerTx) (driver.Queries, error) {
+	if tx.Pgx != nil {
+		return d.adapt(tx.Pgx), nil
+	}
+	return d.adapt(sqlBridge{tx.SQL}), nil
+}
+
+type adapter struct {
+	*gen.Queries
+}
+
+func (d *Driver) adapt(db gen.DBTX) adapter {
+	return adapter{gen.New(qualified{db: db, names: d.names})}
+}

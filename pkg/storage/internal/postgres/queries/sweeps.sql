@@ -1,0 +1,27 @@
+-- name: DeleteDeliveries :exec
+DELETE FROM waybill_deliveries WHERE id = ANY(@ids::bigint[]);
+
+-- name: AttemptsOfDeliveries :many
+SELECT id FROM waybill_attempts WHERE delivery_id = ANY(@delivery_ids::bigint[]);
+
+-- name: OldAttempts :many
+SELECT id FROM waybill_attempts WHERE created_at <= @cutoff ORDER BY created_at LIMIT sqlc.arg('limit');
+
+-- name: DeleteAttempts :execrows
+DELETE FROM waybill_attempts WHERE id = ANY(@ids::bigint[]);
+
+-- name: InsertRemovals :exec
+INSERT INTO waybill_removals (delivery_id, event_id, event_size)
+SELECT unnest(@delivery_ids::bigint[]), unnest(@event_ids::bigint[]), unnest(@event_sizes::bigint[]);
+
+-- name: ListRemovals :many
+SELECT * FROM waybill_removals ORDER BY delivery_id LIMIT sqlc.arg('limit');
+
+-- name: DeleteRemovals :exec
+DELETE FROM waybill_removals WHERE delivery_id = ANY(@delivery_ids::bigint[]);
+
+-- name: DeleteUnusedEvents :execrows
+-- A scalar subquery runs once per event. NOT EXISTS may become a join that reads every delivery.
+DELETE FROM waybill_events e
+WHERE e.id = ANY(@ids::bigint[])
+  AND (SELECT d.id FROM waybill_deliveries d WHERE d.event_id = e.id LIMIT 1) IS NULL;

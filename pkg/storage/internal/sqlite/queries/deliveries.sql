@@ -1,0 +1,52 @@
+-- name: WalkQueue :many
+SELECT id, event_id, attempts, event_size
+FROM waybill_deliveries
+WHERE state = @state AND queue_id = @queue_id
+ORDER BY created_at, id
+LIMIT CAST(sqlc.arg('limit') AS int4);
+
+-- name: WalkDue :many
+SELECT * FROM waybill_deliveries WHERE state = @state AND due_at <= @cutoff ORDER BY due_at LIMIT CAST(sqlc.arg('limit') AS int4);
+
+-- name: GetDeliveries :many
+SELECT * FROM waybill_deliveries WHERE id IN (sqlc.slice(ids));
+
+-- name: LeaseDeliveries :exec
+UPDATE waybill_deliveries
+SET state = 'leased', attempts = attempts + 1, lease_token = @lease_token, due_at = @due_at
+WHERE id IN (sqlc.slice(ids));
+
+-- name: MoveDeliveries :exec
+UPDATE waybill_deliveries
+SET state = @state, due_at = @due_at, attempts = attempts - @refund,
+    dead_letter_in = CASE WHEN @state = 'dead' THEN queue_id END
+WHERE id IN (sqlc.slice(ids));
+
+-- name: CompleteDelivery :execrows
+UPDATE waybill_deliveries
+SET state = 'completed', due_at = @now
+WHERE id = @id AND lease_token = @lease_token AND state = 'leased' AND due_at > @valid_at;
+
+-- name: InsertReplay :execlastid
+INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at)
+VALUES (?, ?, ?, ?, ?, ?);
+
+-- name: ListDeliveries :many
+SELECT *
+FROM waybill_deliveries
+WHERE state = @state
+  AND (queue_id, created_at, id) > (CAST(@after_queue AS integer), CAST(@after_time AS integer), CAST(@after_id AS integer))
+  AND queue_id <= @last_queue
+ORDER BY queue_id, created_at, id
+LIMIT CAST(sqlc.arg('limit') AS int4);
+
+-- name: ListDeadLetters :many
+SELECT *
+FROM waybill_deliveries
+WHERE (dead_letter_in, created_at, id) > (CAST(sqlc.narg(after_queue) AS integer), CAST(@after_time AS integer), CAST(@after_id AS integer))
+  AND dead_letter_in <= @last_queue
+ORDER BY dead_letter_in, created_at, id
+LIMIT CAST(sqlc.arg('limit') AS int4);
+
+-- name: DeliveriesOfEvents :many
+SELECT * FROM waybill_deliveries WHERE event_id IN (sqlc.slice(event_ids));

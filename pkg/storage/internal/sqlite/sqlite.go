@@ -1,0 +1,94 @@
+// Package sqlite is the store's SQLite dialect. A write transaction holds the whole database, so its statements lock
+// no rows.
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/waybillhq/waybill/internal/database"
+	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
+	"github.com/waybillhq/waybill/pkg/storage/internal/multirow"
+	"github.com/waybillhq/waybill/pkg/storage/internal/sqlite/gen"
+)
+
+// Driver implements driver.Driver.
+type Driver struct {
+	db *sql.DB
+
+	// writer lets this process's writers take turns in order. SQLite would have them sleep and try again.
+	writer *semaphore.Weighted
+}
+
+// New returns the driver for db.
+func New(db *database.DB) *Driver {
+	return &Driver{db: db.SQL, writer: semaphore.NewWeighted(1)}
+}
+
+// Conn implements driver.Driver.
+func (d *Driver) Conn(ctx context.Context, access driver.Access) (*driver.Conn, error) {
+	queries := func(conn *sql.Conn) driver.Queries { return adapt(conn) }
+	if access == driver.Read {
+		return driver.FromSQL(ctx, d.db, queries)
+	}
+	if err := d.writer.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	conn, err := driver.FromSQL(ctx, d.db, queries)
+	if err != nil {
+		d.writer.Release(1)
+		return nil, err
+	}
+	release := conn.Release
+	conn.Begin = []string{"BEGIN IMMEDIATE"}
+	conn.Release = func(discard bool) {
+		release(discard)
+		d.writer.Release(1)
+	}
+	return conn, nil
+}
+
+// Join implements driver.Driver.
+func (*Driver) Join(ctx context.Context, tx driver.CallerTx) (driver.Queries, error) {
+	if tx.SQL == nil {
+		return nil, errors.New("the database is SQLite, so the transaction must be a *sql.Tx")
+	}
+	a := adapt(tx.SQL)
+	return a, a.TakeWriteLock(ctx)
+}
+
+type adapter struct {
+	*gen.Queries
+	multirow.Inserter
+}
+
+func adapt(db gen.DBTX) adapter {
+	a := adapter{Queries: gen.New(db)}
+	a.Inserter = multirow.Inserter{Exec: db.ExecContext, Find: a.FindEvents}
+	return a
+}
+
+// Now reads this machine's clock, which is an embedded database's too.
+func (adapter) Now(context.Context) (int64, error) {
+	return time.Now().UnixMicro(), nil
+}
+
+func (a adapter) LockQueue(ctx context.Context, name *string) ([]driver.Queue, error) {
+	return a.FindQueue(ctx, name)
+}
+
+func (a adapter) TryLockEvents(ctx context.Context, ids []int64) ([]int64, error) {
+	return a.LockEvents(ctx, ids)
+}
+
+func (a adapter) LockDeliveries(ctx context.Context, ids []int64) ([]driver.Delivery, error) {
+	return a.GetDeliveries(ctx, ids)
+}
+
+func (a adapter) TryLockDeliveries(ctx context.Context, ids []int64) ([]driver.Delivery, error) {
+	return a.GetDeliveries(ctx, ids)
+}

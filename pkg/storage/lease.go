@@ -1,0 +1,119 @@
+package storage
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/binary"
+	"strconv"
+
+	"github.com/waybillhq/waybill/internal/slicex"
+	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
+)
+
+// Lease is the right to settle one delivery.
+type Lease struct {
+	DeliveryID DeliveryID
+	Token      string
+}
+
+func newToken() int64 {
+	var raw [8]byte
+	rand.Read(raw[:])
+	return int64(binary.BigEndian.Uint64(raw[:]) >> 1)
+}
+
+// leaseOf mixes the id into the claim's token, so that one delivery's token is no good for another of the same claim.
+func leaseOf(id, token int64) Lease {
+	return Lease{DeliveryID: DeliveryID(id), Token: strconv.FormatInt(token^id, 16)}
+}
+
+// storedToken undoes leaseOf. For text that is no token it returns a value that no row has.
+func (l Lease) storedToken() int64 {
+	token, err := strconv.ParseInt(l.Token, 16, 64)
+	if err != nil || strconv.FormatInt(token, 16) != l.Token {
+		return -1
+	}
+	return token ^ int64(l.DeliveryID)
+}
+
+// check returns nil if the lease still holds the delivery, and otherwise says why not.
+func (t *tx) check(lease Lease, row driver.Delivery) error {
+	id, state := lease.DeliveryID, State(row.State)
+	switch {
+	case row.LeaseToken != lease.storedToken():
+		return errorf(ErrLeaseLost, "the token is not that of the latest lease on delivery %s, which is %s", id, state)
+	case state == Completed:
+		return errorf(ErrAlreadyCompleted, "delivery %s was already completed with this token", id)
+	case state == Dropped:
+		return errorf(ErrLeaseLost, "delivery %s was cancelled, or its queue deleted", id)
+	case state != Leased:
+		return errorf(ErrLeaseLost, "the lease on delivery %s has ended; the delivery is %s", id, state)
+	case row.DueAt <= t.now:
+		return errorf(ErrLeaseLost, "the lease on delivery %s has expired", id)
+	}
+	return nil
+}
+
+// byIDs is one of the queries that read or lock deliveries by id.
+type byIDs func(q driver.Queries, ctx context.Context, ids []int64) ([]driver.Delivery, error)
+
+// withLeases locks the deliveries, and calls apply with those whose lease still counts. It returns each lease's own
+// error. One lease's error does not stop the others.
+func (s *Store) withLeases(ctx context.Context, leases []Lease, lock byIDs, apply func(*tx, []driver.Delivery) error) ([]error, error) {
+	if len(leases) == 0 {
+		return nil, nil
+	}
+	if _, err := checkCount("the number of deliveries", len(leases)); err != nil {
+		return nil, err
+	}
+	if len(slicex.ByKey(leases, func(l Lease) Lease { return l })) < len(leases) {
+		return nil, errorf(ErrInvalid, "the batch names one lease twice")
+	}
+	ids := slicex.Map(leases, func(l Lease) int64 { return int64(l.DeliveryID) })
+	results := make([]error, len(leases))
+	err := s.write(ctx, func(t *tx) error {
+		rows, err := lock(t.Queries, t.ctx, ids)
+		if err != nil {
+			return err
+		}
+		locked := deliveriesByID(rows)
+		if len(locked) < len(ids) {
+			if rows, err = t.GetDeliveries(t.ctx, ids); err != nil { // To tell a skipped row from a missing one.
+				return err
+			}
+		}
+		existing := deliveriesByID(rows)
+
+		held := make([]driver.Delivery, 0, len(leases))
+		for i, lease := range leases {
+			row, exists := existing[lease.DeliveryID]
+			_, isLocked := locked[lease.DeliveryID]
+			switch results[i] = t.check(lease, row); {
+			case !exists:
+				results[i] = noSuchDelivery(lease.DeliveryID)
+			case !isLocked && State(row.State) == Leased && row.LeaseToken == lease.storedToken():
+				// Even if it has expired: the lock may be the holder's own, on a completion that is yet to commit.
+				results[i] = errorf(ErrLocked, "delivery %s is locked by another transaction; try again", lease.DeliveryID)
+			case results[i] == nil:
+				held = append(held, row)
+			}
+		}
+		return apply(t, held)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return results, nil
+}
+
+// single returns the error of a batch of one.
+func single(results []error, err error) error {
+	if err != nil {
+		return err
+	}
+	return results[0]
+}
+
+func deliveriesByID(rows []driver.Delivery) map[DeliveryID]driver.Delivery {
+	return slicex.ByKey(rows, func(row driver.Delivery) DeliveryID { return DeliveryID(row.ID) })
+}

@@ -1,0 +1,108 @@
+package storage
+
+import (
+	"regexp"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/waybillhq/waybill/internal/units"
+)
+
+// Limits that a caller may need to plan for.
+const (
+	// MaxBatch is the most rows that one call claims, enqueues, settles or lists.
+	MaxBatch = 1000
+
+	// DefaultMaxPayload is as large as GitHub's largest webhook.
+	DefaultMaxPayload = 25 * units.MiB
+
+	// DefaultClaimBytes is the default of [ClaimOptions.MaxBytes].
+	DefaultClaimBytes = 8 * units.MiB
+
+	// DefaultLease is the default of [ClaimOptions.Lease].
+	DefaultLease = 30 * time.Second
+)
+
+// The limits on text are the sizes of the MySQL columns.
+const (
+	maxLabel    = 255 // type, key, content type
+	maxSubject  = 1024
+	maxSecret   = 1024
+	maxError    = 4 * units.KiB
+	maxHeaders  = 16 * units.KiB
+	maxMetadata = 64 * units.KiB
+
+	maxBatchBytes = 64 * units.MiB
+	maxRetries    = 100
+	maxDelay      = 365 * units.Day
+	maxLease      = 24 * time.Hour
+	maxWait       = 5 * time.Minute
+)
+
+var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,127}$`)
+
+func checkName(name string) error {
+	if !namePattern.MatchString(name) {
+		return errorf(ErrInvalid, "the name %.140q must be 1 to 128 letters, digits, dots, dashes and underscores, "+
+			"starting with a letter or digit", name)
+	}
+	return nil
+}
+
+// checkText admits what all three dialects can store unchanged.
+func checkText(what, text string, limit int) error {
+	switch {
+	case len(text) > limit:
+		return errorf(ErrInvalid, "the %s is %d bytes long; the limit is %d", what, len(text), limit)
+	case !utf8.ValidString(text):
+		return errorf(ErrInvalid, "the %s is not valid UTF-8", what)
+	case strings.ContainsRune(text, 0):
+		return errorf(ErrInvalid, "the %s contains a NUL character", what)
+	}
+	return nil
+}
+
+// cleanText makes any text storable. It is for reports of failure, which must not fail in their turn.
+func cleanText(text string, limit int) string {
+	text = strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
+	if len(text) <= limit {
+		return text
+	}
+	const mark = "…"
+	return strings.ToValidUTF8(text[:limit-len(mark)], "") + mark
+}
+
+func checkDuration(what string, d, shortest, longest time.Duration) error {
+	if d < shortest || d > longest {
+		return errorf(ErrInvalid, "the %s is %s; it must be from %s to %s",
+			what, units.Duration(d), units.Duration(shortest), units.Duration(longest))
+	}
+	return nil
+}
+
+func checkLease(d time.Duration) error {
+	return checkDuration("lease", d, time.Millisecond, maxLease)
+}
+
+func checkDelay(what string, d time.Duration) error {
+	return checkDuration(what, d, 0, maxDelay)
+}
+
+// checkCount returns n as a query's LIMIT.
+func checkCount(what string, n int) (int32, error) {
+	if n < 1 || n > MaxBatch {
+		return 0, errorf(ErrInvalid, "%s is %d; it must be from 1 to %d", what, n, MaxBatch)
+	}
+	return int32(n), nil
+}
+
+// withinBudget returns the longest start of items that fits the budget, and never less than the first.
+func withinBudget[T any](items []T, budget int64, cost func(T) int64) []T {
+	for i, item := range items {
+		if budget -= cost(item); budget < 0 && i > 0 {
+			return items[:i]
+		}
+	}
+	return items
+}

@@ -1,0 +1,140 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
+)
+
+// DeliveryFilter chooses deliveries. A field that is zero matches all.
+type DeliveryFilter struct {
+	// Queue may name a deleted queue, as long as no other has taken its name.
+	Queue string
+
+	// State, if it is Dead, leaves out the dead letters that have been replayed.
+	State State
+
+	EventID EventID
+
+	PageOptions
+}
+
+// ListDeliveries lists deliveries queue by queue, oldest first. It is not a snapshot: a delivery that changes state
+// during the call can be missed.
+func (s *Store) ListDeliveries(ctx context.Context, filter DeliveryFilter) (page Page[Delivery], err error) {
+	l, err := newListing(filter)
+	if err != nil {
+		return page, err
+	}
+	err = s.read(ctx, func(t *tx) error {
+		rows, err := l.read(t)
+		if err != nil {
+			return err
+		}
+		slices.SortFunc(rows, func(a, b driver.Delivery) int { return placeOf(a).compare(placeOf(b)) })
+		rows = slices.CompactFunc(rows, func(a, b driver.Delivery) bool { return a.ID == b.ID })
+		cut := cutPage(rows, l.limit, func(row driver.Delivery) string { return placeOf(row).String() })
+		page.Next = cut.Next
+		page.Items, err = t.describe(cut.Items)
+		return err
+	})
+	return page, err
+}
+
+// place is a delivery's position in the list, which is its position in the claim index.
+type place struct {
+	queueID, createdAt, id int64
+}
+
+const placeFormat = "%x.%x.%x"
+
+func placeOf(row driver.Delivery) place {
+	return place{row.QueueID, row.CreatedAt, row.ID}
+}
+
+func (p place) String() string {
+	return fmt.Sprintf(placeFormat, p.queueID, p.createdAt, p.id)
+}
+
+func (p place) compare(other place) int {
+	return cmp.Or(cmp.Compare(p.queueID, other.queueID), cmp.Compare(p.createdAt, other.createdAt), cmp.Compare(p.id, other.id))
+}
+
+// listing is a checked DeliveryFilter.
+type listing struct {
+	DeliveryFilter
+	limit     int32
+	after     place
+	lastQueue int64
+}
+
+func newListing(filter DeliveryFilter) (l listing, err error) {
+	l = listing{DeliveryFilter: filter, lastQueue: math.MaxInt64}
+	if filter.State != "" && !slices.Contains(allStates, filter.State) {
+		return l, errorf(ErrInvalid, "%.40q is not a state; the states are %v", filter.State, allStates)
+	}
+	if filter.Cursor != "" {
+		_, err := fmt.Sscanf(filter.Cursor, placeFormat, &l.after.queueID, &l.after.createdAt, &l.after.id)
+		if err != nil || l.after.String() != filter.Cursor {
+			return l, errBadCursor
+		}
+	}
+	l.limit, err = filter.PageOptions.limit()
+	return l, err
+}
+
+// read returns, in any order, the deliveries of the page and at least one more if there is one.
+func (l listing) read(t *tx) ([]driver.Delivery, error) {
+	if l.Queue != "" {
+		queue, err := oneQueue(l.Queue, func() ([]driver.Queue, error) { return t.FindLatestQueue(t.ctx, l.Queue) })
+		if err != nil {
+			return nil, err
+		}
+		if l.lastQueue = queue.ID; l.after.queueID < queue.ID {
+			l.after = place{queueID: queue.ID}
+		}
+	}
+	switch {
+	case l.EventID != EventID{}:
+		return l.readEvent(t)
+	case l.State == Dead:
+		return t.ListDeadLetters(t.ctx, driver.DeadLetterPage{
+			AfterQueue: &l.after.queueID, AfterTime: l.after.createdAt, AfterID: l.after.id, LastQueue: &l.lastQueue, Limit: l.limit + 1,
+		})
+	case l.State != "":
+		return l.readStates(t, l.State)
+	}
+	return l.readStates(t, allStates...)
+}
+
+// readStates walks the claim index once for each state. One query over several would have to sort them all.
+func (l listing) readStates(t *tx, states ...State) ([]driver.Delivery, error) {
+	var all []driver.Delivery
+	for _, state := range states {
+		rows, err := t.ListDeliveries(t.ctx, driver.DeliveryPage{
+			State:      string(state),
+			AfterQueue: l.after.queueID, AfterTime: l.after.createdAt, AfterID: l.after.id, LastQueue: l.lastQueue, Limit: l.limit + 1,
+		})
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, rows...)
+	}
+	return all, nil
+}
+
+func (l listing) readEvent(t *tx) ([]driver.Delivery, error) {
+	events, err := t.FindEvents(t.ctx, [][]byte{l.EventID[:]})
+	if err != nil || len(events) == 0 {
+		return nil, err
+	}
+	rows, err := t.DeliveriesOfEvents(t.ctx, []int64{events[0].ID})
+	return slices.DeleteFunc(rows, func(row driver.Delivery) bool {
+		inState := l.State == "" || State(row.State) == l.State && (l.State != Dead || row.DeadLetterIn != nil)
+		return !inState || placeOf(row).compare(l.after) <= 0 || row.QueueID > l.lastQueue
+	}), err
+}

@@ -1,0 +1,47 @@
+package storage
+
+import "cmp"
+
+// PageOptions choose a page of a list.
+type PageOptions struct {
+	// Limit is from 1 to [MaxBatch]. The default is 100.
+	Limit int
+
+	// Cursor is the Next of the page before, or empty for the first page.
+	Cursor string
+}
+
+// Page is part of a list.
+type Page[T any] struct {
+	Items []T
+
+	// Next is empty on the last page.
+	Next string
+}
+
+const defaultPageLimit = 100
+
+var errBadCursor = errorf(ErrInvalid, "the cursor is not one that this list gave out")
+
+func (o PageOptions) limit() (int32, error) {
+	return checkCount("the limit", cmp.Or(o.Limit, defaultPageLimit))
+}
+
+// cutPage takes rows that were read with a limit one higher, which tells whether there is a next page.
+func cutPage[T any](rows []T, limit int32, cursor func(T) string) Page[T] {
+	if len(rows) <= int(limit) {
+		return Page[T]{Items: rows}
+	}
+	return Page[T]{Items: rows[:limit], Next: cursor(rows[limit-1])}
+}
+
+func convertPage[T, R any](rows Page[T], convert func(T) (R, error)) (Page[R], error) {
+	page := Page[R]{Items: make([]R, len(rows.Items)), Next: rows.Next}
+	for i, row := range rows.Items {
+		var err error
+		if page.Items[i], err = convert(row); err != nil {
+			return Page[R]{}, err
+		}
+	}
+	return page, nil
+}

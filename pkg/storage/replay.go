@@ -1,0 +1,72 @@
+package storage
+
+import (
+	"context"
+	"time"
+
+	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
+)
+
+// Replay puts a finished delivery's event at the end of its queue again, and returns the new delivery. The old one
+// keeps its state and leaves the list of dead letters. It can be replayed once; after that, replay the new one.
+func (s *Store) Replay(ctx context.Context, id DeliveryID) (delivery Delivery, err error) {
+	err = s.write(ctx, func(t *tx) error {
+		old, err := t.lockReplayable(id)
+		if err != nil {
+			return err
+		}
+		newID, err := t.replay(old, old.QueueID, 0)
+		if err == nil {
+			delivery, err = t.describeOne(newID)
+		}
+		return err
+	})
+	return delivery, err
+}
+
+func (t *tx) lockReplayable(id DeliveryID) (driver.Delivery, error) {
+	seen, err := t.oneDelivery(id, driver.Queries.GetDeliveries)
+	if err != nil {
+		return seen, err
+	}
+	if state := State(seen.State); !state.Finished() {
+		return seen, errorf(ErrConflict, "delivery %s is %s; only a finished one can be replayed", id, state)
+	}
+	queue, err := only(t.GetQueues(t.ctx, []int64{seen.QueueID}))
+	if err != nil {
+		return seen, err
+	}
+	if queue.DeletedAt != nil {
+		return seen, errorf(ErrConflict, "delivery %s cannot be replayed, because its queue %s was deleted", id, queue.Name)
+	}
+	switch rows, err := t.lockForReplay(seen.EventID, seen.ID); {
+	case err != nil:
+		return seen, err
+	case len(rows) == 0:
+		return seen, noSuchDelivery(id)
+	case rows[0].ReplayedBy != nil:
+		return seen, errorf(ErrConflict, "delivery %s has already been replayed, as delivery %d", id, *rows[0].ReplayedBy)
+	default:
+		return rows[0], nil
+	}
+}
+
+// lockForReplay locks an event, which keeps the reaper off it, and then returns one of its deliveries, locked, if the
+// reaper has not had that already.
+func (t *tx) lockForReplay(eventID, deliveryID int64) ([]driver.Delivery, error) {
+	events, err := t.LockEvents(t.ctx, []int64{eventID})
+	if err != nil || len(events) == 0 {
+		return nil, err
+	}
+	return t.LockDeliveries(t.ctx, []int64{deliveryID})
+}
+
+// replay needs the locks of lockForReplay.
+func (t *tx) replay(old driver.Delivery, queueID int64, delay time.Duration) (DeliveryID, error) {
+	id, err := t.InsertReplay(t.ctx, t.newDelivery(queueID, old.EventID, old.EventSize, delay))
+	if err != nil {
+		return 0, err
+	}
+	t.wake = append(t.wake, queueID)
+	return DeliveryID(id), t.MarkReplayed(t.ctx, &id, old.ID)
+}

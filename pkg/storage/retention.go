@@ -1,0 +1,172 @@
+package storage
+
+import (
+	"cmp"
+	"math"
+	"time"
+
+	"github.com/waybillhq/waybill/internal/slicex"
+	"github.com/waybillhq/waybill/internal/units"
+	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
+)
+
+// Retention says how long finished work is kept. An event is kept for as long as any delivery of it. A field that is
+// zero has its default.
+type Retention struct {
+	// Completed is for completed, superseded and dropped deliveries, from when they finished. The default is 30 days.
+	Completed time.Duration
+
+	// Dead is for dead letters, from when they died. The default is 90 days.
+	Dead time.Duration
+
+	// Attempts is for the records of attempts, which also go with their delivery. The default is 90 days.
+	Attempts time.Duration
+}
+
+// Forever is a retention that never ends.
+const Forever time.Duration = math.MaxInt64
+
+// A batch is short in rows, in the attempts that go with them, and in the bytes that the server must log.
+const (
+	sweepRows     = 500
+	sweepAttempts = 5000
+	sweepBytes    = 16 * units.MiB
+)
+
+// Sweeps returns the reaper's sweeps, in an order in which one pass leaves nothing for the next.
+func Sweeps(s *Store, r Retention) ([]Sweep, error) {
+	if shortest := min(r.Completed, r.Dead, r.Attempts); shortest < 0 {
+		return nil, errorf(ErrInvalid, "the retention %s is negative; to keep rows for good, use Forever", shortest)
+	}
+	finished := expiry{[]State{Completed, Superseded, Dropped}, cmp.Or(r.Completed, 30*units.Day)}
+	dead := expiry{[]State{Dead}, cmp.Or(r.Dead, 90*units.Day)}
+	attempts := cmp.Or(r.Attempts, 90*units.Day)
+
+	sweeps := []Sweep{
+		{Name: "deleted_queues", batch: (*tx).sweepTombstone, count: (*tx).countStranded},
+		{
+			Name:  "attempts",
+			batch: func(t *tx) (Swept, error) { return t.sweepAttempts(attempts) },
+			count: func(t *tx) (int64, error) { return t.CountOldAttempts(t.ctx, t.after(-attempts)) },
+		},
+		{Name: "deliveries", batch: finished.sweep, count: finished.count},
+		{Name: "dead_letters", batch: dead.sweep, count: dead.count},
+		{
+			Name:  "events",
+			batch: (*tx).sweepEvents,
+			count: func(t *tx) (int64, error) {
+				return t.CountUnneededEvents(t.ctx, t.after(-dead.age), t.after(-finished.age))
+			},
+		},
+	}
+	for i := range sweeps {
+		sweeps[i].store, sweeps[i].holder = s, newToken()
+	}
+	return sweeps, nil
+}
+
+// expiry is the age at which deliveries in some finished states are removed.
+type expiry struct {
+	states []State
+	age    time.Duration
+}
+
+// sweep removes deliveries with their attempts, and leaves a note of each for sweepEvents.
+func (e expiry) sweep(t *tx) (Swept, error) {
+	var found []driver.Delivery
+	for _, state := range e.states {
+		rows, err := t.WalkDue(t.ctx, string(state), t.after(-e.age), roomAfter(found))
+		if err != nil {
+			return Swept{}, err
+		}
+		found = append(found, rows...)
+	}
+	if len(found) == 0 {
+		return Swept{}, nil
+	}
+	rows := withinBudget(found, sweepAttempts, func(row driver.Delivery) int64 { return row.Attempts })
+	ids := deliveryIDs(rows)
+	attempts, err := t.AttemptsOfDeliveries(t.ctx, ids)
+	if err == nil && len(attempts) > 0 {
+		_, err = t.DeleteAttempts(t.ctx, attempts)
+	}
+	if err == nil {
+		err = t.DeleteDeliveries(t.ctx, ids)
+	}
+	if err == nil {
+		err = t.InsertRemovals(t.ctx, slicex.Map(rows, func(row driver.Delivery) driver.Removal {
+			return driver.Removal{DeliveryID: row.ID, EventID: row.EventID, EventSize: row.EventSize}
+		}))
+	}
+	return Swept{Rows: int64(len(rows)), More: len(found) == sweepRows || len(rows) < len(found)}, err
+}
+
+func (e expiry) count(t *tx) (int64, error) {
+	return sumOver(e.states, func(state State) (int64, error) { return t.CountDue(t.ctx, string(state), t.after(-e.age)) })
+}
+
+func (t *tx) sweepAttempts(age time.Duration) (Swept, error) {
+	ids, err := t.OldAttempts(t.ctx, t.after(-age), sweepRows)
+	if err != nil || len(ids) == 0 {
+		return Swept{}, err
+	}
+	deleted, err := t.DeleteAttempts(t.ctx, ids)
+	return Swept{Rows: deleted, More: len(ids) == sweepRows}, err
+}
+
+// sweepEvents removes the events whose last delivery has been removed. It looks only at events that have just lost a
+// delivery, so those that must stay cost it nothing.
+func (t *tx) sweepEvents() (Swept, error) {
+	found, err := t.ListRemovals(t.ctx, sweepRows)
+	if err != nil || len(found) == 0 {
+		return Swept{}, err
+	}
+	removals := withinBudget(found, sweepBytes, func(r driver.Removal) int64 { return r.EventSize })
+	eventIDs := slicex.Map(removals, func(r driver.Removal) int64 { return r.EventID })
+
+	// The lock comes first and the search for deliveries after, in a statement of its own. It therefore sees any
+	// delivery that was added under an earlier lock.
+	locked, err := t.TryLockEvents(t.ctx, eventIDs)
+	if err != nil {
+		return Swept{}, err
+	}
+	deleted, err := t.DeleteUnusedEvents(t.ctx, locked)
+	if err != nil {
+		return Swept{}, err
+	}
+
+	// An event that is there but could not be locked is being replayed. Its note stays for the next pass.
+	remaining, err := t.GetEventHeads(t.ctx, eventIDs)
+	if err != nil {
+		return Swept{}, err
+	}
+	skipped := slicex.ByKey(remaining, func(e driver.EventHead) int64 { return e.ID })
+	for _, id := range locked {
+		delete(skipped, id)
+	}
+	var handled []int64
+	for _, r := range removals {
+		if _, isSkipped := skipped[r.EventID]; !isSkipped {
+			handled = append(handled, r.DeliveryID)
+		}
+	}
+	more := len(handled) > 0 && (len(found) == sweepRows || len(removals) < len(found))
+	return Swept{Rows: deleted, More: more}, t.DeleteRemovals(t.ctx, handled)
+}
+
+// roomAfter returns how many more rows fit into a batch.
+func roomAfter(rows []driver.Delivery) int32 {
+	return int32(sweepRows - min(len(rows), sweepRows)) //nolint:gosec // From 0 to sweepRows.
+}
+
+func sumOver(states []State, count func(State) (int64, error)) (int64, error) {
+	var total int64
+	for _, state := range states {
+		n, err := count(state)
+		if err != nil {
+			return 0, err
+		}
+		total += n
+	}
+	return total, nil
+}

@@ -1,0 +1,61 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/waybillhq/waybill/internal/database"
+	"github.com/waybillhq/waybill/internal/secret"
+	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
+	"github.com/waybillhq/waybill/pkg/storage/internal/mysql"
+	"github.com/waybillhq/waybill/pkg/storage/internal/postgres"
+	"github.com/waybillhq/waybill/pkg/storage/internal/sqlite"
+)
+
+// Store is Waybill's tables in one database. It is safe for concurrent use, also by many processes.
+type Store struct {
+	db         *database.DB
+	driver     driver.Driver
+	key        *secret.Key
+	maxPayload int64
+	waiters    waiters
+
+	// promotedAt is when this process last promoted.
+	promotedAt atomic.Pointer[time.Time]
+}
+
+// Config is what waybill.Open has found out and checked.
+type Config struct {
+	DB        *database.DB
+	Namespace database.Namespace
+
+	// Key is nil if the store is not to hold secrets.
+	Key *secret.Key
+
+	MaxPayload int64
+}
+
+// New is for waybill.Open, which first makes sure of the tables.
+func New(config Config) *Store {
+	s := &Store{db: config.DB, key: config.Key, maxPayload: cmp.Or(config.MaxPayload, DefaultMaxPayload)}
+	s.promotedAt.Store(&time.Time{})
+	switch config.DB.Dialect {
+	case database.MySQL:
+		s.driver = mysql.New(config.DB)
+	case database.Postgres:
+		s.driver = postgres.New(config.DB, config.Namespace)
+	case database.SQLite:
+		s.driver = sqlite.New(config.DB)
+	}
+	return s
+}
+
+// Ping checks that the database answers and that the tables are there.
+func (s *Store) Ping(ctx context.Context) error {
+	return s.read(ctx, func(t *tx) error {
+		_, err := t.GetQueues(t.ctx, []int64{0})
+		return err
+	})
+}

@@ -1,0 +1,151 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/waybillhq/waybill/internal/database"
+	"github.com/waybillhq/waybill/internal/pause"
+	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
+)
+
+const (
+	// txTimeout bounds a transaction with its retries, so that a stalled connection cannot hold a caller for good.
+	txTimeout = 25 * time.Second
+
+	// endTimeout bounds a commit or rollback, which the caller's context does not cancel: its outcome must be known.
+	endTimeout = 10 * time.Second
+
+	// staleRetries is how many more connections to try after one turns out dead or read-only.
+	staleRetries = 2
+)
+
+// tx is one transaction, Waybill's own or the caller's. The rules are its methods.
+type tx struct {
+	driver.Queries
+	ctx context.Context //nolint:containedctx // A tx lives for one call.
+
+	// now is the database's clock, in microseconds, when a write began.
+	now int64
+
+	// wake lists the queues that have work once this commits.
+	wake []int64
+}
+
+// read runs fn, which must not write.
+func (s *Store) read(ctx context.Context, fn func(*tx) error) error {
+	return s.transact(ctx, driver.Read, txTimeout, fn)
+}
+
+// write runs fn in a transaction. It may run fn again after a rollback, so fn must set its results afresh each time.
+func (s *Store) write(ctx context.Context, fn func(*tx) error) error {
+	return s.transact(ctx, driver.Write, txTimeout, fn)
+}
+
+func (s *Store) transact(ctx context.Context, access driver.Access, timeout time.Duration, fn func(*tx) error) error {
+	bounded, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+
+	backoff := pause.Backoff{First: 2 * time.Millisecond, Longest: 100 * time.Millisecond}
+	for retries := staleRetries; ; {
+		conn, err := s.driver.Conn(bounded, access)
+		if err != nil {
+			return explain(ctx, unavailable(err))
+		}
+		t := &tx{Queries: conn.Queries, ctx: bounded}
+		inDoubt, err := t.run(conn, access, fn)
+		if err == nil {
+			s.waiters.wake(t.wake)
+			return nil
+		}
+		switch fault := database.Classify(err); {
+		case fault == database.Contended && backoff.Wait(bounded):
+			continue
+		case fault == database.Stale && bounded.Err() == nil:
+			s.db.DropIdle()
+			if retries--; retries >= 0 && !inDoubt {
+				continue
+			}
+		}
+		return explain(ctx, err)
+	}
+}
+
+// run frames fn in a transaction and releases conn. inDoubt is true if the commit failed, and so may have happened.
+func (t *tx) run(conn *driver.Conn, access driver.Access, fn func(*tx) error) (inDoubt bool, err error) {
+	clean := false // Until it is known to be, even after a panic.
+	defer func() { conn.Release(!clean || database.Classify(err) == database.Stale) }()
+
+	if err = execAll(t.ctx, conn, conn.Begin...); err != nil {
+		clean = database.Classify(err) == database.Contended
+		return false, err
+	}
+	if access == driver.Write {
+		t.now, err = t.Now(t.ctx)
+	}
+	if err == nil {
+		err = fn(t)
+	}
+	if len(conn.Begin) == 0 {
+		clean = true
+		return false, err
+	}
+
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.ctx), endTimeout)
+	defer cancel()
+	if err != nil {
+		clean = conn.Exec(ctx, "ROLLBACK") == nil && execAll(ctx, conn, conn.Restore...) == nil
+		return false, err
+	}
+	if err = conn.Exec(ctx, "COMMIT"); err != nil {
+		return access == driver.Write, err
+	}
+	clean = execAll(ctx, conn, conn.Restore...) == nil
+	return false, nil
+}
+
+func execAll(ctx context.Context, conn *driver.Conn, statements ...string) error {
+	for _, statement := range statements {
+		if err := conn.Exec(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// explain gives a database's error its kind.
+func explain(ctx context.Context, err error) error {
+	_, explained := errors.AsType[*kindError](err)
+	switch fault := database.Classify(err); {
+	case ctx.Err() != nil && !errors.Is(err, ctx.Err()):
+		return fmt.Errorf("%w: %w", ctx.Err(), err) // Drivers word a cancelled statement in many ways.
+	case explained || errors.Is(err, context.Canceled):
+		return err
+	case fault == database.TooLarge:
+		return errorf(ErrTooLarge, "the event is larger than MySQL's max_allowed_packet; raise that setting: %w", err)
+	case fault.Transient():
+		return unavailable(err)
+	}
+	return err
+}
+
+func unavailable(err error) error {
+	return errorf(ErrUnavailable, "the database is unavailable: %w", err)
+}
+
+// timeAt converts a stored time.
+func timeAt(micros int64) time.Time {
+	return time.UnixMicro(micros).UTC()
+}
+
+// after returns the stored time that is d from now.
+func (t *tx) after(d time.Duration) int64 {
+	return t.now + d.Microseconds()
+}
+
+// durationOf converts a stored duration.
+func durationOf(micros int64) time.Duration {
+	return time.Duration(micros) * time.Microsecond
+}

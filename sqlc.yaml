@@ -1,0 +1,46 @@
+# `make generate` runs sqlc on this file. Each dialect gets the portable queries and its own. The overrides give a
+# column the same Go type everywhere, so that a query whose shape drifts in one dialect fails to compile.
+version: "2"
+sql:
+  - engine: mysql
+    schema: pkg/schema/mysql
+    queries: [pkg/storage/internal/portable, pkg/storage/internal/mysql/queries]
+    gen:
+      go:
+        package: gen
+        out: pkg/storage/internal/mysql/gen
+        omit_unused_structs: true
+        query_parameter_limit: 4
+        overrides:
+          - { db_type: bigint, nullable: true, go_type: &optionalInt { type: int64, pointer: true } }
+          - { db_type: double, nullable: true, go_type: { type: float64, pointer: true } }
+          - { db_type: varbinary, go_type: string }
+          - { db_type: varbinary, nullable: true, go_type: &optionalString { type: string, pointer: true } }
+          - { db_type: varchar, nullable: true, go_type: *optionalString }
+          - { db_type: binary, nullable: true, go_type: &bytes { type: byte, slice: true } }
+          - { db_type: mediumblob, nullable: true, go_type: *bytes }
+
+  - engine: postgresql
+    schema: pkg/schema/postgres
+    queries: [pkg/storage/internal/portable, pkg/storage/internal/postgres/queries]
+    gen:
+      go:
+        package: gen
+        out: pkg/storage/internal/postgres/gen
+        sql_package: pgx/v5
+        omit_unused_structs: true
+        query_parameter_limit: 4
+        emit_pointers_for_null_types: true
+
+  - engine: sqlite
+    schema: pkg/schema/sqlite
+    queries: [pkg/storage/internal/portable, pkg/storage/internal/sqlite/queries]
+    gen:
+      go:
+        package: gen
+        out: pkg/storage/internal/sqlite/gen
+        omit_unused_structs: true
+        query_parameter_limit: 4
+        emit_pointers_for_null_types: true
+        overrides:
+          - { db_type: int4, go_type: int32 }
