@@ -22,6 +22,12 @@ const (
 
 	// DefaultLease is the default of [ClaimOptions.Lease].
 	DefaultLease = 30 * time.Second
+
+	// MaxLease is the longest that a lease lasts without being extended.
+	MaxLease = 24 * time.Hour
+
+	// MaxDelay is the longest delay, snooze or wait before a retry.
+	MaxDelay = 365 * units.Day
 )
 
 // The limits on text are the sizes of the MySQL columns.
@@ -35,8 +41,6 @@ const (
 
 	maxBatchBytes = 64 * units.MiB
 	maxRetries    = 100
-	maxDelay      = 365 * units.Day
-	maxLease      = 24 * time.Hour
 	maxWait       = 5 * time.Minute
 )
 
@@ -82,11 +86,11 @@ func checkDuration(what string, d, shortest, longest time.Duration) error {
 }
 
 func checkLease(d time.Duration) error {
-	return checkDuration("lease", d, time.Millisecond, maxLease)
+	return checkDuration("lease", d, time.Millisecond, MaxLease)
 }
 
 func checkDelay(what string, d time.Duration) error {
-	return checkDuration(what, d, 0, maxDelay)
+	return checkDuration(what, d, 0, MaxDelay)
 }
 
 // checkCount returns n as a query's LIMIT.

@@ -1,0 +1,84 @@
+// Command waybill runs Waybill as a service. See docs/configuration.md for its settings.
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/waybillhq/waybill/internal/config"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
+	if err := run(ctx, os.Args[1:], os.Environ(), os.Stdout, os.Stderr); err != nil {
+		fmt.Fprintln(os.Stderr, "waybill:", err)
+		os.Exit(1)
+	}
+}
+
+type commandLine struct {
+	Config string `placeholder:"FILE" help:"YAML file of settings ($WAYBILL_CONFIG). A flag beats the environment, which beats the file."`
+
+	Serve serveCommand `cmd:"" help:"Bring the schema up to date, then receive webhooks, serve the API and run the reaper."`
+	Reap  reapCommand  `cmd:"" help:"Run each retention sweep to its end, once."`
+}
+
+// invocation is what every command gets.
+type invocation struct {
+	config.Config
+	stdout io.Writer
+	log    *slog.Logger
+}
+
+func run(ctx context.Context, args, environment []string, stdout, stderr io.Writer) error {
+	var line commandLine
+	flags, exited := newSettingFlags(), false
+	parser, err := kong.New(&line,
+		kong.Name("waybill"),
+		kong.Description("A webhook inbox in the MySQL, PostgreSQL or SQLite database that you already run."),
+		kong.Embed(flags.target()),
+		kong.Writers(stdout, stderr),
+		kong.Exit(func(int) { exited = true }), // After --help.
+		kong.BindTo(ctx, (*context.Context)(nil)),
+	)
+	if err != nil {
+		return err
+	}
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	if exited {
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("%s; see waybill --help", hidePasswords(err.Error(), args))
+	}
+
+	settings, unknown, err := config.Load(config.Inputs{Flags: flags.given(), Environment: environment, File: line.Config})
+	if err != nil {
+		return err
+	}
+	call := &invocation{Config: settings, stdout: stdout, log: newLogger(stderr, settings)}
+	call.Client.Logger = call.log
+	for _, name := range unknown {
+		call.log.WarnContext(ctx, "this variable is not a setting, and has no effect", "variable", name)
+	}
+	return command.Run(call)
+}
+
+func newLogger(w io.Writer, settings config.Config) *slog.Logger {
+	options := &slog.HandlerOptions{Level: settings.LogLevel}
+	if settings.LogJSON {
+		return slog.New(slog.NewJSONHandler(w, options))
+	}
+	return slog.New(slog.NewTextHandler(w, options))
+}

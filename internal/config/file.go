@@ -1,0 +1,110 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/waybillhq/waybill/internal/units"
+)
+
+const maxFile = units.MiB
+
+// readFile returns the values in a YAML file by path. It refuses any key that is not a setting.
+func readFile(name string, settings []Setting) (map[string]given, error) {
+	file, err := os.Open(name) //nolint:gosec // The operator chose the path.
+	if err != nil {
+		return nil, fmt.Errorf("read the configuration file: %w", err)
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, maxFile+1))
+	if err != nil {
+		return nil, fmt.Errorf("read the configuration file: %w", err)
+	}
+	if len(text) > maxFile {
+		return nil, fmt.Errorf("%s is over the limit of %s", name, units.Size(maxFile))
+	}
+
+	r := &fileReader{name: name, values: map[string]given{}}
+	for _, s := range settings {
+		r.paths = append(r.paths, s.Path)
+	}
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return r.values, nil
+		} else if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		if err := r.section("", document.Content[0]); err != nil {
+			return nil, err
+		}
+	}
+}
+
+type fileReader struct {
+	name   string
+	paths  []string
+	values map[string]given
+}
+
+// section reads the keys under a prefix, which is empty or ends in a dot.
+func (r *fileReader) section(prefix string, node *yaml.Node) error {
+	if node.Tag == "!!null" {
+		return nil
+	}
+	if node.Kind != yaml.MappingNode {
+		return fmt.Errorf("%s line %d: expected keys with values, out of: %s", r.name, node.Line, r.keysUnder(prefix))
+	}
+	for pair := range slices.Chunk(node.Content, 2) {
+		if err := r.entry(prefix, pair[0], pair[1]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *fileReader) entry(prefix string, key, value *yaml.Node) error {
+	if value.Kind == yaml.AliasNode {
+		value = value.Alias
+	}
+	path := prefix + key.Value
+	origin := fmt.Sprintf("%s line %d: %s", r.name, key.Line, path)
+	_, repeated := r.values[path]
+	switch {
+	case slices.ContainsFunc(unsupported, func(p string) bool { return p == path || strings.HasPrefix(p, path+".") && r.keysUnder(path+".") == "" }):
+		return fmt.Errorf("%s: this version does not support that setting", origin)
+	case r.keysUnder(path+".") != "":
+		return r.section(path+".", value)
+	case !slices.Contains(r.paths, path):
+		// Only the start of the key: with a colon missing, the rest could be a secret.
+		word, _, _ := strings.Cut(key.Value, ":")
+		return fmt.Errorf("%s line %d: %.40q is not a setting; the keys here are: %s", r.name, key.Line, prefix+word, r.keysUnder(prefix))
+	case repeated:
+		return fmt.Errorf("%s: it is set twice", origin)
+	case value.Kind != yaml.ScalarNode:
+		return fmt.Errorf("%s: expected a single value", origin)
+	case value.Tag == "!!null":
+		r.values[path] = given{"", origin}
+	default:
+		r.values[path] = given{value.Value, origin}
+	}
+	return nil
+}
+
+func (r *fileReader) keysUnder(prefix string) string {
+	var keys []string
+	for _, path := range r.paths {
+		if rest, ok := strings.CutPrefix(path, prefix); ok {
+			key, _, _ := strings.Cut(rest, ".")
+			keys = append(keys, key)
+		}
+	}
+	return strings.Join(slices.Compact(keys), ", ")
+}

@@ -1,0 +1,94 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+const (
+	variablePrefix = "WAYBILL_"
+
+	// FileVariable names the YAML file when no flag does.
+	FileVariable = variablePrefix + "CONFIG"
+)
+
+// Inputs are where settings come from, the strongest first.
+type Inputs struct {
+	// Flags are the flags that were given, by the setting's path.
+	Flags map[string]string
+
+	// Environment is in the form of os.Environ.
+	Environment []string
+
+	// File is the YAML file, or empty.
+	File string
+}
+
+// given is a value, and where it came from in the words that an error should use.
+type given struct {
+	value, origin string
+}
+
+// Load reads every setting. It also returns the WAYBILL_ variables that it does not know. Those are not errors, because
+// Kubernetes sets some by itself for a service named waybill.
+func Load(in Inputs) (config Config, unknown []string, err error) {
+	settings := config.settings()
+	environment := map[string]string{}
+	for _, entry := range in.Environment {
+		if name, value, _ := strings.Cut(entry, "="); strings.HasPrefix(name, variablePrefix) {
+			environment[name] = value
+		}
+	}
+	if in.File == "" {
+		in.File = environment[FileVariable]
+	}
+	values := map[string]given{}
+	if in.File != "" {
+		if values, err = readFile(in.File, settings); err != nil {
+			return Config{}, nil, err
+		}
+	}
+
+	for _, path := range unsupported {
+		if environment[variableOf(path)] != "" {
+			return Config{}, nil, fmt.Errorf("%s: this version does not support that setting", variableOf(path))
+		}
+	}
+	for _, s := range settings {
+		// An empty variable counts as unset, except that an empty database must not quietly become SQLite.
+		if value, ok := environment[s.Variable()]; ok && (value != "" || s.Path == "db") {
+			values[s.Path] = given{value, s.Variable()}
+		}
+		delete(environment, s.Variable())
+		if value, ok := in.Flags[s.Path]; ok {
+			values[s.Path] = given{value, "--" + s.Flag()}
+		}
+		if err := s.apply(values); err != nil {
+			return Config{}, nil, err
+		}
+	}
+	unknown = slices.DeleteFunc(slices.Sorted(maps.Keys(environment)), func(name string) bool {
+		return name == FileVariable || strings.HasPrefix(name, variablePrefix+"TEST_")
+	})
+	return config, unknown, nil
+}
+
+func (s Setting) apply(values map[string]given) error {
+	v, ok := values[s.Path]
+	if !ok {
+		v = given{s.Default, s.Path}
+	}
+	// A value from a mounted file or a Windows editor often ends in a line break.
+	switch v.value = strings.TrimSpace(v.value); {
+	case v.value == "" && s.Default == "":
+		return nil
+	case v.value == "":
+		return fmt.Errorf("%s: it is empty; leave it out to get the default, %s", v.origin, s.Default)
+	}
+	if err := s.set(v.value); err != nil {
+		return fmt.Errorf("%s: %w", v.origin, err)
+	}
+	return nil
+}

@@ -1,0 +1,132 @@
+// Package reaper paces the store's retention sweeps.
+package reaper
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/waybillhq/waybill/internal/pause"
+	"github.com/waybillhq/waybill/pkg/storage"
+)
+
+const (
+	longestInterval  = 30 * time.Second
+	shortestInterval = time.Second
+	electionPoll     = 250 * time.Millisecond
+	resignTimeout    = 2 * time.Second
+)
+
+// Reaper runs the sweeps for one process.
+type Reaper struct {
+	sweeps   []storage.Sweep
+	interval time.Duration
+	log      *slog.Logger
+
+	// turn is held for a batch and the rest after it, so that all sweeps together leave half the time to live traffic.
+	turn sync.Mutex
+}
+
+// Result is what one sweep did.
+type Result struct {
+	Sweep string
+	Rows  int64
+}
+
+// New returns a reaper that is not running yet.
+func New(store *storage.Store, retention storage.Retention, log *slog.Logger) (*Reaper, error) {
+	sweeps, err := storage.Sweeps(store, retention)
+	r := &Reaper{sweeps: sweeps, interval: longestInterval, log: log}
+	for _, age := range []time.Duration{retention.Completed, retention.Dead, retention.Attempts} {
+		if age > 0 { // A short retention should be seen to work.
+			r.interval = min(r.interval, max(age, shortestInterval))
+		}
+	}
+	return r, err
+}
+
+// Run keeps every sweep caught up until ctx ends. One that fails or is far behind does not hold up the others.
+func (r *Reaper) Run(ctx context.Context) {
+	var all sync.WaitGroup
+	for _, sweep := range r.sweeps {
+		all.Go(func() {
+			for pause.For(ctx, r.interval) {
+				r.pass(ctx, sweep)
+			}
+		})
+	}
+	all.Wait()
+}
+
+func (r *Reaper) pass(ctx context.Context, sweep storage.Sweep) {
+	rows, err := r.catchUp(ctx, sweep)
+	if rows > 0 {
+		r.log.InfoContext(ctx, "reaped", "sweep", sweep.Name, "rows", rows)
+	}
+	if err != nil && !errors.Is(err, storage.ErrLocked) && ctx.Err() == nil {
+		r.log.ErrorContext(ctx, "a sweep failed; it will run again", "sweep", sweep.Name, "error", err)
+	}
+}
+
+// Once runs each sweep to its end. If another process is running one, it waits and then finishes it.
+func (r *Reaper) Once(ctx context.Context) ([]Result, error) {
+	return r.each(func(sweep storage.Sweep) (total int64, _ error) {
+		for first := true; ; first = false {
+			rows, err := r.catchUp(ctx, sweep)
+			if total += rows; !errors.Is(err, storage.ErrLocked) {
+				return total, err
+			}
+			if first {
+				r.log.InfoContext(ctx, "waiting for another process to finish a sweep", "sweep", sweep.Name)
+			}
+			pause.For(ctx, electionPoll)
+		}
+	})
+}
+
+// Count returns what Once would do, and changes nothing.
+func (r *Reaper) Count(ctx context.Context) ([]Result, error) {
+	return r.each(func(sweep storage.Sweep) (int64, error) { return sweep.Count(ctx) })
+}
+
+func (r *Reaper) each(run func(storage.Sweep) (int64, error)) ([]Result, error) {
+	var results []Result
+	for _, sweep := range r.sweeps {
+		rows, err := run(sweep)
+		results = append(results, Result{Sweep: sweep.Name, Rows: rows})
+		if err != nil {
+			return results, fmt.Errorf("sweep %s: %w", sweep.Name, err)
+		}
+	}
+	return results, nil
+}
+
+func (r *Reaper) catchUp(ctx context.Context, sweep storage.Sweep) (rows int64, _ error) {
+	for elected := false; ; elected = true {
+		swept, err := r.batch(ctx, sweep)
+		rows += swept.Rows
+		if err != nil && elected {
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), resignTimeout)
+			_ = sweep.Resign(ctx) // If this fails too, the term runs out.
+			cancel()
+		}
+		if err != nil || !swept.More {
+			return rows, err
+		}
+	}
+}
+
+// batch rests for as long as it worked. When live traffic slows the database, the rests grow with the batches.
+func (r *Reaper) batch(ctx context.Context, sweep storage.Sweep) (storage.Swept, error) {
+	r.turn.Lock()
+	defer r.turn.Unlock()
+	start := time.Now()
+	swept, err := sweep.Batch(ctx)
+	if swept.More {
+		pause.For(ctx, time.Since(start))
+	}
+	return swept, err
+}

@@ -1,0 +1,158 @@
+// Package worker runs a Go handler on a queue's deliveries.
+//
+// Three loops share the set of jobs that the worker holds. One claims while there is room, one extends the leases, and
+// one records outcomes, in batches of whatever has finished since the last. A job keeps its place until its outcome is
+// recorded, so a crash repeats no more deliveries than the concurrency.
+package worker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/waybillhq/waybill/internal/pause"
+	"github.com/waybillhq/waybill/internal/units"
+	"github.com/waybillhq/waybill/pkg/storage"
+)
+
+// Options has the fields of waybill.WorkOptions, which documents them.
+type Options struct {
+	Concurrency  int
+	MaxBytes     int64
+	Lease        time.Duration
+	DrainTimeout time.Duration
+}
+
+// Handler is waybill.Handler.
+type Handler func(context.Context, storage.Claimed) error
+
+// ErrShutdown is the cause with which a handler is cancelled at the end of the drain.
+var ErrShutdown = errors.New("the worker is shutting down")
+
+const (
+	maxConcurrency = 10_000
+	minLease       = 100 * time.Millisecond
+	claimWait      = time.Minute
+
+	// cancelGrace is how long a cancelled handler has to return before its delivery is released under it.
+	cancelGrace = time.Second
+
+	// lastWrites is how long shutdown waits for the database to take the last outcomes.
+	lastWrites = 10 * time.Second
+)
+
+type worker struct {
+	store    *storage.Store
+	queue    string
+	handler  Handler
+	options  Options
+	log      *slog.Logger
+	jobs     *jobSet
+	outcomes chan outcome
+}
+
+// Run works on a queue until ctx ends or the queue turns out not to exist, and then drains.
+func Run(ctx context.Context, store *storage.Store, queue string, handler Handler, options Options, log *slog.Logger) error {
+	options, err := options.withDefaults()
+	if err != nil {
+		return err
+	}
+	if handler == nil {
+		return fmt.Errorf("%w: the handler is nil", storage.ErrInvalid)
+	}
+	w := &worker{
+		store: store, queue: queue, handler: handler, options: options, log: log.With("queue", queue),
+		jobs:     newJobSet(),
+		outcomes: make(chan outcome, options.Concurrency), // Room for every job, so that reporting never waits.
+	}
+
+	// Handlers and the other two loops outlive ctx, until the drain is over.
+	lasting, stop := context.WithCancel(context.WithoutCancel(ctx))
+	var loops sync.WaitGroup
+	defer loops.Wait()
+	defer stop()
+	loops.Go(func() { w.extendLeases(lasting) })
+	loops.Go(func() { w.recordOutcomes(lasting) })
+
+	err = w.claim(ctx, lasting)
+	w.drain(lasting)
+	return err
+}
+
+func (o Options) withDefaults() (Options, error) {
+	o.Concurrency = cmp.Or(o.Concurrency, 10)
+	o.MaxBytes = cmp.Or(o.MaxBytes, 256*units.MiB)
+	o.Lease = cmp.Or(o.Lease, storage.DefaultLease)
+	o.DrainTimeout = cmp.Or(o.DrainTimeout, 20*time.Second)
+	switch {
+	case o.Concurrency < 1 || o.Concurrency > maxConcurrency:
+		return o, fmt.Errorf("%w: Concurrency is %d; it must be from 1 to %d", storage.ErrInvalid, o.Concurrency, maxConcurrency)
+	case o.Lease < minLease || o.Lease > storage.MaxLease:
+		return o, fmt.Errorf("%w: Lease is %s; it must be from %s to %s", storage.ErrInvalid, o.Lease, minLease, units.Duration(storage.MaxLease))
+	case o.MaxBytes < 0 || o.DrainTimeout < 0:
+		return o, fmt.Errorf("%w: MaxBytes and DrainTimeout must not be negative", storage.ErrInvalid)
+	}
+	return o, nil
+}
+
+// claim starts a job for each delivery that there is room for.
+func (w *worker) claim(ctx, lasting context.Context) error {
+	backoff := newBackoff()
+	hasRoom := func(jobs int, bytes int64) bool { return jobs < w.options.Concurrency && bytes < w.options.MaxBytes }
+	for ctx.Err() == nil && w.jobs.waitUntil(ctx, hasRoom) {
+		jobs, bytes := w.jobs.load()
+		claimed, err := w.store.Claim(ctx, w.queue, storage.ClaimOptions{
+			Max:      min(w.options.Concurrency-jobs, storage.MaxBatch),
+			MaxBytes: min(w.options.MaxBytes-bytes, storage.DefaultClaimBytes),
+			Lease:    w.options.Lease,
+			Wait:     claimWait,
+		})
+		for _, c := range claimed {
+			w.start(lasting, c)
+		}
+		switch {
+		case err == nil:
+			backoff.Reset()
+		case errors.Is(err, storage.ErrNotFound):
+			return err
+		case ctx.Err() == nil:
+			w.log.ErrorContext(ctx, "cannot claim; trying again", "error", err)
+			backoff.Wait(ctx)
+		}
+	}
+	return nil
+}
+
+// drain lets the handlers finish, and at the deadline cancels them and gives their deliveries back.
+func (w *worker) drain(ctx context.Context) {
+	if w.idleWithin(ctx, w.options.DrainTimeout) {
+		return
+	}
+	for _, j := range w.jobs.all() {
+		j.cancel(ErrShutdown)
+	}
+	if w.idleWithin(ctx, cancelGrace) {
+		return
+	}
+	for _, j := range w.jobs.all() {
+		w.report(j, Snooze(0))
+	}
+	if !w.idleWithin(ctx, lastWrites) {
+		jobs, _ := w.jobs.load()
+		w.log.ErrorContext(ctx, "stopping with outcomes unrecorded; those deliveries will run again when their leases expire", "deliveries", jobs)
+	}
+}
+
+func (w *worker) idleWithin(ctx context.Context, d time.Duration) bool {
+	ctx, cancel := context.WithTimeout(ctx, d)
+	defer cancel()
+	return w.jobs.waitUntil(ctx, func(jobs int, _ int64) bool { return jobs == 0 })
+}
+
+func newBackoff() *pause.Backoff {
+	return &pause.Backoff{First: 100 * time.Millisecond, Longest: 3 * time.Second}
+}

@@ -1,0 +1,113 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/waybillhq/waybill/internal/slicex"
+	"github.com/waybillhq/waybill/pkg/storage"
+)
+
+type deliveryJSON struct {
+	ID           string    `json:"id"`
+	Queue        string    `json:"queue"`
+	QueueDeleted bool      `json:"queue_deleted,omitempty"`
+	State        string    `json:"state" enum:"pending,leased,scheduled,blocked,completed,dead,superseded,dropped"`
+	EventID      string    `json:"event_id"`
+	EventType    string    `json:"event_type"`
+	EventSubject string    `json:"event_subject,omitempty"`
+	Attempts     int       `json:"attempts" doc:"Claims so far, less those that were released."`
+	CreatedAt    time.Time `json:"created_at"`
+	DueAt        time.Time `json:"due_at,omitzero" doc:"When a scheduled delivery is due, or a lease expires."`
+	FinishedAt   time.Time `json:"finished_at,omitzero"`
+	ReplayedBy   string    `json:"replayed_by,omitempty" doc:"The delivery that took this one's place."`
+}
+
+type inspectedDeliveryJSON struct {
+	deliveryJSON
+	AttemptLog []attemptJSON `json:"attempt_log" nullable:"false" doc:"The failed attempts, oldest first."`
+}
+
+type attemptJSON struct {
+	Number  int       `json:"number"`
+	Outcome string    `json:"outcome" doc:"failed or expired."`
+	Error   string    `json:"error"`
+	EndedAt time.Time `json:"ended_at"`
+}
+
+type deliveryQuery struct {
+	Queue  string `query:"queue"`
+	State  string `query:"state" doc:"dead leaves out the dead letters that have been replayed."`
+	Event  string `query:"event" doc:"An event's id."`
+	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
+	Cursor string `query:"cursor" doc:"The next of the page before."`
+}
+
+type idPath struct {
+	ID string `path:"id"`
+}
+
+func (s *server) addDeliveryRoutes() {
+	answerWith := func(do func(context.Context, storage.DeliveryID) (storage.Delivery, error)) func(context.Context, *idPath) (deliveryJSON, error) {
+		return func(ctx context.Context, in *idPath) (deliveryJSON, error) {
+			id, err := fromPath(in.ID, storage.ParseDeliveryID)
+			if err != nil {
+				return deliveryJSON{}, err
+			}
+			delivery, err := do(ctx, id)
+			return deliveryOf(delivery), err
+		}
+	}
+	route(s, "GET /v1/deliveries", "list-deliveries", "List deliveries, queue by queue and oldest first", s.listDeliveries)
+	route(s, "GET /v1/deliveries/{id}", "get-delivery", "Inspect a delivery and its attempts", s.inspectDelivery)
+	route(s, "POST /v1/deliveries/{id}/cancel", "cancel", "Drop an unfinished delivery", answerWith(s.store.Cancel))
+	route(s, "POST /v1/deliveries/{id}/replay", "replay", "Queue a finished delivery's event again, as a new delivery", answerWith(s.store.Replay))
+}
+
+func (s *server) listDeliveries(ctx context.Context, in *deliveryQuery) (_ pageJSON[deliveryJSON], err error) {
+	filter := storage.DeliveryFilter{Queue: in.Queue, State: storage.State(in.State), PageOptions: pageQuery{in.Limit, in.Cursor}.options()}
+	if in.Event != "" {
+		if filter.EventID, err = storage.ParseEventID(in.Event); err != nil {
+			return pageJSON[deliveryJSON]{}, err
+		}
+	}
+	page, err := s.store.ListDeliveries(ctx, filter)
+	return pageOf(page, deliveryOf), err
+}
+
+func (s *server) inspectDelivery(ctx context.Context, in *idPath) (inspectedDeliveryJSON, error) {
+	id, err := fromPath(in.ID, storage.ParseDeliveryID)
+	if err != nil {
+		return inspectedDeliveryJSON{}, err
+	}
+	delivery, err := s.store.GetDelivery(ctx, id)
+	if err != nil {
+		return inspectedDeliveryJSON{}, err
+	}
+	attempts, err := s.store.ListAttempts(ctx, id)
+	return inspectedDeliveryJSON{deliveryOf(delivery), slicex.Map(attempts, func(a storage.Attempt) attemptJSON {
+		return attemptJSON{Number: a.Number, Outcome: string(a.Outcome), Error: a.Error, EndedAt: a.EndedAt}
+	})}, err
+}
+
+// fromPath reads an id. Ids are opaque to clients, so one of the wrong form is simply not found.
+func fromPath[ID any](text string, parse func(string) (ID, error)) (ID, error) {
+	id, err := parse(text)
+	if err != nil {
+		return id, newProblem(http.StatusNotFound, err.Error())
+	}
+	return id, nil
+}
+
+func deliveryOf(d storage.Delivery) deliveryJSON {
+	body := deliveryJSON{
+		ID: d.ID.String(), Queue: d.Queue, QueueDeleted: d.QueueDeleted, State: string(d.State),
+		EventID: d.EventID.String(), EventType: d.EventType, EventSubject: d.EventSubject,
+		Attempts: d.Attempts, CreatedAt: d.CreatedAt, DueAt: d.DueAt, FinishedAt: d.FinishedAt,
+	}
+	if d.ReplayedBy != 0 {
+		body.ReplayedBy = d.ReplayedBy.String()
+	}
+	return body
+}

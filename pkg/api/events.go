@@ -1,0 +1,111 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/waybillhq/waybill/internal/jsonx"
+	"github.com/waybillhq/waybill/pkg/storage"
+)
+
+type eventJSON struct {
+	ID             string            `json:"id"`
+	Type           string            `json:"type"`
+	Tenant         string            `json:"tenant" doc:"Empty for a webhook or a job."`
+	Subject        string            `json:"subject"`
+	Position       *int64            `json:"position" doc:"Null for a webhook or a job."`
+	Source         string            `json:"source"`
+	IdempotencyKey string            `json:"idempotency_key,omitempty" doc:"The provider's delivery id, or a job's key."`
+	ContentType    string            `json:"content_type,omitempty"`
+	Metadata       json.RawMessage   `json:"metadata,omitempty"`
+	Headers        map[string]string `json:"headers,omitempty" doc:"The provider's own headers, with names in lower case."`
+	CreatedAt      time.Time         `json:"created_at"`
+	Payload        json.RawMessage   `json:"payload,omitempty" doc:"The body as it came, if it is JSON."`
+	PayloadBase64  []byte            `json:"payload_base64,omitempty" doc:"The body, if it is not."`
+}
+
+type payloadAnswer struct {
+	ContentType string `header:"Content-Type"`
+	NoSniff     string `header:"X-Content-Type-Options"`
+	Policy      string `header:"Content-Security-Policy"`
+	Body        []byte
+}
+
+func (s *server) addEventRoutes() {
+	route(s, "GET /v1/events/{id}", "get-event", "Get an event",
+		func(ctx context.Context, in *idPath) (eventJSON, error) {
+			event, err := s.getEvent(ctx, in)
+			return eventOf(event, false), err
+		})
+
+	payload := operation("GET /v1/events/{id}/payload", "get-payload", "Get the exact bytes of an event's payload")
+	payload.Responses = map[string]*huma.Response{"200": {Description: http.StatusText(http.StatusOK), Content: anyBytes()}}
+	register(s, payload, func(ctx context.Context, in *idPath) (*payloadAnswer, error) {
+		event, err := s.getEvent(ctx, in)
+		return &payloadAnswer{
+			ContentType: cmp.Or(event.ContentType, "application/octet-stream"),
+			// The sender chose the bytes and their type, so a browser must not run them.
+			NoSniff: "nosniff", Policy: "default-src 'none'; sandbox",
+			Body: event.Payload,
+		}, err
+	})
+}
+
+func (s *server) getEvent(ctx context.Context, in *idPath) (storage.Event, error) {
+	id, err := fromPath(in.ID, storage.ParseEventID)
+	if err != nil {
+		return storage.Event{}, err
+	}
+	return s.store.GetEvent(ctx, id)
+}
+
+func eventOf(e storage.Event, alwaysBase64 bool) eventJSON {
+	body := eventJSON{
+		ID: e.ID.String(), Type: e.Type, Subject: e.Subject, Source: e.Source, IdempotencyKey: e.Key,
+		ContentType: e.ContentType, Metadata: e.Metadata, Headers: map[string]string{}, CreatedAt: e.CreatedAt,
+	}
+	for name, values := range e.Headers {
+		body.Headers[strings.ToLower(name)] = strings.Join(values, ", ")
+	}
+	if !alwaysBase64 && jsonx.Embeddable(e.Payload) {
+		body.Payload = e.Payload
+	} else {
+		body.PayloadBase64 = e.Payload
+	}
+	return body
+}
+
+func (e eventJSON) stream(w io.Writer) error {
+	asJSON, asBytes := e.Payload, e.PayloadBase64
+	e.Payload, e.PayloadBase64 = nil, nil
+	if asJSON != nil {
+		return jsonx.WriteWith(w, e, "payload", func(w io.Writer) error {
+			_, err := w.Write(asJSON)
+			return err
+		})
+	}
+	return jsonx.WriteWith(w, e, "payload_base64", func(w io.Writer) error { return writeBase64(w, asBytes) })
+}
+
+func writeBase64(w io.Writer, data []byte) error {
+	if _, err := io.WriteString(w, `"`); err != nil {
+		return err
+	}
+	encoder := base64.NewEncoder(base64.StdEncoding, w)
+	if _, err := encoder.Write(data); err != nil {
+		return err
+	}
+	if err := encoder.Close(); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, `"`)
+	return err
+}

@@ -1,0 +1,97 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"path"
+	"time"
+
+	"github.com/waybillhq/waybill/internal/units"
+	"github.com/waybillhq/waybill/pkg/storage"
+)
+
+// IngestOptions are the settings of the route that providers post to.
+type IngestOptions struct {
+	// MaxMemory bounds the bytes of the bodies that are being received and stored at one time. A request waits for
+	// its share, and gets 503 if none comes. The default is 128 MiB.
+	MaxMemory int64
+}
+
+const (
+	defaultIngestMemory = 128 * units.MiB
+
+	// patience is how long a request waits for the database or for memory. GitHub gives up after 10 seconds.
+	patience = 8 * time.Second
+)
+
+type receiptJSON struct {
+	ID        string `json:"id" doc:"The event's id. A repeat gets that of the first."`
+	Duplicate bool   `json:"duplicate"`
+	Requeued  bool   `json:"requeued,omitempty" doc:"The event had ended dead, and this repeat queued it again."`
+}
+
+type ingest struct {
+	store  *storage.Store
+	bodies *bodyReader
+	log    *slog.Logger
+}
+
+// NewIngest returns the handler that receives webhooks. It takes the source's name from the wildcard {source} in its
+// pattern or, if there is none, from the last part of the path.
+func NewIngest(store *storage.Store, options IngestOptions, log *slog.Logger) http.Handler {
+	return &ingest{store: store, bodies: newBodyReader(cmp.Or(max(options.MaxMemory, 0), defaultIngestMemory)), log: log}
+}
+
+func (in *ingest) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.Method != http.MethodPost {
+		w.Header().Set("Allow", http.MethodPost)
+		writeProblem(w, http.StatusMethodNotAllowed, "this route takes POST")
+		return
+	}
+	source := cmp.Or(r.PathValue("source"), path.Base(r.URL.Path))
+	receipt, err := in.receive(w, r, source)
+	if err != nil {
+		in.refuse(r.Context(), w, source, err)
+		return
+	}
+	in.log.DebugContext(r.Context(), "webhook accepted", "source", source, "event", receipt.EventID, "duplicate", receipt.Duplicate)
+	writeJSON(w, http.StatusOK, jsonType, receiptJSON{ID: receipt.EventID.String(), Duplicate: receipt.Duplicate, Requeued: receipt.Requeued})
+}
+
+func (in *ingest) receive(w http.ResponseWriter, r *http.Request, source string) (storage.Receipt, error) {
+	// A provider that hangs up may never send again, so whatever has arrived whole is stored regardless.
+	detached := context.WithoutCancel(r.Context())
+
+	ctx, cancel := context.WithTimeout(detached, patience)
+	defer cancel()
+	inbox, err := in.store.Inbox(ctx, source)
+	if err != nil {
+		return storage.Receipt{}, err
+	}
+	body, release, err := in.bodies.read(detached, w, r, inbox.MaxPayload())
+	if err != nil {
+		return storage.Receipt{}, err
+	}
+	defer release()
+
+	ctx, cancel = context.WithTimeout(detached, timeFor(int64(len(body))))
+	defer cancel()
+	return inbox.Receive(ctx, r.Header, body)
+}
+
+func (in *ingest) refuse(ctx context.Context, w http.ResponseWriter, source string, err error) {
+	status, detail, level := statusOf(err), err.Error(), slog.LevelWarn
+	if refusal, ok := errors.AsType[*bodyError](err); ok {
+		status = refusal.status
+	} else if status >= http.StatusInternalServerError {
+		// Whatever the cause, the provider should try again. The cause is for the operator alone.
+		status, detail, level = http.StatusServiceUnavailable, "the event cannot be stored at the moment; send it again", slog.LevelError
+	} else if status == http.StatusUnprocessableEntity {
+		status = http.StatusBadRequest
+	}
+	in.log.Log(ctx, level, "webhook refused", "source", source[:min(len(source), 128)], "status", status, "error", err)
+	writeProblem(w, status, detail)
+}

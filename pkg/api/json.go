@@ -1,0 +1,67 @@
+package api
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"unicode/utf8"
+
+	"github.com/waybillhq/waybill/internal/slicex"
+	"github.com/waybillhq/waybill/pkg/storage"
+)
+
+const jsonType = "application/json"
+
+// streamer is a body that holds payloads. It writes them as they are, and without a second copy in memory.
+type streamer interface {
+	stream(w io.Writer) error
+}
+
+func marshal(w io.Writer, body any) error {
+	s, ok := body.(streamer)
+	if !ok {
+		return json.NewEncoder(w).Encode(body)
+	}
+	buffered := bufio.NewWriter(w)
+	if err := s.stream(buffered); err != nil {
+		return err
+	}
+	if err := buffered.WriteByte('\n'); err != nil {
+		return err
+	}
+	return buffered.Flush()
+}
+
+func unmarshal(data []byte, into any) error {
+	if !utf8.Valid(data) { // The decoder would quietly change those bytes, in a secret too.
+		return errors.New("the body is not UTF-8")
+	}
+	return json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), into)
+}
+
+func writeJSON[T any](w http.ResponseWriter, status int, contentType string, body T) {
+	w.Header().Set("Content-Type", contentType)
+	w.WriteHeader(status)
+	_ = marshal(w, body) // It fails only if the client has gone.
+}
+
+type pageQuery struct {
+	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
+	Cursor string `query:"cursor" doc:"The next of the page before."`
+}
+
+func (q pageQuery) options() storage.PageOptions {
+	return storage.PageOptions{Limit: q.Limit, Cursor: q.Cursor}
+}
+
+type pageJSON[T any] struct {
+	Items []T    `json:"items" nullable:"false"`
+	Next  string `json:"next" doc:"Empty on the last page."`
+}
+
+func pageOf[T, R any](page storage.Page[T], convert func(T) R) pageJSON[R] {
+	return pageJSON[R]{Items: slicex.Map(page.Items, convert), Next: page.Next}
+}

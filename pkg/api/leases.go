@@ -1,0 +1,140 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/waybillhq/waybill/internal/slicex"
+	"github.com/waybillhq/waybill/internal/units"
+	"github.com/waybillhq/waybill/pkg/storage"
+)
+
+type tokenJSON struct {
+	Token string `json:"token" minLength:"1" doc:"From the claim."`
+}
+
+type extensionJSON struct {
+	Token string          `json:"token" minLength:"1"`
+	Lease *units.Duration `json:"lease,omitempty" doc:"From now, up to 24h. The default is 30s."`
+}
+
+type releaseJSON struct {
+	Token string         `json:"token" minLength:"1"`
+	Delay units.Duration `json:"delay,omitempty" doc:"Snooze for this long."`
+}
+
+type failureJSON struct {
+	Token     string          `json:"token" minLength:"1"`
+	Error     string          `json:"error,omitempty" doc:"Kept with the attempt, cut to 4 KiB."`
+	RetryIn   *units.Duration `json:"retry_in,omitempty" doc:"Replaces the wait from the queue's schedule."`
+	Permanent bool            `json:"permanent,omitempty" doc:"Make a dead letter at once."`
+}
+
+type leaseJSON struct {
+	ID    string `json:"id"`
+	Token string `json:"token" minLength:"1"`
+}
+
+type batchFailureJSON struct {
+	ID string `json:"id"`
+	failureJSON
+}
+
+type batchJSON[T any] struct {
+	Deliveries []T `json:"deliveries" maxItems:"1000" nullable:"false"`
+}
+
+type batchExtensionJSON struct {
+	Deliveries []leaseJSON     `json:"deliveries" maxItems:"1000" nullable:"false"`
+	Lease      *units.Duration `json:"lease,omitempty" doc:"From now, up to 24h. The default is 30s."`
+}
+
+type batchReleaseJSON struct {
+	Deliveries []leaseJSON    `json:"deliveries" maxItems:"1000" nullable:"false"`
+	Delay      units.Duration `json:"delay,omitempty" doc:"Snooze for this long."`
+}
+
+type resultsJSON struct {
+	Results []resultJSON `json:"results" nullable:"false" doc:"One for each delivery, in the same order."`
+}
+
+type resultJSON struct {
+	ID     string `json:"id"`
+	Status int    `json:"status" doc:"What the route for one delivery would have answered."`
+	Detail string `json:"detail,omitempty"`
+}
+
+type leaseRequest[T any] struct {
+	ID   string `path:"id"`
+	Body T
+}
+
+type batchRequest[T any] struct {
+	Body T
+}
+
+func (s *server) addLeaseRoutes() {
+	action(s, "POST /v1/deliveries/{id}/complete", "complete", "Record that a delivery is done",
+		func(ctx context.Context, in *leaseRequest[tokenJSON]) error {
+			return s.store.Complete(ctx, leaseJSON{in.ID, in.Body.Token}.lease())
+		})
+	action(s, "POST /v1/deliveries/{id}/extend", "extend", "Extend a lease",
+		func(ctx context.Context, in *leaseRequest[extensionJSON]) error {
+			return s.store.Extend(ctx, leaseJSON{in.ID, in.Body.Token}.lease(), leaseOrDefault(in.Body.Lease))
+		})
+	action(s, "POST /v1/deliveries/{id}/fail", "fail", "Record a failed attempt",
+		func(ctx context.Context, in *leaseRequest[failureJSON]) error {
+			return s.store.Fail(ctx, batchFailureJSON{in.ID, in.Body}.failure())
+		})
+	action(s, "POST /v1/deliveries/{id}/release", "release", "Give a delivery back at no attempt's cost",
+		func(ctx context.Context, in *leaseRequest[releaseJSON]) error {
+			return s.store.Snooze(ctx, leaseJSON{in.ID, in.Body.Token}.lease(), time.Duration(in.Body.Delay))
+		})
+
+	route(s, "POST /v1/deliveries/complete", "complete-many", "Complete up to 1000 deliveries",
+		func(ctx context.Context, in *batchRequest[batchJSON[leaseJSON]]) (resultsJSON, error) {
+			errs, err := s.store.CompleteMany(ctx, leasesOf(in.Body.Deliveries))
+			return resultsOf(in.Body.Deliveries, errs), err
+		})
+	route(s, "POST /v1/deliveries/extend", "extend-many", "Extend up to 1000 leases",
+		func(ctx context.Context, in *batchRequest[batchExtensionJSON]) (resultsJSON, error) {
+			errs, err := s.store.ExtendMany(ctx, leasesOf(in.Body.Deliveries), leaseOrDefault(in.Body.Lease))
+			return resultsOf(in.Body.Deliveries, errs), err
+		})
+	route(s, "POST /v1/deliveries/fail", "fail-many", "Record up to 1000 failed attempts",
+		func(ctx context.Context, in *batchRequest[batchJSON[batchFailureJSON]]) (resultsJSON, error) {
+			errs, err := s.store.FailMany(ctx, slicex.Map(in.Body.Deliveries, batchFailureJSON.failure))
+			return resultsOf(slicex.Map(in.Body.Deliveries, func(f batchFailureJSON) leaseJSON { return leaseJSON{ID: f.ID} }), errs), err
+		})
+	route(s, "POST /v1/deliveries/release", "release-many", "Give up to 1000 deliveries back",
+		func(ctx context.Context, in *batchRequest[batchReleaseJSON]) (resultsJSON, error) {
+			errs, err := s.store.SnoozeMany(ctx, leasesOf(in.Body.Deliveries), time.Duration(in.Body.Delay))
+			return resultsOf(in.Body.Deliveries, errs), err
+		})
+}
+
+// lease gives text that is no id the id 0, which no delivery has. It is then not found, like any other wrong id.
+func (l leaseJSON) lease() storage.Lease {
+	id, _ := storage.ParseDeliveryID(l.ID)
+	return storage.Lease{DeliveryID: id, Token: l.Token}
+}
+
+func leasesOf(leases []leaseJSON) []storage.Lease {
+	return slicex.Map(leases, leaseJSON.lease)
+}
+
+func (f batchFailureJSON) failure() storage.Failure {
+	return storage.Failure{Lease: leaseJSON{f.ID, f.Token}.lease(), Error: f.Error, RetryIn: (*time.Duration)(f.RetryIn), Permanent: f.Permanent}
+}
+
+func resultsOf(leases []leaseJSON, errs []error) resultsJSON {
+	results := make([]resultJSON, len(errs))
+	for i, err := range errs {
+		results[i] = resultJSON{ID: leases[i].ID, Status: http.StatusNoContent}
+		if err != nil {
+			results[i].Status, results[i].Detail = statusOf(err), err.Error()
+		}
+	}
+	return resultsJSON{results}
+}

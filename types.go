@@ -1,0 +1,79 @@
+package waybill
+
+import (
+	"database/sql"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/waybillhq/waybill/pkg/api"
+	"github.com/waybillhq/waybill/pkg/schema"
+	"github.com/waybillhq/waybill/pkg/storage"
+)
+
+// These are here so that a program needs one import. Their own packages document them.
+//
+//nolint:revive // A comment on each would only repeat its name.
+type (
+	APIOptions    = api.Options
+	IngestOptions = api.IngestOptions
+	SchemaOptions = schema.Options
+
+	Attempt        = storage.Attempt
+	Claimed        = storage.Claimed
+	ClaimOptions   = storage.ClaimOptions
+	Delivery       = storage.Delivery
+	DeliveryFilter = storage.DeliveryFilter
+	DeliveryID     = storage.DeliveryID
+	Event          = storage.Event
+	EventID        = storage.EventID
+	Failure        = storage.Failure
+	Lease          = storage.Lease
+	NewEvent       = storage.NewEvent
+	PageOptions    = storage.PageOptions
+	Queue          = storage.Queue
+	QueueOptions   = storage.QueueOptions
+	Receipt        = storage.Receipt
+	Retention      = storage.Retention
+	Source         = storage.Source
+	SourceOptions  = storage.SourceOptions
+	State          = storage.State
+	Tx             = storage.Tx
+)
+
+// The states of a delivery.
+const (
+	Pending    = storage.Pending
+	Leased     = storage.Leased
+	Scheduled  = storage.Scheduled
+	Blocked    = storage.Blocked
+	Completed  = storage.Completed
+	Dead       = storage.Dead
+	Superseded = storage.Superseded
+	Dropped    = storage.Dropped
+)
+
+// Forever is a [Retention] that never ends.
+const Forever = storage.Forever
+
+// The kinds of error, for errors.Is.
+var (
+	ErrInvalid          = storage.ErrInvalid
+	ErrTooLarge         = storage.ErrTooLarge
+	ErrBadSignature     = storage.ErrBadSignature
+	ErrNotFound         = storage.ErrNotFound
+	ErrConflict         = storage.ErrConflict
+	ErrLeaseLost        = storage.ErrLeaseLost
+	ErrAlreadyCompleted = storage.ErrAlreadyCompleted
+	ErrLocked           = storage.ErrLocked
+	ErrUnavailable      = storage.ErrUnavailable
+)
+
+// SQLTx wraps the application's database/sql transaction for EnqueueTx and CompleteTx.
+func SQLTx(tx *sql.Tx) Tx {
+	return storage.SQLTx(tx)
+}
+
+// PgxTx wraps the application's pgx transaction for EnqueueTx and CompleteTx.
+func PgxTx(tx pgx.Tx) Tx {
+	return storage.PgxTx(tx)
+}

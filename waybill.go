@@ -1,0 +1,132 @@
+// Package waybill is a webhook inbox and job queue that lives in the MySQL, PostgreSQL or SQLite database that an
+// application already has.
+//
+// [Open] connects and brings the tables up to date. Events come in through [Client.IngestHandler] or Enqueue, and go
+// out through [Client.Work] or Claim. [Client.Run] removes what is past its retention.
+//
+// The methods that read and change state are those of the embedded [storage.Store].
+package waybill
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/waybillhq/waybill/internal/database"
+	"github.com/waybillhq/waybill/internal/reaper"
+	"github.com/waybillhq/waybill/internal/secret"
+	"github.com/waybillhq/waybill/internal/units"
+	"github.com/waybillhq/waybill/pkg/schema"
+	"github.com/waybillhq/waybill/pkg/storage"
+)
+
+// Options are the settings of a [Client]. The zero value is ready to use.
+type Options struct {
+	// SecretKey encrypts the secrets of sources: 32 bytes in base64. Only receiving webhooks needs it.
+	SecretKey string
+
+	// Schema says where the tables are, and whether Open may change them.
+	Schema SchemaOptions
+
+	// Retention is what Run and Reap go by.
+	Retention Retention
+
+	// DisableReaper leaves retention out of Run, for when something else calls Reap.
+	DisableReaper bool
+
+	// MaxPayload is the largest body or job payload in bytes, up to 256 MiB. The default is 25 MiB.
+	MaxPayload int64
+
+	// MaxConnections is the size of the pool that Open makes for a URL. The default is 16.
+	MaxConnections int
+
+	// Logger is slog.Default() by default.
+	Logger *slog.Logger
+}
+
+// payloadCeiling keeps a payload that is escaped or in hex within what the servers take in one message.
+const payloadCeiling = 256 * units.MiB
+
+// Client is Waybill on one database. It is safe for concurrent use.
+type Client struct {
+	*storage.Store
+
+	db            *database.DB
+	reaper        *reaper.Reaper
+	disableReaper bool
+	log           *slog.Logger
+}
+
+// Database is what [Open] takes: a URL, or a pool that stays the application's.
+//
+// A URL is sqlite:PATH, postgres://..., postgresql://..., mysql://... or a go-sql-driver DSN.
+type Database interface {
+	string | *sql.DB | *pgxpool.Pool
+}
+
+// Open connects to a database, and adds whatever it lacks of Waybill's tables. It starts nothing in the background.
+// If the database cannot be reached, the error is an [ErrUnavailable].
+func Open[D Database](ctx context.Context, db D, options Options) (*Client, error) {
+	key, err := options.check()
+	if err != nil {
+		return nil, err
+	}
+	options.Logger = cmp.Or(options.Logger, slog.Default())
+	options.Schema.Logger = cmp.Or(options.Schema.Logger, options.Logger)
+
+	c := &Client{disableReaper: options.DisableReaper, log: options.Logger}
+	switch db := any(db).(type) {
+	case string:
+		c.db, err = database.Open(ctx, db, cmp.Or(options.MaxConnections, database.DefaultConnections))
+	case *sql.DB:
+		c.db, err = database.Borrow(ctx, db)
+	case *pgxpool.Pool:
+		c.db, err = database.BorrowPgx(ctx, db)
+	}
+	if database.Classify(err).Transient() {
+		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := c.assemble(ctx, options, key); err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return c, nil
+}
+
+func (o Options) check() (key *secret.Key, err error) {
+	switch {
+	case o.MaxPayload < 0 || o.MaxPayload > payloadCeiling:
+		err = fmt.Errorf("%w: the payload limit is %s; it can be at most %s", ErrInvalid, units.Size(o.MaxPayload), units.Size(payloadCeiling))
+	case o.MaxConnections < 0:
+		err = fmt.Errorf("%w: the number of connections is negative", ErrInvalid)
+	case o.SecretKey != "":
+		key, err = secret.ParseKey(o.SecretKey)
+	}
+	return key, err
+}
+
+func (c *Client) assemble(ctx context.Context, options Options, key *secret.Key) error {
+	namespace, err := database.FindNamespace(ctx, c.db.SQL, c.db.Dialect, options.Schema.Name)
+	if err != nil {
+		return err
+	}
+	c.Store = storage.New(storage.Config{DB: c.db, Namespace: namespace, Key: key, MaxPayload: options.MaxPayload})
+	if c.reaper, err = reaper.New(c.Store, options.Retention, c.log); err != nil {
+		return err
+	}
+	options.Schema.Name = string(namespace)
+	return schema.EnsureSchema(ctx, c.db.SQL, options.Schema)
+}
+
+// Close closes the pool that Open made for a URL. It leaves the application's own pool open. Call it after Work and
+// Run have returned.
+func (c *Client) Close() error {
+	return c.db.Close()
+}
