@@ -1,0 +1,51 @@
+# make run ARGS='--db postgres://...'    start the service
+# make test TEST='-run Claim ./pkg/...'  run some of the tests
+# make test MYSQL=8.0 POSTGRES=14        choose the servers' versions
+
+SQLC_VERSION := v1.31.1
+LINT_VERSION := v2.15.0
+
+# Tools are built once, outside go.mod, into a folder named for their version.
+TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/waybill-tools
+SQLC := $(TOOLS)/sqlc-$(SQLC_VERSION)/sqlc
+LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
+
+MODULES := . bench tools/testdb
+TEST ?= ./...
+WITH_SERVERS = bin/testdb -mysql='$(MYSQL)' -postgres='$(POSTGRES)'
+
+.PHONY: build run test bench lint vet generate check-generated testdb
+
+build:
+	CGO_ENABLED=0 go build -o bin/waybill ./cmd/waybill
+
+run: build
+	exec bin/waybill serve $(ARGS)
+
+test: testdb
+	$(WITH_SERVERS) go test -race -count=1 $(TEST)
+
+bench: testdb
+	$(WITH_SERVERS) -stock go -C bench run . $(ARGS)
+
+lint: $(LINT)
+	for module in $(MODULES); do (cd $$module && $(LINT) run ./...) || exit; done
+
+vet:
+	for module in $(MODULES); do go -C $$module vet ./... || exit; done
+
+generate: $(SQLC)
+	$(SQLC) generate
+
+check-generated: $(SQLC)
+	$(SQLC) diff
+	for module in $(MODULES); do go -C $$module mod tidy -diff || exit; done
+
+testdb:
+	go -C tools/testdb build -o ../../bin/testdb .
+
+$(SQLC):
+	CGO_ENABLED=0 GOBIN=$(@D) go install github.com/sqlc-dev/sqlc/cmd/sqlc@$(SQLC_VERSION)
+
+$(LINT):
+	CGO_ENABLED=0 GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

@@ -1,0 +1,160 @@
+// Package dbtest gives each test a database of its own, on the real servers that make test provides.
+package dbtest
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+
+	"github.com/waybillhq/waybill/internal/database"
+)
+
+// Patience is how long a test waits for something that should happen soon. It is reached only on failure.
+const Patience = 60 * time.Second
+
+// Dialects are all three.
+var Dialects = []database.Dialect{database.SQLite, database.Postgres, database.MySQL}
+
+// Main runs a package's tests, and fails if they leave a goroutine behind.
+func Main(m *testing.M) {
+	goleak.VerifyTestMain(m)
+}
+
+// Each runs a test on every dialect, in parallel with each other and with other tests.
+func Each(t *testing.T, test func(*testing.T, *DB)) {
+	t.Helper()
+	On(t, Dialects, test)
+}
+
+// On is Each for behaviour that only some dialects have.
+func On(t *testing.T, dialects []database.Dialect, test func(*testing.T, *DB)) {
+	t.Helper()
+	t.Parallel()
+	for _, dialect := range dialects {
+		t.Run(string(dialect), func(t *testing.T) {
+			t.Parallel()
+			test(t, New(t, dialect))
+		})
+	}
+}
+
+// New makes a database that is dropped when the test ends.
+func New(t *testing.T, dialect database.Dialect) *DB {
+	t.Helper()
+	if !Available(dialect) {
+		message := fmt.Sprintf("%s IS NOT TESTED: %s is not set; make test starts a server", dialect, Variable(dialect))
+		require.NotEqual(t, "true", os.Getenv("CI"), message)
+		t.Skip(message)
+	}
+	db, err := Create(t.Context(), dialect)
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, db.Drop(context.WithoutCancel(t.Context()))) })
+	return db
+}
+
+// Pick returns the one of three values that is for this dialect.
+func (db *DB) Pick(mysql, postgres, sqlite string) string {
+	return map[database.Dialect]string{database.MySQL: mysql, database.Postgres: postgres, database.SQLite: sqlite}[db.Dialect]
+}
+
+// Bind rewrites ? placeholders for the dialect.
+func (db *DB) Bind(statement string) string {
+	for n := 1; db.Dialect == database.Postgres && strings.Contains(statement, "?"); n++ {
+		statement = strings.Replace(statement, "?", fmt.Sprint("$", n), 1)
+	}
+	return statement
+}
+
+// Exec runs a statement with ? placeholders.
+func (db *DB) Exec(t testing.TB, statement string, args ...any) {
+	t.Helper()
+	_, err := db.SQL.ExecContext(t.Context(), db.Bind(statement), args...)
+	require.NoError(t, err, statement)
+}
+
+// Value runs a query that gives one value.
+func Value[T any](t testing.TB, db *DB, query string, args ...any) (value T) {
+	t.Helper()
+	require.NoError(t, db.SQL.QueryRowContext(t.Context(), db.Bind(query), args...).Scan(&value), query)
+	return value
+}
+
+// Count counts the rows of a table, which a WHERE clause may follow.
+func (db *DB) Count(t testing.TB, from string) int {
+	t.Helper()
+	return Value[int](t, db, "SELECT count(*) FROM "+from)
+}
+
+// Begin starts an application's transaction, at the isolation level that its server has out of the box. It is rolled
+// back when the test ends, if it is still open.
+func (db *DB) Begin(t testing.TB) *sql.Tx {
+	t.Helper()
+	options := &sql.TxOptions{}
+	if db.Dialect == database.Postgres {
+		options.Isolation = sql.LevelReadCommitted // The test server's own default is higher.
+	}
+	tx, err := db.SQL.BeginTx(context.WithoutCancel(t.Context()), options)
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = tx.Rollback() })
+	return tx
+}
+
+// LockWaits counts the sessions of this database that are waiting for a lock. SQLite cannot tell.
+func (db *DB) LockWaits(t testing.TB) int {
+	t.Helper()
+	return db.Count(t, db.Pick(
+		"performance_schema.data_locks WHERE object_schema = DATABASE() AND lock_status = 'WAITING'",
+		"pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'",
+		"(SELECT 1) WHERE false"))
+}
+
+// Advance lets time pass without waiting, by moving every stored time back.
+func (db *DB) Advance(t testing.TB, d time.Duration) {
+	t.Helper()
+	tx := db.Begin(t)
+	for _, shift := range []string{
+		"waybill_deliveries SET created_at = created_at - %[1]d, due_at = due_at - %[1]d",
+		"waybill_attempts SET created_at = created_at - %d",
+		"waybill_queues SET deleted_at = deleted_at - %[1]d, sweep_at = sweep_at - %[1]d",
+		"waybill_leases SET expires_at = expires_at - %d",
+	} {
+		_, err := tx.ExecContext(t.Context(), "UPDATE "+fmt.Sprintf(shift, d.Microseconds()))
+		require.NoError(t, err)
+	}
+	require.NoError(t, tx.Commit())
+}
+
+// Eventually waits until something is true. It runs the condition on the test's own goroutine, so that may use require.
+func Eventually(t testing.TB, what string, condition func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(Patience); !condition(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("still waiting for this: %s", what)
+		}
+	}
+}
+
+// Receive waits for a value from a channel.
+func Receive[T any](t testing.TB, from <-chan T) (value T) {
+	t.Helper()
+	select {
+	case value = <-from:
+	case <-time.After(Patience):
+		t.Fatal("still waiting for a channel")
+	}
+	return value
+}
+
+// Go runs fn in the background, and returns a channel for its result.
+func Go[T any](fn func() T) <-chan T {
+	result := make(chan T, 1)
+	go func() { result <- fn() }()
+	return result
+}

@@ -1,0 +1,213 @@
+package schema
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"log/slog"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/waybillhq/waybill/internal/database"
+	"github.com/waybillhq/waybill/internal/dbtest"
+)
+
+func TestMain(m *testing.M) {
+	dbtest.Main(m)
+}
+
+var servers = []database.Dialect{database.Postgres, database.MySQL}
+
+// ensureLogged runs EnsureSchema, and returns its log, which has a line for every statement that changes anything.
+func ensureLogged(ctx context.Context, db *sql.DB, options Options) (string, error) {
+	var log bytes.Buffer
+	options.Logger = slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug}))
+	err := EnsureSchema(ctx, db, options)
+	return log.String(), err
+}
+
+func mustEnsure(t *testing.T, db *dbtest.DB, options Options) string {
+	t.Helper()
+	log, err := ensureLogged(t.Context(), db.SQL, options)
+	require.NoError(t, err)
+	return log
+}
+
+func begin(t *testing.T, db *dbtest.DB, options Options) *run {
+	t.Helper()
+	r, err := start(t.Context(), db.SQL, options)
+	require.NoError(t, err)
+	t.Cleanup(func() { database.Discard(r.conn) })
+	return r
+}
+
+func liveTables(t *testing.T, db *dbtest.DB) map[string]table {
+	t.Helper()
+	r := begin(t, db, Options{})
+	tables, err := inspect(t.Context(), r.conn, r.server.catalog())
+	require.NoError(t, err)
+	return tables
+}
+
+func holdLock(t *testing.T, db *dbtest.DB, options Options) *run {
+	t.Helper()
+	r := begin(t, db, options)
+	locked, err := r.server.tryLock(t.Context(), r.conn)
+	require.NoError(t, err)
+	require.True(t, locked, "the lock is free")
+	return r
+}
+
+func indexName(db *dbtest.DB, table, columns string) string {
+	return db.Pick("idx_"+columns, "idx_"+table+"_"+columns, "idx_"+table+"_"+columns)
+}
+
+func dropIndex(t *testing.T, db *dbtest.DB, table, columns string) {
+	t.Helper()
+	db.Exec(t, "DROP INDEX "+indexName(db, table, columns)+db.Pick(" ON "+table, "", ""))
+}
+
+func TestEightReplicasStartingAtOnceAllSucceed(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+		logs := make([]string, 8)
+		var replicas []<-chan error
+		for i := range logs {
+			replicas = append(replicas, dbtest.Go(func() error {
+				own, err := database.Open(t.Context(), db.URL, 1)
+				if err != nil {
+					return err
+				}
+				defer own.Close()
+				logs[i], err = ensureLogged(t.Context(), own.SQL, Options{})
+				return err
+			}))
+		}
+		for _, replica := range replicas {
+			require.NoError(t, dbtest.Receive(t, replica))
+		}
+		require.Equal(t, 1, strings.Count(strings.Join(logs, ""), "schema updated"), "one replica does the work")
+		require.Empty(t, mustEnsure(t, db, Options{VerifyOnly: true}))
+	})
+}
+
+func TestSecondRunIssuesNoDDLAndTakesNoLock(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+		require.Contains(t, mustEnsure(t, db, Options{}), "CREATE TABLE")
+		holdLock(t, db, Options{}) // It also shows that the first run left no lock behind.
+		require.Empty(t, mustEnsure(t, db, Options{Timeout: dbtest.Patience}))
+	})
+}
+
+func TestMissingTableColumnAndIndexesAreAddedAndRowsKept(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+		mustEnsure(t, db, Options{})
+		fresh := liveTables(t, db)
+		db.Exec(t, "INSERT INTO waybill_sources (queue_id, provider) VALUES (7, 'github')")
+		db.Exec(t, "DROP TABLE waybill_attempts")
+		db.Exec(t, "ALTER TABLE waybill_sources DROP COLUMN previous_secret_expires_at")
+		dropIndex(t, db, "waybill_deliveries", "state_due_at")
+		dropIndex(t, db, "waybill_events", "public_id")
+
+		_, err := ensureLogged(t.Context(), db.SQL, Options{VerifyOnly: true})
+		require.ErrorContains(t, err, "lacks table waybill_attempts, index idx_")
+		require.NotEqual(t, fresh, liveTables(t, db), "verifying changes nothing")
+
+		mustEnsure(t, db, Options{})
+		require.Equal(t, fresh, liveTables(t, db))
+		require.Equal(t, 1, db.Count(t, "waybill_sources WHERE provider = 'github'"))
+	})
+}
+
+func TestExtraObjectsAndEquivalentIndexesAreLeftAlone(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+		mustEnsure(t, db, Options{})
+		db.Exec(t, "CREATE TABLE waybill_future (id bigint PRIMARY KEY)")
+		db.Exec(t, "ALTER TABLE waybill_queues ADD COLUMN colour bigint")
+		dropIndex(t, db, "waybill_deliveries", "event_id")
+		db.Exec(t, "CREATE INDEX operators_own ON waybill_deliveries (event_id)")
+		before := liveTables(t, db)
+
+		require.Empty(t, mustEnsure(t, db, Options{}))
+		require.Equal(t, before, liveTables(t, db))
+	})
+}
+
+func TestChangedObjectsAreReportedAndNeverAltered(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+		mustEnsure(t, db, Options{})
+		db.Exec(t, "ALTER TABLE waybill_sources DROP COLUMN delay")
+		db.Exec(t, "ALTER TABLE waybill_sources ADD COLUMN delay text")
+		dropIndex(t, db, "waybill_deliveries", "state_due_at")
+		db.Exec(t, "CREATE INDEX "+indexName(db, "waybill_deliveries", "state_due_at")+" ON waybill_deliveries (due_at, state)")
+		before := liveTables(t, db)
+
+		log := mustEnsure(t, db, Options{})
+		require.Contains(t, log, "column waybill_sources.delay is text and should be")
+		require.Contains(t, log, "is (due_at, state) and should be (state, due_at)")
+		require.Equal(t, before, liveTables(t, db))
+	})
+}
+
+func TestIndexThatIsNoLongerUniqueStopsStartup(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+		mustEnsure(t, db, Options{})
+		dropIndex(t, db, "waybill_events", "public_id")
+		db.Exec(t, "CREATE INDEX "+indexName(db, "waybill_events", "public_id")+" ON waybill_events (public_id)")
+
+		_, err := ensureLogged(t.Context(), db.SQL, Options{})
+		require.ErrorContains(t, err, "is (public_id) and should be UNIQUE (public_id)")
+
+		_, remedy, _ := strings.Cut(err.Error(), "run: ")
+		for statement := range strings.SplitSeq(remedy, "; ") {
+			db.Exec(t, statement)
+		}
+		require.Empty(t, mustEnsure(t, db, Options{}), "the remedy works")
+	})
+}
+
+func TestTimeoutNamesTheLockAndTheNextStartConverges(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+		holder := holdLock(t, db, Options{})
+		impatient, err := database.Open(t.Context(), db.URL, 1)
+		require.NoError(t, err)
+		defer impatient.Close()
+
+		_, err = ensureLogged(t.Context(), impatient.SQL, Options{Timeout: 3 * time.Second})
+		require.ErrorContains(t, err, "within its timeout of 3s: another process holds the schema lock")
+
+		database.Discard(holder.conn) // As if its process had been killed.
+		mustEnsure(t, db, Options{})
+	})
+}
+
+func TestChangeBlockedByOpenTransactionFailsClosed(t *testing.T) {
+	dbtest.On(t, servers, func(t *testing.T, db *dbtest.DB) {
+		mustEnsure(t, db, Options{})
+		db.Exec(t, "ALTER TABLE waybill_sources DROP COLUMN delay")
+		blocker := db.Begin(t)
+		_, err := blocker.ExecContext(t.Context(), "DELETE FROM waybill_sources")
+		require.NoError(t, err)
+
+		_, err = ensureLogged(t.Context(), db.SQL, Options{Timeout: 5 * time.Second})
+		require.ErrorContains(t, err, "add column waybill_sources.delay: an open transaction holds the table")
+
+		require.NoError(t, blocker.Rollback())
+		mustEnsure(t, db, Options{})
+	})
+}
+
+func TestTwoDatabasesOnOneServerDoNotShareTheLock(t *testing.T) {
+	dbtest.On(t, servers, func(t *testing.T, db *dbtest.DB) {
+		holdLock(t, db, Options{})
+		require.NotContains(t, mustEnsure(t, dbtest.New(t, db.Dialect), Options{}), "waiting")
+	})
+}
+
+func TestSchemaNameIsRefusedWhereItCannotWork(t *testing.T) {
+	dbtest.On(t, []database.Dialect{database.MySQL, database.SQLite}, func(t *testing.T, db *dbtest.DB) {
+		require.ErrorContains(t, EnsureSchema(t.Context(), db.SQL, Options{Name: "hooks"}), "PostgreSQL only")
+	})
+}
