@@ -1,0 +1,34 @@
+package storage
+
+import (
+	"context"
+
+	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
+)
+
+// BeforeCommit makes s call hook before each of its write transactions commits. The statements and the server stay
+// real: the hook only holds a transaction open at the point where it has all its locks.
+func BeforeCommit(s *Store, hook func()) {
+	s.driver = hooked{s.driver, hook}
+}
+
+type hooked struct {
+	driver.Driver
+	hook func()
+}
+
+func (h hooked) Conn(ctx context.Context, access driver.Access) (*driver.Conn, error) {
+	conn, err := h.Driver.Conn(ctx, access)
+	if err != nil || access == driver.Read {
+		return conn, err
+	}
+	exec := conn.Exec
+	conn.Exec = func(ctx context.Context, statement string) error {
+		if statement == "COMMIT" {
+			h.hook()
+			ctx = context.WithoutCancel(ctx) // The hook may have outlasted the time for a commit.
+		}
+		return exec(ctx, statement)
+	}
+	return conn, nil
+}
