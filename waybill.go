@@ -49,9 +49,6 @@ type Options struct {
 	Logger *slog.Logger
 }
 
-// payloadCeiling keeps a payload that is escaped or in hex within what the servers take in one message.
-const payloadCeiling = 256 * units.MiB
-
 // Client is Waybill on one database. It is safe for concurrent use.
 type Client struct {
 	*storage.Store
@@ -102,8 +99,8 @@ func Open[D Database](ctx context.Context, db D, options Options) (*Client, erro
 
 func (o Options) check() (key *secret.Key, err error) {
 	switch {
-	case o.MaxPayload < 0 || o.MaxPayload > payloadCeiling:
-		err = fmt.Errorf("%w: the payload limit is %s; it can be at most %s", ErrInvalid, units.Size(o.MaxPayload), units.Size(payloadCeiling))
+	case o.MaxPayload < 0 || o.MaxPayload > storage.PayloadCeiling:
+		err = fmt.Errorf("%w: the payload limit is %s; it can be at most %s", ErrInvalid, units.Size(o.MaxPayload), units.Size(storage.PayloadCeiling))
 	case o.MaxConnections < 0:
 		err = fmt.Errorf("%w: the number of connections is negative", ErrInvalid)
 	case o.SecretKey != "":

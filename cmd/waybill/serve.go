@@ -64,11 +64,11 @@ func (serveCommand) Run(ctx context.Context, call *invocation) error {
 	return err
 }
 
-// newServer sets no limit on reading a body, because each route has its own.
 func newServer(log *slog.Logger, handler http.HandlerFunc) *http.Server {
 	return &http.Server{
 		Handler:           handler,
 		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       30 * time.Second, // A route that reads its body sets its own.
 		WriteTimeout:      10 * time.Minute, // Longer than the longest wait of a claim.
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 * units.KiB,

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"net"
 	"slices"
 	"strconv"
@@ -16,6 +17,7 @@ import (
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/secret"
 	"github.com/waybillhq/waybill/internal/units"
+	"github.com/waybillhq/waybill/pkg/storage"
 )
 
 // Config is the value of every setting.
@@ -79,9 +81,9 @@ func (c *Config) settings() []Setting {
 		{"retention.attempts", "90d", "The longest that records of attempts are kept, or forever.", retention(&client.Retention.Attempts)},
 		{"reaper.enabled", "true", "Whether serve removes what is past its retention.", either(&client.DisableReaper, "true", "false")},
 
-		{"ingest.max_body", "25MiB", "Largest webhook body.", size(&client.MaxPayload)},
-		{"ingest.max_memory", "128MiB", "Most bytes of bodies being received at one time.", size(&c.API.Ingest.MaxMemory)},
-		{"claim.max_bytes", "8MiB", "Byte budget of one claim.", size(&c.API.ClaimBytes)},
+		{"ingest.max_body", "25MiB", "Largest webhook body.", size(&client.MaxPayload, storage.PayloadCeiling)},
+		{"ingest.max_memory", "128MiB", "Most bytes of bodies being received at one time.", size(&c.API.Ingest.MaxMemory, math.MaxInt64)},
+		{"claim.max_bytes", "8MiB", "Byte budget of one claim.", size(&c.API.ClaimBytes, math.MaxInt64)},
 
 		{"log.level", "info", "debug, info, warn or error.", level(&c.LogLevel)},
 		{"log.format", "text", "text or json.", either(&c.LogJSON, "text", "json")},
@@ -153,8 +155,14 @@ func text(into encoding.TextUnmarshaler) func(string) error {
 	return func(value string) error { return into.UnmarshalText([]byte(value)) }
 }
 
-func size(into *int64) func(string) error {
-	return text((*units.Size)(into))
+func size(into *int64, most int64) func(string) error {
+	return func(value string) error {
+		err := text((*units.Size)(into))(value)
+		if err == nil && *into > most {
+			return fmt.Errorf("it can be at most %s", units.Size(most))
+		}
+		return err
+	}
 }
 
 func level(into *slog.Level) func(string) error {

@@ -104,6 +104,7 @@ func readUpTo(w http.ResponseWriter, r *http.Request, start []byte, size int64) 
 			return nil, &bodyError{http.StatusBadRequest, "the body could not be read to its end: " + err.Error()}
 		}
 	}
+	_ = control.SetReadDeadline(time.Time{}) // Or it would end a connection that is only waiting for its answer.
 	return body, nil
 }
 

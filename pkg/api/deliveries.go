@@ -22,11 +22,8 @@ type deliveryJSON struct {
 	DueAt        time.Time `json:"due_at,omitzero" doc:"When a scheduled delivery is due, or a lease expires."`
 	FinishedAt   time.Time `json:"finished_at,omitzero"`
 	ReplayedBy   string    `json:"replayed_by,omitempty" doc:"The delivery that took this one's place."`
-}
 
-type inspectedDeliveryJSON struct {
-	deliveryJSON
-	AttemptLog []attemptJSON `json:"attempt_log" nullable:"false" doc:"The failed attempts, oldest first."`
+	AttemptLog []attemptJSON `json:"attempt_log,omitzero" nullable:"false" doc:"The failed attempts, oldest first. Only when one delivery is inspected."`
 }
 
 type attemptJSON struct {
@@ -76,19 +73,21 @@ func (s *server) listDeliveries(ctx context.Context, in *deliveryQuery) (_ pageJ
 	return pageOf(page, deliveryOf), err
 }
 
-func (s *server) inspectDelivery(ctx context.Context, in *idPath) (inspectedDeliveryJSON, error) {
+func (s *server) inspectDelivery(ctx context.Context, in *idPath) (deliveryJSON, error) {
 	id, err := fromPath(in.ID, storage.ParseDeliveryID)
 	if err != nil {
-		return inspectedDeliveryJSON{}, err
+		return deliveryJSON{}, err
 	}
 	delivery, err := s.store.GetDelivery(ctx, id)
 	if err != nil {
-		return inspectedDeliveryJSON{}, err
+		return deliveryJSON{}, err
 	}
 	attempts, err := s.store.ListAttempts(ctx, id)
-	return inspectedDeliveryJSON{deliveryOf(delivery), slicex.Map(attempts, func(a storage.Attempt) attemptJSON {
+	body := deliveryOf(delivery)
+	body.AttemptLog = slicex.Map(attempts, func(a storage.Attempt) attemptJSON {
 		return attemptJSON{Number: a.Number, Outcome: string(a.Outcome), Error: a.Error, EndedAt: a.EndedAt}
-	})}, err
+	})
+	return body, err
 }
 
 // fromPath reads an id. Ids are opaque to clients, so one of the wrong form is simply not found.

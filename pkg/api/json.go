@@ -13,6 +13,8 @@ import (
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
+// The bodies embed no structs: the router neither validates nor documents the fields of an unexported one.
+
 const jsonType = "application/json"
 
 // streamer is a body that holds payloads. It writes them as they are, and without a second copy in memory.

@@ -37,8 +37,11 @@ type leaseJSON struct {
 }
 
 type batchFailureJSON struct {
-	ID string `json:"id"`
-	failureJSON
+	ID        string          `json:"id"`
+	Token     string          `json:"token" minLength:"1"`
+	Error     string          `json:"error,omitempty"`
+	RetryIn   *units.Duration `json:"retry_in,omitempty"`
+	Permanent bool            `json:"permanent,omitempty"`
 }
 
 type batchJSON[T any] struct {
@@ -75,21 +78,21 @@ type batchRequest[T any] struct {
 }
 
 func (s *server) addLeaseRoutes() {
-	action(s, "POST /v1/deliveries/{id}/complete", "complete", "Record that a delivery is done",
-		func(ctx context.Context, in *leaseRequest[tokenJSON]) error {
-			return s.store.Complete(ctx, leaseJSON{in.ID, in.Body.Token}.lease())
+	onLease(s, "complete", "Record that a delivery is done",
+		func(ctx context.Context, lease storage.Lease, _ tokenJSON) error {
+			return s.store.Complete(ctx, lease)
 		})
-	action(s, "POST /v1/deliveries/{id}/extend", "extend", "Extend a lease",
-		func(ctx context.Context, in *leaseRequest[extensionJSON]) error {
-			return s.store.Extend(ctx, leaseJSON{in.ID, in.Body.Token}.lease(), leaseOrDefault(in.Body.Lease))
+	onLease(s, "extend", "Extend a lease",
+		func(ctx context.Context, lease storage.Lease, body extensionJSON) error {
+			return s.store.Extend(ctx, lease, leaseOrDefault(body.Lease))
 		})
-	action(s, "POST /v1/deliveries/{id}/fail", "fail", "Record a failed attempt",
-		func(ctx context.Context, in *leaseRequest[failureJSON]) error {
-			return s.store.Fail(ctx, batchFailureJSON{in.ID, in.Body}.failure())
+	onLease(s, "fail", "Record a failed attempt",
+		func(ctx context.Context, lease storage.Lease, body failureJSON) error {
+			return s.store.Fail(ctx, body.failure(lease))
 		})
-	action(s, "POST /v1/deliveries/{id}/release", "release", "Give a delivery back at no attempt's cost",
-		func(ctx context.Context, in *leaseRequest[releaseJSON]) error {
-			return s.store.Snooze(ctx, leaseJSON{in.ID, in.Body.Token}.lease(), time.Duration(in.Body.Delay))
+	onLease(s, "release", "Give a delivery back at no attempt's cost",
+		func(ctx context.Context, lease storage.Lease, body releaseJSON) error {
+			return s.store.Snooze(ctx, lease, time.Duration(body.Delay))
 		})
 
 	route(s, "POST /v1/deliveries/complete", "complete-many", "Complete up to 1000 deliveries",
@@ -104,7 +107,9 @@ func (s *server) addLeaseRoutes() {
 		})
 	route(s, "POST /v1/deliveries/fail", "fail-many", "Record up to 1000 failed attempts",
 		func(ctx context.Context, in *batchRequest[batchJSON[batchFailureJSON]]) (resultsJSON, error) {
-			errs, err := s.store.FailMany(ctx, slicex.Map(in.Body.Deliveries, batchFailureJSON.failure))
+			errs, err := s.store.FailMany(ctx, slicex.Map(in.Body.Deliveries, func(f batchFailureJSON) storage.Failure {
+				return failureJSON{f.Token, f.Error, f.RetryIn, f.Permanent}.failure(leaseJSON{f.ID, f.Token}.lease())
+			}))
 			return resultsOf(slicex.Map(in.Body.Deliveries, func(f batchFailureJSON) leaseJSON { return leaseJSON{ID: f.ID} }), errs), err
 		})
 	route(s, "POST /v1/deliveries/release", "release-many", "Give up to 1000 deliveries back",
@@ -112,6 +117,22 @@ func (s *server) addLeaseRoutes() {
 			errs, err := s.store.SnoozeMany(ctx, leasesOf(in.Body.Deliveries), time.Duration(in.Body.Delay))
 			return resultsOf(in.Body.Deliveries, errs), err
 		})
+}
+
+func (b tokenJSON) token() string     { return b.Token }
+func (b extensionJSON) token() string { return b.Token }
+func (b releaseJSON) token() string   { return b.Token }
+func (b failureJSON) token() string   { return b.Token }
+
+// onLease adds the route that does one thing with one lease.
+func onLease[Body interface{ token() string }](s *server, verb, summary string, do func(context.Context, storage.Lease, Body) error) {
+	action(s, "POST /v1/deliveries/{id}/"+verb, verb, summary, func(ctx context.Context, in *leaseRequest[Body]) error {
+		id, err := fromPath(in.ID, storage.ParseDeliveryID)
+		if err != nil {
+			return err
+		}
+		return do(ctx, storage.Lease{DeliveryID: id, Token: in.Body.token()}, in.Body)
+	})
 }
 
 // lease gives text that is no id the id 0, which no delivery has. It is then not found, like any other wrong id.
@@ -124,8 +145,8 @@ func leasesOf(leases []leaseJSON) []storage.Lease {
 	return slicex.Map(leases, leaseJSON.lease)
 }
 
-func (f batchFailureJSON) failure() storage.Failure {
-	return storage.Failure{Lease: leaseJSON{f.ID, f.Token}.lease(), Error: f.Error, RetryIn: (*time.Duration)(f.RetryIn), Permanent: f.Permanent}
+func (b failureJSON) failure(lease storage.Lease) storage.Failure {
+	return storage.Failure{Lease: lease, Error: b.Error, RetryIn: (*time.Duration)(b.RetryIn), Permanent: b.Permanent}
 }
 
 func resultsOf(leases []leaseJSON, errs []error) resultsJSON {

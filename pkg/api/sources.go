@@ -29,10 +29,15 @@ type sourceOptionsJSON struct {
 }
 
 type sourceJSON struct {
-	queueJSON
-	Provider string         `json:"provider,omitempty"`
-	Path     string         `json:"path,omitempty" doc:"Where the provider should post."`
-	Delay    units.Duration `json:"delay,omitempty"`
+	Name          string           `json:"name"`
+	Provider      string           `json:"provider,omitempty"`
+	Path          string           `json:"path,omitempty" doc:"Where the provider should post."`
+	Delay         units.Duration   `json:"delay,omitempty"`
+	Mode          string           `json:"mode"`
+	Paused        bool             `json:"paused"`
+	RetrySchedule []units.Duration `json:"retry_schedule" nullable:"false"`
+	CreatedAt     time.Time        `json:"created_at"`
+	UpdatedAt     time.Time        `json:"updated_at"`
 }
 
 type sourcePath struct {
@@ -93,7 +98,11 @@ func (o sourceOptionsJSON) options() storage.SourceOptions {
 }
 
 func sourceOf(source storage.Source) sourceJSON {
-	body := sourceJSON{queueJSON: queueOf(source.Queue), Provider: source.Provider, Delay: units.Duration(source.Delay)}
+	q := queueOf(source.Queue)
+	body := sourceJSON{
+		Name: q.Name, Provider: source.Provider, Delay: units.Duration(source.Delay),
+		Mode: q.Mode, Paused: q.Paused, RetrySchedule: q.RetrySchedule, CreatedAt: q.CreatedAt, UpdatedAt: q.UpdatedAt,
+	}
 	if source.Provider != "" {
 		body.Path = "/in/" + source.Name
 	}

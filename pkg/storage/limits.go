@@ -17,6 +17,9 @@ const (
 	// DefaultMaxPayload is as large as GitHub's largest webhook.
 	DefaultMaxPayload = 25 * units.MiB
 
+	// PayloadCeiling is the highest that limit can be set. Escaped or in hex, it still fits one message to a server.
+	PayloadCeiling = 256 * units.MiB
+
 	// DefaultClaimBytes is the default of [ClaimOptions.MaxBytes].
 	DefaultClaimBytes = 8 * units.MiB
 

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,10 +50,11 @@ func (s *Store) transact(ctx context.Context, access driver.Access, timeout time
 	defer cancel()
 
 	backoff := pause.Backoff{First: 2 * time.Millisecond, Longest: 100 * time.Millisecond}
+	var contention error // It says more than the timeout that it leads to.
 	for retries := staleRetries; ; {
 		conn, err := s.driver.Conn(bounded, access)
 		if err != nil {
-			return explain(ctx, unavailable(err))
+			return explain(ctx, unavailable(fmt.Errorf("get a connection: %w", cmp.Or(contention, err))))
 		}
 		t := &tx{Queries: conn.Queries, ctx: bounded}
 		inDoubt, err := t.run(conn, access, fn)
@@ -62,8 +64,11 @@ func (s *Store) transact(ctx context.Context, access driver.Access, timeout time
 		}
 		switch fault := database.Classify(err); {
 		case fault == database.Contended && backoff.Wait(bounded):
+			contention = err
 			continue
-		case fault == database.Stale && bounded.Err() == nil:
+		case bounded.Err() != nil:
+			err = cmp.Or(contention, err)
+		case fault == database.Stale:
 			s.db.DropIdle()
 			if retries--; retries >= 0 && !inDoubt {
 				continue
@@ -120,11 +125,13 @@ func explain(ctx context.Context, err error) error {
 	_, explained := errors.AsType[*kindError](err)
 	switch fault := database.Classify(err); {
 	case ctx.Err() != nil && !errors.Is(err, ctx.Err()):
-		return fmt.Errorf("%w: %w", ctx.Err(), err) // Drivers word a cancelled statement in many ways.
+		return errorf(ctx.Err(), "%w", err) // Drivers word a cancelled statement in many ways.
 	case explained || errors.Is(err, context.Canceled):
 		return err
 	case fault == database.TooLarge:
 		return errorf(ErrTooLarge, "the event is larger than MySQL's max_allowed_packet; raise that setting: %w", err)
+	case errors.Is(err, context.DeadlineExceeded):
+		return unavailable(fmt.Errorf("it did not answer in time; look for a stalled network or a long-held lock: %w", err))
 	case fault.Transient():
 		return unavailable(err)
 	}
