@@ -33,6 +33,10 @@ linters:
     gosec:
       excludes:
         - G404 # math/rand makes jitter only; tokens and keys come from crypto/rand.
+    testifylint:
+      disable:
+        - expected-actual # It takes any struct literal for the expected value.
+        - require-error # require must not be used off the test's goroutine.
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -11,6 +11,7 @@ sql:
         out: pkg/storage/internal/mysql/gen
         omit_unused_structs: true
         query_parameter_limit: 4
+        initialisms: [id, url]
         overrides:
           - { db_type: bigint, nullable: true, go_type: &optionalInt { type: int64, pointer: true } }
           - { db_type: double, nullable: true, go_type: { type: float64, pointer: true } }
@@ -30,6 +31,7 @@ sql:
         sql_package: pgx/v5
         omit_unused_structs: true
         query_parameter_limit: 4
+        initialisms: [id, url]
         emit_pointers_for_null_types: true
 
   - engine: sqlite
@@ -41,6 +43,7 @@ sql:
         out: pkg/storage/internal/sqlite/gen
         omit_unused_structs: true
         query_parameter_limit: 4
+        initialisms: [id, url]
         emit_pointers_for_null_types: true
         overrides:
           - { db_type: int4, go_type: int32 }

@@ -76,7 +76,7 @@ func (b backlog) measure(ctx context.Context, dialect database.Dialect) (err err
 			return err
 		}
 		ratio := float64(loaded) / float64(base)
-		fmt.Printf("%-8s claim with %-30s %s statistics: %.2f ms against %.2f ms near-empty, ratio %.2f, target %.1f: %s\n",
+		fmt.Printf("%-8s claim with %-32s %s statistics: %.2f ms against %.2f ms near-empty, ratio %.2f, target %.1f: %s\n",
 			dialect, b.name+",", statistics, milliseconds(loaded), milliseconds(base), ratio, claimTarget, verdict(ratio <= claimTarget))
 		if err := full.analyze(ctx); err != nil {
 			return err

@@ -74,6 +74,37 @@ func (s *service) stop(t *testing.T) {
 	require.NoError(t, s.exit())
 }
 
+// traffic posts webhooks and works on them, from any number of goroutines.
+type traffic struct {
+	t                *testing.T
+	webhooks         []fixture.Webhook
+	seen             []atomic.Int32
+	fresh, completed atomic.Int32
+}
+
+func (l *traffic) post(s *service) {
+	for i, webhook := range l.webhooks {
+		answer := s.Webhook(webhook.Type, strconv.Itoa(i), webhook.Body)
+		assert.Equal(l.t, http.StatusOK, answer.Status, answer.Body)
+		if strings.Contains(answer.Body, `"duplicate":false`) {
+			l.fresh.Add(1)
+		}
+	}
+}
+
+func (l *traffic) work(s *service) {
+	giveUp := time.Now().Add(2 * dbtest.Patience)
+	for int(l.completed.Load()) < len(l.webhooks) && !l.t.Failed() && time.Now().Before(giveUp) {
+		for _, d := range s.Claim(`{"max": 7, "lease": "1h", "wait": "200ms", "base64": true}`) {
+			i, _ := strconv.Atoi(d.Event.Key)
+			l.seen[i].Add(1)
+			assert.Equal(l.t, l.webhooks[i], fixture.Webhook{Type: d.Event.Type, Body: *d.Event.PayloadBase64})
+			assert.Equal(l.t, http.StatusNoContent, s.Call("POST /v1/deliveries/"+d.ID+"/complete", `{"token": "`+d.Token+`"}`).Status)
+			l.completed.Add(1)
+		}
+	}
+}
+
 func TestWebhooksAreStoredWorkedOnceAndReaped(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
 		webhooks := fixture.GitHubWebhooks(t)
@@ -82,39 +113,17 @@ func TestWebhooksAreStoredWorkedOnceAndReaped(t *testing.T) {
 		replicas[1].ready(t)
 
 		var all sync.WaitGroup
-		var fresh, completed atomic.Int32
-		seen := make([]atomic.Int32, len(webhooks))
+		load := &traffic{t: t, webhooks: webhooks, seen: make([]atomic.Int32, len(webhooks))}
 		for _, replica := range replicas {
-			all.Go(func() { // Each webhook goes to both replicas at about the same time.
-				for i, webhook := range webhooks {
-					answer := replica.Webhook(webhook.Type, strconv.Itoa(i), webhook.Body)
-					assert.Equal(t, http.StatusOK, answer.Status, answer.Body)
-					if strings.Contains(answer.Body, `"duplicate":false`) {
-						fresh.Add(1)
-					}
-				}
-			})
-			work := func(d fixture.Claimed) {
-				i, _ := strconv.Atoi(d.Event.Key)
-				seen[i].Add(1)
-				assert.Equal(t, webhooks[i], fixture.Webhook{Type: d.Event.Type, Body: *d.Event.PayloadBase64})
-				assert.Equal(t, http.StatusNoContent, replica.Call("POST /v1/deliveries/"+d.ID+"/complete", `{"token": "`+d.Token+`"}`).Status)
-				completed.Add(1)
-			}
+			all.Go(func() { load.post(replica) }) // Each webhook goes to both replicas at about the same time.
 			for range 3 {
-				all.Go(func() {
-					for giveUp := time.Now().Add(2 * dbtest.Patience); int(completed.Load()) < len(webhooks) && !t.Failed() && time.Now().Before(giveUp); {
-						for _, d := range replica.Claim(`{"max": 7, "lease": "1h", "wait": "200ms", "base64": true}`) {
-							work(d)
-						}
-					}
-				})
+				all.Go(func() { load.work(replica) })
 			}
 		}
 		all.Wait()
-		require.Len(t, webhooks, int(fresh.Load()))
-		for i := range seen {
-			require.EqualValues(t, 1, seen[i].Load(), "webhook %d", i)
+		require.Len(t, webhooks, int(load.fresh.Load()))
+		for i := range load.seen {
+			require.EqualValues(t, 1, load.seen[i].Load(), "webhook %d", i)
 		}
 		for _, replica := range replicas {
 			replica.stop(t)

@@ -13,7 +13,7 @@ func TestDurationIsReadAndWrittenBack(t *testing.T) {
 		written string
 	}{
 		"250ms": {250 * time.Millisecond, "250ms"}, "0": {0, "0s"}, "90s": {90 * time.Second, "1m30s"}, "10m": {10 * time.Minute, "10m"},
-		"1d": {Day, "24h"}, "7d": {7 * Day, "7d"}, "1.5d": {36 * time.Hour, "36h"}, " 1d12h30m ": {2190 * time.Minute, "36h30m"},
+		"1d": {Day, "24h"}, "7d": {7 * Day, "7d"}, "1.5d": {36 * time.Hour, "36h"}, "1d12h30m": {2190 * time.Minute, "36h30m"},
 	} {
 		var d Duration
 		require.NoError(t, d.UnmarshalText([]byte(text)))

@@ -83,7 +83,7 @@ func newListing(filter DeliveryFilter) (l listing, err error) {
 			return l, errBadCursor
 		}
 	}
-	l.limit, err = filter.PageOptions.limit()
+	l.limit, err = filter.limit()
 	return l, err
 }
 

@@ -156,7 +156,7 @@ func (t *tx) sweepEvents() (Swept, error) {
 
 // roomAfter returns how many more rows fit into a batch.
 func roomAfter(rows []driver.Delivery) int32 {
-	return int32(sweepRows - min(len(rows), sweepRows)) //nolint:gosec // From 0 to sweepRows.
+	return int32(sweepRows - min(len(rows), sweepRows))
 }
 
 func sumOver(states []State, count func(State) (int64, error)) (int64, error) {

@@ -15,9 +15,9 @@ import (
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
-func receive(t *testing.T, client *waybill.Client, source string, header http.Header, body string) (storage.Receipt, error) {
+func receive(t *testing.T, client *waybill.Client, header http.Header, body string) (storage.Receipt, error) {
 	t.Helper()
-	inbox, err := client.Inbox(t.Context(), source)
+	inbox, err := client.Inbox(t.Context(), queue)
 	if err != nil {
 		return storage.Receipt{}, err
 	}
@@ -40,9 +40,9 @@ func TestWebhookIsStoredWithTheProvidersHeadersOnly(t *testing.T) {
 		header.Set("Authorization", "Basic from-a-proxy")
 		header.Set("Cookie", "session=1")
 
-		_, err := receive(t, f.Client, queue, header, "{ }")
+		_, err := receive(t, f.Client, header, "{ }")
 		require.ErrorIs(t, err, storage.ErrBadSignature)
-		receipt, err := receive(t, f.Client, queue, header, "{}")
+		receipt, err := receive(t, f.Client, header, "{}")
 		require.NoError(t, err)
 
 		require.Empty(t, f.Take(1), "the source has a delay")
@@ -62,15 +62,15 @@ func TestSecretIsEncryptedAndKeptWhenLeftOut(t *testing.T) {
 
 		putGitHub(t, f, storage.SourceOptions{})
 		header := fixture.GitHubHeaders("push", "1", nil)
-		_, err := receive(t, f.Client, queue, header, "")
+		_, err := receive(t, f.Client, header, "")
 		require.NoError(t, err)
 
 		otherKey := fixture.Open(t, f.DB.URL, waybill.Options{SecretKey: secret.GenerateKey()})
-		_, err = receive(t, otherKey, queue, header, "")
+		_, err = receive(t, otherKey, header, "")
 		require.ErrorContains(t, err, "it was encrypted with secret key")
 
 		putGitHub(t, f, storage.SourceOptions{Secret: "changed"})
-		_, err = receive(t, f.Client, queue, header, "")
+		_, err = receive(t, f.Client, header, "")
 		require.ErrorIs(t, err, storage.ErrBadSignature)
 	})
 }

@@ -15,7 +15,7 @@ type (
 		Paused            bool
 		Mode              *string
 		RetrySchedule     []byte
-		Url               *string
+		URL               *string
 		Timeout           *int64
 		MaxInFlight       *int64
 		RateLimit         *float64

@@ -14,11 +14,13 @@ import (
 // begin takes one round trip, and its settings end with the transaction, so they suit borrowed and pooled connections.
 //
 // Every statement is written for one index. The planner settings hold it to that: a queue's statistics are always
-// stale, and a plan that was cached when a table was empty is still in use when it has a million rows. Before
-// version 18 those settings inflate costs, which would set off the JIT compiler.
+// stale, and a plan that was cached when a table was empty is still in use when it has a million rows. With
+// only one plan to choose, planning again for each execution would be waste. Before version 18 these settings inflate
+// costs, which would set off the JIT compiler.
 var begin = []string{fmt.Sprintf(`BEGIN ISOLATION LEVEL READ COMMITTED;
 	SET LOCAL idle_in_transaction_session_timeout = %[1]d; SET LOCAL tcp_user_timeout = %[1]d; SET LOCAL lock_timeout = %[2]d;
-	SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL enable_sort = off; SET LOCAL jit = off`,
+	SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL enable_sort = off;
+	SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL jit = off`,
 	database.IdleLimit.Milliseconds(), database.LockWait.Milliseconds())}
 
 // Driver implements driver.Driver.

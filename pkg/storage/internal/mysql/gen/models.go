@@ -60,7 +60,7 @@ type WaybillQueue struct {
 	Paused            bool
 	Mode              *string
 	RetrySchedule     []byte
-	Url               *string
+	URL               *string
 	Timeout           *int64
 	MaxInFlight       *int64
 	RateLimit         *float64
