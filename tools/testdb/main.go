@@ -113,11 +113,11 @@ func (e *engine) start(ctx context.Context) (*server, error) {
 
 func leftOut(missing []*engine) string {
 	rule := strings.Repeat("!", 100) + "\n"
-	text := rule
+	var lines strings.Builder
 	for _, e := range missing {
-		text += fmt.Sprintf("!! %s WAS NOT TESTED. Set %s, start Docker, or install the server or micromamba.\n", strings.ToUpper(e.name), e.variable)
+		fmt.Fprintf(&lines, "!! %s WAS NOT TESTED. Set %s, start Docker, or install the server or micromamba.\n", strings.ToUpper(e.name), e.variable)
 	}
-	return text + rule
+	return rule + lines.String() + rule
 }
 
 func say(format string, args ...any) {
