@@ -39,6 +39,9 @@ const (
 
 	// TooLarge is a statement over MySQL's max_allowed_packet.
 	TooLarge
+
+	// Denied is a role that lacks a right.
+	Denied
 )
 
 // Transient reports whether the same request may succeed later.
@@ -111,12 +114,16 @@ var mysqlFaults = map[uint16]Fault{
 	3024: Overloaded, // max_execution_time
 	1062: Duplicate,
 	1153: TooLarge,
+	1044: Denied,
+	1142: Denied,
 }
 
 func postgresFault(state string) Fault {
 	switch {
 	case state == "40001", state == "40P01":
 		return Contended
+	case state == "42501":
+		return Denied
 	case state == "55P03":
 		return LockTimeout
 	case state == "25006", state == "25P03": // read-only; idle too long

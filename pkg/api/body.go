@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/waybillhq/waybill/internal/units"
+	"github.com/waybillhq/waybill/pkg/storage"
 )
 
 // smallBody is larger than nearly every webhook.
@@ -106,6 +107,21 @@ func readUpTo(w http.ResponseWriter, r *http.Request, start []byte, size int64) 
 	}
 	_ = control.SetReadDeadline(time.Time{}) // Or it would end a connection that is only waiting for its answer.
 	return body, nil
+}
+
+// refuseUnread answers at once, and then throws away for a while whatever is left of the body. Many clients send all
+// of it before they read, and would otherwise see a broken connection instead of the answer.
+func refuseUnread(w http.ResponseWriter, r *http.Request, status int, detail string) {
+	control := http.NewResponseController(w)
+	if r.ContentLength == 0 || status == http.StatusRequestTimeout || control.EnableFullDuplex() != nil {
+		writeProblem(w, status, detail)
+		return
+	}
+	w.Header().Set("Connection", "close")
+	writeProblem(w, status, detail)
+	if control.Flush() == nil && control.SetReadDeadline(time.Now().Add(patience)) == nil {
+		_, _ = io.CopyN(io.Discard, r.Body, storage.PayloadCeiling)
+	}
 }
 
 // timeFor is how long a body may take to arrive, and again to be stored.

@@ -54,7 +54,7 @@ func (in *ingest) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	source := cmp.Or(r.PathValue("source"), path.Base(r.URL.Path))
 	receipt, err := in.receive(w, r, source)
 	if err != nil {
-		in.refuse(r.Context(), w, source, err)
+		in.refuse(w, r, source, err)
 		return
 	}
 	in.log.DebugContext(r.Context(), "webhook accepted", "source", source, "event", receipt.EventID, "duplicate", receipt.Duplicate)
@@ -82,7 +82,7 @@ func (in *ingest) receive(w http.ResponseWriter, r *http.Request, source string)
 	return inbox.Receive(ctx, r.Header, body)
 }
 
-func (in *ingest) refuse(ctx context.Context, w http.ResponseWriter, source string, err error) {
+func (in *ingest) refuse(w http.ResponseWriter, r *http.Request, source string, err error) {
 	status, detail, level := statusOf(err), err.Error(), slog.LevelWarn
 	if refusal, ok := errors.AsType[*bodyError](err); ok {
 		status = refusal.status
@@ -92,6 +92,6 @@ func (in *ingest) refuse(ctx context.Context, w http.ResponseWriter, source stri
 	} else if status == http.StatusUnprocessableEntity {
 		status = http.StatusBadRequest
 	}
-	in.log.Log(ctx, level, "webhook refused", "source", source[:min(len(source), 128)], "status", status, "error", err)
-	writeProblem(w, status, detail)
+	in.log.Log(r.Context(), level, "webhook refused", "source", source[:min(len(source), 128)], "status", status, "error", err)
+	refuseUnread(w, r, status, detail)
 }

@@ -76,6 +76,7 @@ func TestBodyOfTheDefaultLimitIsStoredAndALargerOneIsNotRead(t *testing.T) {
 		require.Equal(t, sha256.Sum256(body), sha256.Sum256([]byte(api.Call("GET /v1/events/"+id+"/payload", "").Body)))
 
 		require.Equal(t, http.StatusRequestEntityTooLarge, statusOn(t, announce(t, api, nil, len(body)+1, nil)))
+		require.Equal(t, http.StatusRequestEntityTooLarge, statusOn(t, announce(t, api, nil, len(body)+1, body)), "also if it sends before it reads")
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"strconv"
 	"unicode/utf8"
 
 	"github.com/waybillhq/waybill/internal/slicex"
@@ -45,9 +46,12 @@ func unmarshal(data []byte, into any) error {
 }
 
 func writeJSON[T any](w http.ResponseWriter, status int, contentType string, body T) {
+	var text bytes.Buffer
+	_ = marshal(&text, body) // These bodies are strings, numbers and booleans.
 	w.Header().Set("Content-Type", contentType)
+	w.Header().Set("Content-Length", strconv.Itoa(text.Len())) // The answer is then whole as soon as it is flushed.
 	w.WriteHeader(status)
-	_ = marshal(w, body) // It fails only if the client has gone.
+	_, _ = text.WriteTo(w) // It fails only if the client has gone.
 }
 
 type pageQuery struct {

@@ -206,7 +206,11 @@ func (r *run) apply(ctx context.Context, c change) error {
 		if err != nil && blocked && ctx.Err() != nil {
 			return fmt.Errorf("an open transaction holds the table; end it, then start again: %w", ctx.Err())
 		}
-		if fault := database.Classify(err); fault != database.LockTimeout && fault != database.Contended {
+		switch database.Classify(err) {
+		case database.LockTimeout, database.Contended:
+		case database.Denied:
+			return fmt.Errorf("%w; grant this role the right, or start once with a role that has it", err)
+		default:
 			return err
 		}
 		r.log.WarnContext(ctx, "a schema change is waiting for an open transaction", "change", c.what)
