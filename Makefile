@@ -1,4 +1,4 @@
-# make run ARGS='--db postgres://...'    start the service
+# make run ARGS='--listen :8470'         start the service
 # make test TEST='-run Claim ./pkg/...'  run some of the tests
 # make test MYSQL=8.0 POSTGRES=14        choose the servers' versions
 
@@ -20,7 +20,7 @@ build:
 	CGO_ENABLED=0 go build -o bin/waybill ./cmd/waybill
 
 run: build
-	exec bin/waybill serve $(ARGS)
+	@exec bin/waybill serve $(ARGS)
 
 test: testdb
 	$(WITH_SERVERS) go test -race -count=1 $(TEST)

@@ -29,7 +29,7 @@ func (c *Client) promote(ctx context.Context) {
 	const interval = 500 * time.Millisecond
 	backoff := pause.Backoff{First: time.Second, Longest: 10 * time.Second}
 	for ctx.Err() == nil {
-		promoted, err := c.Promote(ctx)
+		promoted, err := c.upkeep.Promote(ctx)
 		if err != nil && ctx.Err() == nil {
 			c.log.ErrorContext(ctx, "cannot look for due deliveries; trying again", "error", err)
 			backoff.Wait(ctx)

@@ -10,7 +10,7 @@ import (
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
-// These are here so that a program needs one import. Their own packages document them.
+// These are here so that most programs need one import. Their own packages document them.
 //
 //nolint:revive // A comment on each would only repeat its name.
 type (
@@ -29,6 +29,8 @@ type (
 	Failure        = storage.Failure
 	Lease          = storage.Lease
 	NewEvent       = storage.NewEvent
+	Outcome        = storage.Outcome
+	Page[T any]    = storage.Page[T]
 	PageOptions    = storage.PageOptions
 	Queue          = storage.Queue
 	QueueOptions   = storage.QueueOptions

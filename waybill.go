@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -54,6 +55,7 @@ type Client struct {
 	*storage.Store
 
 	db            *database.DB
+	upkeep        storage.Upkeep
 	reaper        *reaper.Reaper
 	disableReaper bool
 	log           *slog.Logger
@@ -76,14 +78,19 @@ func Open[D Database](ctx context.Context, db D, options Options) (*Client, erro
 	options.Logger = cmp.Or(options.Logger, slog.Default())
 	options.Schema.Logger = cmp.Or(options.Schema.Logger, options.Logger)
 
+	// The schema's timeout is for all of this, connecting included.
+	deadline := time.Now().Add(cmp.Or(options.Schema.Timeout, schema.DefaultTimeout))
+	connecting, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+
 	c := &Client{disableReaper: options.DisableReaper, log: options.Logger}
 	switch db := any(db).(type) {
 	case string:
-		c.db, err = database.Open(ctx, db, cmp.Or(options.MaxConnections, database.DefaultConnections))
+		c.db, err = database.Open(connecting, db, cmp.Or(options.MaxConnections, database.DefaultConnections))
 	case *sql.DB:
-		c.db, err = database.Borrow(ctx, db)
+		c.db, err = database.Borrow(connecting, db)
 	case *pgxpool.Pool:
-		c.db, err = database.BorrowPgx(ctx, db)
+		c.db, err = database.BorrowPgx(connecting, db)
 	}
 	if database.Classify(err).Transient() {
 		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
@@ -91,7 +98,11 @@ func Open[D Database](ctx context.Context, db D, options Options) (*Client, erro
 	if err != nil {
 		return nil, err
 	}
-	if err := c.assemble(ctx, options, key); err != nil {
+	if err = c.assemble(connecting, &options, key); err == nil {
+		options.Schema.Timeout = max(time.Until(deadline).Round(100*time.Millisecond), time.Millisecond)
+		err = schema.EnsureSchema(ctx, c.db.SQL, options.Schema)
+	}
+	if err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
@@ -101,25 +112,23 @@ func (o Options) check() (key *secret.Key, err error) {
 	switch {
 	case o.MaxPayload < 0 || o.MaxPayload > storage.PayloadCeiling:
 		err = fmt.Errorf("%w: the payload limit is %s; it can be at most %s", ErrInvalid, units.Size(o.MaxPayload), units.Size(storage.PayloadCeiling))
-	case o.MaxConnections < 0:
-		err = fmt.Errorf("%w: the number of connections is negative", ErrInvalid)
+	case o.MaxConnections < 0 || o.Schema.Timeout < 0:
+		err = fmt.Errorf("%w: MaxConnections and Schema.Timeout must not be negative", ErrInvalid)
 	case o.SecretKey != "":
 		key, err = secret.ParseKey(o.SecretKey)
 	}
 	return key, err
 }
 
-func (c *Client) assemble(ctx context.Context, options Options, key *secret.Key) error {
+func (c *Client) assemble(ctx context.Context, options *Options, key *secret.Key) error {
 	namespace, err := database.FindNamespace(ctx, c.db.SQL, c.db.Dialect, options.Schema.Name)
 	if err != nil {
 		return err
 	}
-	c.Store = storage.New(storage.Config{DB: c.db, Namespace: namespace, Key: key, MaxPayload: options.MaxPayload})
-	if c.reaper, err = reaper.New(c.Store, options.Retention, c.log); err != nil {
-		return err
-	}
 	options.Schema.Name = string(namespace)
-	return schema.EnsureSchema(ctx, c.db.SQL, options.Schema)
+	c.Store, c.upkeep = storage.New(storage.Config{DB: c.db, Namespace: namespace, Key: key, MaxPayload: options.MaxPayload})
+	c.reaper, err = reaper.New(c.upkeep, options.Retention, c.log)
+	return err
 }
 
 // Close closes the pool that Open made for a URL. It leaves the application's own pool open. Call it after Work and

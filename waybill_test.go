@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -176,6 +177,17 @@ func TestOpenRefusesBadOptionsAndHidesThePassword(t *testing.T) {
 		require.NotContains(t, err.Error(), "hunter2")
 		require.NotErrorIs(t, err, waybill.ErrUnavailable, "waiting would not help")
 	})
+}
+
+func TestOpenGivesUpOnAServerThatNeverSpeaks(t *testing.T) {
+	t.Parallel()
+	silent, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer silent.Close()
+	for _, scheme := range []string{"mysql", "postgres"} {
+		_, err := waybill.Open(t.Context(), scheme+"://u@"+silent.Addr().String()+"/d", waybill.Options{Schema: waybill.SchemaOptions{Timeout: 200 * time.Millisecond}})
+		require.ErrorIs(t, err, waybill.ErrUnavailable)
+	}
 }
 
 func TestRunReapsAndNoticesExpiredLeasesByDefault(t *testing.T) {

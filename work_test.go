@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"runtime"
 	"slices"
 	"sync"
@@ -92,6 +93,7 @@ func TestWhatAHandlerReturnsDecidesWhatFollows(t *testing.T) {
 			{func() error { return waybill.Permanent(nil) }, waybill.Completed, 1, 0, ""},
 			{func() error { return problem }, waybill.Scheduled, 1, time.Hour, "out of paper"},
 			{func() error { panic("boom") }, waybill.Scheduled, 1, time.Hour, "panic: boom\n\ngoroutine"},
+			{func() error { return (*fs.PathError)(nil) }, waybill.Scheduled, 1, time.Hour, "nil pointer"},
 			{func() error { runtime.Goexit(); return nil }, waybill.Scheduled, 1, time.Hour, "Goexit"},
 			{func() error { return fmt.Errorf("print: %w", waybill.Permanent(problem)) }, waybill.Dead, 1, 0, "print: out of paper"},
 			{func() error { return waybill.RetryIn(10*time.Hour, problem) }, waybill.Scheduled, 1, 10 * time.Hour, "out of paper"},
@@ -259,6 +261,28 @@ func TestHandlerThatCompletesInItsTransactionIsNotCancelled(t *testing.T) {
 		})
 		require.NoError(t, dbtest.Receive(t, result))
 		require.Equal(t, 1, f.List(waybill.Completed)[0].Attempts)
+	})
+}
+
+func TestTransactionThatAHandlerLeavesOpenHoldsUpNoOtherDelivery(t *testing.T) {
+	dbtest.On(t, servers, func(t *testing.T, db *dbtest.DB) {
+		f := fixture.New(t, db, db.URL, waybill.Options{})
+		f.Add(slices.Concat([]string{"leaks"}, make([]string, 30), []string{"hangs", "hangs"})...)
+		hang, started, _ := untilCancelled()
+		stop := working(t, f.Client, waybill.WorkOptions{Concurrency: 4, DrainTimeout: 1}, func(ctx context.Context, d waybill.Claimed) error {
+			switch string(d.Event.Payload) {
+			case "leaks":
+				return errors.Join(f.CompleteTx(ctx, waybill.SQLTx(db.Begin(t)), d.Lease), errors.New("forgot to roll back"))
+			case "hangs":
+				return hang(ctx, d)
+			}
+			return nil
+		})
+		awaitCount(t, f, waybill.Completed, 30)
+		dbtest.Receive(t, started)
+		dbtest.Receive(t, started)
+		require.NoError(t, stop())
+		require.Len(t, f.List(waybill.Pending), 2)
 	})
 }
 

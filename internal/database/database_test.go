@@ -82,7 +82,7 @@ func TestWrongURLIsExplainedWithoutItsPassword(t *testing.T) {
 		"postgres://u:hunter2@h/d?sslmode=nope": "sslmode is invalid",
 		"mysql://u:hunter2@h":                   "names no database",
 		"mysql://u:hunter2@h/d?tls=nope":        "bad option",
-		"mysql://u@h/d?password=hunter2":        "password option",
+		"mysql://u@h/d?Password=hunter2":        "password option",
 		"sqlite:":                               "names no file",
 		"sqlite::memory:":                       "would lose accepted events",
 		"sqlite:w.db?mode=ro":                   "takes no options",

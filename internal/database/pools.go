@@ -3,6 +3,7 @@ package database
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -40,6 +41,9 @@ func openMySQL(config *mysql.Config, connections int) (*sql.DB, error) {
 			return nil, err
 		}
 	}
+	if err := config.Apply(mysql.Charset("utf8mb4", "")); err != nil {
+		return nil, err
+	}
 	config.InterpolateParams = true // One round trip for a statement instead of two.
 	config.MaxAllowedPacket = 0     // Ask the server, so that too large a packet is an error and not a hang-up.
 	config.Logger = &mysql.NopLogger{}
@@ -50,11 +54,23 @@ func openMySQL(config *mysql.Config, connections int) (*sql.DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	db := sql.OpenDB(connector)
+	db := sql.OpenDB(impatientConnector{connector, config.Timeout})
 	db.SetMaxOpenConns(connections)
 	db.SetMaxIdleConns(connections)
 	db.SetConnMaxIdleTime(IdleLimit / 3) // wait_timeout also ends connections that are idle in the pool.
 	return db, nil
+}
+
+// impatientConnector bounds the handshake too. The MySQL driver's own timeout ends when the socket is open.
+type impatientConnector struct {
+	driver.Connector
+	timeout time.Duration
+}
+
+func (c impatientConnector) Connect(ctx context.Context) (driver.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	return c.Connector.Connect(ctx)
 }
 
 func openPostgres(ctx context.Context, config *pgxpool.Config, connections int) (*pgxpool.Pool, error) {

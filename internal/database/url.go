@@ -141,9 +141,11 @@ func checkMySQL(config *mysql.Config) (URL, error) {
 	if config.DBName == "" {
 		return URL{}, errors.New("the database URL names no database: end it with /DATABASE")
 	}
-	if _, ok := config.Params["password"]; ok {
-		// The driver would send it as SET password = ..., which changes the account's password.
-		return URL{}, errors.New("the database URL has a password option: write USER:PASSWORD@ before the host")
+	for name := range config.Params {
+		// The driver would send it as SET password = ..., which the server would either obey or quote.
+		if name = strings.ToLower(name); strings.Contains(name, "pass") || name == "pwd" {
+			return URL{}, errors.New("the database URL has a password option: write USER:PASSWORD@ before the host")
+		}
 	}
 	return URL{Dialect: MySQL, mysql: config}, nil
 }

@@ -37,8 +37,8 @@ type Result struct {
 }
 
 // New returns a reaper that is not running yet.
-func New(store *storage.Store, retention storage.Retention, log *slog.Logger) (*Reaper, error) {
-	sweeps, err := storage.Sweeps(store, retention)
+func New(upkeep storage.Upkeep, retention storage.Retention, log *slog.Logger) (*Reaper, error) {
+	sweeps, err := upkeep.Sweeps(retention)
 	r := &Reaper{sweeps: sweeps, interval: longestInterval, log: log}
 	for _, age := range []time.Duration{retention.Completed, retention.Dead, retention.Attempts} {
 		if age > 0 { // A short retention should be seen to work.

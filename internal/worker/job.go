@@ -28,7 +28,12 @@ type job struct {
 	// over is set once there is no lease left to extend.
 	over atomic.Bool
 
+	// skipped is true if the last heartbeat found the delivery locked. Only the heartbeat uses it.
+	skipped bool
+
+	// outcome is set once, by whoever sets reported.
 	reported atomic.Bool
+	outcome  outcome
 }
 
 var errNotExtended = fmt.Errorf("%w: it could not be extended in time", storage.ErrLeaseLost)
@@ -41,18 +46,16 @@ func (w *worker) start(ctx context.Context, claimed storage.Claimed) {
 	w.jobs.add(j)
 
 	go func() {
-		err := errors.New("the handler called runtime.Goexit") // Unless it returns or panics.
+		result := failed("the handler called runtime.Goexit") // Unless it returns or panics.
 		defer func() {
 			if cause := recover(); cause != nil {
-				err = fmt.Errorf("panic: %v\n\n%s", cause, debug.Stack())
-			}
-			if err != nil && errors.Is(context.Cause(ctx), ErrShutdown) {
-				err = interrupted(err)
+				result = failed(fmt.Sprintf("panic: %v\n\n%s", cause, debug.Stack()))
 			}
 			cancel(nil)
-			w.report(j, err)
+			w.report(j, result)
 		}()
-		err = w.handler(ctx, claimed)
+		err := w.handler(ctx, claimed)
+		result = judge(err, errors.Is(context.Cause(ctx), ErrShutdown))
 	}()
 }
 

@@ -45,17 +45,30 @@ func clamp(wait time.Duration) *time.Duration {
 	return new(min(max(wait, 0), storage.MaxDelay))
 }
 
-// interrupted turns the error of a handler that shutdown cancelled into a release, unless it gave a verdict of its own.
-func interrupted(err error) error {
-	if _, ok := errors.AsType[*verdictError](err); ok {
-		return err
-	}
-	return Snooze(0)
+// outcome is what is to be recorded for a job. The zero value completes it.
+type outcome struct {
+	failure *storage.Failure
+	snooze  *time.Duration
 }
 
-func verdictOf(err error) *verdictError {
-	if v, ok := errors.AsType[*verdictError](err); ok {
-		return v
+var released = outcome{snooze: new(time.Duration(0))}
+
+// judge reads a handler's result. It calls the error's methods, so it runs where a panic is caught.
+func judge(err error, interrupted bool) outcome {
+	verdict, given := errors.AsType[*verdictError](err)
+	switch {
+	case err == nil:
+		return outcome{}
+	case !given && interrupted:
+		return released
+	case !given:
+		return failed(err.Error())
+	case verdict.snooze != nil:
+		return outcome{snooze: verdict.snooze}
 	}
-	return &verdictError{cause: err}
+	return outcome{failure: &storage.Failure{Error: err.Error(), RetryIn: verdict.retryIn, Permanent: verdict.permanent}}
+}
+
+func failed(text string) outcome {
+	return outcome{failure: &storage.Failure{Error: text}}
 }

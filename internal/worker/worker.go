@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/pause"
@@ -52,7 +53,10 @@ type worker struct {
 	options  Options
 	log      *slog.Logger
 	jobs     *jobSet
-	outcomes chan outcome
+	finished chan *job
+
+	// leaving is set at the end of the drain, when there is no time left to wait for a lock.
+	leaving atomic.Bool
 }
 
 // Run works on a queue until ctx ends or the queue turns out not to exist, and then drains.
@@ -67,7 +71,7 @@ func Run(ctx context.Context, store *storage.Store, queue string, handler Handle
 	w := &worker{
 		store: store, queue: queue, handler: handler, options: options, log: log.With("queue", queue),
 		jobs:     newJobSet(),
-		outcomes: make(chan outcome, options.Concurrency), // Room for every job, so that reporting never waits.
+		finished: make(chan *job, options.Concurrency), // Room for every job, so that reporting never waits.
 	}
 
 	// Handlers and the other two loops outlive ctx, until the drain is over.
@@ -138,8 +142,9 @@ func (w *worker) drain(ctx context.Context) {
 	if w.idleWithin(ctx, cancelGrace) {
 		return
 	}
+	w.leaving.Store(true)
 	for _, j := range w.jobs.all() {
-		w.report(j, Snooze(0))
+		w.report(j, released)
 	}
 	if !w.idleWithin(ctx, lastWrites) {
 		jobs, _ := w.jobs.load()

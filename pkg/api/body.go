@@ -3,38 +3,32 @@ package api
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"os"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/waybillhq/waybill/internal/units"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
-// smallBody is larger than nearly every webhook.
-const smallBody = 64 * units.KiB
+const (
+	firstBuffer = 4 * units.KiB
+
+	// smallBody is larger than nearly every webhook.
+	smallBody = 64 * units.KiB
+)
 
 // bodyReader reads request bodies within a budget of memory.
 //
-// The start of a body is read before any of the budget is taken, so a client that announces a body and sends nothing
-// holds none. Small bodies have a share of their own, so they never queue behind large ones. A request takes all that
-// it needs at once: requests that each held a part could wait for one another for ever.
+// A buffer doubles as its body arrives, and is paid for before it is made. A client therefore holds about as much as it
+// has sent, whatever length it announces. Small bodies have a budget of their own, so they never wait for large ones.
 type bodyReader struct {
 	small, large budget
 }
 
-type budget struct {
-	free  *semaphore.Weighted
-	total int64
-}
-
 func newBodyReader(memory int64) *bodyReader {
-	newBudget := func(total int64) budget { return budget{semaphore.NewWeighted(total), total} }
-	return &bodyReader{small: newBudget(max(memory/4, 1)), large: newBudget(memory - memory/4)}
+	return &bodyReader{small: budget{free: memory / 4}, large: budget{free: memory - memory/4}}
 }
 
 // bodyError is a body that could not be read.
@@ -45,53 +39,48 @@ type bodyError struct {
 
 func (e *bodyError) Error() string { return e.detail }
 
-// read returns the body, and a function that returns its memory to the budget.
+// read returns the body, and a function that gives its memory back. Call that after an error too.
 func (b *bodyReader) read(ctx context.Context, w http.ResponseWriter, r *http.Request, limit int64) (body []byte, release func(), err error) {
+	small, large := &share{of: &b.small}, &share{of: &b.large}
+	release = func() {
+		small.release()
+		large.release()
+	}
 	tooLarge := &bodyError{http.StatusRequestEntityTooLarge, "the body is over the limit of " + units.Size(limit).String()}
 	if r.ContentLength > limit {
-		return nil, nil, tooLarge
+		return nil, release, tooLarge
 	}
 	most := r.ContentLength
 	if most < 0 {
 		most = limit + 1 // One byte more tells a body at the limit from one over it.
 	}
 
-	if body, err = readUpTo(w, r, nil, min(most, smallBody)); err != nil {
-		return nil, nil, err
+	for len(body) == cap(body) && int64(len(body)) < most {
+		size, payer := min(max(2*int64(len(body)), firstBuffer), most), small
+		if size > smallBody {
+			payer = large
+		}
+		if !payer.growTo(ctx, size) {
+			return nil, release, &bodyError{http.StatusServiceUnavailable, "too many bodies are being received at once; send this one again"}
+		}
+		if body = append(make([]byte, 0, size), body...); payer == large {
+			small.release()
+		}
+		if body, err = fill(w, r, body); err != nil {
+			return nil, release, err
+		}
 	}
-	if whole := int64(len(body)) == most || len(body) < smallBody; whole {
-		release, err = b.small.take(ctx, int64(cap(body)))
-	} else if release, err = b.large.take(ctx, most); err == nil {
-		body, err = readUpTo(w, r, body, most)
-	}
-	if err == nil && int64(len(body)) > limit {
-		err = tooLarge
-	}
-	if err != nil {
-		release()
-		return nil, nil, err
+	if int64(len(body)) > limit {
+		return nil, release, tooLarge
 	}
 	return body, release, nil
 }
 
-// take lets a request that is larger than the whole budget through alone. Its release is safe to call after an error.
-func (b budget) take(ctx context.Context, bytes int64) (release func(), err error) {
-	bytes = min(bytes, b.total)
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	if b.free.Acquire(ctx, bytes) != nil {
-		return func() {}, &bodyError{http.StatusServiceUnavailable, "too many bodies are being received at once; send this one again"}
-	}
-	return func() { b.free.Release(bytes) }, nil
-}
-
-// readUpTo adds to start until there are size bytes or the body ends.
-func readUpTo(w http.ResponseWriter, r *http.Request, start []byte, size int64) ([]byte, error) {
-	// A slow client must not keep its share for long. Not every ResponseWriter can set a deadline.
+// fill reads until the buffer is full or the body ends.
+func fill(w http.ResponseWriter, r *http.Request, body []byte) ([]byte, error) {
+	// A client that stalls must not keep its share for long. Not every ResponseWriter can set a deadline.
 	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(timeFor(size)))
-
-	body := append(make([]byte, 0, size), start...)
+	_ = control.SetReadDeadline(time.Now().Add(timeFor(int64(cap(body) - len(body)))))
 	for len(body) < cap(body) {
 		n, err := r.Body.Read(body[len(body):cap(body)])
 		body = body[:len(body)+n]
@@ -99,7 +88,7 @@ func readUpTo(w http.ResponseWriter, r *http.Request, start []byte, size int64) 
 			break
 		}
 		if errors.Is(err, os.ErrDeadlineExceeded) {
-			return nil, &bodyError{http.StatusRequestTimeout, fmt.Sprintf("the body did not arrive within %s", timeFor(size))}
+			return nil, &bodyError{http.StatusRequestTimeout, "the body arrived too slowly"}
 		}
 		if err != nil {
 			return nil, &bodyError{http.StatusBadRequest, "the body could not be read to its end: " + err.Error()}
@@ -124,7 +113,7 @@ func refuseUnread(w http.ResponseWriter, r *http.Request, status int, detail str
 	}
 }
 
-// timeFor is how long a body may take to arrive, and again to be stored.
+// timeFor is how long so many bytes may take to arrive, or to be stored.
 func timeFor(size int64) time.Duration {
 	return patience + time.Duration(size/units.MiB)*2*time.Second
 }

@@ -15,8 +15,8 @@ import (
 
 // IngestOptions are the settings of the route that providers post to.
 type IngestOptions struct {
-	// MaxMemory bounds the bytes of the bodies that are being received and stored at one time. A request waits for
-	// its share, and gets 503 if none comes. The default is 128 MiB.
+	// MaxMemory bounds the bytes of the bodies that are being received and stored at one time, to which one body
+	// may be added. A request waits for its share, and gets 503 if none comes. The default is 128 MiB.
 	MaxMemory int64
 }
 
@@ -72,10 +72,10 @@ func (in *ingest) receive(w http.ResponseWriter, r *http.Request, source string)
 		return storage.Receipt{}, err
 	}
 	body, release, err := in.bodies.read(detached, w, r, inbox.MaxPayload())
+	defer release()
 	if err != nil {
 		return storage.Receipt{}, err
 	}
-	defer release()
 
 	ctx, cancel = context.WithTimeout(detached, timeFor(int64(len(body))))
 	defer cancel()

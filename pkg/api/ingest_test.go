@@ -93,22 +93,33 @@ func TestBodyOfUnknownLengthIsHeldToTheLimit(t *testing.T) {
 }
 
 func TestBodiesShareABudgetOfMemory(t *testing.T) {
-	api := onSQLite(t, waybill.Options{}, waybill.APIOptions{Ingest: waybill.IngestOptions{MaxMemory: 8 * units.MiB}})
-	large := make([]byte, 20*units.MiB)
+	api := onSQLite(t, waybill.Options{}, waybill.APIOptions{Ingest: waybill.IngestOptions{MaxMemory: 16 * units.MiB}})
+	large := make([]byte, 25*units.MiB)
 	header := fixture.GitHubHeaders("push", "", large)
 
-	announce(t, api, header, len(large), nil)
-	api.Webhook("push", "", large[:units.MiB]).Is(http.StatusOK) // A client that has sent nothing holds nothing.
-
-	// More than the sockets can buffer, so once it is written the server has taken its share.
+	// More than the sockets can buffer, so once it is written the server has taken 8 MiB and overdrawn the rest.
 	holder := announce(t, api, header, len(large), large[1:])
-	api.Webhook("push", "", []byte("small")).Is(http.StatusOK)
-	api.Webhook("push", "", large[:100*units.KiB]).Is(http.StatusServiceUnavailable, "too many bodies")
+	for range 10 {
+		announce(t, api, header, len(large), large[:68*units.KiB]) // Each holds about what it has sent.
+	}
+	api.Webhook("push", "", large[:units.MiB]).Is(http.StatusOK)
+	api.Webhook("push", "", large[:5*units.MiB]).Is(http.StatusServiceUnavailable, "too many bodies")
 
 	_, err := holder.Write(large[:1])
 	require.NoError(t, err)
 	require.Equal(t, http.StatusOK, statusOn(t, holder))
-	api.Webhook("push", "", large[:100*units.KiB]).Is(http.StatusOK)
+	api.Webhook("push", "", large[:5*units.MiB]).Is(http.StatusOK)
+}
+
+func TestBodiesThatTogetherExceedTheBudgetAllGetThrough(t *testing.T) {
+	api := onSQLite(t, waybill.Options{}, waybill.APIOptions{Ingest: waybill.IngestOptions{MaxMemory: 64 * units.KiB}})
+	var answers []<-chan fixture.Answer
+	for range 8 {
+		answers = append(answers, dbtest.Go(func() fixture.Answer { return api.Webhook("push", "", make([]byte, 100*units.KiB)) }))
+	}
+	for _, answer := range answers {
+		dbtest.Receive(t, answer).Is(http.StatusOK)
+	}
 }
 
 func TestClientThatStopsSendingIsTimedOut(t *testing.T) {

@@ -31,7 +31,7 @@ type Delivery struct {
 	Queue string
 	State State
 
-	// QueueDeleted tells why a delivery is dropped: with its queue, or else by Cancel.
+	// QueueDeleted is true if the queue has been deleted. A dropped delivery of any other queue was cancelled.
 	QueueDeleted bool
 
 	EventID      EventID

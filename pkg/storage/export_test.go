@@ -6,6 +6,11 @@ import (
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
+// UpkeepOf returns what New returned beside s.
+func UpkeepOf(s *Store) Upkeep {
+	return Upkeep{s}
+}
+
 // BeforeCommit makes s call hook before each of its write transactions commits. The statements and the server stay
 // real: the hook only holds a transaction open at the point where it has all its locks.
 func BeforeCommit(s *Store, hook func()) {

@@ -26,7 +26,10 @@ type Failure struct {
 // Fail records a failed attempt. The delivery is tried again after the next wait in its queue's retry schedule or, when
 // that has run out, becomes a dead letter.
 func (s *Store) Fail(ctx context.Context, failure Failure) error {
-	return single(s.FailMany(ctx, []Failure{failure}))
+	if err := failure.check(); err != nil {
+		return err
+	}
+	return s.settleOne(ctx, failure.Lease, failing(failure))
 }
 
 // FailMany is Fail for many deliveries.
@@ -36,11 +39,14 @@ func (s *Store) FailMany(ctx context.Context, failures []Failure) ([]error, erro
 			return nil, err
 		}
 	}
+	return s.settleMany(ctx, slicex.Map(failures, func(f Failure) Lease { return f.Lease }), failing(failures...))
+}
+
+func failing(failures ...Failure) settlement {
 	byLease := slicex.ByKey(failures, func(f Failure) Lease { return f.Lease })
-	leases := slicex.Map(failures, func(f Failure) Lease { return f.Lease })
-	return s.withLeases(ctx, leases, driver.Queries.LockDeliveries, func(t *tx, held []driver.Delivery) error {
+	return func(t *tx, held []driver.Delivery) error {
 		return t.fail(held, AttemptFailed, func(row driver.Delivery) Failure { return byLease[leaseOf(row.ID, row.LeaseToken)] })
-	})
+	}
 }
 
 func (f Failure) check() error {

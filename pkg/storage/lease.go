@@ -4,8 +4,11 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/binary"
+	"errors"
 	"strconv"
+	"time"
 
+	"github.com/waybillhq/waybill/internal/pause"
 	"github.com/waybillhq/waybill/internal/slicex"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
@@ -57,9 +60,17 @@ func (t *tx) check(lease Lease, row driver.Delivery) error {
 // byIDs is one of the queries that read or lock deliveries by id.
 type byIDs func(q driver.Queries, ctx context.Context, ids []int64) ([]driver.Delivery, error)
 
-// withLeases locks the deliveries, and calls apply with those whose lease still counts. It returns each lease's own
-// error. One lease's error does not stop the others.
-func (s *Store) withLeases(ctx context.Context, leases []Lease, lock byIDs, apply func(*tx, []driver.Delivery) error) ([]error, error) {
+// settlement changes deliveries that are locked, and whose leases count.
+type settlement func(t *tx, held []driver.Delivery) error
+
+// settleOne waits for the delivery if it is locked.
+func (s *Store) settleOne(ctx context.Context, lease Lease, apply settlement) error {
+	return single(s.settle(ctx, []Lease{lease}, driver.Queries.LockDeliveries, apply))
+}
+
+// settleMany does not wait for a locked delivery, which would hold up all the others. It comes back to it a few times,
+// for as long as one of Waybill's own locks usually lasts, and then reports ErrLocked.
+func (s *Store) settleMany(ctx context.Context, leases []Lease, apply settlement) ([]error, error) {
 	if len(leases) == 0 {
 		return nil, nil
 	}
@@ -69,6 +80,28 @@ func (s *Store) withLeases(ctx context.Context, leases []Lease, lock byIDs, appl
 	if len(slicex.ByKey(leases, func(l Lease) Lease { return l })) < len(leases) {
 		return nil, errorf(ErrInvalid, "the batch names one lease twice")
 	}
+	results, err := s.settle(ctx, leases, driver.Queries.TryLockDeliveries, apply)
+	for _, wait := range []time.Duration{5 * time.Millisecond, 20 * time.Millisecond, 75 * time.Millisecond} {
+		var skipped []int
+		for i, result := range results {
+			if errors.Is(result, ErrLocked) {
+				skipped = append(skipped, i)
+			}
+		}
+		if len(skipped) == 0 || !pause.For(ctx, wait) {
+			break
+		}
+		// If this fails they stay ErrLocked, and the results of the others stand.
+		again, _ := s.settle(ctx, slicex.Map(skipped, func(i int) Lease { return leases[i] }), driver.Queries.TryLockDeliveries, apply)
+		for n, result := range again {
+			results[skipped[n]] = result
+		}
+	}
+	return results, err
+}
+
+// settle locks the deliveries, and calls apply with those whose lease still counts. It returns each lease's own error.
+func (s *Store) settle(ctx context.Context, leases []Lease, lock byIDs, apply settlement) ([]error, error) {
 	ids := slicex.Map(leases, func(l Lease) int64 { return int64(l.DeliveryID) })
 	results := make([]error, len(leases))
 	err := s.write(ctx, func(t *tx) error {

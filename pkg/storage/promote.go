@@ -10,8 +10,8 @@ import (
 // Promote makes up to [MaxBatch] scheduled deliveries that are due pending, and fails as many expired leases. It
 // returns how many it moved. Claims promote by themselves, so this only keeps states current on queues that nobody
 // is claiming from.
-func (s *Store) Promote(ctx context.Context) (promoted int, err error) {
-	err = s.write(ctx, func(t *tx) (err error) {
+func (u Upkeep) Promote(ctx context.Context) (promoted int, err error) {
+	err = u.store.write(ctx, func(t *tx) (err error) {
 		promoted, err = t.promote()
 		return err
 	})

@@ -58,7 +58,8 @@ func (t *tx) handleRepeats(queue driver.Queue, batch map[EventID]arrival) (map[E
 }
 
 // needsRequeue reports whether an event's latest delivery gave up, so that a repeat is somebody asking for another go.
-// A cancelled one was meant not to run, and a provider's automatic retry must not undo that.
+// A cancelled one was meant not to run, and a provider's automatic retry must not undo that. A new queue of
+// the same name starts afresh, and gets every event that was not completed.
 func needsRequeue(last driver.Delivery, queue driver.Queue) bool {
 	lostItsQueue := last.QueueID != queue.ID && State(last.State) != Completed
 	return last.ReplayedBy == nil && (State(last.State) == Dead || lostItsQueue)

@@ -34,7 +34,7 @@ const (
 )
 
 // Sweeps returns the reaper's sweeps, in an order in which one pass leaves nothing for the next.
-func Sweeps(s *Store, r Retention) ([]Sweep, error) {
+func (u Upkeep) Sweeps(r Retention) ([]Sweep, error) {
 	if shortest := min(r.Completed, r.Dead, r.Attempts); shortest < 0 {
 		return nil, errorf(ErrInvalid, "the retention %s is negative; to keep rows for good, use Forever", shortest)
 	}
@@ -60,7 +60,7 @@ func Sweeps(s *Store, r Retention) ([]Sweep, error) {
 		},
 	}
 	for i := range sweeps {
-		sweeps[i].store, sweeps[i].holder = s, newToken()
+		sweeps[i].store, sweeps[i].holder = u.store, newToken()
 	}
 	return sweeps, nil
 }

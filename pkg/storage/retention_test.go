@@ -27,7 +27,7 @@ func reap(t *testing.T, f *fixture.Fixture) map[string]int64 {
 
 func sweepNamed(t *testing.T, client *waybill.Client, name string) storage.Sweep {
 	t.Helper()
-	sweeps, err := storage.Sweeps(client.Store, storage.Retention{})
+	sweeps, err := storage.UpkeepOf(client.Store).Sweeps(storage.Retention{})
 	require.NoError(t, err)
 	return sweeps[slices.IndexFunc(sweeps, func(s storage.Sweep) bool { return s.Name == name })]
 }

@@ -2,24 +2,25 @@ package storage
 
 import (
 	"context"
-	"errors"
 	"time"
 
-	"github.com/waybillhq/waybill/internal/pause"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
 // Complete records that a delivery is done. It returns [ErrLeaseLost] if the lease no longer counts.
 func (s *Store) Complete(ctx context.Context, lease Lease) error {
-	return single(s.CompleteMany(ctx, []Lease{lease}))
+	return s.settleOne(ctx, lease, (*tx).complete)
 }
 
 // CompleteMany is Complete for up to [MaxBatch] deliveries in one transaction. Like each method that takes many leases,
-// it returns one result for each, nil for success, and then an error that concerns them all.
+// it returns one result for each, nil for success, and then an error that concerns them all. It does not wait for a
+// delivery that another transaction holds: that one's result is [ErrLocked].
 func (s *Store) CompleteMany(ctx context.Context, leases []Lease) ([]error, error) {
-	return s.withLeases(ctx, leases, driver.Queries.LockDeliveries, func(t *tx, held []driver.Delivery) error {
-		return t.move(t.enter(Completed), held)
-	})
+	return s.settleMany(ctx, leases, (*tx).complete)
+}
+
+func (t *tx) complete(held []driver.Delivery) error {
+	return t.move(t.enter(Completed), held)
 }
 
 // CompleteTx completes a delivery in the caller's transaction, so that what else that transaction writes is written
@@ -39,22 +40,15 @@ func (s *Store) CompleteTx(ctx context.Context, caller Tx, lease Lease) error {
 
 // Extend makes a lease end d from now. It returns [ErrLocked] if another transaction keeps holding the delivery.
 func (s *Store) Extend(ctx context.Context, lease Lease, d time.Duration) error {
-	const tries, between = 5, 20 * time.Millisecond // Waybill's own locks are gone within this time.
-	for try := 1; ; try++ {
-		err := single(s.ExtendMany(ctx, []Lease{lease}, d))
-		if !errors.Is(err, ErrLocked) || try == tries || !pause.For(ctx, between) {
-			return err
-		}
-	}
+	return single(s.ExtendMany(ctx, []Lease{lease}, d))
 }
 
-// ExtendMany is Extend for many leases. It skips a locked delivery at once, so that one open transaction cannot cost
-// the others their leases.
+// ExtendMany is Extend for many leases.
 func (s *Store) ExtendMany(ctx context.Context, leases []Lease, d time.Duration) ([]error, error) {
 	if err := checkLease(d); err != nil {
 		return nil, err
 	}
-	return s.withLeases(ctx, leases, driver.Queries.TryLockDeliveries, func(t *tx, held []driver.Delivery) error {
+	return s.settleMany(ctx, leases, func(t *tx, held []driver.Delivery) error {
 		return t.move(move{state: Leased, dueAt: t.after(d)}, held)
 	})
 }
@@ -71,7 +65,10 @@ func (s *Store) ReleaseMany(ctx context.Context, leases []Lease) ([]error, error
 
 // Snooze gives a delivery back, to be claimed again after a delay. It costs no attempt.
 func (s *Store) Snooze(ctx context.Context, lease Lease, delay time.Duration) error {
-	return single(s.SnoozeMany(ctx, []Lease{lease}, delay))
+	if err := checkDelay("delay", delay); err != nil {
+		return err
+	}
+	return s.settleOne(ctx, lease, snoozing(delay))
 }
 
 // SnoozeMany is Snooze for many leases.
@@ -79,9 +76,13 @@ func (s *Store) SnoozeMany(ctx context.Context, leases []Lease, delay time.Durat
 	if err := checkDelay("delay", delay); err != nil {
 		return nil, err
 	}
-	return s.withLeases(ctx, leases, driver.Queries.LockDeliveries, func(t *tx, held []driver.Delivery) error {
+	return s.settleMany(ctx, leases, snoozing(delay))
+}
+
+func snoozing(delay time.Duration) settlement {
+	return func(t *tx, held []driver.Delivery) error {
 		m := t.waitFor(delay)
 		m.refund = 1
 		return t.move(m, held)
-	})
+	}
 }

@@ -37,8 +37,13 @@ type Config struct {
 	MaxPayload int64
 }
 
-// New is for waybill.Open, which first makes sure of the tables.
-func New(config Config) *Store {
+// Upkeep is the part of a store that Waybill's background jobs use. Applications have no way to get one.
+type Upkeep struct {
+	store *Store
+}
+
+// New is for waybill.Open alone: its Config is made of internal types.
+func New(config Config) (*Store, Upkeep) {
 	s := &Store{db: config.DB, key: config.Key, maxPayload: cmp.Or(config.MaxPayload, DefaultMaxPayload)}
 	s.promotedAt.Store(&time.Time{})
 	switch config.DB.Dialect {
@@ -49,7 +54,7 @@ func New(config Config) *Store {
 	case database.SQLite:
 		s.driver = sqlite.New(config.DB)
 	}
-	return s
+	return s, Upkeep{s}
 }
 
 // Ping checks that the database answers and that the tables are there.

@@ -25,13 +25,16 @@ var begin = []string{fmt.Sprintf(`BEGIN ISOLATION LEVEL READ COMMITTED;
 
 // Driver implements driver.Driver.
 type Driver struct {
-	db    *database.DB
-	names *qualifier
+	db *database.DB
+
+	// own and callers word each statement differently. A connection caches plans by their text, and one that was made
+	// under the caller's planner settings must not be used under Waybill's.
+	own, callers *qualifier
 }
 
 // New returns the driver for the tables in one namespace of db.
 func New(db *database.DB, namespace database.Namespace) *Driver {
-	return &Driver{db: db, names: &qualifier{namespace: namespace}}
+	return &Driver{db: db, own: &qualifier{namespace: namespace}, callers: &qualifier{namespace: namespace, suffix: "-- joined"}}
 }
 
 // Conn implements driver.Driver.
@@ -45,14 +48,14 @@ func (d *Driver) Conn(ctx context.Context, _ driver.Access) (*driver.Conn, error
 
 func (d *Driver) acquire(ctx context.Context) (*driver.Conn, error) {
 	if d.db.Pool == nil {
-		return driver.FromSQL(ctx, d.db.SQL, func(conn *sql.Conn) driver.Queries { return d.adapt(sqlBridge{conn}) })
+		return driver.FromSQL(ctx, d.db.SQL, func(conn *sql.Conn) driver.Queries { return adapt(sqlBridge{conn}, d.own) })
 	}
 	conn, err := d.db.Pool.Acquire(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return &driver.Conn{
-		Queries: d.adapt(conn),
+		Queries: adapt(conn, d.own),
 		Exec: func(ctx context.Context, statement string) error {
 			return conn.Conn().PgConn().Exec(ctx, statement).Close()
 		},
@@ -68,15 +71,15 @@ func (d *Driver) acquire(ctx context.Context) (*driver.Conn, error) {
 // Join implements driver.Driver.
 func (d *Driver) Join(_ context.Context, tx driver.CallerTx) (driver.Queries, error) {
 	if tx.Pgx != nil {
-		return d.adapt(tx.Pgx), nil
+		return adapt(tx.Pgx, d.callers), nil
 	}
-	return d.adapt(sqlBridge{tx.SQL}), nil
+	return adapt(sqlBridge{tx.SQL}, d.callers), nil
 }
 
 type adapter struct {
 	*gen.Queries
 }
 
-func (d *Driver) adapt(db gen.DBTX) adapter {
-	return adapter{gen.New(qualified{db: db, names: d.names})}
+func adapt(db gen.DBTX, names *qualifier) adapter {
+	return adapter{gen.New(qualified{db: db, names: names})}
 }

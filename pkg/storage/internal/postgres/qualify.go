@@ -14,13 +14,14 @@ import (
 // qualifier remembers each statement with the namespace written into it. The statements are constants, so it stays small.
 type qualifier struct {
 	namespace  database.Namespace
+	suffix     string
 	statements sync.Map
 }
 
 func (q *qualifier) qualify(statement string) string {
 	known, ok := q.statements.Load(statement)
 	if !ok {
-		known, _ = q.statements.LoadOrStore(statement, q.namespace.Qualify(statement))
+		known, _ = q.statements.LoadOrStore(statement, q.namespace.Qualify(statement)+q.suffix)
 	}
 	return known.(string)
 }
