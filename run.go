@@ -11,13 +11,15 @@ import (
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
-// Run does the upkeep until ctx ends, and then returns nil. It removes what is past its retention, and notices due
-// retries and expired leases on queues that nobody is claiming from. It rides out outages of the database.
+// Run does the upkeep until ctx ends, and then returns nil. It removes what is past its retention, relays staged
+// outbox events, and notices due retries and expired leases on queues that nobody is claiming from. It rides
+// out outages of the database.
 //
 // Run it in at least one process. Any number may; give them all the same [Retention], since the shortest wins.
 func (c *Client) Run(ctx context.Context) error {
 	var jobs sync.WaitGroup
-	jobs.Go(func() { c.promote(ctx) })
+	jobs.Go(func() { c.repeat(ctx, "promoter", c.promote) })
+	jobs.Go(func() { c.repeat(ctx, "relay", c.upkeep.Relay) })
 	if !c.disableReaper {
 		jobs.Go(func() { c.reaper.Run(ctx) })
 	}
@@ -25,19 +27,24 @@ func (c *Client) Run(ctx context.Context) error {
 	return nil
 }
 
-func (c *Client) promote(ctx context.Context) {
+func (c *Client) promote(ctx context.Context) error {
 	const interval = 500 * time.Millisecond
+	promoted, err := c.upkeep.Promote(ctx)
+	if err == nil && promoted < storage.MaxBatch {
+		pause.For(ctx, interval)
+	}
+	return err
+}
+
+// repeat runs a step, which paces itself, until ctx ends.
+func (c *Client) repeat(ctx context.Context, job string, step func(context.Context) error) {
 	backoff := pause.Backoff{First: time.Second, Longest: 10 * time.Second}
 	for ctx.Err() == nil {
-		promoted, err := c.upkeep.Promote(ctx)
-		if err != nil && ctx.Err() == nil {
-			c.log.ErrorContext(ctx, "cannot look for due deliveries; trying again", "error", err)
+		if err := step(ctx); err == nil {
+			backoff.Reset()
+		} else if ctx.Err() == nil {
+			c.log.ErrorContext(ctx, "a background job failed; it will run again", "job", job, "error", err)
 			backoff.Wait(ctx)
-			continue
-		}
-		backoff.Reset()
-		if promoted < storage.MaxBatch {
-			pause.For(ctx, interval)
 		}
 	}
 }
@@ -50,7 +57,7 @@ type ReapOptions struct {
 
 // Reaped is what one sweep did.
 type Reaped struct {
-	// Sweep is deleted_queues, attempts, deliveries, dead_letters or events.
+	// Sweep is deleted_queues, attempts, deliveries, dead_letters, events or history.
 	Sweep string
 
 	// Rows is how many it removed or, for deleted_queues, dropped.

@@ -18,7 +18,10 @@ sql:
           - { db_type: varbinary, go_type: string }
           - { db_type: varbinary, nullable: true, go_type: &optionalString { type: string, pointer: true } }
           - { db_type: varchar, nullable: true, go_type: *optionalString }
-          - { db_type: binary, nullable: true, go_type: &bytes { type: byte, slice: true } }
+          - { db_type: text, nullable: true, go_type: *optionalString }
+          - { db_type: longtext, nullable: true, go_type: *optionalString }
+          - { db_type: longblob, nullable: true, go_type: &bytes { type: byte, slice: true } }
+          - { db_type: binary, nullable: true, go_type: *bytes }
           - { db_type: mediumblob, nullable: true, go_type: *bytes }
 
   - engine: postgresql

@@ -6,6 +6,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/waybillhq/waybill/pkg/api"
+	"github.com/waybillhq/waybill/pkg/outbox"
 	"github.com/waybillhq/waybill/pkg/schema"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
@@ -17,6 +18,18 @@ type (
 	APIOptions    = api.Options
 	IngestOptions = api.IngestOptions
 	SchemaOptions = schema.Options
+
+	OutboxEvent = outbox.Event
+
+	AckOptions      = storage.AckOptions
+	Batch           = storage.Batch
+	BatchFailure    = storage.BatchFailure
+	Consumer        = storage.Consumer
+	ConsumerLease   = storage.ConsumerLease
+	ConsumerOptions = storage.ConsumerOptions
+	EventFilter     = storage.EventFilter
+	EventKey        = storage.EventKey
+	Rejected        = storage.Rejected
 
 	Attempt        = storage.Attempt
 	Claimed        = storage.Claimed
@@ -70,12 +83,12 @@ var (
 	ErrUnavailable      = storage.ErrUnavailable
 )
 
-// SQLTx wraps the application's database/sql transaction for EnqueueTx and CompleteTx.
+// SQLTx wraps the application's database/sql transaction for the methods whose names end in Tx.
 func SQLTx(tx *sql.Tx) Tx {
 	return storage.SQLTx(tx)
 }
 
-// PgxTx wraps the application's pgx transaction for EnqueueTx and CompleteTx.
+// PgxTx wraps the application's pgx transaction for the methods whose names end in Tx.
 func PgxTx(tx pgx.Tx) Tx {
 	return storage.PgxTx(tx)
 }

@@ -1,8 +1,9 @@
-// Package waybill is a webhook inbox and job queue that lives in the MySQL, PostgreSQL or SQLite database that an
+// Package waybill is a webhook inbox, job queue and transactional outbox that lives in the MySQL, PostgreSQL or SQLite database that an
 // application already has.
 //
 // [Open] connects and brings the tables up to date. Events come in through [Client.IngestHandler] or Enqueue, and go
-// out through [Client.Work] or Claim. [Client.Run] removes what is past its retention.
+// out through [Client.Work] or Claim. Outbox events come in through Emit, package outbox or [Client.Track], and go
+// out through [Client.Consume] or ClaimEvents. [Client.Run] removes what is past its retention.
 //
 // The methods that read and change state are those of the embedded [storage.Store].
 package waybill
@@ -18,10 +19,10 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/waybillhq/waybill/internal/check"
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/reaper"
 	"github.com/waybillhq/waybill/internal/secret"
-	"github.com/waybillhq/waybill/internal/units"
 	"github.com/waybillhq/waybill/pkg/schema"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
@@ -43,6 +44,9 @@ type Options struct {
 	// MaxPayload is the largest body or job payload in bytes, up to 256 MiB. The default is 25 MiB.
 	MaxPayload int64
 
+	// MaxOutboxPayload is the same for outbox events. The default is 1 MiB.
+	MaxOutboxPayload int64
+
 	// MaxConnections is the size of the pool that Open makes for a URL. The default is 16.
 	MaxConnections int
 
@@ -55,6 +59,7 @@ type Client struct {
 	*storage.Store
 
 	db            *database.DB
+	namespace     database.Namespace
 	upkeep        storage.Upkeep
 	reaper        *reaper.Reaper
 	disableReaper bool
@@ -109,9 +114,8 @@ func Open[D Database](ctx context.Context, db D, options Options) (*Client, erro
 }
 
 func (o Options) check() (key *secret.Key, err error) {
-	switch {
-	case o.MaxPayload < 0 || o.MaxPayload > storage.PayloadCeiling:
-		err = fmt.Errorf("%w: the payload limit is %s; it can be at most %s", ErrInvalid, units.Size(o.MaxPayload), units.Size(storage.PayloadCeiling))
+	switch err = cmp.Or(check.PayloadLimit(o.MaxPayload), check.PayloadLimit(o.MaxOutboxPayload)); {
+	case err != nil:
 	case o.MaxConnections < 0 || o.Schema.Timeout < 0:
 		err = fmt.Errorf("%w: MaxConnections and Schema.Timeout must not be negative", ErrInvalid)
 	case o.SecretKey != "":
@@ -125,8 +129,10 @@ func (c *Client) assemble(ctx context.Context, options *Options, key *secret.Key
 	if err != nil {
 		return err
 	}
-	options.Schema.Name = string(namespace)
-	c.Store, c.upkeep = storage.New(storage.Config{DB: c.db, Namespace: namespace, Key: key, MaxPayload: options.MaxPayload})
+	c.namespace, options.Schema.Name = namespace, string(namespace)
+	c.Store, c.upkeep = storage.New(storage.Config{
+		DB: c.db, Namespace: namespace, Key: key, MaxPayload: options.MaxPayload, MaxOutboxPayload: options.MaxOutboxPayload, Logger: c.log,
+	})
 	c.reaper, err = reaper.New(c.upkeep, options.Retention, c.log)
 	return err
 }

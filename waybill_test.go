@@ -70,10 +70,23 @@ func exercise(t *testing.T, f *fixture.Fixture, inTx func(func(waybill.Tx))) {
 	require.Equal(t, label, f.Attempts(f.List(waybill.Dead)[0].ID)[0].Error)
 	require.True(t, f.Put(events[1]).Requeued)
 	require.NoError(t, f.DeleteQueue(ctx, queue))
-	require.Equal(t, map[string]int64{"attempts": 1, "deliveries": 2, "dead_letters": 1, "events": 2}, f.Reaped(waybill.ReapOptions{}))
+
+	f.Register(waybill.ConsumerOptions{})
+	emitted := waybill.OutboxEvent{Type: label, Tenant: label, Metadata: json.RawMessage(`{"a":"😀"}`), OccurredAt: time.UnixMicro(-1).UTC(), Payload: []byte("\xff")}
+	inTx(func(tx waybill.Tx) {
+		_, err := f.EmitTx(ctx, tx, emitted)
+		require.NoError(t, err)
+	})
+	batch := f.Next(10)
+	e := batch.Events[0]
+	require.Equal(t, emitted, waybill.OutboxEvent{Type: e.Type, Tenant: e.Tenant, Metadata: e.Metadata, OccurredAt: e.OccurredAt, Payload: e.Payload})
+	inTx(func(tx waybill.Tx) { require.NoError(t, f.AckTx(ctx, tx, batch.Lease, waybill.AckOptions{})) })
+	require.Len(t, f.History(waybill.EventFilter{Tenant: label}), 1)
+
+	require.Equal(t, map[string]int64{"attempts": 1, "deliveries": 2, "dead_letters": 1, "events": 2, "history": 1}, f.Reaped(waybill.ReapOptions{}))
 }
 
-var noRetention = waybill.Options{Retention: waybill.Retention{Completed: 1, Dead: 1, Attempts: 1}}
+var noRetention = waybill.Options{Retention: waybill.Retention{Completed: 1, Dead: 1, Attempts: 1, Events: 1}}
 
 func inSQLTx(t *testing.T, pool *sql.DB) func(func(waybill.Tx)) {
 	return func(fn func(waybill.Tx)) {
@@ -87,7 +100,7 @@ func inSQLTx(t *testing.T, pool *sql.DB) func(func(waybill.Tx)) {
 func TestApplicationsOwnPoolWorksWhateverItsSettingsAndIsLeftAsItWas(t *testing.T) {
 	t.Parallel()
 	const mysqlSession = "SELECT JSON_ARRAY(@@wait_timeout, @@net_write_timeout, @@innodb_lock_wait_timeout, " +
-		"@@lock_wait_timeout, @@transaction_isolation, @@autocommit, @@time_zone, @waybill_wait_timeout)"
+		"@@lock_wait_timeout, @@transaction_isolation, @@autocommit, @@time_zone, @@character_set_results, @waybill_wait_timeout)"
 	const postgresSession = "SELECT string_agg(name || '=' || setting, ' ' ORDER BY name) FROM pg_settings"
 	for name, way := range map[string]struct {
 		dialect                  database.Dialect

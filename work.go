@@ -43,7 +43,7 @@ var ErrShutdown = worker.ErrShutdown
 //
 // It returns nil after a drain, and an [ErrNotFound] if the queue does not exist or is deleted.
 func (c *Client) Work(ctx context.Context, queue string, handler Handler, options WorkOptions) error {
-	return worker.Run(ctx, c.Store, queue, worker.Handler(handler), worker.Options(options), c.log)
+	return worker.Work(ctx, c.Store, queue, worker.Handler(handler), worker.Options(options), c.log)
 }
 
 // Permanent marks a handler's error as one that no retry will cure: the delivery becomes a dead letter at once.

@@ -155,8 +155,8 @@ func (t *table) fill(ctx context.Context, state waybill.State, rows int) error {
 			return err
 		}
 		for _, statement := range []string{
-			fmt.Sprintf(`INSERT INTO waybill_events (public_id, type, tenant, subject, source, actor, idempotency_key, content_type, created_at, payload)
-				SELECT %s, 'bench', '', '', 'bench', '', '', '', %d, '{"n":1}' FROM %s`, publicID, createdAt, series),
+			fmt.Sprintf(`INSERT INTO waybill_events (public_id, type, tenant, subject, source, actor, idempotency_key, content_type, created_at, size, payload)
+				SELECT %s, 'bench', '', '', 'bench', '', '', '', %d, 7, '{"n":1}' FROM %s`, publicID, createdAt, series),
 			fmt.Sprintf(`INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at)
 				SELECT q.id, e.id, '%s', 7, %d + e.id, %d + e.id FROM waybill_events e, waybill_queues q WHERE e.id > %d`, state, createdAt, dueAt, last),
 		} {

@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -12,7 +13,9 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/waybillhq/waybill"
 	"github.com/waybillhq/waybill/internal/config"
+	"github.com/waybillhq/waybill/internal/database"
 )
 
 func main() {
@@ -27,8 +30,9 @@ func main() {
 type commandLine struct {
 	Config string `placeholder:"FILE" help:"YAML file of settings ($WAYBILL_CONFIG). A flag beats the environment, which beats the file."`
 
-	Serve serveCommand `cmd:"" help:"Bring the schema up to date, then receive webhooks, serve the API and run the reaper."`
+	Serve serveCommand `cmd:"" help:"Bring the schema up to date, then receive webhooks, serve the API, and run the relay and the reaper."`
 	Reap  reapCommand  `cmd:"" help:"Run each retention sweep to its end, once."`
+	Track trackCommand `cmd:"" help:"Emit an outbox event for each insert, update and delete in a table."`
 }
 
 // invocation is what every command gets.
@@ -43,7 +47,7 @@ func run(ctx context.Context, args, environment []string, stdout, stderr io.Writ
 	flags, exited := newSettingFlags(), false
 	parser, err := kong.New(&line,
 		kong.Name("waybill"),
-		kong.Description("A webhook inbox in the MySQL, PostgreSQL or SQLite database that you already run."),
+		kong.Description("A webhook inbox and transactional outbox in the MySQL, PostgreSQL or SQLite database that you already run."),
 		kong.Embed(flags.target()),
 		kong.Writers(stdout, stderr),
 		kong.Exit(func(int) { exited = true }), // After --help.
@@ -73,6 +77,22 @@ func run(ctx context.Context, args, environment []string, stdout, stderr io.Writ
 		call.log.WarnContext(ctx, "this variable is not a setting, and has no effect", "variable", name)
 	}
 	return command.Run(call)
+}
+
+// withClient runs a command that does one thing to a database that is there already.
+func (call *invocation) withClient(ctx context.Context, dryRun bool, use func(*waybill.Client) error) error {
+	// A mistyped path should not become a new, empty database.
+	if db, err := database.ParseURL(call.DB); err == nil && db.Dialect == database.SQLite {
+		if _, err := os.Stat(db.Path); err != nil {
+			return fmt.Errorf("there is no such database; name one with --db: %w", err)
+		}
+	}
+	call.Client.Schema.VerifyOnly = call.Client.Schema.VerifyOnly || dryRun
+	client, err := waybill.Open(ctx, call.DB, call.Client)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(client), client.Close())
 }
 
 func newLogger(w io.Writer, settings config.Config) *slog.Logger {

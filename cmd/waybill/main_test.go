@@ -26,7 +26,7 @@ func TestReapCountsAndThenRemoves(t *testing.T) {
 		require.NoError(t, f.Complete(t.Context(), f.Held()))
 		f.Advance(time.Hour)
 		environment := []string{"WAYBILL_DB=" + f.DB.URL, "WAYBILL_RETENTION_COMPLETED=30m"}
-		const counts = " deleted_queues 0 attempts 0 deliveries 1 dead_letters 0 events 1"
+		const counts = " deleted_queues 0 attempts 0 deliveries 1 dead_letters 0 events 1 history 0"
 
 		output, err := invoke(t, environment, "reap", "--dry-run")
 		require.NoError(t, err)
@@ -49,7 +49,7 @@ func TestMistakeOnTheCommandLineIsNamedWithoutThePassword(t *testing.T) {
 		"--db: the database URL has the":    {"serve", "--db", "x" + url},
 		`--listen: "8470" is not HOST:PORT`: {"serve", "--listen", "8470"},
 		"unknown flag --database":           {"serve", "--database=" + url},
-		"there is no database to reap":      {"reap", "--db", "sqlite:" + filepath.Join(t.TempDir(), "typo.db")},
+		"there is no such database":         {"reap", "--db", "sqlite:" + filepath.Join(t.TempDir(), "typo.db")},
 	} {
 		_, err := invoke(t, nil, args...)
 		require.ErrorContains(t, err, want)

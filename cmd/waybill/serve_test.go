@@ -95,7 +95,7 @@ func (l *traffic) post(s *service) {
 func (l *traffic) work(s *service) {
 	giveUp := time.Now().Add(2 * dbtest.Patience)
 	for int(l.completed.Load()) < len(l.webhooks) && !l.t.Failed() && time.Now().Before(giveUp) {
-		for _, d := range s.Claim(`{"max": 7, "lease": "1h", "wait": "200ms", "base64": true}`) {
+		for _, d := range s.Claim(`{"max": 7, "lease": "1h", "wait": "200ms", "format": "base64"}`) {
 			i, _ := strconv.Atoi(d.Event.Key)
 			l.seen[i].Add(1)
 			assert.Equal(l.t, l.webhooks[i], fixture.Webhook{Type: d.Event.Type, Body: *d.Event.PayloadBase64})

@@ -78,7 +78,7 @@ func (r *fileReader) entry(prefix string, key, value *yaml.Node) error {
 	origin := fmt.Sprintf("%s line %d: %s", r.name, key.Line, path)
 	_, repeated := r.values[path]
 	switch {
-	case slices.ContainsFunc(unsupported, func(p string) bool { return p == path || strings.HasPrefix(p, path+".") && r.keysUnder(path+".") == "" }):
+	case slices.ContainsFunc(unsupported, func(p string) bool { return strings.HasPrefix(p+".", path+".") }):
 		return fmt.Errorf("%s: this version does not support that setting", origin)
 	case r.keysUnder(path+".") != "":
 		return r.section(path+".", value)

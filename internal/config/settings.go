@@ -14,10 +14,10 @@ import (
 	"time"
 
 	"github.com/waybillhq/waybill"
+	"github.com/waybillhq/waybill/internal/check"
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/secret"
 	"github.com/waybillhq/waybill/internal/units"
-	"github.com/waybillhq/waybill/pkg/storage"
 )
 
 // Config is the value of every setting.
@@ -79,10 +79,13 @@ func (c *Config) settings() []Setting {
 		{"retention.completed", "30d", "How long completed and dropped deliveries are kept, or forever.", retention(&client.Retention.Completed)},
 		{"retention.dead", "90d", "How long dead letters are kept, or forever.", retention(&client.Retention.Dead)},
 		{"retention.attempts", "90d", "The longest that records of attempts are kept, or forever.", retention(&client.Retention.Attempts)},
+		{"retention.events", "30d", "How long outbox events are kept, or forever. Consumers can keep them for longer.", retention(&client.Retention.Events)},
+		{"retention.ignore_idle", "forever", "How long a silent consumer keeps outbox events from being removed.", retention(&client.Retention.IgnoreIdle)},
 		{"reaper.enabled", "true", "Whether serve removes what is past its retention.", either(&client.DisableReaper, "true", "false")},
 
-		{"ingest.max_body", "25MiB", "Largest webhook body.", size(&client.MaxPayload, storage.PayloadCeiling)},
+		{"ingest.max_body", "25MiB", "Largest webhook body.", size(&client.MaxPayload, check.PayloadCeiling)},
 		{"ingest.max_memory", "128MiB", "Most bytes of bodies being received at one time.", size(&c.API.Ingest.MaxMemory, math.MaxInt64)},
+		{"outbox.max_payload", "1MiB", "Largest payload of an outbox event.", size(&client.MaxOutboxPayload, check.PayloadCeiling)},
 		{"claim.max_bytes", "8MiB", "Byte budget of one claim.", size(&c.API.ClaimBytes, math.MaxInt64)},
 
 		{"log.level", "info", "debug, info, warn or error.", level(&c.LogLevel)},
@@ -91,15 +94,15 @@ func (c *Config) settings() []Setting {
 }
 
 // unsupported are settings of features that this version lacks. To ignore one would be to pretend that it works.
-var unsupported = []string{"retention.events", "sender.allow_networks"}
+var unsupported = []string{"sender.allow_networks"}
 
-func checked(into *string, check func(string) error) func(string) error {
+func checked(into *string, verify func(string) error) func(string) error {
 	return func(value string) error {
 		*into = value
-		if check == nil {
+		if verify == nil {
 			return nil
 		}
-		return check(value)
+		return verify(value)
 	}
 }
 

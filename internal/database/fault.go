@@ -116,6 +116,7 @@ var mysqlFaults = map[uint16]Fault{
 	1153: TooLarge,
 	1044: Denied,
 	1142: Denied,
+	1419: Denied, // a trigger while the binary log is on
 }
 
 func postgresFault(state string) Fault {

@@ -123,6 +123,9 @@ func (db *DB) Advance(t testing.TB, d time.Duration) {
 		"waybill_deliveries SET created_at = created_at - %[1]d, due_at = due_at - %[1]d",
 		"waybill_attempts SET created_at = created_at - %d",
 		"waybill_queues SET deleted_at = deleted_at - %[1]d, sweep_at = sweep_at - %[1]d",
+		"waybill_events SET created_at = created_at - %d",
+		"waybill_consumers SET seen_at = seen_at - %[1]d, due_at = due_at - %[1]d",
+		"waybill_meta SET value = value - %d WHERE name = 'log_time'",
 		"waybill_leases SET expires_at = expires_at - %d",
 	} {
 		_, err := tx.ExecContext(t.Context(), "UPDATE "+fmt.Sprintf(shift, d.Microseconds()))

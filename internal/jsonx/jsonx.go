@@ -36,14 +36,44 @@ func depth(text []byte) int {
 	return deepest
 }
 
-// WriteWith writes object, which must encode as a JSON object with at least one member, and a last member whose value
-// comes from write. encoding/json cannot do this: it strips the white space from a json.RawMessage.
+// Raw returns a function that writes text as it is.
+func Raw(text []byte) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := w.Write(text)
+		return err
+	}
+}
+
+// List returns a function that writes items as a JSON array.
+func List[T any](items []T, write func(T, io.Writer) error) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := io.WriteString(w, "[")
+		for i, item := range items {
+			if err == nil && i > 0 {
+				_, err = io.WriteString(w, ",")
+			}
+			if err == nil {
+				err = write(item, w)
+			}
+		}
+		if err == nil {
+			_, err = io.WriteString(w, "]")
+		}
+		return err
+	}
+}
+
+// WriteWith writes object, which must encode as a JSON object, with one more member whose value comes from
+// write. encoding/json cannot do this: it strips the white space from a json.RawMessage.
 func WriteWith[T any](w io.Writer, object T, name string, write func(io.Writer) error) error {
 	head, err := json.Marshal(object)
 	if err != nil {
 		return err
 	}
-	if _, err := w.Write(append(head[:len(head)-1], `,"`+name+`":`...)); err != nil {
+	if head = head[:len(head)-1]; len(head) > 1 {
+		head = append(head, ',')
+	}
+	if _, err := w.Write(append(head, `"`+name+`":`...)); err != nil {
 		return err
 	}
 	if err := write(w); err != nil {

@@ -40,7 +40,7 @@ type Result struct {
 func New(upkeep storage.Upkeep, retention storage.Retention, log *slog.Logger) (*Reaper, error) {
 	sweeps, err := upkeep.Sweeps(retention)
 	r := &Reaper{sweeps: sweeps, interval: longestInterval, log: log}
-	for _, age := range []time.Duration{retention.Completed, retention.Dead, retention.Attempts} {
+	for _, age := range []time.Duration{retention.Completed, retention.Dead, retention.Attempts, retention.Events} {
 		if age > 0 { // A short retention should be seen to work.
 			r.interval = min(r.interval, max(age, shortestInterval))
 		}

@@ -52,7 +52,7 @@ func (w *worker) extend(ctx context.Context, jobs []*job) error {
 	ctx, cancel := context.WithTimeout(ctx, max(w.options.Lease/3, time.Second))
 	defer cancel()
 	deadline := time.Now().Add(w.options.Lease)
-	results, err := w.store.ExtendMany(ctx, leasesOf(jobs), w.options.Lease)
+	results, err := w.feed.ExtendMany(ctx, leasesOf(jobs), w.options.Lease)
 	for i, result := range results {
 		j := jobs[i]
 		switch j.skipped = errors.Is(result, storage.ErrLocked); {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"runtime/debug"
 	"slices"
@@ -14,10 +15,11 @@ import (
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
-// job is a delivery from its claim until its outcome is recorded.
+// job is a task from its claim until its outcome is recorded.
 type job struct {
 	lease     storage.Lease
 	bytes     int64
+	label     slog.Attr
 	claimedAt time.Time
 	cancel    context.CancelCauseFunc
 
@@ -38,11 +40,11 @@ type job struct {
 
 var errNotExtended = fmt.Errorf("%w: it could not be extended in time", storage.ErrLeaseLost)
 
-// start runs the handler on a delivery in a goroutine of its own.
-func (w *worker) start(ctx context.Context, claimed storage.Claimed) {
+// start runs the handler in a goroutine of its own.
+func (w *worker) start(ctx context.Context, t task) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	j := &job{lease: claimed.Lease, bytes: int64(len(claimed.Event.Payload)), claimedAt: time.Now(), cancel: cancel}
-	j.expiry = time.AfterFunc(time.Until(claimed.Deadline), func() { j.lose(errNotExtended) })
+	j := &job{lease: t.lease, bytes: t.bytes, label: t.label, claimedAt: time.Now(), cancel: cancel}
+	j.expiry = time.AfterFunc(time.Until(t.deadline), func() { j.lose(errNotExtended) })
 	w.jobs.add(j)
 
 	go func() {
@@ -54,7 +56,7 @@ func (w *worker) start(ctx context.Context, claimed storage.Claimed) {
 			cancel(nil)
 			w.report(j, result)
 		}()
-		err := w.handler(ctx, claimed)
+		err := t.run(ctx)
 		result = judge(err, errors.Is(context.Cause(ctx), ErrShutdown))
 	}()
 }

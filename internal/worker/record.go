@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/slicex"
@@ -19,7 +20,7 @@ func (w *worker) report(j *job, result outcome) {
 	}
 	if j.outcome = result; result.failure != nil {
 		result.failure.Lease = j.lease
-		w.log.Warn("attempt failed", "delivery", j.lease.DeliveryID, "error", result.failure.Error)
+		w.log.Warn("attempt failed", j.label, slog.String("error", result.failure.Error))
 	}
 	w.finished <- j
 }
@@ -54,12 +55,12 @@ func (w *worker) record(ctx context.Context, batch []*job) {
 			completed = append(completed, j)
 		}
 	}
-	w.write(ctx, completed, func() ([]error, error) { return w.store.CompleteMany(ctx, leasesOf(completed)) })
+	w.write(ctx, completed, func() ([]error, error) { return w.feed.CompleteMany(ctx, leasesOf(completed)) })
 	w.write(ctx, failed, func() ([]error, error) {
-		return w.store.FailMany(ctx, slicex.Map(failed, func(j *job) storage.Failure { return *j.outcome.failure }))
+		return w.feed.FailMany(ctx, slicex.Map(failed, func(j *job) storage.Failure { return *j.outcome.failure }))
 	})
 	for wait, jobs := range snoozed {
-		w.write(ctx, jobs, func() ([]error, error) { return w.store.SnoozeMany(ctx, leasesOf(jobs), wait) })
+		w.write(ctx, jobs, func() ([]error, error) { return w.feed.SnoozeMany(ctx, leasesOf(jobs), wait) })
 	}
 }
 

@@ -1,4 +1,4 @@
-// Package worker runs a Go handler on a queue's deliveries.
+// Package worker runs a Go handler on a queue's deliveries or a consumer's events.
 //
 // Three loops share the set of jobs that the worker holds. One claims while there is room, one extends the leases, and
 // one records outcomes, in batches of whatever has finished since the last. A job keeps its place until its outcome is
@@ -28,8 +28,24 @@ type Options struct {
 	DrainTimeout time.Duration
 }
 
-// Handler is waybill.Handler.
-type Handler func(context.Context, storage.Claimed) error
+// feed is where a worker gets its tasks, and reports on them.
+type feed interface {
+	claim(ctx context.Context, options storage.ClaimOptions) ([]task, error)
+
+	ExtendMany(ctx context.Context, leases []storage.Lease, d time.Duration) ([]error, error)
+	CompleteMany(ctx context.Context, leases []storage.Lease) ([]error, error)
+	FailMany(ctx context.Context, failures []storage.Failure) ([]error, error)
+	SnoozeMany(ctx context.Context, leases []storage.Lease, delay time.Duration) ([]error, error)
+}
+
+// task is one call of a handler, under one lease.
+type task struct {
+	lease    storage.Lease
+	deadline time.Time
+	bytes    int64
+	label    slog.Attr
+	run      func(context.Context) error
+}
 
 // ErrShutdown is the cause with which a handler is cancelled at the end of the drain.
 var ErrShutdown = errors.New("the worker is shutting down")
@@ -47,9 +63,7 @@ const (
 )
 
 type worker struct {
-	store    *storage.Store
-	queue    string
-	handler  Handler
+	feed     feed
 	options  Options
 	log      *slog.Logger
 	jobs     *jobSet
@@ -59,17 +73,13 @@ type worker struct {
 	leaving atomic.Bool
 }
 
-// Run works on a queue until ctx ends or the queue turns out not to exist, and then drains.
-func Run(ctx context.Context, store *storage.Store, queue string, handler Handler, options Options, log *slog.Logger) error {
+func run(ctx context.Context, from feed, options Options, log *slog.Logger) error {
 	options, err := options.withDefaults()
 	if err != nil {
 		return err
 	}
-	if handler == nil {
-		return fmt.Errorf("%w: the handler is nil", storage.ErrInvalid)
-	}
 	w := &worker{
-		store: store, queue: queue, handler: handler, options: options, log: log.With("queue", queue),
+		feed: from, options: options, log: log,
 		jobs:     newJobSet(),
 		finished: make(chan *job, options.Concurrency), // Room for every job, so that reporting never waits.
 	}
@@ -103,13 +113,13 @@ func (o Options) withDefaults() (Options, error) {
 	return o, nil
 }
 
-// claim starts a job for each delivery that there is room for.
+// claim starts a job for each task that there is room for.
 func (w *worker) claim(ctx, lasting context.Context) error {
 	backoff := newBackoff()
 	hasRoom := func(jobs int, bytes int64) bool { return jobs < w.options.Concurrency && bytes < w.options.MaxBytes }
 	for ctx.Err() == nil && w.jobs.waitUntil(ctx, hasRoom) {
 		jobs, bytes := w.jobs.load()
-		claimed, err := w.store.Claim(ctx, w.queue, storage.ClaimOptions{
+		claimed, err := w.feed.claim(ctx, storage.ClaimOptions{
 			Max:      min(w.options.Concurrency-jobs, storage.MaxBatch),
 			MaxBytes: min(w.options.MaxBytes-bytes, storage.DefaultClaimBytes),
 			Lease:    w.options.Lease,
@@ -148,7 +158,7 @@ func (w *worker) drain(ctx context.Context) {
 	}
 	if !w.idleWithin(ctx, lastWrites) {
 		jobs, _ := w.jobs.load()
-		w.log.ErrorContext(ctx, "stopping with outcomes unrecorded; those deliveries will run again when their leases expire", "deliveries", jobs)
+		w.log.ErrorContext(ctx, "stopping with outcomes unrecorded; that work will be done again when its leases expire", "leases", jobs)
 	}
 }
 

@@ -27,7 +27,7 @@ type Options struct {
 	// AdminToken is the bearer token for /v1. It is required.
 	AdminToken string
 
-	// Ingest is for /in/{source}.
+	// Ingest is for /in/{source}. POST /v1/events gets as much memory again.
 	Ingest IngestOptions
 
 	// ClaimBytes is the byte budget of a claim. A request can ask for less. The default is [storage.DefaultClaimBytes].
@@ -45,6 +45,9 @@ type server struct {
 	options Options
 	log     *slog.Logger
 	api     huma.API
+
+	// emitBodies is apart from ingest's, so that neither kind of client can crowd the other out.
+	emitBodies *bodyReader
 }
 
 // New returns the handler of every route. Its OpenAPI document is at /openapi.json.
@@ -54,14 +57,18 @@ func New(store *storage.Store, options Options, log *slog.Logger) (http.Handler,
 	}
 	options.ClaimBytes = cmp.Or(options.ClaimBytes, storage.DefaultClaimBytes)
 	mux := http.NewServeMux()
-	s := &server{store: store, options: options, log: log, api: humago.New(mux, humaConfig())}
+	s := &server{store: store, options: options, log: log, api: humago.New(mux, humaConfig()), emitBodies: newBodyReader(options.Ingest.memory())}
 	s.addSourceRoutes()
 	s.addQueueRoutes()
 	s.addClaimRoutes()
 	s.addLeaseRoutes()
 	s.addDeliveryRoutes()
 	s.addEventRoutes()
+	s.addHistoryRoutes()
+	s.addConsumerRoutes()
+	s.addConsumeRoutes()
 
+	mux.HandleFunc(emitRoute, s.emit)
 	mux.Handle("POST /in/{source}", NewIngest(store, options.Ingest, log))
 	mux.HandleFunc("GET /healthz", healthy)
 	mux.HandleFunc("GET /readyz", s.ready)
@@ -84,9 +91,10 @@ func (s *server) guard(next http.Handler) http.Handler {
 			writeProblem(w, http.StatusUnauthorized, "send the admin token in the header Authorization: Bearer TOKEN")
 			return
 		}
-		// Bodies here are always JSON, whatever curl -d calls them.
-		r = r.Clone(r.Context())
-		r.Header.Set("Content-Type", jsonType)
+		if r.Method+" "+r.URL.Path != emitRoute { // Other bodies are always JSON, whatever curl -d calls them.
+			r = r.Clone(r.Context())
+			r.Header.Set("Content-Type", jsonType)
+		}
 		next.ServeHTTP(w, r)
 	})
 }
@@ -114,10 +122,14 @@ func action[In any](s *server, pattern, id, summary string, handle func(context.
 func register[In, Out any](s *server, op huma.Operation, handle func(context.Context, *In) (*Out, error)) {
 	huma.Register(s.api, op, func(ctx context.Context, in *In) (*Out, error) {
 		out, err := handle(ctx, in)
-		if err != nil {
-			return nil, s.problemFor(ctx, op.OperationID, err)
+		if err == nil {
+			return out, nil
 		}
-		return out, nil
+		problem := s.problemFor(ctx, op.OperationID, err)
+		if problem.Status == http.StatusServiceUnavailable {
+			return nil, huma.ErrorWithHeaders(problem, http.Header{"Retry-After": {retryAfter}})
+		}
+		return nil, problem
 	})
 }
 

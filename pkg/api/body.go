@@ -8,8 +8,8 @@ import (
 	"os"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/check"
 	"github.com/waybillhq/waybill/internal/units"
-	"github.com/waybillhq/waybill/pkg/storage"
 )
 
 const (
@@ -109,7 +109,7 @@ func refuseUnread(w http.ResponseWriter, r *http.Request, status int, detail str
 	w.Header().Set("Connection", "close")
 	writeProblem(w, status, detail)
 	if control.Flush() == nil && control.SetReadDeadline(time.Now().Add(patience)) == nil {
-		_, _ = io.CopyN(io.Discard, r.Body, storage.PayloadCeiling)
+		_, _ = io.CopyN(io.Discard, r.Body, check.PayloadCeiling)
 	}
 }
 

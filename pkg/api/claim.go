@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -14,11 +15,11 @@ import (
 )
 
 type claimOptionsJSON struct {
-	Max      *int            `json:"max,omitempty" doc:"From 1 to 1000. The default is 1."`
+	Max      *int            `json:"max,omitempty" doc:"From 1 to 1000. The default is 1 delivery, or 100 events."`
 	MaxBytes int64           `json:"max_bytes,omitempty" minimum:"1" doc:"A lower byte budget than the server's. The first event is always taken."`
 	Lease    *units.Duration `json:"lease,omitempty" doc:"Up to 24h. The default is 30s."`
 	Wait     units.Duration  `json:"wait,omitempty" doc:"How long to wait if there is nothing to claim, up to 5m."`
-	Base64   bool            `json:"base64,omitempty" doc:"Give every payload as payload_base64, JSON too."`
+	Format   string          `json:"format,omitempty" enum:"native,base64,cloudevents" doc:"base64 gives every payload as payload_base64, JSON too."`
 }
 
 type claimRequest struct {
@@ -35,7 +36,7 @@ type claimedJSON struct {
 	Token          string    `json:"token"`
 	Attempt        int       `json:"attempt" doc:"Counts from 1."`
 	LeaseExpiresAt time.Time `json:"lease_expires_at"`
-	Event          eventJSON `json:"event,omitzero" required:"true"`
+	Event          formatted `json:"event,omitzero" required:"true"`
 }
 
 var errDraining = errors.New("the server is shutting down")
@@ -45,20 +46,29 @@ func (s *server) addClaimRoutes() {
 }
 
 func (s *server) claim(ctx context.Context, in *claimRequest) (claimJSON, error) {
-	if in.Body == nil {
-		in.Body = &claimOptionsJSON{}
-	}
-	options := storage.ClaimOptions{Max: 1, MaxBytes: s.options.ClaimBytes, Wait: time.Duration(in.Body.Wait)}
-	if in.Body.Max != nil {
-		options.Max = *in.Body.Max
-	}
-	if in.Body.MaxBytes > 0 {
-		options.MaxBytes = min(options.MaxBytes, in.Body.MaxBytes)
-	}
-	if options.Lease = leaseOrDefault(in.Body.Lease); options.Lease == 0 {
-		return claimJSON{}, newProblem(http.StatusUnprocessableEntity, "the lease is 0s; leave it out to get the default")
-	}
+	var claimed []storage.Claimed
+	body := orEmpty(in.Body)
+	err := s.claimWith(ctx, body, 1, func(ctx context.Context, options storage.ClaimOptions) (err error) {
+		claimed, err = s.store.Claim(ctx, in.Queue, options)
+		return err
+	})
+	return claimJSON{Deliveries: slicex.Map(claimed, func(c storage.Claimed) claimedJSON {
+		return claimedJSON{
+			ID: c.Lease.DeliveryID.String(), Token: c.Lease.Token, Attempt: c.Attempt,
+			LeaseExpiresAt: c.Deadline.UTC().Truncate(time.Microsecond), Event: formatted{c.Event, body.Format},
+		}
+	})}, err
+}
 
+// claimWith runs a claim of deliveries or of events. If the server begins to drain, the claim finds nothing.
+func (s *server) claimWith(ctx context.Context, body claimOptionsJSON, defaultMax int, claim func(context.Context, storage.ClaimOptions) error) error {
+	options := storage.ClaimOptions{
+		Max: *cmp.Or(body.Max, &defaultMax), MaxBytes: min(s.options.ClaimBytes, cmp.Or(body.MaxBytes, s.options.ClaimBytes)),
+		Lease: leaseOrDefault(body.Lease), Wait: time.Duration(body.Wait),
+	}
+	if options.Lease == 0 {
+		return newProblem(http.StatusUnprocessableEntity, "the lease is 0s; leave it out to get the default")
+	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	go func() {
@@ -68,16 +78,10 @@ func (s *server) claim(ctx context.Context, in *claimRequest) (claimJSON, error)
 		case <-ctx.Done():
 		}
 	}()
-	claimed, err := s.store.Claim(ctx, in.Queue, options)
-	if err != nil && !errors.Is(context.Cause(ctx), errDraining) {
-		return claimJSON{}, err
+	if err := claim(ctx, options); !errors.Is(context.Cause(ctx), errDraining) {
+		return err
 	}
-	return claimJSON{Deliveries: slicex.Map(claimed, func(c storage.Claimed) claimedJSON {
-		return claimedJSON{
-			ID: c.Lease.DeliveryID.String(), Token: c.Lease.Token, Attempt: c.Attempt,
-			LeaseExpiresAt: c.Deadline.UTC().Truncate(time.Microsecond), Event: eventOf(c.Event, in.Body.Base64),
-		}
-	})}, nil
+	return nil
 }
 
 func leaseOrDefault(lease *units.Duration) time.Duration {
@@ -88,21 +92,11 @@ func leaseOrDefault(lease *units.Duration) time.Duration {
 }
 
 func (c claimJSON) stream(w io.Writer) error {
-	if _, err := io.WriteString(w, `{"deliveries":[`); err != nil {
-		return err
-	}
-	for i, d := range c.Deliveries {
-		if i > 0 {
-			if _, err := io.WriteString(w, ","); err != nil {
-				return err
-			}
-		}
-		event := d.Event
-		d.Event = eventJSON{}
-		if err := jsonx.WriteWith(w, d, "event", event.stream); err != nil {
-			return err
-		}
-	}
-	_, err := io.WriteString(w, "]}")
-	return err
+	return jsonx.WriteWith(w, struct{}{}, "deliveries", jsonx.List(c.Deliveries, claimedJSON.stream))
+}
+
+func (c claimedJSON) stream(w io.Writer) error {
+	event := c.Event
+	c.Event = formatted{}
+	return jsonx.WriteWith(w, c, "event", event.stream)
 }

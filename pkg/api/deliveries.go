@@ -22,6 +22,7 @@ type deliveryJSON struct {
 	DueAt        time.Time `json:"due_at,omitzero" doc:"When a scheduled delivery is due, or a lease expires."`
 	FinishedAt   time.Time `json:"finished_at,omitzero"`
 	ReplayedBy   string    `json:"replayed_by,omitempty" doc:"The delivery that took this one's place."`
+	Discarded    bool      `json:"discarded,omitempty"`
 
 	AttemptLog []attemptJSON `json:"attempt_log,omitzero" nullable:"false" doc:"The failed attempts, oldest first. Only when one delivery is inspected."`
 }
@@ -35,7 +36,7 @@ type attemptJSON struct {
 
 type deliveryQuery struct {
 	Queue  string `query:"queue"`
-	State  string `query:"state" doc:"dead leaves out the dead letters that have been replayed."`
+	State  string `query:"state" doc:"dead leaves out the dead letters that have been replayed or discarded."`
 	Event  string `query:"event" doc:"An event's id."`
 	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
 	Cursor string `query:"cursor" doc:"The next of the page before."`
@@ -59,6 +60,7 @@ func (s *server) addDeliveryRoutes() {
 	route(s, "GET /v1/deliveries", "list-deliveries", "List deliveries, queue by queue and oldest first", s.listDeliveries)
 	route(s, "GET /v1/deliveries/{id}", "get-delivery", "Inspect a delivery and its attempts", s.inspectDelivery)
 	route(s, "POST /v1/deliveries/{id}/cancel", "cancel", "Drop an unfinished delivery", answerWith(s.store.Cancel))
+	route(s, "POST /v1/deliveries/{id}/discard", "discard", "Take a dead letter off the list", answerWith(s.store.Discard))
 	route(s, "POST /v1/deliveries/{id}/replay", "replay", "Queue a finished delivery's event again, as a new delivery", answerWith(s.store.Replay))
 }
 
@@ -103,7 +105,7 @@ func deliveryOf(d storage.Delivery) deliveryJSON {
 	body := deliveryJSON{
 		ID: d.ID.String(), Queue: d.Queue, QueueDeleted: d.QueueDeleted, State: string(d.State),
 		EventID: d.EventID.String(), EventType: d.EventType, EventSubject: d.EventSubject,
-		Attempts: d.Attempts, CreatedAt: d.CreatedAt, DueAt: d.DueAt, FinishedAt: d.FinishedAt,
+		Attempts: d.Attempts, CreatedAt: d.CreatedAt, DueAt: d.DueAt, FinishedAt: d.FinishedAt, Discarded: d.Discarded,
 	}
 	if d.ReplayedBy != 0 {
 		body.ReplayedBy = d.ReplayedBy.String()

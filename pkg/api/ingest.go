@@ -27,6 +27,10 @@ const (
 	patience = 8 * time.Second
 )
 
+func (o IngestOptions) memory() int64 {
+	return cmp.Or(max(o.MaxMemory, 0), defaultIngestMemory)
+}
+
 type receiptJSON struct {
 	ID        string `json:"id" doc:"The event's id. A repeat gets that of the first."`
 	Duplicate bool   `json:"duplicate"`
@@ -42,7 +46,7 @@ type ingest struct {
 // NewIngest returns the handler that receives webhooks. It takes the source's name from the wildcard {source} in its
 // pattern or, if there is none, from the last part of the path.
 func NewIngest(store *storage.Store, options IngestOptions, log *slog.Logger) http.Handler {
-	return &ingest{store: store, bodies: newBodyReader(cmp.Or(max(options.MaxMemory, 0), defaultIngestMemory)), log: log}
+	return &ingest{store: store, bodies: newBodyReader(options.memory()), log: log}
 }
 
 func (in *ingest) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -3,6 +3,7 @@ package api
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -17,6 +18,8 @@ import (
 // The bodies embed no structs: the router neither validates nor documents the fields of an unexported one.
 
 const jsonType = "application/json"
+
+var byteOrderMark = []byte("\uFEFF")
 
 // streamer is a body that holds payloads. It writes them as they are, and without a second copy in memory.
 type streamer interface {
@@ -42,7 +45,7 @@ func unmarshal(data []byte, into any) error {
 	if !utf8.Valid(data) { // The decoder would quietly change those bytes, in a secret too.
 		return errors.New("the body is not UTF-8")
 	}
-	return json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), into)
+	return json.Unmarshal(bytes.TrimPrefix(data, byteOrderMark), into)
 }
 
 func writeJSON[T any](w http.ResponseWriter, status int, contentType string, body T) {
@@ -52,6 +55,15 @@ func writeJSON[T any](w http.ResponseWriter, status int, contentType string, bod
 	w.Header().Set("Content-Length", strconv.Itoa(text.Len())) // The answer is then whole as soon as it is flushed.
 	w.WriteHeader(status)
 	_, _ = text.WriteTo(w) // It fails only if the client has gone.
+}
+
+// orEmpty reads a body that may be left out.
+func orEmpty[Body any](body *Body) Body {
+	return *cmp.Or(body, new(Body))
+}
+
+type namePath struct {
+	Name string `path:"name"`
 }
 
 type pageQuery struct {

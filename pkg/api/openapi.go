@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/waybillhq/waybill/internal/cloudevent"
 )
 
 const bearerScheme = "bearer"
@@ -60,6 +62,17 @@ func describePlainRoutes(doc *huma.OpenAPI) {
 			http.StatusServiceUnavailable:    "The event may not have been stored. Send it again.",
 		}),
 	})
+	emit := operation(emitRoute, "emit", "Emit an event or a batch of them, natively or as CloudEvents")
+	one := content(jsonType, reflect.TypeFor[newEventJSON]())[jsonType].Schema
+	emit.RequestBody = &huma.RequestBody{Description: "With ce- headers, the body is a CloudEvent's data.", Content: anyBytes()}
+	emit.RequestBody.Content[jsonType] = &huma.MediaType{Schema: &huma.Schema{OneOf: []*huma.Schema{one, {Type: huma.TypeArray, Items: one}}}}
+	emit.RequestBody.Content[cloudevent.StructuredType] = &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeObject}}
+	emit.RequestBody.Content[cloudevent.BatchType] = &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeArray, Items: &huma.Schema{Type: huma.TypeObject}}}
+	emit.Responses = map[string]*huma.Response{
+		"202":     {Description: "Committed.", Content: content(jsonType, reflect.TypeFor[emittedJSON]())},
+		"default": {Description: "Error", Content: content(problemType, reflect.TypeFor[huma.ErrorModel]())},
+	}
+	doc.AddOperation(&emit)
 	doc.AddOperation(&huma.Operation{
 		Method: http.MethodGet, Path: "/healthz", OperationID: "health", Tags: []string{"health"},
 		Summary:   "Check that the process is alive",

@@ -45,16 +45,13 @@ func newProblem(status int, detail string) *huma.ErrorModel {
 }
 
 // problemFor turns an error from the store into the answer of a /v1 route.
-func (s *server) problemFor(ctx context.Context, operation string, err error) error {
+func (s *server) problemFor(ctx context.Context, operation string, err error) *huma.ErrorModel {
 	if problem, ok := errors.AsType[*huma.ErrorModel](err); ok {
 		return problem
 	}
 	problem := newProblem(statusOf(err), err.Error())
 	if problem.Status >= http.StatusInternalServerError && ctx.Err() == nil {
 		s.log.ErrorContext(ctx, "request failed", "operation", operation, "error", err)
-	}
-	if problem.Status == http.StatusServiceUnavailable {
-		return huma.ErrorWithHeaders(problem, http.Header{"Retry-After": {retryAfter}})
 	}
 	return problem
 }

@@ -39,7 +39,7 @@ func (s *server) addQueueRoutes() {
 	route(s, "GET /v1/queues/{queue}", "get-queue", "Get a queue", answerWith(s.store.GetQueue))
 	route(s, "POST /v1/queues/{queue}/pause", "pause-queue", "Keep taking events, and give none to claims", answerWith(s.store.PauseQueue))
 	route(s, "POST /v1/queues/{queue}/resume", "resume-queue", "Undo a pause", answerWith(s.store.ResumeQueue))
-	action(s, "DELETE /v1/queues/{queue}", "delete-queue", "Delete a queue and its source, and drop the unfinished deliveries",
+	action(s, "DELETE /v1/queues/{queue}", "delete-queue", "Delete a queue and its source or consumer, and drop the unfinished deliveries",
 		func(ctx context.Context, in *queuePath) error {
 			return s.store.DeleteQueue(ctx, in.Queue)
 		})

@@ -40,18 +40,9 @@ type sourceJSON struct {
 	UpdatedAt     time.Time        `json:"updated_at"`
 }
 
-type sourcePath struct {
-	Name string `path:"name"`
-}
-
-type putSourceRequest struct {
-	Name string `path:"name"`
-	Body sourceOptionsJSON
-}
-
 func (s *server) addSourceRoutes() {
 	route(s, "PUT /v1/sources/{name}", "put-source", "Create a source and its queue, or replace their options",
-		func(ctx context.Context, in *putSourceRequest) (sourceJSON, error) {
+		func(ctx context.Context, in *namedRequest[sourceOptionsJSON]) (sourceJSON, error) {
 			if err := in.Body.refuseUnsupported(); err != nil {
 				return sourceJSON{}, err
 			}
@@ -64,13 +55,13 @@ func (s *server) addSourceRoutes() {
 			return pageOf(page, sourceOf), err
 		})
 	route(s, "GET /v1/sources/{name}", "get-source", "Get a source",
-		func(ctx context.Context, in *sourcePath) (sourceJSON, error) {
+		func(ctx context.Context, in *namePath) (sourceJSON, error) {
 			source, err := s.store.GetSource(ctx, in.Name)
 			return sourceOf(source), err
 		})
 	action(s, "DELETE /v1/sources/{name}", "delete-source", "Delete a source and its queue, and drop the unfinished deliveries",
-		func(ctx context.Context, in *sourcePath) error {
-			return s.store.DeleteQueue(ctx, in.Name)
+		func(ctx context.Context, in *namePath) error {
+			return s.store.DeleteSource(ctx, in.Name)
 		})
 }
 

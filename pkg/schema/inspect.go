@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"strings"
+
+	"github.com/waybillhq/waybill/internal/database"
 )
 
 // catalog holds the queries with which a dialect describes Waybill's tables.
@@ -20,7 +22,7 @@ type catalog struct {
 // inspect reads the live tables by name. It takes no lock, so another process may be creating them meanwhile.
 func inspect(ctx context.Context, conn *sql.Conn, c catalog) (map[string]table, error) {
 	tables := map[string]table{}
-	err := eachRow(ctx, conn, c.columns, c.args, func(rows *sql.Rows) error {
+	err := database.EachRow(ctx, conn, c.columns, c.args, func(rows *sql.Rows) error {
 		var name string
 		var col column
 		if err := rows.Scan(&name, &col.name, &col.dataType, &col.notNull); err != nil {
@@ -33,7 +35,7 @@ func inspect(ctx context.Context, conn *sql.Conn, c catalog) (map[string]table, 
 	if err != nil {
 		return nil, err
 	}
-	err = eachRow(ctx, conn, c.indexes, c.args, func(rows *sql.Rows) error {
+	err = database.EachRow(ctx, conn, c.indexes, c.args, func(rows *sql.Rows) error {
 		var name, col string
 		var idx index
 		if err := rows.Scan(&name, &idx.name, &col, &idx.unique, &idx.where, &idx.invalid); err != nil {
@@ -53,18 +55,4 @@ func inspect(ctx context.Context, conn *sql.Conn, c catalog) (map[string]table, 
 		return nil
 	})
 	return tables, err
-}
-
-func eachRow(ctx context.Context, conn *sql.Conn, query string, args []any, read func(*sql.Rows) error) error {
-	rows, err := conn.QueryContext(ctx, query, args...)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := read(rows); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
 }

@@ -29,7 +29,7 @@ type runner func(ctx context.Context, fn func(*tx) error) error
 // accept stores events with their deliveries.
 func (s *Store) accept(ctx context.Context, run runner, queueName string, batch arrivals) (receipts []Receipt, err error) {
 	err = run(ctx, func(t *tx) error {
-		queue, err := t.findQueue(queueName)
+		queue, err := t.findQueueOf(kindSource, queueName)
 		if err == nil {
 			receipts, err = t.accept(queue, batch)
 		}
@@ -51,7 +51,13 @@ func (t *tx) accept(queue driver.Queue, batch arrivals) ([]Receipt, error) {
 		return nil, err
 	}
 	maps.DeleteFunc(fresh, func(id EventID, _ arrival) bool { return repeats[id] != vanished })
-	inserted, err := t.insertEvents(fresh)
+	rows := make([]driver.Event, 0, len(fresh))
+	for _, a := range fresh {
+		rows = append(rows, a.event)
+	}
+	// In id order, two batches that share keys wait for each other instead of deadlocking.
+	slices.SortFunc(rows, func(a, b driver.Event) int { return bytes.Compare(a.PublicID, b.PublicID) })
+	inserted, err := t.insertEvents(rows)
 	if err != nil {
 		return nil, err
 	}
@@ -76,15 +82,10 @@ func (t *tx) accept(queue driver.Queue, batch arrivals) ([]Receipt, error) {
 }
 
 // insertEvents returns the row id of each event that it stored.
-func (t *tx) insertEvents(fresh map[EventID]arrival) (map[EventID]int64, error) {
-	rows := make([]driver.Event, 0, len(fresh))
-	for _, a := range fresh {
-		a.event.CreatedAt = t.now
-		rows = append(rows, a.event)
+func (t *tx) insertEvents(rows []driver.Event) (map[EventID]int64, error) {
+	for i := range rows {
+		rows[i].CreatedAt, rows[i].Size = t.now, eventSize(rows[i])
 	}
-	// In id order, two batches that share keys wait for each other instead of deadlocking.
-	slices.SortFunc(rows, func(a, b driver.Event) int { return bytes.Compare(a.PublicID, b.PublicID) })
-
 	inserted := make(map[EventID]int64, len(rows))
 	for len(rows) > 0 {
 		chunk := withinBudget(rows, statementBytes, eventSize)

@@ -27,6 +27,11 @@ func PgxTx(tx pgx.Tx) Tx {
 	return Tx{driver.CallerTx{Pgx: tx}}
 }
 
+// joining returns a runner for the caller's transaction.
+func (s *Store) joining(caller Tx) runner {
+	return func(ctx context.Context, fn func(*tx) error) error { return s.join(ctx, caller, fn) }
+}
+
 // join runs fn in the caller's transaction.
 func (s *Store) join(ctx context.Context, caller Tx, fn func(*tx) error) (err error) {
 	if caller.tx.SQL == nil && caller.tx.Pgx == nil {
@@ -34,10 +39,7 @@ func (s *Store) join(ctx context.Context, caller Tx, fn func(*tx) error) (err er
 	}
 	t := &tx{ctx: ctx}
 	if t.Queries, err = s.driver.Join(ctx, caller.tx); err == nil {
-		t.now, err = t.Now(ctx)
-	}
-	if err == nil {
-		err = fn(t)
+		err = withClock(fn)(t)
 	}
 	switch {
 	case err == nil:

@@ -5,13 +5,14 @@ import (
 	"context"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/check"
 	"github.com/waybillhq/waybill/internal/slicex"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
 // ClaimOptions say how much to claim, and for how long.
 type ClaimOptions struct {
-	// Max is the most deliveries to take, from 1 to [MaxBatch]. It has no default.
+	// Max is the most deliveries or events to take, from 1 to [MaxBatch]. It has no default.
 	Max int
 
 	// MaxBytes stops the claim before the event that would take it over this many bytes of payload, metadata and
@@ -41,26 +42,30 @@ type Claimed struct {
 // Claim leases a queue's oldest pending deliveries. It returns none if there are none, or if the queue is paused.
 // Complete, fail or release each before its lease ends: an expired lease counts as a failed attempt.
 func (s *Store) Claim(ctx context.Context, queue string, options ClaimOptions) ([]Claimed, error) {
-	options.Lease = cmp.Or(options.Lease, DefaultLease)
-	options.MaxBytes = cmp.Or(options.MaxBytes, DefaultClaimBytes)
-	limit, err := checkCount("max", options.Max)
-	if err := cmp.Or(err, checkLease(options.Lease), checkDuration("wait", options.Wait, 0, maxWait)); err != nil {
+	limit, err := options.complete()
+	if err != nil {
 		return nil, err
 	}
-	if options.MaxBytes < 0 {
-		return nil, errorf(ErrInvalid, "the byte budget is %d; it must be positive", options.MaxBytes)
-	}
-
 	giveUp := time.Now().Add(options.Wait)
 	c := &claim{store: s, queue: queue, limit: limit, options: options}
 	if err := c.try(ctx); err != nil || len(c.claimed) > 0 || options.Wait == 0 {
 		return c.claimed, err
 	}
-	err = s.waiters.wait(ctx, c.queueID, giveUp, func() (bool, error) {
+	err = s.waiters.wait(ctx, c.queueID, false, giveUp, func() (bool, error) {
 		err := c.try(ctx)
 		return len(c.claimed) > 0, err
 	})
 	return c.claimed, err
+}
+
+// complete fills in the defaults and checks the options. It returns Max as a query's LIMIT.
+func (o *ClaimOptions) complete() (int32, error) {
+	o.Lease = cmp.Or(o.Lease, DefaultLease)
+	if o.MaxBytes = cmp.Or(o.MaxBytes, DefaultClaimBytes); o.MaxBytes < 0 {
+		return 0, errorf(ErrInvalid, "the byte budget is %d; it must be positive", o.MaxBytes)
+	}
+	limit, err := check.Count("max", o.Max)
+	return limit, cmp.Or(err, checkLease(o.Lease), checkDuration("wait", o.Wait, 0, maxWait))
 }
 
 // claim is one call of Claim.
@@ -98,7 +103,7 @@ func (c *claim) try(ctx context.Context) error {
 }
 
 func (c *claim) lease(t *tx, token int64) ([]driver.Candidate, error) {
-	queue, err := t.findQueue(c.queue)
+	queue, err := t.findQueueOf(kindSource, c.queue)
 	if c.queueID = queue.ID; err != nil || queue.Paused {
 		return nil, err
 	}
@@ -129,24 +134,15 @@ func (c *claim) walk(t *tx) ([]driver.Candidate, error) {
 }
 
 func (c *claim) load(ctx context.Context, leased []driver.Candidate, token int64, deadline time.Time) ([]Claimed, error) {
-	var rows []driver.Event
-	err := c.store.read(ctx, func(t *tx) (err error) {
-		rows, err = t.GetEvents(t.ctx, slicex.Map(leased, func(d driver.Candidate) int64 { return d.EventID }))
-		return err
-	})
+	events, err := c.store.loadEvents(ctx, slicex.Map(leased, func(d driver.Candidate) int64 { return d.EventID }))
 	if err != nil {
 		return nil, err
 	}
-	events := slicex.ByKey(rows, func(e driver.Event) int64 { return e.ID })
 	claimed := make([]Claimed, 0, len(leased))
 	for _, d := range leased {
-		row, found := events[d.EventID]
+		event, found := events[d.EventID]
 		if !found {
 			continue // Cancelled and reaped between the two steps.
-		}
-		event, err := eventFrom(row)
-		if err != nil {
-			return nil, err
 		}
 		claimed = append(claimed, Claimed{Lease: leaseOf(d.ID, token), Deadline: deadline, Attempt: int(d.Attempts) + 1, Event: event})
 	}

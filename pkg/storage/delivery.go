@@ -51,6 +51,9 @@ type Delivery struct {
 
 	// ReplayedBy is the delivery that took this one's place, or zero.
 	ReplayedBy DeliveryID
+
+	// Discarded is true of a dead letter that was taken off the list without a replay.
+	Discarded bool
 }
 
 // Attempt is the record of an attempt that failed.
@@ -104,6 +107,25 @@ func (s *Store) Cancel(ctx context.Context, id DeliveryID) (delivery Delivery, e
 			err = t.move(t.enter(Dropped), []driver.Delivery{row})
 		}
 		if err == nil {
+			delivery, err = t.describeOne(id)
+		}
+		return err
+	})
+	return delivery, err
+}
+
+// Discard takes a dead letter off the list of dead letters. It stays dead, and can still be replayed until its
+// retention ends.
+func (s *Store) Discard(ctx context.Context, id DeliveryID) (delivery Delivery, err error) {
+	err = s.write(ctx, func(t *tx) error {
+		row, err := t.oneDelivery(id, driver.Queries.LockDeliveries)
+		if err != nil {
+			return err
+		}
+		if State(row.State) != Dead {
+			return errorf(ErrConflict, "delivery %s is %s; only a dead letter can be discarded", id, row.State)
+		}
+		if err = t.DiscardDeadLetter(t.ctx, row.ID); err == nil {
 			delivery, err = t.describeOne(id)
 		}
 		return err
@@ -167,6 +189,7 @@ func deliveryFrom(row driver.Delivery, queue driver.Queue, event driver.EventHea
 		EventID:      EventID(event.PublicID),
 		EventType:    event.Type,
 		EventSubject: event.Subject,
+		Discarded:    State(row.State) == Dead && row.ReplayedBy == nil && row.DeadLetterIn == nil,
 		Attempts:     int(row.Attempts),
 		CreatedAt:    timeAt(row.CreatedAt),
 	}

@@ -1,14 +1,13 @@
 package storage
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"time"
 
-	"github.com/waybillhq/waybill/internal/jsonx"
+	"github.com/waybillhq/waybill/internal/check"
+	"github.com/waybillhq/waybill/internal/eventid"
 	"github.com/waybillhq/waybill/internal/units"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
@@ -67,28 +66,22 @@ func (s *Store) EnqueueTx(ctx context.Context, tx Tx, queue string, event NewEve
 
 // EnqueueManyTx is EnqueueMany in the caller's transaction, which must be rolled back after an error.
 func (s *Store) EnqueueManyTx(ctx context.Context, caller Tx, queue string, events []NewEvent) ([]Receipt, error) {
-	join := func(ctx context.Context, fn func(*tx) error) error { return s.join(ctx, caller, fn) }
-	return s.enqueue(ctx, join, queue, events)
+	return s.enqueue(ctx, s.joining(caller), queue, events)
 }
 
 func (s *Store) enqueue(ctx context.Context, run runner, queue string, events []NewEvent) ([]Receipt, error) {
 	if len(events) == 0 {
 		return nil, nil
 	}
-	if _, err := checkCount("the number of events", len(events)); err != nil {
-		return nil, err
-	}
 	batch := make(arrivals, len(events))
 	var size int64
-	for i, event := range events {
-		var err error
-		if batch[i], err = s.prepare(queue, event); err != nil {
-			if len(events) > 1 {
-				err = fmt.Errorf("event %d: %w", i, err)
-			}
-			return nil, err
-		}
+	err := check.Each(events, func(i int, event NewEvent) (err error) {
+		batch[i], err = s.prepare(queue, event)
 		size += eventSize(batch[i].event)
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
 	if len(events) > 1 && size > maxBatchBytes {
 		return nil, errorf(ErrTooLarge, "the events are %s in all; the limit for one call is %s", units.Size(size), units.Size(maxBatchBytes))
@@ -98,21 +91,19 @@ func (s *Store) enqueue(ctx context.Context, run runner, queue string, events []
 
 // prepare checks an event and gives it its id.
 func (s *Store) prepare(source string, e NewEvent) (arrival, error) {
-	if size := int64(len(e.Payload)); size > s.maxPayload {
-		return arrival{}, errorf(ErrTooLarge, "the payload is %s; the limit is %s", units.Size(size), units.Size(s.maxPayload))
-	}
 	err := cmp.Or(
-		checkText("type", e.Type, maxLabel),
-		checkText("key", e.Key, maxLabel),
-		checkText("subject", e.Subject, maxSubject),
-		checkText("content type", e.ContentType, maxLabel),
-		checkMetadata(e.Metadata),
+		check.Text("type", e.Type, check.MaxLabel),
+		check.Text("key", e.Key, check.MaxLabel),
+		check.Text("subject", e.Subject, check.MaxSubject),
+		check.Text("content type", e.ContentType, check.MaxLabel),
+		check.Metadata(e.Metadata),
+		check.Payload(e.Payload, s.maxPayload),
 		checkDelay("delay", e.Delay),
 	)
 	if err != nil {
 		return arrival{}, err
 	}
-	id := newEventID(source, e.Key)
+	id := EventID(eventid.New(eventid.Source, e.Key, source))
 	row := driver.Event{
 		PublicID:       id[:],
 		Type:           cmp.Or(e.Type, source),
@@ -129,18 +120,6 @@ func (s *Store) prepare(source string, e NewEvent) (arrival, error) {
 		row.Payload = []byte{} // Nil would be NULL.
 	}
 	return arrival{id: id, event: row, delay: e.Delay}, nil
-}
-
-func checkMetadata(metadata json.RawMessage) error {
-	switch {
-	case len(metadata) == 0:
-		return nil
-	case len(metadata) > maxMetadata:
-		return errorf(ErrInvalid, "the metadata is %s; the limit is %s", units.Size(len(metadata)), units.Size(maxMetadata))
-	case !jsonx.Embeddable(metadata) || bytes.TrimSpace(metadata)[0] != '{':
-		return errorf(ErrInvalid, "the metadata is not a JSON object in UTF-8, nested at most %d deep", jsonx.MaxDepth)
-	}
-	return nil
 }
 
 // only returns the result of a batch of one.

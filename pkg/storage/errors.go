@@ -2,21 +2,22 @@ package storage
 
 import (
 	"errors"
-	"fmt"
+
+	"github.com/waybillhq/waybill/internal/check"
 )
 
 // The kinds of error, for errors.Is. An error's own text names the cause.
 var (
 	// ErrInvalid is input that breaks a rule or a limit.
-	ErrInvalid = errors.New("invalid input")
+	ErrInvalid = check.ErrInvalid
 
 	// ErrTooLarge is a payload over the limit. It is also an ErrInvalid.
-	ErrTooLarge = errorf(ErrInvalid, "too large")
+	ErrTooLarge = check.ErrTooLarge
 
 	// ErrBadSignature is a webhook that does not verify.
 	ErrBadSignature = errors.New("bad signature")
 
-	// ErrNotFound is a queue, source, delivery or event that does not exist.
+	// ErrNotFound is a queue, source, consumer, delivery or event that does not exist.
 	ErrNotFound = errors.New("not found")
 
 	// ErrConflict is a request that the present state rules out, such as a replay of an unfinished delivery.
@@ -35,14 +36,6 @@ var (
 	ErrUnavailable = errors.New("database unavailable")
 )
 
-// kindError is of a kind without repeating the kind's text.
-type kindError struct {
-	kind, cause error
-}
-
 func errorf(kind error, format string, args ...any) error {
-	return &kindError{kind: kind, cause: fmt.Errorf(format, args...)}
+	return check.Errorf(kind, format, args...)
 }
-
-func (e *kindError) Error() string   { return e.cause.Error() }
-func (e *kindError) Unwrap() []error { return []error{e.kind, e.cause} }

@@ -1,25 +1,46 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/cloudevent"
+	"github.com/waybillhq/waybill/internal/eventid"
+	"github.com/waybillhq/waybill/internal/slicex"
+	"github.com/waybillhq/waybill/pkg/outbox"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
+// EventID is an event's public id.
+type EventID = outbox.ID
+
+// ParseEventID reads what an EventID's String method wrote.
+func ParseEventID(text string) (EventID, error) {
+	return outbox.ParseID(text)
+}
+
 // Event is something that happened, or a job to do. It never changes.
 type Event struct {
-	ID      EventID
-	Type    string
-	Subject string
+	ID EventID
 
-	// Source is the name of the source, and so of the queue, through which it came.
+	// Position is an outbox event's place in the log, counting from 1 with no gaps. It is 0 for a webhook or a job.
+	Position int64
+
+	Type    string
+	Tenant  string
+	Subject string
+	Actor   string
+
+	// Source is what its emitter said or, for a webhook or a job, the name of the source through which it came.
 	Source string
 
-	// Key is the provider's delivery id, or the key of a job.
+	// Key is the idempotency key, the provider's delivery id or the CloudEvent's id.
 	Key string
 
 	// Metadata is a JSON object, or nil.
@@ -33,41 +54,87 @@ type Event struct {
 	// Payload is exactly the bytes that were given.
 	Payload []byte
 
+	// OccurredAt is what its emitter said, or zero.
+	OccurredAt time.Time
+
+	// CreatedAt is when it was stored. For an outbox event that is when it was relayed, and never goes backwards.
 	CreatedAt time.Time
 }
 
+// WriteCloudEvent writes the event in the JSON format of CloudEvents 1.0.
+func (e Event) WriteCloudEvent(w io.Writer) error {
+	emitted := outbox.Event{
+		Type: e.Type, Payload: e.Payload, ContentType: e.ContentType, Tenant: e.Tenant, Subject: e.Subject,
+		Key: e.Key, Source: e.Source, Actor: e.Actor, OccurredAt: cmp.Or(e.OccurredAt, e.CreatedAt), Metadata: e.Metadata,
+	}
+	emitted.KeyPerSource = e.Key != "" && e.ID == eventid.New(eventid.CloudEvent, e.Key, e.Tenant, e.Source)
+	return cloudevent.Write(w, emitted, e.ID, e.Position)
+}
+
 // GetEvent returns an event with its payload.
-func (s *Store) GetEvent(ctx context.Context, id EventID) (event Event, err error) {
-	err = s.read(ctx, func(t *tx) error {
-		heads, err := t.FindEvents(t.ctx, [][]byte{id[:]})
-		if err != nil {
-			return err
-		}
-		var rows []driver.Event
-		if len(heads) > 0 {
-			if rows, err = t.GetEvents(t.ctx, []int64{heads[0].ID}); err != nil {
-				return err
-			}
-		}
-		if len(rows) == 0 {
-			return errorf(ErrNotFound, "there is no event %s; it may be past its retention", id)
-		}
-		event, err = eventFrom(rows[0])
+func (s *Store) GetEvent(ctx context.Context, id EventID) (Event, error) {
+	event, err := s.getEvent(ctx, id)
+	if errors.Is(err, ErrNotFound) {
+		s.catchUp(ctx) // It may have been emitted a moment ago.
+		return s.getEvent(ctx, id)
+	}
+	return event, err
+}
+
+func (s *Store) getEvent(ctx context.Context, id EventID) (Event, error) {
+	var heads []driver.EventHead
+	err := s.read(ctx, func(t *tx) (err error) {
+		heads, err = t.FindEvents(t.ctx, [][]byte{id[:]})
 		return err
 	})
-	return event, err
+	if err != nil {
+		return Event{}, err
+	}
+	events, err := s.loadEvents(ctx, slicex.Map(heads, func(e driver.EventHead) int64 { return e.ID }))
+	for _, event := range events {
+		return event, nil
+	}
+	return Event{}, cmp.Or(err, errorf(ErrNotFound, "there is no event %s; it may be past its retention", id))
+}
+
+// loadEvents returns, by row id, those of the events that are still there.
+func (s *Store) loadEvents(ctx context.Context, ids []int64) (map[int64]Event, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	var rows []driver.Event
+	err := s.read(ctx, func(t *tx) (err error) {
+		rows, err = t.GetEvents(t.ctx, ids)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	events := make(map[int64]Event, len(rows))
+	for _, row := range rows {
+		if events[row.ID], err = eventFrom(row); err != nil {
+			return nil, err
+		}
+	}
+	return events, nil
 }
 
 func eventFrom(row driver.Event) (Event, error) {
 	event := Event{
 		ID:          EventID(row.PublicID),
 		Type:        row.Type,
+		Position:    valueOf(row.Position),
+		Tenant:      row.Tenant,
 		Subject:     row.Subject,
+		Actor:       row.Actor,
 		Source:      row.Source,
 		Key:         row.IdempotencyKey,
 		ContentType: row.ContentType,
 		Payload:     row.Payload,
 		CreatedAt:   timeAt(row.CreatedAt),
+	}
+	if row.OccurredAt != nil {
+		event.OccurredAt = timeAt(*row.OccurredAt)
 	}
 	// Drivers differ on whether an empty value is nil.
 	if event.Payload == nil {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/check"
 	"github.com/waybillhq/waybill/internal/pause"
 	"github.com/waybillhq/waybill/internal/slicex"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
@@ -69,19 +70,19 @@ func (s *Store) settleOne(ctx context.Context, lease Lease, apply settlement) er
 }
 
 // settleMany does not wait for a locked delivery, which would hold up all the others. It comes back to it a few times,
-// for as long as one of Waybill's own locks usually lasts, and then reports ErrLocked.
+// and then reports ErrLocked.
 func (s *Store) settleMany(ctx context.Context, leases []Lease, apply settlement) ([]error, error) {
 	if len(leases) == 0 {
 		return nil, nil
 	}
-	if _, err := checkCount("the number of deliveries", len(leases)); err != nil {
+	if _, err := check.Count("the number of deliveries", len(leases)); err != nil {
 		return nil, err
 	}
 	if len(slicex.ByKey(leases, func(l Lease) Lease { return l })) < len(leases) {
 		return nil, errorf(ErrInvalid, "the batch names one lease twice")
 	}
 	results, err := s.settle(ctx, leases, driver.Queries.TryLockDeliveries, apply)
-	for _, wait := range []time.Duration{5 * time.Millisecond, 20 * time.Millisecond, 75 * time.Millisecond} {
+	for _, wait := range lockRetries {
 		var skipped []int
 		for i, result := range results {
 			if errors.Is(result, ErrLocked) {
@@ -98,6 +99,20 @@ func (s *Store) settleMany(ctx context.Context, leases []Lease, apply settlement
 		}
 	}
 	return results, err
+}
+
+// lockRetries add up to longer than one of Waybill's own locks usually lasts.
+var lockRetries = []time.Duration{5 * time.Millisecond, 20 * time.Millisecond, 75 * time.Millisecond}
+
+// untilUnlocked gives one thing the same retries.
+func untilUnlocked(ctx context.Context, try func() error) error {
+	err := try()
+	for _, wait := range lockRetries {
+		if errors.Is(err, ErrLocked) && pause.For(ctx, wait) {
+			err = try()
+		}
+	}
+	return err
 }
 
 // settle locks the deliveries, and calls apply with those whose lease still counts. It returns each lease's own error.

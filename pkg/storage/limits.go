@@ -4,21 +4,18 @@ import (
 	"regexp"
 	"strings"
 	"time"
-	"unicode/utf8"
 
+	"github.com/waybillhq/waybill/internal/check"
 	"github.com/waybillhq/waybill/internal/units"
 )
 
 // Limits that a caller may need to plan for.
 const (
 	// MaxBatch is the most rows that one call claims, enqueues, settles or lists.
-	MaxBatch = 1000
+	MaxBatch = check.MaxBatch
 
 	// DefaultMaxPayload is as large as GitHub's largest webhook.
 	DefaultMaxPayload = 25 * units.MiB
-
-	// PayloadCeiling is the highest that limit can be set. Escaped or in hex, it still fits one message to a server.
-	PayloadCeiling = 256 * units.MiB
 
 	// DefaultClaimBytes is the default of [ClaimOptions.MaxBytes].
 	DefaultClaimBytes = 8 * units.MiB
@@ -33,14 +30,10 @@ const (
 	MaxDelay = 365 * units.Day
 )
 
-// The limits on text are the sizes of the MySQL columns.
 const (
-	maxLabel    = 255 // type, key, content type
-	maxSubject  = 1024
-	maxSecret   = 1024
-	maxError    = 4 * units.KiB
-	maxHeaders  = 16 * units.KiB
-	maxMetadata = 64 * units.KiB
+	maxSecret  = 1024
+	maxError   = 4 * units.KiB
+	maxHeaders = 16 * units.KiB
 
 	maxBatchBytes = 64 * units.MiB
 	maxRetries    = 100
@@ -53,19 +46,6 @@ func checkName(name string) error {
 	if !namePattern.MatchString(name) {
 		return errorf(ErrInvalid, "the name %.140q must be 1 to 128 letters, digits, dots, dashes and underscores, "+
 			"starting with a letter or digit", name)
-	}
-	return nil
-}
-
-// checkText admits what all three dialects can store unchanged.
-func checkText(what, text string, limit int) error {
-	switch {
-	case len(text) > limit:
-		return errorf(ErrInvalid, "the %s is %d bytes long; the limit is %d", what, len(text), limit)
-	case !utf8.ValidString(text):
-		return errorf(ErrInvalid, "the %s is not valid UTF-8", what)
-	case strings.ContainsRune(text, 0):
-		return errorf(ErrInvalid, "the %s contains a NUL character", what)
 	}
 	return nil
 }
@@ -94,14 +74,6 @@ func checkLease(d time.Duration) error {
 
 func checkDelay(what string, d time.Duration) error {
 	return checkDuration(what, d, 0, MaxDelay)
-}
-
-// checkCount returns n as a query's LIMIT.
-func checkCount(what string, n int) (int32, error) {
-	if n < 1 || n > MaxBatch {
-		return 0, errorf(ErrInvalid, "%s is %d; it must be from 1 to %d", what, n, MaxBatch)
-	}
-	return int32(n), nil
 }
 
 // withinBudget returns the longest start of items that fits the budget, and never less than the first.

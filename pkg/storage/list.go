@@ -15,7 +15,7 @@ type DeliveryFilter struct {
 	// Queue may name a deleted queue, as long as no other has taken its name.
 	Queue string
 
-	// State, if it is Dead, leaves out the dead letters that have been replayed.
+	// State, if it is Dead, leaves out the dead letters that have been replayed or discarded.
 	State State
 
 	EventID EventID

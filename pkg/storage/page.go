@@ -1,6 +1,11 @@
 package storage
 
-import "cmp"
+import (
+	"cmp"
+	"strconv"
+
+	"github.com/waybillhq/waybill/internal/check"
+)
 
 // PageOptions choose a page of a list.
 type PageOptions struct {
@@ -24,7 +29,7 @@ const defaultPageLimit = 100
 var errBadCursor = errorf(ErrInvalid, "the cursor is not one that this list gave out")
 
 func (o PageOptions) limit() (int32, error) {
-	return checkCount("the limit", cmp.Or(o.Limit, defaultPageLimit))
+	return check.Count("the limit", cmp.Or(o.Limit, defaultPageLimit))
 }
 
 // cutPage takes rows that were read with a limit one higher, which tells whether there is a next page.
@@ -44,4 +49,13 @@ func convertPage[T, R any](rows Page[T], convert func(T) (R, error)) (Page[R], e
 		}
 	}
 	return page, nil
+}
+
+// number reads the cursor of a list that is in the order of a number.
+func (o PageOptions) number() (int64, error) {
+	n, err := strconv.ParseInt(cmp.Or(o.Cursor, "0"), 10, 64)
+	if err != nil || n < 0 {
+		return 0, errBadCursor
+	}
+	return n, nil
 }

@@ -24,6 +24,9 @@ func (s *Store) promotionIsDue() bool {
 	return now.Sub(*last) >= pollInterval && s.promotedAt.CompareAndSwap(last, &now)
 }
 
+// expiredLease has no wait: the lease was one, and a crash should not delay the work any further.
+var expiredLease = Failure{Error: "the lease expired before its holder reported an outcome", RetryIn: new(time.Duration(0))}
+
 // promote needs no leader, as it skips what others have locked.
 func (t *tx) promote() (int, error) {
 	due, err := t.WalkDue(t.ctx, string(Scheduled), t.now, MaxBatch)
@@ -37,7 +40,5 @@ func (t *tx) promote() (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	// No wait from the schedule: the lease was one, and a crash should not delay the work any further.
-	failure := Failure{Error: "the lease expired before its holder reported an outcome", RetryIn: new(time.Duration(0))}
-	return len(due) + len(expired), t.fail(expired, AttemptExpired, func(driver.Delivery) Failure { return failure })
+	return len(due) + len(expired), t.fail(expired, AttemptExpired, func(driver.Delivery) Failure { return expiredLease })
 }

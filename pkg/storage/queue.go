@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -37,6 +38,13 @@ type Queue struct {
 	UpdatedAt time.Time
 }
 
+// What feeds a queue. Sources and consumers have their queue's name, and so share one set of names.
+const (
+	kindSource   = "source"
+	kindConsumer = "consumer"
+	anyKind      = "%"
+)
+
 // defaultRetrySchedule is the example in the Standard Webhooks specification: ten attempts in about three days.
 var defaultRetrySchedule = []time.Duration{
 	5 * time.Second, 5 * time.Minute, 30 * time.Minute, 2 * time.Hour, 5 * time.Hour,
@@ -64,7 +72,7 @@ func (s *Store) GetQueue(ctx context.Context, name string) (queue Queue, err err
 // ListQueues lists the queues by name.
 func (s *Store) ListQueues(ctx context.Context, options PageOptions) (page Page[Queue], err error) {
 	err = s.read(ctx, func(t *tx) error {
-		rows, err := t.pageOfQueues(options)
+		rows, err := t.pageOfQueues(anyKind, options)
 		if err == nil {
 			page, err = convertPage(rows, queueFrom)
 		}
@@ -103,6 +111,35 @@ func (t *tx) findQueue(name string) (driver.Queue, error) {
 	return oneQueue(name, func() ([]driver.Queue, error) { return t.FindQueue(t.ctx, &name) })
 }
 
+func (t *tx) findQueueOf(kind, name string) (driver.Queue, error) {
+	queue, err := t.findQueue(name)
+	if err == nil && queue.Kind != kind {
+		err = wrongKind(queue, kind)
+	}
+	return queue, err
+}
+
+func wrongKind(queue driver.Queue, wanted string) error {
+	return errorf(ErrNotFound, "%s is a %s, not a %s", queue.Name, queue.Kind, wanted)
+}
+
+// ensureQueue returns the queue, a new one if need be, locked.
+func (t *tx) ensureQueue(kind, name string) (driver.Queue, error) {
+	fresh := driver.NewQueue{Name: name, LiveName: &name, Kind: kind, CreatedAt: t.now, UpdatedAt: t.now}
+	for {
+		if err := t.EnsureQueue(t.ctx, fresh); err != nil {
+			return driver.Queue{}, err
+		}
+		queue, err := t.lockQueue(name)
+		if err == nil && queue.Kind != kind {
+			err = errorf(ErrConflict, "the name %s is taken by a %s", name, queue.Kind)
+		}
+		if !errors.Is(err, ErrNotFound) { // It can be deleted between the two statements.
+			return queue, err
+		}
+	}
+}
+
 func (t *tx) lockQueue(name string) (driver.Queue, error) {
 	return oneQueue(name, func() ([]driver.Queue, error) { return t.LockQueue(t.ctx, &name) })
 }
@@ -118,7 +155,7 @@ func oneQueue(name string, query func() ([]driver.Queue, error)) (driver.Queue, 
 			return rows[0], nil
 		}
 	}
-	return driver.Queue{}, errorf(ErrNotFound, "there is no queue or source named %.140q", name)
+	return driver.Queue{}, errorf(ErrNotFound, "there is no queue, source or consumer named %.140q", name)
 }
 
 // queuesOf returns the deliveries' queues by id, deleted ones too.
@@ -129,7 +166,7 @@ func (t *tx) queuesOf(deliveries []driver.Delivery) (map[int64]driver.Queue, err
 	return slicex.ByKey(rows, func(q driver.Queue) int64 { return q.ID }), err
 }
 
-func (t *tx) pageOfQueues(options PageOptions) (Page[driver.Queue], error) {
+func (t *tx) pageOfQueues(kind string, options PageOptions) (Page[driver.Queue], error) {
 	limit, err := options.limit()
 	if err != nil {
 		return Page[driver.Queue]{}, err
@@ -137,7 +174,7 @@ func (t *tx) pageOfQueues(options PageOptions) (Page[driver.Queue], error) {
 	if options.Cursor != "" && checkName(options.Cursor) != nil {
 		return Page[driver.Queue]{}, errBadCursor
 	}
-	rows, err := t.ListQueues(t.ctx, &options.Cursor, limit+1)
+	rows, err := t.ListQueues(t.ctx, &options.Cursor, kind, limit+1)
 	return cutPage(rows, limit, func(q driver.Queue) string { return q.Name }), err
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/waybillhq/waybill/internal/check"
 	"github.com/waybillhq/waybill/internal/provider"
 )
 
@@ -64,7 +65,7 @@ func (in *Inbox) Receive(ctx context.Context, header http.Header, body []byte) (
 	if err != nil {
 		return Receipt{}, errorf(ErrInvalid, "%w", err)
 	}
-	if err := checkText("delivery id", labels.DeliveryID, maxLabel); err != nil {
+	if err := check.Text("delivery id", labels.DeliveryID, check.MaxLabel); err != nil {
 		return Receipt{}, err
 	}
 	arrival, err := in.store.prepare(in.source.Name, NewEvent{

@@ -73,7 +73,7 @@ func (t *tx) requeue(queue driver.Queue, eventID, lastID int64, delay time.Durat
 		return vanished, err
 	case len(rows) == 0:
 		// The reaper has taken the delivery, and the event is next. The arrival may have other bytes, so it replaces it.
-		_, err := t.DeleteUnusedEvents(t.ctx, []int64{eventID})
+		_, err := t.DeleteUnusedEvents(t.ctx, new(int64(0)), []int64{eventID})
 		return vanished, err
 	case !needsRequeue(rows[0], queue):
 		return duplicate, nil

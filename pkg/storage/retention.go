@@ -10,8 +10,8 @@ import (
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
-// Retention says how long finished work is kept. An event is kept for as long as any delivery of it. A field that is
-// zero has its default.
+// Retention says how long finished work is kept. An event is kept for at least as long as any delivery of it. A field
+// that is zero has its default.
 type Retention struct {
 	// Completed is for completed, superseded and dropped deliveries, from when they finished. The default is 30 days.
 	Completed time.Duration
@@ -21,6 +21,14 @@ type Retention struct {
 
 	// Attempts is for the records of attempts, which also go with their delivery. The default is 90 days.
 	Attempts time.Duration
+
+	// Events is for outbox events, from when they were relayed. One is kept for longer while a consumer has yet to pass
+	// it. The default is 30 days.
+	Events time.Duration
+
+	// IgnoreIdle stops a consumer that has been silent for this long from keeping events. It is then told how many it
+	// missed. The default is Forever.
+	IgnoreIdle time.Duration
 }
 
 // Forever is a retention that never ends.
@@ -35,12 +43,16 @@ const (
 
 // Sweeps returns the reaper's sweeps, in an order in which one pass leaves nothing for the next.
 func (u Upkeep) Sweeps(r Retention) ([]Sweep, error) {
-	if shortest := min(r.Completed, r.Dead, r.Attempts); shortest < 0 {
+	if shortest := min(r.Completed, r.Dead, r.Attempts, r.Events, r.IgnoreIdle); shortest < 0 {
 		return nil, errorf(ErrInvalid, "the retention %s is negative; to keep rows for good, use Forever", shortest)
 	}
 	finished := expiry{[]State{Completed, Superseded, Dropped}, cmp.Or(r.Completed, 30*units.Day)}
 	dead := expiry{[]State{Dead}, cmp.Or(r.Dead, 90*units.Day)}
 	attempts := cmp.Or(r.Attempts, 90*units.Day)
+	log := logExpiry{age: cmp.Or(r.Events, 30*units.Day), ignoreIdle: cmp.Or(r.IgnoreIdle, Forever)}
+	unneeded := func(t *tx, lowWater int64) (int64, error) {
+		return t.CountUnneededEvents(t.ctx, &lowWater, t.after(-dead.age), t.after(-finished.age))
+	}
 
 	sweeps := []Sweep{
 		{Name: "deleted_queues", batch: (*tx).sweepTombstone, count: (*tx).countStranded},
@@ -55,9 +67,14 @@ func (u Upkeep) Sweeps(r Retention) ([]Sweep, error) {
 			Name:  "events",
 			batch: (*tx).sweepEvents,
 			count: func(t *tx) (int64, error) {
-				return t.CountUnneededEvents(t.ctx, t.after(-dead.age), t.after(-finished.age))
+				lowWater, err := t.counter(lowWaterMark)
+				if err != nil {
+					return 0, err
+				}
+				return unneeded(t, lowWater)
 			},
 		},
+		{Name: "history", batch: log.sweep, count: func(t *tx) (int64, error) { return log.count(t, unneeded) }},
 	}
 	for i := range sweeps {
 		sweeps[i].store, sweeps[i].holder = u.store, newToken()
@@ -124,13 +141,12 @@ func (t *tx) sweepEvents() (Swept, error) {
 	removals := withinBudget(found, sweepBytes, func(r driver.Removal) int64 { return r.EventSize })
 	eventIDs := slicex.Map(removals, func(r driver.Removal) int64 { return r.EventID })
 
-	// The lock comes first and the search for deliveries after, in a statement of its own. It therefore sees any
-	// delivery that was added under an earlier lock.
-	locked, err := t.TryLockEvents(t.ctx, eventIDs)
+	// Without this lock, each of the two sweeps could leave an outbox event to the other.
+	lowWater, err := t.lockCounter(lowWaterMark)
 	if err != nil {
 		return Swept{}, err
 	}
-	deleted, err := t.DeleteUnusedEvents(t.ctx, locked)
+	locked, deleted, err := t.deleteUnused(lowWater, eventIDs)
 	if err != nil {
 		return Swept{}, err
 	}
@@ -152,6 +168,15 @@ func (t *tx) sweepEvents() (Swept, error) {
 	}
 	more := len(handled) > 0 && (len(found) == sweepRows || len(removals) < len(found))
 	return Swept{Rows: deleted, More: more}, t.DeleteRemovals(t.ctx, handled)
+}
+
+// deleteUnused locks first and searches for deliveries after, in a statement of its own. It therefore sees any delivery
+// that was added under an earlier lock.
+func (t *tx) deleteUnused(lowWater int64, eventIDs []int64) (locked []int64, deleted int64, err error) {
+	if locked, err = t.TryLockEvents(t.ctx, eventIDs); err == nil {
+		deleted, err = t.DeleteUnusedEvents(t.ctx, &lowWater, locked)
+	}
+	return locked, deleted, err
 }
 
 // roomAfter returns how many more rows fit into a batch.

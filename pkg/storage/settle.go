@@ -48,9 +48,13 @@ func (s *Store) ExtendMany(ctx context.Context, leases []Lease, d time.Duration)
 	if err := checkLease(d); err != nil {
 		return nil, err
 	}
-	return s.settleMany(ctx, leases, func(t *tx, held []driver.Delivery) error {
+	return s.settleMany(ctx, leases, extending(d))
+}
+
+func extending(d time.Duration) settlement {
+	return func(t *tx, held []driver.Delivery) error {
 		return t.move(move{state: Leased, dueAt: t.after(d)}, held)
-	})
+	}
 }
 
 // Release gives a delivery back, to be claimed again at once. It costs no attempt.

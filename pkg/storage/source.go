@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/check"
 	"github.com/waybillhq/waybill/internal/provider"
 	"github.com/waybillhq/waybill/internal/slicex"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
@@ -33,8 +34,6 @@ type Source struct {
 	Provider string
 	Delay    time.Duration
 }
-
-const kindSource = "source"
 
 // PutSource creates a source and its queue, or replaces their options.
 func (s *Store) PutSource(ctx context.Context, name string, options SourceOptions) (source Source, err error) {
@@ -82,7 +81,7 @@ func (s *Store) GetSource(ctx context.Context, name string) (source Source, err 
 // ListSources lists the sources by name.
 func (s *Store) ListSources(ctx context.Context, options PageOptions) (page Page[Source], err error) {
 	err = s.read(ctx, func(t *tx) error {
-		queues, err := t.pageOfQueues(options)
+		queues, err := t.pageOfQueues(kindSource, options)
 		if err != nil {
 			return err
 		}
@@ -97,6 +96,11 @@ func (s *Store) ListSources(ctx context.Context, options PageOptions) (page Page
 	return page, err
 }
 
+// DeleteSource is DeleteQueue for a name that must be a source's.
+func (s *Store) DeleteSource(ctx context.Context, name string) error {
+	return s.deleteQueue(ctx, kindSource, name)
+}
+
 func (o SourceOptions) check() error {
 	_, known := provider.Find(o.Provider)
 	choices := strings.Join(provider.Names(), ", ")
@@ -106,7 +110,7 @@ func (o SourceOptions) check() error {
 	case o.Provider == "" && (o.Secret != "" || o.Delay != 0):
 		return errorf(ErrInvalid, "a secret or delay needs a provider: %s", choices)
 	}
-	return cmp.Or(checkText("secret", o.Secret, maxSecret), checkDelay("delay", o.Delay), o.QueueOptions.check())
+	return cmp.Or(check.Text("secret", o.Secret, maxSecret), checkDelay("delay", o.Delay), o.QueueOptions.check())
 }
 
 func (s *Store) applySource(options SourceOptions, name string, row *driver.Source) error {
@@ -136,18 +140,10 @@ func secretOwner(source string) string {
 
 // ensureSource returns the source's two rows, new ones if need be, with the queue's locked.
 func (t *tx) ensureSource(name string) (driver.Queue, driver.Source, error) {
-	fresh := driver.NewQueue{Name: name, LiveName: &name, Kind: kindSource, CreatedAt: t.now, UpdatedAt: t.now}
-	var queues []driver.Queue
-	for len(queues) == 0 { // It can be deleted between the two statements.
-		err := t.EnsureQueue(t.ctx, fresh)
-		if err == nil {
-			queues, err = t.LockQueue(t.ctx, &name)
-		}
-		if err != nil {
-			return driver.Queue{}, driver.Source{}, err
-		}
+	queue, err := t.ensureQueue(kindSource, name)
+	if err != nil {
+		return queue, driver.Source{}, err
 	}
-	queue := queues[0]
 	rows, err := t.GetSources(t.ctx, []int64{queue.ID})
 	switch {
 	case err != nil:
@@ -159,7 +155,7 @@ func (t *tx) ensureSource(name string) (driver.Queue, driver.Source, error) {
 }
 
 func (t *tx) findSource(name string) (driver.Queue, driver.Source, error) {
-	queue, err := t.findQueue(name)
+	queue, err := t.findQueueOf(kindSource, name)
 	if err != nil {
 		return queue, driver.Source{}, err
 	}
@@ -175,12 +171,5 @@ func (t *tx) findSource(name string) (driver.Queue, driver.Source, error) {
 
 func sourceFrom(queueRow driver.Queue, row driver.Source) (Source, error) {
 	queue, err := queueFrom(queueRow)
-	source := Source{Queue: queue}
-	if row.Provider != nil {
-		source.Provider = *row.Provider
-	}
-	if row.Delay != nil {
-		source.Delay = durationOf(*row.Delay)
-	}
-	return source, err
+	return Source{Queue: queue, Provider: valueOf(row.Provider), Delay: durationOf(valueOf(row.Delay))}, err
 }

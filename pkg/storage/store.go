@@ -3,11 +3,13 @@ package storage
 import (
 	"cmp"
 	"context"
+	"log/slog"
 	"sync/atomic"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/secret"
+	"github.com/waybillhq/waybill/internal/staged"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 	"github.com/waybillhq/waybill/pkg/storage/internal/mysql"
 	"github.com/waybillhq/waybill/pkg/storage/internal/postgres"
@@ -21,6 +23,9 @@ type Store struct {
 	key        *secret.Key
 	maxPayload int64
 	waiters    waiters
+	log        *slog.Logger
+	writer     staged.Writer
+	relay      relay
 
 	// promotedAt is when this process last promoted.
 	promotedAt atomic.Pointer[time.Time]
@@ -34,7 +39,8 @@ type Config struct {
 	// Key is nil if the store is not to hold secrets.
 	Key *secret.Key
 
-	MaxPayload int64
+	MaxPayload, MaxOutboxPayload int64
+	Logger                       *slog.Logger
 }
 
 // Upkeep is the part of a store that Waybill's background jobs use. Applications have no way to get one.
@@ -45,6 +51,10 @@ type Upkeep struct {
 // New is for waybill.Open alone: its Config is made of internal types.
 func New(config Config) (*Store, Upkeep) {
 	s := &Store{db: config.DB, key: config.Key, maxPayload: cmp.Or(config.MaxPayload, DefaultMaxPayload)}
+	s.log, s.relay = config.Logger, newRelay()
+	s.writer = staged.Writer{
+		Dialect: string(config.DB.Dialect), Schema: string(config.Namespace), MaxPayload: cmp.Or(config.MaxOutboxPayload, staged.DefaultMaxPayload),
+	}
 	s.promotedAt.Store(&time.Time{})
 	switch config.DB.Dialect {
 	case database.MySQL:

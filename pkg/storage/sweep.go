@@ -62,12 +62,10 @@ func (s Sweep) Resign(ctx context.Context) error {
 
 // Count returns how many rows the sweep would handle now, after the sweeps before it. It reads them all.
 func (s Sweep) Count(ctx context.Context) (rows int64, err error) {
-	err = s.store.transact(ctx, driver.Read, countTimeout, func(t *tx) (err error) {
-		if t.now, err = t.Now(t.ctx); err == nil {
-			rows, err = s.count(t)
-		}
+	err = s.store.transact(ctx, driver.Read, countTimeout, withClock(func(t *tx) (err error) {
+		rows, err = s.count(t)
 		return err
-	})
+	}))
 	return rows, err
 }
 

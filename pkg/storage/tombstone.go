@@ -9,15 +9,26 @@ import (
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
-// DeleteQueue deletes a queue and its source, frees the name, and drops the unfinished deliveries. Finished ones stay
+// DeleteQueue deletes a queue and its source or consumer, frees the name, and drops the unfinished deliveries. Finished ones stay
 // until their retention ends. If the call is interrupted while it is dropping, the reaper drops the rest.
 func (s *Store) DeleteQueue(ctx context.Context, name string) error {
+	return s.deleteQueue(ctx, anyKind, name)
+}
+
+func (s *Store) deleteQueue(ctx context.Context, kind, name string) error {
 	var queue driver.Queue
 	err := s.write(ctx, func(t *tx) (err error) {
 		if queue, err = t.lockQueue(name); err != nil {
 			return err
 		}
-		if err := t.DeleteSource(t.ctx, queue.ID); err != nil {
+		if kind != anyKind && queue.Kind != kind {
+			return wrongKind(queue, kind)
+		}
+		deleteFeed := t.DeleteSource
+		if queue.Kind == kindConsumer {
+			deleteFeed = t.DeleteConsumer
+		}
+		if err := deleteFeed(t.ctx, queue.ID); err != nil {
 			return err
 		}
 		t.wake = append(t.wake, queue.ID) // Waiting claims should hear of it.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/check"
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/pause"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
@@ -33,6 +34,9 @@ type tx struct {
 
 	// wake lists the queues that have work once this commits.
 	wake []int64
+
+	// logged is true if it staged or relayed events, which concerns the relay and every consumer.
+	logged bool
 }
 
 // read runs fn, which must not write.
@@ -40,9 +44,23 @@ func (s *Store) read(ctx context.Context, fn func(*tx) error) error {
 	return s.transact(ctx, driver.Read, txTimeout, fn)
 }
 
+// readNow is read for an fn that needs the time.
+func (s *Store) readNow(ctx context.Context, fn func(*tx) error) error {
+	return s.read(ctx, withClock(fn))
+}
+
+func withClock(fn func(*tx) error) func(*tx) error {
+	return func(t *tx) (err error) {
+		if t.now, err = t.Now(t.ctx); err != nil {
+			return err
+		}
+		return fn(t)
+	}
+}
+
 // write runs fn in a transaction. It may run fn again after a rollback, so fn must set its results afresh each time.
 func (s *Store) write(ctx context.Context, fn func(*tx) error) error {
-	return s.transact(ctx, driver.Write, txTimeout, fn)
+	return s.transact(ctx, driver.Write, txTimeout, withClock(fn))
 }
 
 func (s *Store) transact(ctx context.Context, access driver.Access, timeout time.Duration, fn func(*tx) error) error {
@@ -59,7 +77,7 @@ func (s *Store) transact(ctx context.Context, access driver.Access, timeout time
 		t := &tx{Queries: conn.Queries, ctx: bounded}
 		inDoubt, err := t.run(conn, access, fn)
 		if err == nil {
-			s.waiters.wake(t.wake)
+			s.waiters.wake(t.wake, t.logged)
 			return nil
 		}
 		switch fault := database.Classify(err); {
@@ -87,13 +105,7 @@ func (t *tx) run(conn *driver.Conn, access driver.Access, fn func(*tx) error) (i
 		clean = database.Classify(err) == database.Contended
 		return false, err
 	}
-	if access == driver.Write {
-		t.now, err = t.Now(t.ctx)
-	}
-	if err == nil {
-		err = fn(t)
-	}
-	if len(conn.Begin) == 0 {
+	if err = fn(t); len(conn.Begin) == 0 {
 		clean = true
 		return false, err
 	}
@@ -122,7 +134,7 @@ func execAll(ctx context.Context, conn *driver.Conn, statements ...string) error
 
 // explain gives a database's error its kind.
 func explain(ctx context.Context, err error) error {
-	_, explained := errors.AsType[*kindError](err)
+	_, explained := errors.AsType[*check.KindError](err)
 	switch fault := database.Classify(err); {
 	case ctx.Err() != nil && !errors.Is(err, ctx.Err()):
 		return errorf(ctx.Err(), "%w", err) // Drivers word a cancelled statement in many ways.
@@ -155,4 +167,12 @@ func (t *tx) after(d time.Duration) int64 {
 // durationOf converts a stored duration.
 func durationOf(micros int64) time.Duration {
 	return time.Duration(micros) * time.Microsecond
+}
+
+// valueOf converts a column that may be NULL.
+func valueOf[T any](column *T) (value T) {
+	if column != nil {
+		return *column
+	}
+	return value
 }

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 )
@@ -18,13 +19,14 @@ type waiters struct {
 
 type line struct {
 	members int
+	onLog   bool          // Its members wait for the outbox log too.
 	turn    chan struct{} // Full while somebody has the turn.
 	woken   chan struct{} // Full if work has come since the last look.
 }
 
 // wait calls look until it finds something, or until giveUp.
-func (w *waiters) wait(ctx context.Context, queueID int64, giveUp time.Time, look func() (found bool, err error)) error {
-	l := w.join(queueID)
+func (w *waiters) wait(ctx context.Context, queueID int64, onLog bool, giveUp time.Time, look func() (found bool, err error)) error {
+	l := w.join(queueID, onLog)
 	defer w.leave(queueID)
 	timeout := time.NewTimer(time.Until(giveUp))
 	defer timeout.Stop()
@@ -52,15 +54,15 @@ func (w *waiters) wait(ctx context.Context, queueID int64, giveUp time.Time, loo
 	}
 }
 
-// wake tells whoever waits on these queues to look now.
-func (w *waiters) wake(queueIDs []int64) {
-	if len(queueIDs) == 0 {
+// wake tells whoever waits on these queues, or on the log, to look now.
+func (w *waiters) wake(queueIDs []int64, log bool) {
+	if len(queueIDs) == 0 && !log {
 		return
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for _, id := range queueIDs {
-		if l := w.lines[id]; l != nil {
+	for id, l := range w.lines {
+		if log && l.onLog || slices.Contains(queueIDs, id) {
 			select {
 			case l.woken <- struct{}{}:
 			default:
@@ -69,7 +71,7 @@ func (w *waiters) wake(queueIDs []int64) {
 	}
 }
 
-func (w *waiters) join(queueID int64) *line {
+func (w *waiters) join(queueID int64, onLog bool) *line {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.lines == nil {
@@ -77,7 +79,7 @@ func (w *waiters) join(queueID int64) *line {
 	}
 	l := w.lines[queueID]
 	if l == nil {
-		l = &line{turn: make(chan struct{}, 1), woken: make(chan struct{}, 1)}
+		l = &line{onLog: onLog, turn: make(chan struct{}, 1), woken: make(chan struct{}, 1)}
 		w.lines[queueID] = l
 	}
 	l.members++

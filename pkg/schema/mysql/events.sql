@@ -12,6 +12,7 @@ CREATE TABLE waybill_events (
     content_type    varbinary(255) NOT NULL,
     occurred_at     bigint,
     created_at      bigint NOT NULL,
+    size            bigint NOT NULL,
     metadata        mediumblob,
     headers         mediumblob,
     payload         longblob NOT NULL,

@@ -1,25 +1,33 @@
--- A named cursor over outbox events. Its queue holds only its dead letters.
+-- A cursor over the outbox log. It has the name of its queue, which holds only its dead letters.
 CREATE TABLE waybill_consumers (
-    queue_id        bigint NOT NULL,
-    name            text COLLATE "C" NOT NULL,
     -- A JSON array of patterns.
-    event_types     bytea,
-    -- Everything up to here is acknowledged.
-    position        bigint NOT NULL,
-    -- The furthest that the current holder may acknowledge.
-    handed_position bigint NOT NULL,
-    lease_token     bigint NOT NULL DEFAULT 0,
+    event_types      bytea,
+    max_attempts     bigint,
+    max_backoff      bigint,
+    -- Every event up to here has been dealt with.
+    position         bigint NOT NULL DEFAULT 0,
+    -- Zero while nobody holds the consumer.
+    lease_token      bigint NOT NULL DEFAULT 0,
     -- When the lease or the back-off ends.
-    due_at          bigint NOT NULL,
-    attempts        bigint NOT NULL DEFAULT 0,
-    last_error      text,
-    max_attempts    bigint,
-    max_backoff     bigint,
-    seen_at         bigint NOT NULL,
-    -- Events that retention removed before it read them.
-    missed          bigint NOT NULL DEFAULT 0,
+    due_at           bigint NOT NULL DEFAULT 0,
+    -- How many events the holder was given.
+    handed_count     bigint NOT NULL DEFAULT 0,
+    -- The last of them.
+    handed_position  bigint NOT NULL DEFAULT 0,
+    -- No event after those matches, up to here.
+    scanned_position bigint NOT NULL DEFAULT 0,
+    -- The delivery, if the holder was given a redriven dead letter.
+    redrive_id       bigint,
+    -- Of the last lease that an ack ended.
+    acked_token      bigint NOT NULL DEFAULT 0,
+    -- Failures since the cursor last moved.
+    attempts         bigint NOT NULL DEFAULT 0,
+    last_error       text,
+    -- Events up to here go one at a time, since a batch of them failed.
+    singly_until     bigint NOT NULL DEFAULT 0,
+    seen_at          bigint NOT NULL DEFAULT 0,
+    -- Events that retention removed before it read them, since its last ack.
+    missed           bigint NOT NULL DEFAULT 0,
+    queue_id         bigint NOT NULL,
     PRIMARY KEY (queue_id)
 );
-
-CREATE UNIQUE INDEX idx_waybill_consumers_name
-    ON waybill_consumers (name);

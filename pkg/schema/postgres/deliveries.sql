@@ -9,7 +9,7 @@ CREATE TABLE waybill_deliveries (
     attempts       bigint NOT NULL DEFAULT 0,
     -- Of the latest claim. It counts only while the state is leased.
     lease_token    bigint NOT NULL DEFAULT 0,
-    -- Bytes of payload, metadata and headers, so that budgets need not read them.
+    -- A copy of the event's size.
     event_size     bigint NOT NULL,
     created_at     bigint NOT NULL,
     -- scheduled: when it is due. leased: when the lease expires. Otherwise: when it entered its state.

@@ -14,6 +14,8 @@ CREATE TABLE waybill_events (
     content_type    text NOT NULL,
     occurred_at     bigint,
     created_at      bigint NOT NULL,
+    -- Bytes of payload, metadata and headers, so that budgets need not read them.
+    size            bigint NOT NULL,
     -- A JSON object.
     metadata        bytea,
     -- A JSON object: the provider's headers that were kept.

@@ -12,6 +12,7 @@ CREATE TABLE waybill_events (
     content_type    text NOT NULL,
     occurred_at     integer,
     created_at      integer NOT NULL,
+    size            integer NOT NULL,
     metadata        blob,
     headers         blob,
     payload         blob NOT NULL

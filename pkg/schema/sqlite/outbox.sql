@@ -12,5 +12,6 @@ CREATE TABLE waybill_outbox (
     source          text,
     actor           text,
     occurred_at     text,
+    occurred_micros integer,
     metadata        text
 );

@@ -1,6 +1,10 @@
 package driver
 
-import "context"
+import (
+	"context"
+
+	"github.com/waybillhq/waybill/internal/staged"
+)
 
 // Queries is every statement that the store runs. A query that finds at most one row still returns a slice, so that
 // no driver's "no rows" error crosses the seam.
@@ -12,6 +16,8 @@ type Queries interface {
 	queueQueries
 	eventQueries
 	deliveryQueries
+	outboxQueries
+	consumerQueries
 	sweepQueries
 }
 
@@ -23,7 +29,8 @@ type queueQueries interface {
 	FindLatestQueue(ctx context.Context, name string) ([]Queue, error)
 	LockQueue(ctx context.Context, name *string) ([]Queue, error)
 	GetQueues(ctx context.Context, ids []int64) ([]Queue, error)
-	ListQueues(ctx context.Context, afterName *string, limit int32) ([]Queue, error)
+	// ListQueues takes a LIKE pattern for the kind.
+	ListQueues(ctx context.Context, afterName *string, kind string, limit int32) ([]Queue, error)
 	UpdateQueue(ctx context.Context, paused bool, retrySchedule []byte, now, id int64) error
 	BuryQueue(ctx context.Context, deletedAt, sweepAt *int64, id int64) error
 
@@ -48,6 +55,7 @@ type deliveryQueries interface {
 	InsertDeliveries(ctx context.Context, deliveries []NewDelivery) error
 	InsertReplay(ctx context.Context, delivery NewDelivery) (int64, error)
 	MarkReplayed(ctx context.Context, replayedBy *int64, id int64) error
+	DiscardDeadLetter(ctx context.Context, id int64) error
 
 	// WalkQueue is the first step of a claim. It goes in (created_at, id) order.
 	WalkQueue(ctx context.Context, state string, queueID int64, limit int32) ([]Candidate, error)
@@ -69,6 +77,42 @@ type deliveryQueries interface {
 	ListAttempts(ctx context.Context, deliveryID int64) ([]Attempt, error)
 }
 
+type outboxQueries interface {
+	// Stage runs an emitter's INSERT as it is.
+	Stage(ctx context.Context, statement staged.Statement) error
+
+	// The queries on staged rows lock none, so they never wait for an emitter whose transaction is open.
+	FirstStaged(ctx context.Context) ([]int64, error)
+	SizeStaged(ctx context.Context, limit int32) ([]StagedSize, error)
+	GetStaged(ctx context.Context, ids []int64) ([]Staged, error)
+	DeleteStaged(ctx context.Context, ids []int64) error
+
+	// RejectStaged copies a row inside the server, so it may be of any size.
+	RejectStaged(ctx context.Context, reason string, rejectedAt, id int64) error
+	ListRejected(ctx context.Context, afterID int64, limit int32) ([]Rejected, error)
+	DeleteRejected(ctx context.Context, id int64) (int64, error)
+
+	EnsureCounter(ctx context.Context, name string) error
+	GetCounter(ctx context.Context, name string) ([]int64, error)
+	LockCounter(ctx context.Context, name string) ([]int64, error)
+	SetCounter(ctx context.Context, value int64, name string) error
+
+	ReadLog(ctx context.Context, afterPosition *int64, limit int32) ([]LogEntry, error)
+	ReadLogBySubject(ctx context.Context, label string, afterPosition *int64, limit int32) ([]LogEntry, error)
+	ReadLogByTenant(ctx context.Context, label string, afterPosition *int64, limit int32) ([]LogEntry, error)
+	ReadLogByType(ctx context.Context, label string, afterPosition *int64, limit int32) ([]LogEntry, error)
+}
+
+type consumerQueries interface {
+	InsertConsumer(ctx context.Context, queueID int64) error
+	GetConsumers(ctx context.Context, queueIDs []int64) ([]Consumer, error)
+	AllConsumers(ctx context.Context) ([]Consumer, error)
+	LockConsumer(ctx context.Context, queueID int64) ([]Consumer, error)
+	TryLockConsumer(ctx context.Context, queueID int64) ([]Consumer, error)
+	UpdateConsumer(ctx context.Context, c Consumer) error
+	DeleteConsumer(ctx context.Context, queueID int64) error
+}
+
 type sweepQueries interface {
 	EnsureElection(ctx context.Context, name string) error
 	TakeElection(ctx context.Context, holder, expiresAt int64, name string, now int64) error
@@ -86,12 +130,12 @@ type sweepQueries interface {
 	InsertRemovals(ctx context.Context, removals []Removal) error
 	ListRemovals(ctx context.Context, limit int32) ([]Removal, error)
 	DeleteRemovals(ctx context.Context, deliveryIDs []int64) error
-	// DeleteUnusedEvents spares the events that have a delivery.
-	DeleteUnusedEvents(ctx context.Context, ids []int64) (int64, error)
+	// DeleteUnusedEvents spares the events that have a delivery, and outbox events above the low-water mark.
+	DeleteUnusedEvents(ctx context.Context, lowWater *int64, ids []int64) (int64, error)
 
 	// The counts read every row that they count. Only a dry run of the reaper uses them.
 	CountStranded(ctx context.Context, now *int64, state string) (int64, error)
 	CountDue(ctx context.Context, state string, cutoff int64) (int64, error)
 	CountOldAttempts(ctx context.Context, cutoff int64) (int64, error)
-	CountUnneededEvents(ctx context.Context, deadCutoff, finishedCutoff int64) (int64, error)
+	CountUnneededEvents(ctx context.Context, lowWater *int64, deadCutoff, finishedCutoff int64) (int64, error)
 }

@@ -62,6 +62,7 @@ type (
 		ContentType    string
 		OccurredAt     *int64
 		CreatedAt      int64
+		Size           int64
 		Metadata       []byte
 		Headers        []byte
 		Payload        []byte
@@ -149,6 +150,71 @@ type (
 		EventID    int64
 		EventSize  int64
 	}
+
+	// Consumer is a row of waybill_consumers.
+	Consumer = struct {
+		EventTypes      []byte
+		MaxAttempts     *int64
+		MaxBackoff      *int64
+		Position        int64
+		LeaseToken      int64
+		DueAt           int64
+		HandedCount     int64
+		HandedPosition  int64
+		ScannedPosition int64
+		RedriveID       *int64
+		AckedToken      int64
+		Attempts        int64
+		LastError       *string
+		SinglyUntil     int64
+		SeenAt          int64
+		Missed          int64
+		QueueID         int64
+	}
+
+	// LogEntry is what choosing among outbox events needs to know of one.
+	LogEntry = struct {
+		ID        int64
+		Position  *int64
+		Type      string
+		Tenant    string
+		Subject   string
+		Size      int64
+		CreatedAt int64
+	}
+
+	// StagedSize is what the relay reads of a staged row before it decides to load it.
+	StagedSize = struct {
+		ID      int64
+		Checked bool
+		Size    int64
+	}
+
+	// Staged is a row of waybill_outbox. Its times are text, since on SQLite they can be anything.
+	Staged = struct {
+		ID             int64
+		PublicID       []byte
+		Type           string
+		Payload        *string
+		PayloadBytes   []byte
+		HasBytes       bool
+		ContentType    *string
+		Tenant         *string
+		Subject        *string
+		IdempotencyKey *string
+		Source         *string
+		Actor          *string
+		Metadata       *string
+		OccurredAt     string
+		OccurredMicros string
+	}
+
+	// Rejected is what is listed of a row of waybill_rejected.
+	Rejected = struct {
+		ID         int64
+		Reason     string
+		RejectedAt int64
+	}
 )
 
 // Queues converts a generated query's result.
@@ -189,4 +255,29 @@ func Attempts[T ~Attempt](rows []T, err error) ([]Attempt, error) {
 // Removals converts a generated query's result.
 func Removals[T ~Removal](rows []T, err error) ([]Removal, error) {
 	return slicex.Map(rows, func(row T) Removal { return row }), err
+}
+
+// Consumers converts a generated query's result.
+func Consumers[T ~Consumer](rows []T, err error) ([]Consumer, error) {
+	return slicex.Map(rows, func(row T) Consumer { return row }), err
+}
+
+// LogEntries converts a generated query's result.
+func LogEntries[T ~LogEntry](rows []T, err error) ([]LogEntry, error) {
+	return slicex.Map(rows, func(row T) LogEntry { return row }), err
+}
+
+// StagedSizes converts a generated query's result.
+func StagedSizes[T ~StagedSize](rows []T, err error) ([]StagedSize, error) {
+	return slicex.Map(rows, func(row T) StagedSize { return row }), err
+}
+
+// StagedRows converts a generated query's result.
+func StagedRows[T ~Staged](rows []T, err error) ([]Staged, error) {
+	return slicex.Map(rows, func(row T) Staged { return row }), err
+}
+
+// RejectedRows converts a generated query's result.
+func RejectedRows[T ~Rejected](rows []T, err error) ([]Rejected, error) {
+	return slicex.Map(rows, func(row T) Rejected { return row }), err
 }

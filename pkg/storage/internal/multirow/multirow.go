@@ -8,6 +8,7 @@ import (
 
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/slicex"
+	"github.com/waybillhq/waybill/internal/staged"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
@@ -23,11 +24,11 @@ type Inserter struct {
 // row count of ON DUPLICATE KEY UPDATE depends on the connection's clientFoundRows.
 func (in Inserter) InsertEvents(ctx context.Context, events []driver.Event) ([]driver.EventHead, error) {
 	const into = `waybill_events (public_id, type, tenant, subject, source, actor, idempotency_key, content_type,
-		created_at, metadata, headers, payload)`
+		created_at, position, occurred_at, size, metadata, headers, payload)`
 	result, err := in.insert(ctx, into, slicex.Map(events, func(e driver.Event) []any {
 		return []any{
 			e.PublicID, e.Type, e.Tenant, e.Subject, e.Source, e.Actor, e.IdempotencyKey, e.ContentType,
-			e.CreatedAt, e.Metadata, e.Headers, e.Payload,
+			e.CreatedAt, e.Position, e.OccurredAt, e.Size, e.Metadata, e.Headers, e.Payload,
 		}
 	}))
 	switch {
@@ -81,6 +82,12 @@ func (in Inserter) InsertRemovals(ctx context.Context, removals []driver.Removal
 	_, err := in.insert(ctx, into, slicex.Map(removals, func(r driver.Removal) []any {
 		return []any{r.DeliveryID, r.EventID, r.EventSize}
 	}))
+	return err
+}
+
+// Stage implements driver.Queries.
+func (in Inserter) Stage(ctx context.Context, statement staged.Statement) error {
+	_, err := in.Exec(ctx, statement.SQL, statement.Args...)
 	return err
 }
 

@@ -33,7 +33,9 @@ func New(db *database.DB) *Driver {
 	}
 	// MySQL has no settings that end with the transaction, so the application's wait in user variables meanwhile.
 	var set, restore []string
-	for name, value := range database.MySQLLimits() {
+	settings := database.MySQLLimits()
+	settings["character_set_results"] = "'binary'" // Staged text must not be converted on its way out.
+	for name, value := range settings {
 		set = append(set, fmt.Sprintf("@waybill_%[1]s = @@session.%[1]s, @@session.%[1]s = %[2]s", name, value))
 		restore = append(restore, fmt.Sprintf("@@session.%[1]s = @waybill_%[1]s, @waybill_%[1]s = NULL", name))
 	}

@@ -13,7 +13,7 @@ WHERE q.sweep_at <= sqlc.arg(now) AND d.state = sqlc.arg(state);
 -- name: CountUnneededEvents :one
 SELECT count(*)
 FROM waybill_events e
-WHERE NOT EXISTS (
+WHERE (e.position IS NULL OR e.position <= sqlc.arg(low_water)) AND NOT EXISTS (
     SELECT 1 FROM waybill_deliveries d
     WHERE d.event_id = e.id
       AND (d.state IN ('pending', 'leased', 'scheduled', 'blocked')

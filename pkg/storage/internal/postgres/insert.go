@@ -1,8 +1,11 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
+	"math"
 
+	"github.com/waybillhq/waybill/internal/staged"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 	"github.com/waybillhq/waybill/pkg/storage/internal/postgres/gen"
 )
@@ -10,7 +13,8 @@ import (
 // An INSERT of many rows takes one array for each column.
 
 func (a adapter) InsertEvents(ctx context.Context, events []driver.Event) ([]driver.EventHead, error) {
-	var p gen.InsertEventsParams
+	p := gen.InsertEventsParams{Absent: math.MinInt64} // These arrays cannot hold NULL.
+	orAbsent := func(value *int64) int64 { return *cmp.Or(value, &p.Absent) }
 	for _, e := range events {
 		p.PublicIds = append(p.PublicIds, e.PublicID)
 		p.Types = append(p.Types, e.Type)
@@ -21,6 +25,9 @@ func (a adapter) InsertEvents(ctx context.Context, events []driver.Event) ([]dri
 		p.IdempotencyKeys = append(p.IdempotencyKeys, e.IdempotencyKey)
 		p.ContentTypes = append(p.ContentTypes, e.ContentType)
 		p.CreatedAts = append(p.CreatedAts, e.CreatedAt)
+		p.Positions = append(p.Positions, orAbsent(e.Position))
+		p.OccurredAts = append(p.OccurredAts, orAbsent(e.OccurredAt))
+		p.Sizes = append(p.Sizes, e.Size)
 		p.Metadata = append(p.Metadata, e.Metadata)
 		p.Headers = append(p.Headers, e.Headers)
 		p.Payloads = append(p.Payloads, e.Payload)
@@ -62,4 +69,9 @@ func (a adapter) InsertRemovals(ctx context.Context, removals []driver.Removal) 
 		eventSizes = append(eventSizes, r.EventSize)
 	}
 	return a.Queries.InsertRemovals(ctx, deliveryIDs, eventIDs, eventSizes)
+}
+
+func (a adapter) Stage(ctx context.Context, statement staged.Statement) error {
+	_, err := a.unqualified.Exec(ctx, statement.SQL, statement.Args...)
+	return err
 }

@@ -78,8 +78,9 @@ func (d *Driver) Join(_ context.Context, tx driver.CallerTx) (driver.Queries, er
 
 type adapter struct {
 	*gen.Queries
+	unqualified gen.DBTX
 }
 
 func adapt(db gen.DBTX, names *qualifier) adapter {
-	return adapter{gen.New(qualified{db: db, names: names})}
+	return adapter{gen.New(qualified{db: db, names: names}), db}
 }

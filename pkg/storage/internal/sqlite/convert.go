@@ -24,8 +24,8 @@ func (a adapter) GetQueues(ctx context.Context, ids []int64) ([]driver.Queue, er
 	return driver.Queues(a.Queries.GetQueues(ctx, ids))
 }
 
-func (a adapter) ListQueues(ctx context.Context, afterName *string, limit int32) ([]driver.Queue, error) {
-	return driver.Queues(a.Queries.ListQueues(ctx, afterName, limit))
+func (a adapter) ListQueues(ctx context.Context, afterName *string, kind string, limit int32) ([]driver.Queue, error) {
+	return driver.Queues(a.Queries.ListQueues(ctx, afterName, kind, limit))
 }
 
 func (a adapter) NextTombstone(ctx context.Context, now *int64) ([]driver.Queue, error) {
@@ -82,4 +82,44 @@ func (a adapter) ListAttempts(ctx context.Context, deliveryID int64) ([]driver.A
 
 func (a adapter) ListRemovals(ctx context.Context, limit int32) ([]driver.Removal, error) {
 	return driver.Removals(a.Queries.ListRemovals(ctx, limit))
+}
+
+func (a adapter) SizeStaged(ctx context.Context, limit int32) ([]driver.StagedSize, error) {
+	return driver.StagedSizes(a.Queries.SizeStaged(ctx, limit))
+}
+
+func (a adapter) GetStaged(ctx context.Context, ids []int64) ([]driver.Staged, error) {
+	return driver.StagedRows(a.Queries.GetStaged(ctx, ids))
+}
+
+func (a adapter) ListRejected(ctx context.Context, afterID int64, limit int32) ([]driver.Rejected, error) {
+	return driver.RejectedRows(a.Queries.ListRejected(ctx, afterID, limit))
+}
+
+func (a adapter) ReadLog(ctx context.Context, afterPosition *int64, limit int32) ([]driver.LogEntry, error) {
+	return driver.LogEntries(a.Queries.ReadLog(ctx, afterPosition, limit))
+}
+
+func (a adapter) ReadLogBySubject(ctx context.Context, label string, afterPosition *int64, limit int32) ([]driver.LogEntry, error) {
+	return driver.LogEntries(a.Queries.ReadLogBySubject(ctx, label, afterPosition, limit))
+}
+
+func (a adapter) ReadLogByTenant(ctx context.Context, label string, afterPosition *int64, limit int32) ([]driver.LogEntry, error) {
+	return driver.LogEntries(a.Queries.ReadLogByTenant(ctx, label, afterPosition, limit))
+}
+
+func (a adapter) ReadLogByType(ctx context.Context, label string, afterPosition *int64, limit int32) ([]driver.LogEntry, error) {
+	return driver.LogEntries(a.Queries.ReadLogByType(ctx, label, afterPosition, limit))
+}
+
+func (a adapter) GetConsumers(ctx context.Context, queueIDs []int64) ([]driver.Consumer, error) {
+	return driver.Consumers(a.Queries.GetConsumers(ctx, queueIDs))
+}
+
+func (a adapter) AllConsumers(ctx context.Context) ([]driver.Consumer, error) {
+	return driver.Consumers(a.Queries.AllConsumers(ctx))
+}
+
+func (a adapter) UpdateConsumer(ctx context.Context, c driver.Consumer) error {
+	return a.Queries.UpdateConsumer(ctx, c)
 }

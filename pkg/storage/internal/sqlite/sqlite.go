@@ -92,3 +92,15 @@ func (a adapter) LockDeliveries(ctx context.Context, ids []int64) ([]driver.Deli
 func (a adapter) TryLockDeliveries(ctx context.Context, ids []int64) ([]driver.Delivery, error) {
 	return a.GetDeliveries(ctx, ids)
 }
+
+func (a adapter) LockConsumer(ctx context.Context, queueID int64) ([]driver.Consumer, error) {
+	return a.GetConsumers(ctx, []int64{queueID})
+}
+
+func (a adapter) TryLockConsumer(ctx context.Context, queueID int64) ([]driver.Consumer, error) {
+	return a.LockConsumer(ctx, queueID)
+}
+
+func (a adapter) LockCounter(ctx context.Context, name string) ([]int64, error) {
+	return a.GetCounter(ctx, name)
+}

@@ -48,7 +48,7 @@ func (q *Queries) CountStranded(ctx context.Context, now *int64, state string) (
 const countUnneededEvents = `-- name: CountUnneededEvents :one
 SELECT count(*)
 FROM waybill_events e
-WHERE NOT EXISTS (
+WHERE (e.position IS NULL OR e.position <= ?) AND NOT EXISTS (
     SELECT 1 FROM waybill_deliveries d
     WHERE d.event_id = e.id
       AND (d.state IN ('pending', 'leased', 'scheduled', 'blocked')
@@ -57,8 +57,8 @@ WHERE NOT EXISTS (
 )
 `
 
-func (q *Queries) CountUnneededEvents(ctx context.Context, deadCutoff int64, finishedCutoff int64) (int64, error) {
-	row := q.db.QueryRowContext(ctx, countUnneededEvents, deadCutoff, finishedCutoff)
+func (q *Queries) CountUnneededEvents(ctx context.Context, lowWater *int64, deadCutoff int64, finishedCutoff int64) (int64, error) {
+	row := q.db.QueryRowContext(ctx, countUnneededEvents, lowWater, deadCutoff, finishedCutoff)
 	var count int64
 	err := row.Scan(&count)
 	return count, err

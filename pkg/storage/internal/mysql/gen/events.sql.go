@@ -110,7 +110,7 @@ func (q *Queries) GetEventHeads(ctx context.Context, ids []int64) ([]GetEventHea
 }
 
 const getEvents = `-- name: GetEvents :many
-SELECT id, public_id, position, type, tenant, subject, source, actor, idempotency_key, content_type, occurred_at, created_at, metadata, headers, payload FROM waybill_events FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?)
+SELECT id, public_id, position, type, tenant, subject, source, actor, idempotency_key, content_type, occurred_at, created_at, size, metadata, headers, payload FROM waybill_events FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?)
 `
 
 func (q *Queries) GetEvents(ctx context.Context, ids []int64) ([]WaybillEvent, error) {
@@ -145,6 +145,7 @@ func (q *Queries) GetEvents(ctx context.Context, ids []int64) ([]WaybillEvent, e
 			&i.ContentType,
 			&i.OccurredAt,
 			&i.CreatedAt,
+			&i.Size,
 			&i.Metadata,
 			&i.Headers,
 			&i.Payload,

@@ -109,14 +109,16 @@ func (q *Queries) DeleteRemovals(ctx context.Context, deliveryIds []int64) error
 
 const deleteUnusedEvents = `-- name: DeleteUnusedEvents :execrows
 DELETE /*+ INDEX(waybill_events PRIMARY) */ FROM waybill_events
-WHERE waybill_events.id IN (/*SLICE:ids*/?)
+WHERE (waybill_events.position IS NULL OR waybill_events.position <= ?)
+  AND waybill_events.id IN (/*SLICE:ids*/?)
   AND (SELECT /*+ INDEX(d idx_event_id) */ d.id FROM waybill_deliveries d WHERE d.event_id = waybill_events.id LIMIT 1) IS NULL
 `
 
 // A scalar subquery runs once per event. NOT EXISTS may become a join that reads, and locks, every delivery.
-func (q *Queries) DeleteUnusedEvents(ctx context.Context, ids []int64) (int64, error) {
+func (q *Queries) DeleteUnusedEvents(ctx context.Context, lowWater *int64, ids []int64) (int64, error) {
 	query := deleteUnusedEvents
 	var queryParams []interface{}
+	queryParams = append(queryParams, lowWater)
 	if len(ids) > 0 {
 		for _, v := range ids {
 			queryParams = append(queryParams, v)

@@ -10,7 +10,7 @@ SELECT * FROM waybill_queues WHERE live_name = sqlc.arg(name) FOR UPDATE;
 SELECT * FROM waybill_queues WHERE id IN (sqlc.slice(ids));
 
 -- name: ListQueues :many
-SELECT * FROM waybill_queues WHERE live_name > sqlc.arg(after_name) ORDER BY live_name LIMIT ?;
+SELECT * FROM waybill_queues WHERE live_name > sqlc.arg(after_name) AND kind LIKE sqlc.arg(kind) ORDER BY live_name LIMIT ?;
 
 -- name: GetSources :many
 SELECT * FROM waybill_sources WHERE queue_id IN (sqlc.slice(queue_ids));

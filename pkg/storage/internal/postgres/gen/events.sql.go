@@ -82,7 +82,7 @@ func (q *Queries) GetEventHeads(ctx context.Context, ids []int64) ([]GetEventHea
 }
 
 const getEvents = `-- name: GetEvents :many
-SELECT id, public_id, position, type, tenant, subject, source, actor, idempotency_key, content_type, occurred_at, created_at, metadata, headers, payload FROM waybill_events WHERE id = ANY($1::bigint[])
+SELECT id, public_id, position, type, tenant, subject, source, actor, idempotency_key, content_type, occurred_at, created_at, size, metadata, headers, payload FROM waybill_events WHERE id = ANY($1::bigint[])
 `
 
 func (q *Queries) GetEvents(ctx context.Context, ids []int64) ([]WaybillEvent, error) {
@@ -107,6 +107,7 @@ func (q *Queries) GetEvents(ctx context.Context, ids []int64) ([]WaybillEvent, e
 			&i.ContentType,
 			&i.OccurredAt,
 			&i.CreatedAt,
+			&i.Size,
 			&i.Metadata,
 			&i.Headers,
 			&i.Payload,
@@ -123,11 +124,13 @@ func (q *Queries) GetEvents(ctx context.Context, ids []int64) ([]WaybillEvent, e
 
 const insertEvents = `-- name: InsertEvents :many
 INSERT INTO waybill_events (public_id, type, tenant, subject, source, actor, idempotency_key, content_type, created_at,
-                            metadata, headers, payload)
+                            position, occurred_at, size, metadata, headers, payload)
 SELECT unnest($1::bytea[]), unnest($2::text[]), unnest($3::text[]), unnest($4::text[]),
        unnest($5::text[]), unnest($6::text[]), unnest($7::text[]),
        unnest($8::text[]), unnest($9::bigint[]),
-       unnest($10::bytea[]), unnest($11::bytea[]), unnest($12::bytea[])
+       nullif(unnest($10::bigint[]), $11::bigint), nullif(unnest($12::bigint[]), $11::bigint),
+       unnest($13::bigint[]),
+       unnest($14::bytea[]), unnest($15::bytea[]), unnest($16::bytea[])
 ON CONFLICT (public_id) DO NOTHING
 RETURNING id, public_id, type, subject
 `
@@ -142,6 +145,10 @@ type InsertEventsParams struct {
 	IdempotencyKeys []string
 	ContentTypes    []string
 	CreatedAts      []int64
+	Positions       []int64
+	Absent          int64
+	OccurredAts     []int64
+	Sizes           []int64
 	Metadata        [][]byte
 	Headers         [][]byte
 	Payloads        [][]byte
@@ -165,6 +172,10 @@ func (q *Queries) InsertEvents(ctx context.Context, arg InsertEventsParams) ([]I
 		arg.IdempotencyKeys,
 		arg.ContentTypes,
 		arg.CreatedAts,
+		arg.Positions,
+		arg.Absent,
+		arg.OccurredAts,
+		arg.Sizes,
 		arg.Metadata,
 		arg.Headers,
 		arg.Payloads,

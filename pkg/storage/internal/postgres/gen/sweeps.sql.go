@@ -65,13 +65,13 @@ func (q *Queries) DeleteRemovals(ctx context.Context, deliveryIds []int64) error
 
 const deleteUnusedEvents = `-- name: DeleteUnusedEvents :execrows
 DELETE FROM waybill_events e
-WHERE e.id = ANY($1::bigint[])
+WHERE (e.position IS NULL OR e.position <= $1) IS TRUE AND e.id = ANY($2::bigint[])
   AND (SELECT d.id FROM waybill_deliveries d WHERE d.event_id = e.id LIMIT 1) IS NULL
 `
 
 // A scalar subquery runs once per event. NOT EXISTS may become a join that reads every delivery.
-func (q *Queries) DeleteUnusedEvents(ctx context.Context, ids []int64) (int64, error) {
-	result, err := q.db.Exec(ctx, deleteUnusedEvents, ids)
+func (q *Queries) DeleteUnusedEvents(ctx context.Context, lowWater *int64, ids []int64) (int64, error) {
+	result, err := q.db.Exec(ctx, deleteUnusedEvents, lowWater, ids)
 	if err != nil {
 		return 0, err
 	}

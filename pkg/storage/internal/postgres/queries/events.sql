@@ -4,10 +4,12 @@ SELECT (extract(epoch FROM statement_timestamp()) * 1000000)::bigint;
 
 -- name: InsertEvents :many
 INSERT INTO waybill_events (public_id, type, tenant, subject, source, actor, idempotency_key, content_type, created_at,
-                            metadata, headers, payload)
+                            position, occurred_at, size, metadata, headers, payload)
 SELECT unnest(@public_ids::bytea[]), unnest(@types::text[]), unnest(@tenants::text[]), unnest(@subjects::text[]),
        unnest(@sources::text[]), unnest(@actors::text[]), unnest(@idempotency_keys::text[]),
        unnest(@content_types::text[]), unnest(@created_ats::bigint[]),
+       nullif(unnest(@positions::bigint[]), @absent::bigint), nullif(unnest(@occurred_ats::bigint[]), @absent::bigint),
+       unnest(@sizes::bigint[]),
        unnest(@metadata::bytea[]), unnest(@headers::bytea[]), unnest(@payloads::bytea[])
 ON CONFLICT (public_id) DO NOTHING
 RETURNING id, public_id, type, subject;

@@ -10,7 +10,7 @@ SELECT * FROM waybill_queues WHERE live_name = @name FOR UPDATE;
 SELECT * FROM waybill_queues WHERE id = ANY(@ids::bigint[]);
 
 -- name: ListQueues :many
-SELECT * FROM waybill_queues WHERE live_name > @after_name ORDER BY live_name LIMIT sqlc.arg('limit');
+SELECT * FROM waybill_queues WHERE live_name > @after_name AND kind LIKE @kind ORDER BY live_name LIMIT sqlc.arg('limit');
 
 -- name: GetSources :many
 SELECT * FROM waybill_sources WHERE queue_id = ANY(@queue_ids::bigint[]);

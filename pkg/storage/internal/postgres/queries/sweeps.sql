@@ -23,5 +23,5 @@ DELETE FROM waybill_removals WHERE delivery_id = ANY(@delivery_ids::bigint[]);
 -- name: DeleteUnusedEvents :execrows
 -- A scalar subquery runs once per event. NOT EXISTS may become a join that reads every delivery.
 DELETE FROM waybill_events e
-WHERE e.id = ANY(@ids::bigint[])
+WHERE (e.position IS NULL OR e.position <= @low_water) IS TRUE AND e.id = ANY(@ids::bigint[])
   AND (SELECT d.id FROM waybill_deliveries d WHERE d.event_id = e.id LIMIT 1) IS NULL;

@@ -48,17 +48,17 @@ func (q *Queries) CountStranded(ctx context.Context, now *int64, state string) (
 const countUnneededEvents = `-- name: CountUnneededEvents :one
 SELECT count(*)
 FROM waybill_events e
-WHERE NOT EXISTS (
+WHERE (e.position IS NULL OR e.position <= ?1) AND NOT EXISTS (
     SELECT 1 FROM waybill_deliveries d
     WHERE d.event_id = e.id
       AND (d.state IN ('pending', 'leased', 'scheduled', 'blocked')
-        OR (d.state = 'dead' AND d.due_at > ?1)
-        OR (d.state <> 'dead' AND d.due_at > ?2))
+        OR (d.state = 'dead' AND d.due_at > ?2)
+        OR (d.state <> 'dead' AND d.due_at > ?3))
 )
 `
 
-func (q *Queries) CountUnneededEvents(ctx context.Context, deadCutoff int64, finishedCutoff int64) (int64, error) {
-	row := q.db.QueryRowContext(ctx, countUnneededEvents, deadCutoff, finishedCutoff)
+func (q *Queries) CountUnneededEvents(ctx context.Context, lowWater *int64, deadCutoff int64, finishedCutoff int64) (int64, error) {
+	row := q.db.QueryRowContext(ctx, countUnneededEvents, lowWater, deadCutoff, finishedCutoff)
 	var count int64
 	err := row.Scan(&count)
 	return count, err

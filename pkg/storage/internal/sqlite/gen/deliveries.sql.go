@@ -80,6 +80,15 @@ func (q *Queries) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]W
 	return items, nil
 }
 
+const discardDeadLetter = `-- name: DiscardDeadLetter :exec
+UPDATE waybill_deliveries SET dead_letter_in = NULL WHERE id = ?1
+`
+
+func (q *Queries) DiscardDeadLetter(ctx context.Context, id int64) error {
+	_, err := q.db.ExecContext(ctx, discardDeadLetter, id)
+	return err
+}
+
 const getDeliveries = `-- name: GetDeliveries :many
 SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replayed_by, dead_letter_in, subject_key, unblock_at FROM waybill_deliveries WHERE id IN (/*SLICE:ids*/?)
 `

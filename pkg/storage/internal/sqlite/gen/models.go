@@ -17,6 +17,26 @@ type WaybillAttempt struct {
 	CreatedAt  int64
 }
 
+type WaybillConsumer struct {
+	EventTypes      []byte
+	MaxAttempts     *int64
+	MaxBackoff      *int64
+	Position        int64
+	LeaseToken      int64
+	DueAt           int64
+	HandedCount     int64
+	HandedPosition  int64
+	ScannedPosition int64
+	RedriveID       *int64
+	AckedToken      int64
+	Attempts        int64
+	LastError       *string
+	SinglyUntil     int64
+	SeenAt          int64
+	Missed          int64
+	QueueID         int64
+}
+
 type WaybillDelivery struct {
 	ID           int64
 	QueueID      int64
@@ -46,6 +66,7 @@ type WaybillEvent struct {
 	ContentType    string
 	OccurredAt     *int64
 	CreatedAt      int64
+	Size           int64
 	Metadata       []byte
 	Headers        []byte
 	Payload        []byte

@@ -270,11 +270,11 @@ func (q *Queries) InsertSource(ctx context.Context, queueID int64) error {
 }
 
 const listQueues = `-- name: ListQueues :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE live_name > ?1 ORDER BY live_name LIMIT CAST(?2 AS int4)
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE live_name > ?1 AND kind LIKE ?2 ORDER BY live_name LIMIT CAST(?3 AS int4)
 `
 
-func (q *Queries) ListQueues(ctx context.Context, afterName *string, limit int32) ([]WaybillQueue, error) {
-	rows, err := q.db.QueryContext(ctx, listQueues, afterName, limit)
+func (q *Queries) ListQueues(ctx context.Context, afterName *string, kind string, limit int32) ([]WaybillQueue, error) {
+	rows, err := q.db.QueryContext(ctx, listQueues, afterName, kind, limit)
 	if err != nil {
 		return nil, err
 	}

@@ -110,12 +110,14 @@ func (q *Queries) DeleteRemovals(ctx context.Context, deliveryIds []int64) error
 const deleteUnusedEvents = `-- name: DeleteUnusedEvents :execrows
 DELETE FROM waybill_events
 WHERE NOT EXISTS (SELECT 1 FROM waybill_deliveries d WHERE d.event_id = waybill_events.id)
+  AND (waybill_events.position IS NULL OR waybill_events.position <= ?1)
   AND waybill_events.id IN (/*SLICE:ids*/?)
 `
 
-func (q *Queries) DeleteUnusedEvents(ctx context.Context, ids []int64) (int64, error) {
+func (q *Queries) DeleteUnusedEvents(ctx context.Context, lowWater *int64, ids []int64) (int64, error) {
 	query := deleteUnusedEvents
 	var queryParams []interface{}
+	queryParams = append(queryParams, lowWater)
 	if len(ids) > 0 {
 		for _, v := range ids {
 			queryParams = append(queryParams, v)

@@ -7,7 +7,7 @@ ON CONFLICT (live_name) DO NOTHING;
 SELECT * FROM waybill_queues WHERE id IN (sqlc.slice(ids));
 
 -- name: ListQueues :many
-SELECT * FROM waybill_queues WHERE live_name > @after_name ORDER BY live_name LIMIT CAST(sqlc.arg('limit') AS int4);
+SELECT * FROM waybill_queues WHERE live_name > @after_name AND kind LIKE @kind ORDER BY live_name LIMIT CAST(sqlc.arg('limit') AS int4);
 
 -- name: GetSources :many
 SELECT * FROM waybill_sources WHERE queue_id IN (sqlc.slice(queue_ids));

@@ -19,4 +19,5 @@ DELETE FROM waybill_removals WHERE delivery_id IN (sqlc.slice(delivery_ids));
 -- name: DeleteUnusedEvents :execrows
 DELETE FROM waybill_events
 WHERE NOT EXISTS (SELECT 1 FROM waybill_deliveries d WHERE d.event_id = waybill_events.id)
+  AND (waybill_events.position IS NULL OR waybill_events.position <= @low_water)
   AND waybill_events.id IN (sqlc.slice(ids));

@@ -1,0 +1,43 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/waybillhq/waybill"
+)
+
+type trackCommand struct {
+	Table        string   `arg:"" help:"The application's table. On PostgreSQL it may be SCHEMA.TABLE."`
+	Prefix       string   `help:"Start of the events' types. The default is the table's name."`
+	TenantColumn string   `placeholder:"COLUMN" help:"The column that holds each row's tenant."`
+	Actor        string   `placeholder:"SQL" help:"An expression for who made the change, such as NEW.updated_by."`
+	Exclude      []string `placeholder:"COLUMN" help:"Columns to leave out."`
+	Remove       bool     `help:"Stop tracking the table."`
+	DryRun       bool     `help:"Print the SQL and change nothing."`
+}
+
+func (t trackCommand) Run(ctx context.Context, call *invocation) error {
+	return call.withClient(ctx, t.DryRun, func(client *waybill.Client) error {
+		tracked, err := client.Track(ctx, t.Table, waybill.TrackOptions{
+			Prefix: t.Prefix, TenantColumn: t.TenantColumn, Actor: t.Actor, Exclude: t.Exclude, Remove: t.Remove, DryRun: t.DryRun,
+		})
+		if err != nil {
+			return err
+		}
+		for _, warning := range tracked.Warnings {
+			call.log.WarnContext(ctx, warning)
+		}
+		switch {
+		case t.DryRun:
+			for _, statement := range tracked.Statements {
+				fmt.Fprintf(call.stdout, "%s;\n", statement)
+			}
+		case t.Remove:
+			fmt.Fprintf(call.stdout, "%q is not tracked\n", t.Table)
+		default:
+			fmt.Fprintf(call.stdout, "%q is tracked\n", t.Table)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,111 @@
+package cloudevent
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"io"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/waybillhq/waybill/internal/jsonx"
+	"github.com/waybillhq/waybill/pkg/outbox"
+)
+
+// The extensions that Waybill gives a meaning.
+const (
+	tenantAttribute   = "tenant"
+	actorAttribute    = "actor"
+	idAttribute       = "waybillid"
+	positionAttribute = "waybillposition" // A string, since a CloudEvent's integers have 32 bits.
+
+	// metadataAttribute holds, as a JSON object in a string, the metadata that cannot be attributes of their own.
+	metadataAttribute = "waybillmetadata"
+)
+
+// defaultSource is for an event that has none, since a CloudEvent must.
+const defaultSource = "/waybill"
+
+var reserved = []string{
+	"specversion", "id", "source", "type", "subject", "time", "datacontenttype", "data",
+	tenantAttribute, actorAttribute, idAttribute, positionAttribute, metadataAttribute,
+}
+
+// Write writes a stored event in the JSON format. One that came as a CloudEvent keeps the id that it came with.
+func Write(w io.Writer, e outbox.Event, id outbox.ID, position int64) error {
+	a, err := extensionsOf(e.Metadata)
+	if err != nil {
+		return err
+	}
+	a.set("specversion", "1.0")
+	a.set("id", id.String())
+	if e.KeyPerSource {
+		a.set("id", e.Key)
+	}
+	a.set("source", asReference(cmp.Or(e.Source, defaultSource)))
+	a.set("type", e.Type)
+	a.set("subject", e.Subject)
+	a.set("time", e.OccurredAt.UTC().Format(time.RFC3339Nano))
+	a.set("datacontenttype", e.ContentType)
+	a.set(tenantAttribute, e.Tenant)
+	a.set(actorAttribute, e.Actor)
+	a.set(idAttribute, id.String())
+	if position != 0 {
+		a.set(positionAttribute, strconv.FormatInt(position, 10))
+	}
+
+	if isJSON(e.ContentType) && jsonx.Embeddable(e.Payload) {
+		return jsonx.WriteWith(w, a, "data", jsonx.Raw(e.Payload))
+	}
+	a.set("data_base64", base64.StdEncoding.EncodeToString(e.Payload))
+	text, err := json.Marshal(a)
+	if err != nil {
+		return err
+	}
+	return jsonx.Raw(text)(w)
+}
+
+// extensionsOf makes an extension of each member that can be one, and packs the others together.
+func extensionsOf(metadata json.RawMessage) (attributes, error) {
+	all, packed := attributes{}, attributes{}
+	if len(metadata) == 0 {
+		return all, nil
+	}
+	if err := json.Unmarshal(metadata, &all); err != nil {
+		return nil, err
+	}
+	for name, value := range all {
+		if !canBeExtension(name, value) {
+			packed[name] = value
+			delete(all, name)
+		}
+	}
+	if len(packed) == 0 {
+		return all, nil
+	}
+	text, err := json.Marshal(packed)
+	all.set(metadataAttribute, string(text))
+	return all, err
+}
+
+func canBeExtension(name string, value json.RawMessage) bool {
+	var text string
+	isText := json.Unmarshal(value, &text) == nil
+	if name == "dataschema" {
+		schema, err := url.Parse(text)
+		return isText && err == nil && schema.IsAbs()
+	}
+	return attributeName.MatchString(name) && !slices.Contains(reserved, name) && isScalar(value) && !strings.ContainsFunc(text, unicode.IsControl)
+}
+
+// asReference escapes a source that is not a URI reference already.
+func asReference(source string) string {
+	if _, err := url.Parse(source); err != nil || strings.ContainsFunc(source, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return strings.ReplaceAll(url.PathEscape(source), ":", "%3A")
+	}
+	return source
+}

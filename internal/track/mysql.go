@@ -1,0 +1,106 @@
+package track
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/waybillhq/waybill/internal/slicex"
+)
+
+// mysql's triggers run as their definer without being told to. Each is one statement, so it needs no DELIMITER.
+type mysql struct{}
+
+func (mysql) inspect(ctx context.Context, conn *sql.Conn, name string) (table, error) {
+	t := table{name: name, quoted: quote("`", name)}
+	if _, err := conn.ExecContext(ctx, "SET NAMES utf8mb4"); err != nil {
+		return t, err
+	}
+	var engine string
+	err := conn.QueryRowContext(ctx, `SELECT engine FROM information_schema.tables
+		WHERE table_schema = DATABASE() AND table_name = ? AND table_type = 'BASE TABLE'`, name).Scan(&engine)
+	switch {
+	case errors.Is(err, sql.ErrNoRows):
+		return t, nil
+	case err != nil:
+		return t, err
+	case engine != "InnoDB":
+		return t, fmt.Errorf("its engine is %s, whose changes are not in one transaction with their events", engine)
+	}
+	err = t.readColumns(ctx, conn, `
+		SELECT c.column_name, c.data_type, COALESCE(k.ordinal_position, 0)
+		FROM information_schema.columns c
+		LEFT JOIN information_schema.key_column_usage k ON k.table_schema = c.table_schema AND k.table_name = c.table_name
+			AND k.column_name = c.column_name AND k.constraint_name = 'PRIMARY'
+		WHERE c.table_schema = DATABASE() AND c.table_name = ?
+		ORDER BY c.ordinal_position`, name)
+	if err != nil {
+		return t, err
+	}
+	return t, t.readDrops(ctx, conn, `
+		SELECT CONCAT('DROP TRIGGER ', trigger_name) FROM information_schema.triggers
+		WHERE trigger_schema = DATABASE() AND event_object_table = ? AND trigger_name REGEXP '^waybill_track_[a-z0-9_]+$'
+		ORDER BY trigger_name`, name)
+}
+
+// frame locks the table, since MySQL commits each DDL statement and a write could fall between two.
+func (mysql) frame(t table) (before, after []string) {
+	return []string{"SET NAMES utf8mb4", "SET SESSION lock_wait_timeout = 2", "LOCK TABLES " + t.quoted + " WRITE"}, []string{"UNLOCK TABLES"}
+}
+
+func (mysql) probe(expression string) []string {
+	return []string{"DO " + expression}
+}
+
+func (m mysql) create(t tracking) (statements, warnings []string) {
+	for _, c := range changes {
+		asText := func(col column) string { return "CONVERT(" + m.value(c.row, col) + " USING utf8mb4)" }
+		statement := fmt.Sprintf("CREATE TRIGGER %s_%s AFTER %s ON %s FOR EACH ROW\nINSERT INTO waybill_outbox %s\nSELECT %s, CONCAT(%s), %s, %s,\n  JSON_OBJECT('table', %s, 'row', %s)",
+			t.objectName(), strings.ToLower(c.verb), c.verb, t.quoted, outboxColumns,
+			m.literal(t.prefix+c.suffix), strings.Join(t.subjectParts(m.literal, asText), ", "), t.tenantOr(asText), t.actorFor(c.row),
+			m.literal(t.name), m.row(t, c.row))
+		if c.verb == "UPDATE" { // As bytes, since the columns' collations may ignore case, accents and trailing spaces.
+			statement += fmt.Sprintf("\nFROM DUAL WHERE CAST(%s AS BINARY)\n  <> CAST(%s AS BINARY)", m.row(t, "OLD"), m.row(t, "NEW"))
+		}
+		statements = append(statements, statement)
+	}
+	return statements, []string{
+		"on MySQL, dropping or renaming a column that these triggers use makes every write to the table fail; " +
+			"first track the table again with that column left out, and only then change it",
+		"the triggers run as the account that created them, and every write to the table fails if that account is dropped",
+	}
+}
+
+func (m mysql) row(t tracking, row string) string {
+	members := slicex.Map(t.tracked, func(c column) string { return m.literal(c.name) + ", " + m.value(row, c) })
+	return "JSON_OBJECT(" + strings.Join(members, ", ") + ")"
+}
+
+var mysqlSpatial = []string{"geometry", "point", "linestring", "polygon", "multipoint", "multilinestring", "multipolygon", "geomcollection"}
+
+// value replaces the types that JSON_OBJECT would write in a form of MySQL's own, or in the writer's time zone.
+func (mysql) value(row string, c column) string {
+	value := row + "." + quote("`", c.name)
+	switch {
+	case strings.HasSuffix(c.dataType, "binary"), strings.HasSuffix(c.dataType, "blob"), c.dataType == "vector":
+		return "LOWER(HEX(" + value + "))"
+	case c.dataType == "bit":
+		return "CAST(" + value + " AS UNSIGNED)"
+	case c.dataType == "timestamp":
+		return "DATE_FORMAT(TIMESTAMP '1970-01-01 00:00:00.000000' + INTERVAL UNIX_TIMESTAMP(" + value + ") SECOND, '%Y-%m-%dT%H:%i:%s.%f+00:00')"
+	case slices.Contains(mysqlSpatial, c.dataType):
+		return "ST_AsText(" + value + ")"
+	}
+	return value
+}
+
+// literal uses hex for a backslash, whose meaning depends on the SQL mode.
+func (mysql) literal(text string) string {
+	if strings.Contains(text, `\`) {
+		return fmt.Sprintf("CONVERT(X'%x' USING utf8mb4)", text)
+	}
+	return quote("'", text)
+}

@@ -1,0 +1,266 @@
+// Package track installs the triggers that turn changes to an application's table into outbox events.
+//
+// A trigger only inserts into waybill_outbox, and checks nothing, so that it does not fail the application's write.
+// Columns are tracked by a list of names, so one that is added or renamed later cannot leak into events unnoticed.
+package track
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"database/sql"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/waybillhq/waybill/internal/check"
+	"github.com/waybillhq/waybill/internal/database"
+	"github.com/waybillhq/waybill/internal/slicex"
+	"github.com/waybillhq/waybill/pkg/storage"
+)
+
+// Options has the fields of waybill.TrackOptions, which documents them.
+type Options struct {
+	Prefix       string
+	TenantColumn string
+	Actor        string
+	Exclude      []string
+	Remove       bool
+	DryRun       bool
+}
+
+// Result has the fields of waybill.Tracked.
+type Result struct {
+	Statements []string
+	Warnings   []string
+}
+
+// table is what the catalog says.
+type table struct {
+	name   string
+	quoted string // With its schema, where there is one.
+
+	columns []column
+	key     []column
+
+	// drop has the statements that remove its present tracking.
+	drop []string
+}
+
+type column struct {
+	name     string
+	dataType string
+	keyOrder int // From 1, or 0 if it is not in the primary key.
+}
+
+// tracking is checked options for a table.
+type tracking struct {
+	table
+	tracked []column
+	tenant  *column
+	prefix  string
+	actor   string
+}
+
+// change is one of the three things that can happen to a row.
+type change struct {
+	verb, suffix string
+	row          string // NEW or OLD.
+}
+
+var changes = []change{{"INSERT", ".created", "NEW"}, {"UPDATE", ".updated", "NEW"}, {"DELETE", ".deleted", "OLD"}}
+
+// dialect is what differs between the servers.
+type dialect interface {
+	// inspect returns a table with no columns if there is none of that name.
+	inspect(ctx context.Context, conn *sql.Conn, name string) (table, error)
+
+	// create returns the statements that install tracking, and any warnings.
+	create(t tracking) (statements, warnings []string)
+
+	// frame returns the statements around a change that make it atomic for the table's writers, and that give up
+	// quickly on a lock, since those writers queue behind it.
+	frame(t table) (before, after []string)
+
+	// probe returns statements that fail if an expression would fail to compile in a trigger.
+	probe(expression string) []string
+}
+
+// Run installs or removes tracking.
+func Run(ctx context.Context, db *database.DB, namespace database.Namespace, name string, options Options) (Result, error) {
+	if err := cmp.Or(check.Text("table's name", name, check.MaxLabel), check.Text("actor", options.Actor, check.MaxMetadata)); err != nil {
+		return Result{}, err
+	}
+	d := map[database.Dialect]dialect{database.MySQL: mysql{}, database.Postgres: postgres{namespace}, database.SQLite: sqlite{}}[db.Dialect]
+	conn, err := db.SQL.Conn(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	defer database.Discard(conn) // With its settings, and with its locks after a failure.
+
+	t, err := d.inspect(ctx, conn, name)
+	if err != nil {
+		return Result{}, fmt.Errorf("inspect the table %q: %w", name, err)
+	}
+	if len(t.columns) == 0 {
+		return Result{}, check.Errorf(storage.ErrNotFound, "there is no table named %q that this role can see", name)
+	}
+	result, err := plan(ctx, conn, d, t, options)
+	if err != nil || options.DryRun {
+		return result, err
+	}
+	if err := execAll(ctx, conn, result.Statements); err != nil {
+		return Result{}, fmt.Errorf("change the triggers of %q: %w%s", name, err, remedyFor(err))
+	}
+	return result, nil
+}
+
+func plan(ctx context.Context, conn *sql.Conn, d dialect, t table, options Options) (result Result, err error) {
+	var create []string
+	if options.Remove && len(t.drop) == 0 {
+		return Result{Warnings: []string{fmt.Sprintf("%q is not being tracked", t.name)}}, nil
+	}
+	if !options.Remove {
+		tr, err := newTracking(t, options)
+		if err != nil {
+			return result, err
+		}
+		// MySQL and SQLite accept a trigger whose body is wrong, and then fail every write to the table.
+		if err := execAll(ctx, conn, d.probe(tr.actorForProbe())); err != nil {
+			return result, check.Errorf(check.ErrInvalid, "the actor is not a valid expression: %w", err)
+		}
+		if create, result.Warnings = d.create(tr); len(t.key) == 0 {
+			result.Warnings = append(result.Warnings, fmt.Sprintf("%q has no primary key, so the subject of its events is just its name", t.name))
+		}
+	}
+	before, after := d.frame(t)
+	result.Statements = slices.Concat(before, t.drop, create, after)
+	return result, nil
+}
+
+func newTracking(t table, options Options) (tracking, error) {
+	tr := tracking{table: t, prefix: cmp.Or(options.Prefix, t.name), actor: cmp.Or(strings.TrimSpace(options.Actor), "NULL")}
+	if strings.HasPrefix(strings.ToLower(t.name), "waybill_") {
+		return tr, check.Errorf(check.ErrInvalid, "%s is one of Waybill's own tables", t.name)
+	}
+	if err := check.Text("prefix", tr.prefix, check.MaxLabel-len(".created")); err != nil {
+		return tr, err
+	}
+	if options.Prefix == "waybill" || strings.HasPrefix(options.Prefix, "waybill.") || strings.HasSuffix(options.Prefix, ".") || strings.Contains(options.Prefix, "*") {
+		return tr, check.Errorf(check.ErrInvalid, "the prefix %q must not be waybill, end in a dot or contain *", options.Prefix)
+	}
+	for _, name := range options.Exclude {
+		if _, err := t.column(name); err != nil {
+			return tr, err
+		}
+	}
+	tr.tracked = slices.DeleteFunc(slices.Clone(t.columns), func(c column) bool { return slices.Contains(options.Exclude, c.name) })
+	if len(tr.tracked) == 0 {
+		return tr, check.Errorf(check.ErrInvalid, "every column is left out")
+	}
+	if options.TenantColumn == "" {
+		return tr, nil
+	}
+	tenant, err := t.column(options.TenantColumn)
+	tr.tenant = &tenant
+	return tr, err
+}
+
+func (t table) column(name string) (column, error) {
+	names := slicex.Map(t.columns, func(c column) string { return c.name })
+	at := slices.Index(names, name)
+	if at < 0 {
+		return column{}, check.Errorf(check.ErrInvalid, "%q has no column %q; it has %q", t.name, name, names)
+	}
+	return t.columns[at], nil
+}
+
+// readColumns fills in the columns and the key from a query of name, type and place in the key.
+func (t *table) readColumns(ctx context.Context, conn *sql.Conn, query string, args ...any) error {
+	err := database.EachRow(ctx, conn, query, args, func(rows *sql.Rows) error {
+		var c column
+		err := rows.Scan(&c.name, &c.dataType, &c.keyOrder)
+		c.dataType = strings.ToLower(c.dataType)
+		if t.columns = append(t.columns, c); c.keyOrder > 0 {
+			t.key = append(t.key, c)
+		}
+		return err
+	})
+	slices.SortFunc(t.key, func(a, b column) int { return cmp.Compare(a.keyOrder, b.keyOrder) })
+	return err
+}
+
+// readDrops fills in the statements from a query that gives one in each row.
+func (t *table) readDrops(ctx context.Context, conn *sql.Conn, query string, args ...any) error {
+	return database.EachRow(ctx, conn, query, args, func(rows *sql.Rows) error {
+		t.drop = append(t.drop, "")
+		return rows.Scan(&t.drop[len(t.drop)-1])
+	})
+}
+
+// objectName is short and plain, whatever the table is called.
+func (t table) objectName() string {
+	sum := sha256.Sum256([]byte(t.quoted))
+	return fmt.Sprintf("waybill_track_%x", sum[:6])
+}
+
+var rowColumn = regexp.MustCompile("(?i)\\bNEW\\.(\"(?:[^\"]|\"\")+\"|`(?:[^`]|``)+`|[\\pL\\d_$]+)")
+
+// actorFor returns the actor's expression on the row NEW or OLD.
+func (t tracking) actorFor(row string) string {
+	return "(" + rowColumn.ReplaceAllString(t.actor, row+".$1") + ")"
+}
+
+func (t tracking) actorForProbe() string {
+	return "(" + rowColumn.ReplaceAllStringFunc(t.actor, func(reference string) string {
+		return "(SELECT probe." + reference[len("NEW."):] + " FROM " + t.quoted + " probe LIMIT 0)"
+	}) + ")"
+}
+
+// subjectParts returns the expressions that, joined, are TABLE/KEY. In a key of several columns, % and / are escaped so
+// that two rows cannot have one subject.
+func (t tracking) subjectParts(literal func(string) string, asText func(column) string) []string {
+	parts := []string{literal(t.name)}
+	for _, c := range t.key {
+		value := "coalesce(" + asText(c) + ", '')"
+		if len(t.key) > 1 {
+			value = "replace(replace(" + value + ", '%', '%25'), '/', '%2F')"
+		}
+		parts = append(parts, "'/'", value)
+	}
+	return parts
+}
+
+func (t tracking) tenantOr(asText func(column) string) string {
+	if t.tenant == nil {
+		return "NULL"
+	}
+	return asText(*t.tenant)
+}
+
+const outboxColumns = "(type, subject, tenant, actor, payload)"
+
+func quote(mark, text string) string {
+	return mark + strings.ReplaceAll(text, mark, mark+mark) + mark
+}
+
+func execAll(ctx context.Context, conn *sql.Conn, statements []string) error {
+	for _, statement := range statements {
+		if _, err := conn.ExecContext(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func remedyFor(err error) string {
+	switch database.Classify(err) {
+	case database.LockTimeout, database.Contended:
+		return "; an open transaction holds the table or waybill_outbox, and nothing was changed, so try again"
+	case database.Denied:
+		return "; on PostgreSQL the role must own the table and be able to create in Waybill's schema; on MySQL it needs " +
+			"SELECT, TRIGGER and LOCK TABLES and, with the binary log on, SUPER or log_bin_trust_function_creators"
+	}
+	return ""
+}

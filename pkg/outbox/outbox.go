@@ -1,0 +1,144 @@
+// Package outbox records events in the application's own transaction: they exist if and only if it commits.
+//
+// It is all that an application needs in order to emit. It links no SQLite and no HTTP server, opens no connection, and
+// needs no right but INSERT on waybill_outbox. Another process, such as waybill serve, creates that table and reads it.
+//
+// An emit is a plain INSERT that reads nothing, so it never waits for Waybill or for another emitter.
+package outbox
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/waybillhq/waybill/internal/check"
+	"github.com/waybillhq/waybill/internal/slicex"
+	"github.com/waybillhq/waybill/internal/staged"
+)
+
+// Event is something that happened. Only its type is required.
+type Event struct {
+	// Type is what consumers choose by, such as "invoice.paid".
+	Type string
+
+	// Payload is any bytes. Nil means {}.
+	Payload []byte
+
+	// ContentType is application/json by default if the payload is JSON.
+	ContentType string
+
+	Tenant string
+
+	// Subject names what the event is about, such as "invoices/42".
+	Subject string
+
+	// Key makes repeats harmless for as long as the first event is retained. A repeat within the tenant gets the
+	// first event's id, and makes no second event.
+	Key string
+
+	// KeyPerSource makes the key unique only within Source, as a CloudEvent's id is.
+	KeyPerSource bool
+
+	// Source names where it happened, and Actor who did it.
+	Source string
+	Actor  string
+
+	// OccurredAt is when it happened. It is kept to the microsecond.
+	OccurredAt time.Time
+
+	// Metadata is a JSON object, for such things as an API version, previous values or trace context.
+	Metadata json.RawMessage
+}
+
+// Dialect is a kind of database.
+type Dialect string
+
+// The dialects.
+const (
+	MySQL    Dialect = "mysql"
+	Postgres Dialect = "postgres"
+	SQLite   Dialect = "sqlite"
+)
+
+// The kinds of error for events that are refused before any SQL runs. They are the same as package waybill's.
+var (
+	// ErrInvalid is an event that breaks a rule or a limit.
+	ErrInvalid = check.ErrInvalid
+
+	// ErrTooLarge is a payload over the limit. It is also an ErrInvalid.
+	ErrTooLarge = check.ErrTooLarge
+)
+
+// Options are the settings of an [Emitter].
+type Options struct {
+	// Dialect is required, since a transaction cannot be asked without running SQL in it.
+	Dialect Dialect
+
+	// Schema is the PostgreSQL schema or MySQL database of waybill_outbox, if the connection's default is another.
+	Schema string
+
+	// MaxPayload is the largest payload in bytes, up to 256 MiB. The default is 1 MiB.
+	MaxPayload int64
+}
+
+// Emitter writes events. It holds no connection, and is safe for concurrent use.
+type Emitter struct {
+	writer staged.Writer
+}
+
+// New returns an emitter.
+func New(options Options) (*Emitter, error) {
+	if d := options.Dialect; d != MySQL && d != Postgres && d != SQLite {
+		return nil, check.Errorf(ErrInvalid, "the dialect %q is not %s, %s or %s", d, MySQL, Postgres, SQLite)
+	}
+	if err := check.PayloadLimit(options.MaxPayload); err != nil {
+		return nil, err
+	}
+	maxPayload := cmp.Or(options.MaxPayload, staged.DefaultMaxPayload)
+	return &Emitter{staged.Writer{Dialect: string(options.Dialect), Schema: options.Schema, MaxPayload: maxPayload}}, nil
+}
+
+// SQLTx is a *sql.Tx, or anything that stands for one, such as GORM's tx.Statement.ConnPool or sqlc's DBTX.
+type SQLTx interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+}
+
+// PgxTx is a pgx.Tx, or anything that stands for one.
+type PgxTx interface {
+	Exec(ctx context.Context, query string, args ...any) (pgconn.CommandTag, error)
+}
+
+// Emit records up to 1,000 events in order, and returns their ids. After an [ErrInvalid] nothing was written and the
+// transaction is still usable. After any other error, roll it back.
+func (e *Emitter) Emit(ctx context.Context, tx SQLTx, events ...Event) ([]ID, error) {
+	return e.emit(events, func(s staged.Statement) error {
+		_, err := tx.ExecContext(ctx, s.SQL, s.Args...)
+		return err
+	})
+}
+
+// EmitPgx is Emit for pgx.
+func (e *Emitter) EmitPgx(ctx context.Context, tx PgxTx, events ...Event) ([]ID, error) {
+	return e.emit(events, func(s staged.Statement) error {
+		_, err := tx.Exec(ctx, s.SQL, s.Args...)
+		return err
+	})
+}
+
+func (e *Emitter) emit(events []Event, exec func(staged.Statement) error) ([]ID, error) {
+	ids, statements, err := e.writer.Prepare(slicex.Map(events, func(e Event) staged.Event { return staged.Event(e) }))
+	if err != nil {
+		return nil, err
+	}
+	for _, statement := range statements {
+		if err := exec(statement); err != nil {
+			return nil, fmt.Errorf("insert into waybill_outbox: %w", err)
+		}
+	}
+	return slicex.Map(ids, func(id [16]byte) ID { return id }), nil
+}

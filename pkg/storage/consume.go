@@ -1,0 +1,209 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"time"
+
+	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
+)
+
+// ConsumerLease is the right to move one consumer's cursor.
+type ConsumerLease struct {
+	Consumer string
+	Token    string
+}
+
+// Batch is a consumer's next events.
+type Batch struct {
+	// Events are in the order of their positions. If there are none, there is no lease either.
+	Events []Event
+
+	Lease ConsumerLease
+
+	// Deadline is a time on this process's clock until which the lease is sure to last, unless it is extended.
+	Deadline time.Time
+
+	// Attempt counts from 1.
+	Attempt int
+
+	// Redrive is true if the one event is a dead letter that was replayed, and so is out of order.
+	Redrive bool
+
+	// Missed is as in [Consumer].
+	Missed int64
+}
+
+const (
+	// A consumer that finds nothing still notes that it is alive. While it has no event to lose, it can do so rarely.
+	seenWhileBehind   = time.Second
+	seenWhileCaughtUp = time.Minute
+
+	// claimRounds bounds one look for events when all that there is to read does not match.
+	claimRounds = 100
+)
+
+// ClaimEvents leases a consumer to the caller, and returns its next events. It returns none if there are none, or if
+// the consumer is held, paused or backing off. Ack or fail the batch before its lease ends: an expired lease counts
+// as a failure.
+func (s *Store) ClaimEvents(ctx context.Context, consumer string, options ClaimOptions) (Batch, error) {
+	limit, err := options.complete()
+	if err != nil {
+		return Batch{}, err
+	}
+	giveUp := time.Now().Add(options.Wait)
+	c := &eventClaim{store: s, name: consumer, limit: limit, options: options}
+	if found, err := c.look(ctx); found || err != nil || options.Wait == 0 {
+		return c.batch, err
+	}
+	err = s.waiters.wait(ctx, c.queueID, true, giveUp, func() (bool, error) { return c.look(ctx) })
+	return c.batch, err
+}
+
+// eventClaim is one call of ClaimEvents.
+type eventClaim struct {
+	store   *Store
+	name    string
+	limit   int32
+	options ClaimOptions
+
+	queueID  int64
+	batch    Batch
+	eventIDs []int64
+	unread   bool // The scan stopped before the end of the log.
+}
+
+// look relays as well, because a program that only ever consumes must still see what is emitted.
+func (c *eventClaim) look(ctx context.Context) (found bool, err error) {
+	for range claimRounds {
+		pass, relayErr := c.store.relayIfStaged(ctx)
+		if err := c.try(ctx); err != nil || len(c.batch.Events) > 0 {
+			return err == nil, err
+		}
+		if !c.unread && !pass.full {
+			return false, relayErr
+		}
+	}
+	return false, nil
+}
+
+// try makes one claim, in the same two steps as a claim of deliveries.
+func (c *eventClaim) try(ctx context.Context) error {
+	c.batch, c.eventIDs, c.unread = Batch{}, nil, false
+	var worthIt bool
+	err := c.store.readNow(ctx, func(t *tx) (err error) {
+		worthIt, err = c.peek(t)
+		return err
+	})
+	if err != nil || !worthIt {
+		return err
+	}
+
+	token, deadline := max(newToken(), 1), time.Now().Add(c.options.Lease)
+	err = c.store.write(ctx, func(t *tx) error { return c.lease(t, token) })
+	if errors.Is(err, ErrLocked) {
+		return nil
+	}
+	if err != nil || len(c.eventIDs) == 0 {
+		return err
+	}
+	lease := ConsumerLease{Consumer: c.name, Token: strconv.FormatInt(token, 16)}
+	events, err := c.store.loadInOrder(ctx, c.eventIDs)
+	if err != nil || len(events) < len(c.eventIDs) { // Short only if the lease was lost and retention came by meanwhile.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), endTimeout)
+		defer cancel()
+		_ = c.store.ReleaseEvents(ctx, lease, 0) // If this fails too, the lease expires.
+		return err
+	}
+	c.batch.Events, c.batch.Lease, c.batch.Deadline = events, lease, deadline
+	return nil
+}
+
+// peek reports whether a claim could change anything. It lets an idle consumer poll without writing.
+func (c *eventClaim) peek(t *tx) (bool, error) {
+	queue, row, err := t.findConsumer(c.name, (*tx).getConsumer)
+	if err != nil {
+		return false, err
+	}
+	c.queueID, c.batch.Missed = queue.ID, row.Missed
+	head, err := t.counter(logHead)
+	behind, silence := row.Position < head, durationOf(t.now-row.SeenAt)
+	switch {
+	case err != nil || row.DueAt > t.now:
+		return false, err
+	case silence > seenWhileCaughtUp || behind && silence > seenWhileBehind:
+		return true, nil
+	case queue.Paused:
+		return false, nil
+	case behind || row.LeaseToken != 0:
+		return true, nil
+	}
+	redriven, err := t.ListDeliveries(t.ctx, driver.DeliveryPage{State: string(Pending), AfterQueue: queue.ID, LastQueue: queue.ID, Limit: 1})
+	return len(redriven) > 0, err
+}
+
+func (c *eventClaim) lease(t *tx, token int64) error {
+	c.eventIDs = nil
+	queue, row, err := t.findConsumer(c.name, (*tx).tryLockConsumer)
+	if err != nil || row.DueAt > t.now {
+		return err
+	}
+	if row.LeaseToken != 0 {
+		if err := t.failConsumer(&row, AttemptExpired, expiredLease); err != nil {
+			return err
+		}
+	}
+	if !queue.Paused {
+		if err = c.handRedrive(t, &row, token); err == nil && len(c.eventIDs) == 0 {
+			err = c.handEvents(t, &row)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if c.batch.Missed = row.Missed; len(c.eventIDs) > 0 {
+		row.LeaseToken, row.DueAt, row.HandedCount = token, t.after(c.options.Lease), int64(len(c.eventIDs))
+	}
+	row.SeenAt = t.now
+	return t.UpdateConsumer(t.ctx, row)
+}
+
+// handRedrive takes a dead letter that was replayed. Its delivery is leased along with the consumer.
+func (c *eventClaim) handRedrive(t *tx, row *driver.Consumer, token int64) error {
+	found, err := t.WalkQueue(t.ctx, string(Pending), row.QueueID, 1)
+	if err != nil || len(found) == 0 {
+		return err
+	}
+	d := found[0]
+	row.RedriveID, c.eventIDs = &d.ID, []int64{d.EventID}
+	c.batch.Redrive, c.batch.Attempt = true, int(d.Attempts)+1
+	return t.LeaseDeliveries(t.ctx, token, t.after(c.options.Lease), []int64{d.ID})
+}
+
+// handEvents moves the cursor over the events before the first that matches, so that they are never read again and do
+// not hold back retention.
+func (c *eventClaim) handEvents(t *tx, row *driver.Consumer) error {
+	types, err := typesOf(*row)
+	if err != nil {
+		return err
+	}
+	search := scan{
+		read: t.wholeLog, matches: func(e driver.LogEntry) bool { return types.match(e.Type) },
+		limit: c.limit, bytes: c.options.MaxBytes, position: row.Position,
+	}
+	if row.Position < row.SinglyUntil {
+		search.limit = 1
+	}
+	if err := search.run(); err != nil {
+		return err
+	}
+	if len(search.found) == 0 {
+		row.Position, c.unread = search.position, !search.ended
+		return nil
+	}
+	row.Position = *search.found[0].Position - 1
+	row.HandedPosition, row.ScannedPosition = *search.found[len(search.found)-1].Position, search.position
+	c.eventIDs, c.batch.Redrive, c.batch.Attempt = entryIDs(search.found), false, int(row.Attempts)+1
+	return nil
+}

@@ -1,0 +1,118 @@
+package storage
+
+import (
+	"context"
+
+	"github.com/waybillhq/waybill/internal/slicex"
+	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
+)
+
+// The outbox log is the events that have a position. These counters in waybill_meta describe it. Each starts at 0.
+const (
+	logHead = "log_head" // The last position. The relay holds its lock.
+	logTime = "log_time" // When that event was created.
+
+	// lowWaterMark is the last position that retention has passed. Whoever moves it, or puts a cursor anywhere but
+	// forwards, holds its lock.
+	lowWaterMark = "log_low_water"
+)
+
+// scanRows is the most entries of the log that one call reads in search of those that match.
+const scanRows = 10 * MaxBatch
+
+func (t *tx) counter(name string) (int64, error) {
+	values, err := t.GetCounter(t.ctx, name)
+	if err != nil || len(values) == 0 {
+		return 0, err
+	}
+	return values[0], nil
+}
+
+func (t *tx) lockCounter(name string) (int64, error) {
+	values, err := t.LockCounter(t.ctx, name)
+	if err == nil && len(values) == 0 {
+		if err = t.EnsureCounter(t.ctx, name); err == nil {
+			values, err = t.LockCounter(t.ctx, name)
+		}
+	}
+	return only(values, err)
+}
+
+// lastBefore returns the last position whose event was created before a time, or the low-water mark if none that is
+// retained was. Positions have no gaps and times never go backwards, so it can bisect instead of needing an index.
+func (t *tx) lastBefore(micros int64) (int64, error) {
+	low, err := t.counter(lowWaterMark)
+	if err != nil {
+		return 0, err
+	}
+	high, err := t.counter(logHead)
+	for err == nil && low < high {
+		middle := low + (high-low)/2
+		var next []driver.LogEntry
+		if next, err = t.ReadLog(t.ctx, &middle, 1); len(next) > 0 && next[0].CreatedAt < micros {
+			low = middle + 1
+		} else {
+			high = middle
+		}
+	}
+	return low, err
+}
+
+// scan is a bounded search of the log.
+type scan struct {
+	read    func(after *int64, limit int32) ([]driver.LogEntry, error)
+	matches func(driver.LogEntry) bool
+	limit   int32
+	bytes   int64
+
+	// position is where the search begins, and then how far it has got: found has all that match up to there.
+	position int64
+	found    []driver.LogEntry
+
+	// ended is true if there is nothing after position.
+	ended bool
+}
+
+// run reads as little as it would need if every entry matched, and twice as much each time that falls short.
+func (s *scan) run() error {
+	for step, read := min(s.limit+1, MaxBatch), 0; read < scanRows; step = min(2*step, MaxBatch) {
+		entries, err := s.read(new(s.position), step)
+		if err != nil {
+			return err
+		}
+		for _, entry := range entries {
+			if s.matches(entry) {
+				if s.bytes -= entry.Size; len(s.found) == int(s.limit) || s.bytes < 0 && len(s.found) > 0 {
+					return nil
+				}
+				s.found = append(s.found, entry)
+			}
+			s.position = *entry.Position
+		}
+		if s.ended = len(entries) < int(step); s.ended || len(s.found) == int(s.limit) {
+			return nil
+		}
+		read += len(entries)
+	}
+	return nil
+}
+
+func (t *tx) wholeLog(after *int64, limit int32) ([]driver.LogEntry, error) {
+	return t.ReadLog(t.ctx, after, limit)
+}
+
+// loadInOrder returns those of the events that are still there.
+func (s *Store) loadInOrder(ctx context.Context, ids []int64) ([]Event, error) {
+	loaded, err := s.loadEvents(ctx, ids)
+	events := make([]Event, 0, len(loaded))
+	for _, id := range ids {
+		if event, ok := loaded[id]; ok {
+			events = append(events, event)
+		}
+	}
+	return events, err
+}
+
+func entryIDs(entries []driver.LogEntry) []int64 {
+	return slicex.Map(entries, func(e driver.LogEntry) int64 { return e.ID })
+}

@@ -1,0 +1,35 @@
+package storage
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/waybillhq/waybill/internal/check"
+)
+
+const maxPatterns = 100
+
+// patterns choose event types. Each is a type, a prefix such as "invoice.*", or "*". None at all means every type.
+type patterns []string
+
+func (p patterns) check() error {
+	if len(p) > maxPatterns {
+		return errorf(ErrInvalid, "there are %d event types; the limit is %d", len(p), maxPatterns)
+	}
+	for _, pattern := range p {
+		if err := check.Text("event type", pattern, check.MaxLabel); err != nil {
+			return err
+		}
+		if fixed := strings.TrimSuffix(pattern, ".*"); pattern != "*" && (fixed == "" || strings.Contains(fixed, "*")) {
+			return errorf(ErrInvalid, `the event type %q must be exact, like "invoice.paid", a prefix, like "invoice.*", or "*"`, pattern)
+		}
+	}
+	return nil
+}
+
+func (p patterns) match(eventType string) bool {
+	return len(p) == 0 || slices.ContainsFunc(p, func(pattern string) bool {
+		prefix, isPrefix := strings.CutSuffix(pattern, "*") // The prefix keeps its dot.
+		return eventType == pattern || isPrefix && strings.HasPrefix(eventType, prefix)
+	})
+}

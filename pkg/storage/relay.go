@@ -1,0 +1,215 @@
+package storage
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/waybillhq/waybill/internal/check"
+	"github.com/waybillhq/waybill/internal/slicex"
+	"github.com/waybillhq/waybill/internal/units"
+	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
+)
+
+const (
+	// relayBytes bounds one pass, as MaxBatch does in rows.
+	relayBytes = 8 * units.MiB
+
+	// labelBytes is more than the metadata and labels of any valid event.
+	labelBytes = 2 * check.MaxMetadata
+
+	// catchUpPasses bounds the relaying that a read does for the sake of seeing what was just emitted.
+	catchUpPasses = 20
+
+	// relayLine is where the background relay waits. No queue has this id.
+	relayLine = 0
+)
+
+// relay moves committed rows from waybill_outbox into the log.
+//
+// Each pass reads from the start of that table, and sees only what is committed. Order therefore never depends on how
+// ids were handed out, and a transaction that stays open holds back only its own events.
+type relay struct {
+	// turn makes this process's passes wait here instead of in the database, where each would hold a connection.
+	turn *semaphore.Weighted
+
+	// limit follows the number of rows that fit into a pass, because MySQL reads a whole value to learn its length.
+	limit int32
+}
+
+func newRelay() relay {
+	return relay{turn: semaphore.NewWeighted(1), limit: MaxBatch}
+}
+
+// Relay waits up to a minute for staged events, and makes one pass over them. Claims of events relay by themselves,
+// so this only keeps the log current when nobody is consuming.
+func (u Upkeep) Relay(ctx context.Context) error {
+	return u.store.waiters.wait(ctx, relayLine, true, time.Now().Add(time.Minute), func() (bool, error) {
+		pass, err := u.store.relayIfStaged(ctx)
+		return pass.taken > 0, err
+	})
+}
+
+// catchUp relays what has been committed so far, so that a read sees it. A read should work without that, as on a
+// read-only server, so a failure is only logged.
+func (s *Store) catchUp(ctx context.Context) {
+	for range catchUpPasses {
+		pass, err := s.relayIfStaged(ctx)
+		if err != nil && ctx.Err() == nil {
+			s.log.WarnContext(ctx, "cannot relay, so the newest events are not visible", "error", err)
+		}
+		if err != nil || !pass.full {
+			return
+		}
+	}
+}
+
+func (s *Store) relayIfStaged(ctx context.Context) (relayPass, error) {
+	var first []int64
+	err := s.read(ctx, func(t *tx) (err error) {
+		first, err = t.FirstStaged(t.ctx)
+		return err
+	})
+	if err != nil || len(first) == 0 {
+		return relayPass{}, err
+	}
+	if err := s.relay.turn.Acquire(ctx, 1); err != nil {
+		return relayPass{}, err
+	}
+	defer s.relay.turn.Release(1)
+
+	var pass relayPass
+	err = s.write(ctx, func(t *tx) error {
+		pass = relayPass{maxPayload: s.writer.MaxPayload}
+		return pass.run(t, s.relay.limit)
+	})
+	if err != nil {
+		return relayPass{}, fmt.Errorf("relay staged events: %w", err)
+	}
+	if pass.full {
+		s.relay.limit = int32(min(2*pass.taken, MaxBatch)) //nolint:gosec // Bounded on this line.
+	}
+	for _, r := range pass.rejected {
+		s.log.ErrorContext(ctx, "a staged event was set aside in waybill_rejected", "reason", r.reason)
+	}
+	return pass, nil
+}
+
+// relayPass is one transaction of the relay.
+type relayPass struct {
+	maxPayload int64
+
+	taken    int
+	full     bool // There may be more.
+	rejected []rejection
+}
+
+type rejection struct {
+	stagedID int64
+	reason   string
+}
+
+func (p *relayPass) run(t *tx, limit int32) error {
+	head, err := t.lockCounter(logHead)
+	if err != nil {
+		return err
+	}
+	seen, err := t.SizeStaged(t.ctx, limit)
+	if err != nil || len(seen) == 0 {
+		return err
+	}
+	rows := withinBudget(seen, relayBytes, func(row driver.StagedSize) int64 { return row.Size })
+	p.taken, p.full = len(rows), len(rows) < len(seen) || len(seen) == int(limit)
+
+	events, err := p.load(t, rows)
+	if err != nil {
+		return err
+	}
+	if events, err = t.withoutRepeats(events); err != nil {
+		return err
+	}
+	if err := t.appendToLog(head, events); err != nil {
+		return err
+	}
+	for _, r := range p.rejected {
+		if err := t.RejectStaged(t.ctx, cleanText(r.reason, check.MaxSubject), t.now, r.stagedID); err != nil {
+			return err
+		}
+	}
+	return t.DeleteStaged(t.ctx, slicex.Map(rows, func(row driver.StagedSize) int64 { return row.ID }))
+}
+
+// load returns the valid events in order, and notes the others. It does not read one that is plainly too large.
+func (p *relayPass) load(t *tx, sizes []driver.StagedSize) ([]driver.Event, error) {
+	var ids []int64
+	for _, row := range sizes {
+		if limit := p.limitFor(row.Checked); row.Size > limit+labelBytes {
+			reason := fmt.Sprintf("the row is %s; the limit on a payload is %s", units.Size(row.Size), units.Size(limit))
+			p.rejected = append(p.rejected, rejection{row.ID, reason})
+		} else {
+			ids = append(ids, row.ID)
+		}
+	}
+	rows, err := t.GetStaged(t.ctx, ids)
+	events := make([]driver.Event, 0, len(rows))
+	for _, row := range rows {
+		if event, err := readStaged(row, p.limitFor(len(row.PublicID) > 0)); err != nil {
+			p.rejected = append(p.rejected, rejection{row.ID, fmt.Sprintf("an event of type %.80q: %v", row.Type, err)})
+		} else {
+			events = append(events, event)
+		}
+	}
+	return events, err
+}
+
+// limitFor leaves the limit to an emitter that has checked the event, since it has told its caller yes.
+func (p *relayPass) limitFor(checked bool) int64 {
+	if checked {
+		return check.PayloadCeiling
+	}
+	return p.maxPayload
+}
+
+// withoutRepeats needs the lock on the log's head, which is what keeps two repeats from racing.
+func (t *tx) withoutRepeats(events []driver.Event) ([]driver.Event, error) {
+	known, err := t.FindEvents(t.ctx, slicex.Map(events, func(e driver.Event) []byte { return e.PublicID }))
+	taken := make(map[EventID]bool, len(events))
+	for _, event := range known {
+		taken[EventID(event.PublicID)] = true
+	}
+	var fresh []driver.Event
+	for _, event := range events {
+		if id := EventID(event.PublicID); !taken[id] {
+			fresh, taken[id] = append(fresh, event), true
+		}
+	}
+	return fresh, err
+}
+
+func (t *tx) appendToLog(head int64, events []driver.Event) error {
+	if len(events) == 0 {
+		return nil
+	}
+	last, err := t.lockCounter(logTime)
+	if err != nil {
+		return err
+	}
+	t.now = max(t.now, last) // The pass before may have begun later, or the clock may have been set back.
+	for i := range events {
+		events[i].Position = new(head + int64(i) + 1)
+	}
+	inserted, err := t.insertEvents(events)
+	if err != nil {
+		return err
+	}
+	if len(inserted) < len(events) { // To commit would leave a gap. The next pass will see it as a repeat.
+		return errorf(ErrConflict, "a staged event's id was taken by a webhook or a job")
+	}
+	if err := t.SetCounter(t.ctx, t.now, logTime); err != nil {
+		return err
+	}
+	t.logged = true
+	return t.SetCounter(t.ctx, head+int64(len(events)), logHead)
+}

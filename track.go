@@ -1,0 +1,47 @@
+package waybill
+
+import (
+	"context"
+
+	"github.com/waybillhq/waybill/internal/track"
+)
+
+// TrackOptions are the settings of [Client.Track]. The zero value is ready to use.
+type TrackOptions struct {
+	// Prefix starts the events' types. The default is the table's name.
+	Prefix string
+
+	// TenantColumn holds each row's tenant.
+	TenantColumn string
+
+	// Actor is an SQL expression for who made the change. In it, NEW.column is a column of the row, even a deleted one.
+	// It is run as it is, with the rights of the role that calls Track, so it must not come from a user.
+	Actor string
+
+	// Exclude names columns to leave out. A change to those alone emits nothing.
+	Exclude []string
+
+	// Remove stops tracking.
+	Remove bool
+
+	// DryRun only returns the SQL.
+	DryRun bool
+}
+
+// Tracked is what [Client.Track] did, or would do.
+type Tracked struct {
+	Statements []string
+
+	// Warnings are for whoever maintains the table.
+	Warnings []string
+}
+
+// Track installs triggers on an application's table that emit PREFIX.created, .updated and .deleted, with
+// {"table": ..., "row": {...}} as the payload and TABLE/KEY as the subject. It tracks the columns that the table has
+// now, and replaces any tracking that was there, so call it again after the table changes.
+//
+// On PostgreSQL the table may be written as SCHEMA.TABLE.
+func (c *Client) Track(ctx context.Context, table string, options TrackOptions) (Tracked, error) {
+	result, err := track.Run(ctx, c.db, c.namespace, table, track.Options(options))
+	return Tracked(result), err
+}
