@@ -10,8 +10,8 @@ TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/waybill-tools
 SQLC := $(TOOLS)/sqlc-$(SQLC_VERSION)/sqlc
 LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
 
-MODULES := . bench tools/testdb
-TEST ?= ./...
+MODULES := . bench examples/gorm tools/testdb
+GO_TEST := go test -race -count=1
 WITH_SERVERS = bin/testdb -mysql='$(MYSQL)' -postgres='$(POSTGRES)'
 
 .PHONY: build run test bench lint vet generate check-generated testdb
@@ -23,7 +23,7 @@ run: build
 	@exec bin/waybill serve $(ARGS)
 
 test: testdb
-	$(WITH_SERVERS) go test -race -count=1 $(TEST)
+	$(WITH_SERVERS) $(if $(TEST),$(GO_TEST) $(TEST),sh -c '$(GO_TEST) ./... && cd examples/gorm && $(GO_TEST) ./...')
 
 bench: testdb
 	$(WITH_SERVERS) -stock go -C bench run . $(ARGS)

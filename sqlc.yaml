@@ -50,3 +50,10 @@ sql:
         emit_pointers_for_null_types: true
         overrides:
           - { db_type: int4, go_type: int32 }
+
+  # The application in examples/outbox.
+  - engine: sqlite
+    schema: examples/outbox/schema.sql
+    queries: examples/outbox/queries.sql
+    gen:
+      go: { package: shop, out: examples/outbox/shop, omit_unused_structs: true, emit_json_tags: true }

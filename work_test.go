@@ -25,8 +25,13 @@ import (
 // working starts Work. stop begins its shutdown, and returns its result.
 func working(t *testing.T, client *waybill.Client, options waybill.WorkOptions, handler waybill.Handler) (stop func() error) {
 	t.Helper()
+	return inBackground(t, func(ctx context.Context) error { return client.Work(ctx, queue, handler, options) })
+}
+
+func inBackground(t *testing.T, run func(context.Context) error) (stop func() error) {
+	t.Helper()
 	ctx, cancel := context.WithCancel(t.Context())
-	done := dbtest.Go(func() error { return client.Work(ctx, queue, handler, options) })
+	done := dbtest.Go(func() error { return run(ctx) })
 	stop = sync.OnceValue(func() error {
 		cancel()
 		return dbtest.Receive(t, done)

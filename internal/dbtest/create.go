@@ -74,11 +74,11 @@ func (db *DB) createOnServer(ctx context.Context) error {
 		return err
 	}
 	db.Driver = map[database.Dialect]string{database.MySQL: "mysql", database.Postgres: "pgx"}[db.Dialect]
-	if db.Admin, err = sql.Open(db.Driver, db.dsn(server)); err != nil {
+	if db.Admin, err = sql.Open(db.Driver, db.DSNOf(server)); err != nil {
 		return err
 	}
 	server.Path = "/" + db.Name
-	db.URL, db.DSN = server.String(), db.dsn(server)
+	db.URL, db.DSN = server.String(), db.DSNOf(server)
 	_, err = db.Admin.ExecContext(ctx, "CREATE DATABASE "+db.Name)
 	return err
 }
@@ -95,7 +95,8 @@ func (db *DB) parse(address string) (*url.URL, error) {
 	return &url.URL{Scheme: "mysql", User: url.UserPassword(config.User, config.Passwd), Host: config.Addr}, nil
 }
 
-func (db *DB) dsn(u *url.URL) string {
+// DSNOf turns a URL into what sql.Open takes.
+func (db *DB) DSNOf(u *url.URL) string {
 	if db.Dialect == database.Postgres {
 		return u.String()
 	}
