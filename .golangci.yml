@@ -35,6 +35,7 @@ linters:
         - G404 # math/rand makes jitter only; tokens and keys come from crypto/rand.
     testifylint:
       disable:
+        - encoded-compare # Payloads are compared byte for byte.
         - expected-actual # It takes any struct literal for the expected value.
         - require-error # require must not be used off the test's goroutine.
     nolintlint:

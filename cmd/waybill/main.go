@@ -3,7 +3,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/waybillhq/waybill"
 	"github.com/waybillhq/waybill/internal/config"
 	"github.com/waybillhq/waybill/internal/database"
 )
@@ -79,20 +77,14 @@ func run(ctx context.Context, args, environment []string, stdout, stderr io.Writ
 	return command.Run(call)
 }
 
-// withClient runs a command that does one thing to a database that is there already.
-func (call *invocation) withClient(ctx context.Context, dryRun bool, use func(*waybill.Client) error) error {
-	// A mistyped path should not become a new, empty database.
+// checkDatabaseExists keeps a mistyped path from becoming a new, empty database.
+func (call *invocation) checkDatabaseExists() error {
 	if db, err := database.ParseURL(call.DB); err == nil && db.Dialect == database.SQLite {
 		if _, err := os.Stat(db.Path); err != nil {
 			return fmt.Errorf("there is no such database; name one with --db: %w", err)
 		}
 	}
-	call.Client.Schema.VerifyOnly = call.Client.Schema.VerifyOnly || dryRun
-	client, err := waybill.Open(ctx, call.DB, call.Client)
-	if err != nil {
-		return err
-	}
-	return errors.Join(use(client), client.Close())
+	return nil
 }
 
 func newLogger(w io.Writer, settings config.Config) *slog.Logger {

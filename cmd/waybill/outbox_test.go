@@ -117,19 +117,19 @@ func TestSixteenEmittersAndThreeRelaysOneOfWhichIsKilled(t *testing.T) {
 }
 
 func TestTrackPrintsOrInstallsItsTriggers(t *testing.T) {
-	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
-		f.DB.Exec(t, "CREATE TABLE users (id bigint PRIMARY KEY, org text, a text, b text)")
+	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+		db.Exec(t, "CREATE TABLE users (id bigint PRIMARY KEY, org text, a text, b text)")
 		track := func(want string, args ...string) {
-			output, err := invoke(t, []string{"WAYBILL_DB=" + f.DB.URL}, append([]string{"track", "users"}, args...)...)
+			output, err := invoke(t, []string{"WAYBILL_DB=" + db.URL}, append([]string{"track", "users"}, args...)...)
 			require.NoError(t, err)
 			require.Contains(t, output, want)
-			f.DB.Exec(t, "INSERT INTO users SELECT count(*), 'acme', 'x', 'y' FROM users")
+			db.Exec(t, "INSERT INTO users SELECT count(*), 'acme', 'x', 'y' FROM users")
 		}
 		track("CREATE TRIGGER waybill_track", "--dry-run")
 		track(`"users" is tracked`, "--prefix", "user", "--tenant-column", "org", "--actor", "'cli'", "--exclude", "a,b")
 		track(`"users" is not tracked`, "--remove")
 
-		events := f.History(waybill.EventFilter{})
+		events := fixture.New(t, db, db.URL, waybill.Options{}).History(waybill.EventFilter{})
 		require.Len(t, events, 1)
 		require.Equal(t, []string{"user.created", "acme", "cli"}, []string{events[0].Type, events[0].Tenant, events[0].Actor})
 		require.JSONEq(t, `{"table": "users", "row": {"id": 1, "org": "acme"}}`, string(events[0].Payload))

@@ -14,17 +14,25 @@ type reapCommand struct {
 }
 
 func (r reapCommand) Run(ctx context.Context, call *invocation) error {
-	return call.withClient(ctx, r.DryRun, func(client *waybill.Client) error {
-		results, err := client.Reap(ctx, waybill.ReapOptions{DryRun: r.DryRun})
-		heading := "REMOVED"
-		if r.DryRun {
-			heading = "WOULD REMOVE"
-		}
-		table := tabwriter.NewWriter(call.stdout, 0, 0, 2, ' ', 0)
-		fmt.Fprintf(table, "SWEEP\t%s\n", heading)
-		for _, result := range results {
-			fmt.Fprintf(table, "%s\t%d\n", result.Sweep, result.Rows)
-		}
-		return errors.Join(err, table.Flush())
-	})
+	if err := call.checkDatabaseExists(); err != nil {
+		return err
+	}
+	call.Client.Schema.VerifyOnly = call.Client.Schema.VerifyOnly || r.DryRun
+	client, err := waybill.Open(ctx, call.DB, call.Client)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+
+	results, err := client.Reap(ctx, waybill.ReapOptions{DryRun: r.DryRun})
+	heading := "REMOVED"
+	if r.DryRun {
+		heading = "WOULD REMOVE"
+	}
+	table := tabwriter.NewWriter(call.stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(table, "SWEEP\t%s\n", heading)
+	for _, result := range results {
+		fmt.Fprintf(table, "%s\t%d\n", result.Sweep, result.Rows)
+	}
+	return errors.Join(err, table.Flush())
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/waybillhq/waybill"
+	"github.com/waybillhq/waybill/internal/database"
+	"github.com/waybillhq/waybill/internal/track"
+	"github.com/waybillhq/waybill/pkg/schema"
 )
 
 type trackCommand struct {
@@ -18,26 +20,45 @@ type trackCommand struct {
 }
 
 func (t trackCommand) Run(ctx context.Context, call *invocation) error {
-	return call.withClient(ctx, t.DryRun, func(client *waybill.Client) error {
-		tracked, err := client.Track(ctx, t.Table, waybill.TrackOptions{
-			Prefix: t.Prefix, TenantColumn: t.TenantColumn, Actor: t.Actor, Exclude: t.Exclude, Remove: t.Remove, DryRun: t.DryRun,
-		})
-		if err != nil {
-			return err
+	tracked, err := t.track(ctx, call)
+	if err != nil {
+		return err
+	}
+	for _, warning := range tracked.Warnings {
+		call.log.WarnContext(ctx, warning)
+	}
+	switch {
+	case t.DryRun:
+		for _, statement := range tracked.Statements {
+			fmt.Fprintf(call.stdout, "%s;\n", statement)
 		}
-		for _, warning := range tracked.Warnings {
-			call.log.WarnContext(ctx, warning)
-		}
-		switch {
-		case t.DryRun:
-			for _, statement := range tracked.Statements {
-				fmt.Fprintf(call.stdout, "%s;\n", statement)
-			}
-		case t.Remove:
-			fmt.Fprintf(call.stdout, "%q is not tracked\n", t.Table)
-		default:
-			fmt.Fprintf(call.stdout, "%q is tracked\n", t.Table)
-		}
-		return nil
+	case t.Remove:
+		fmt.Fprintf(call.stdout, "%q is not tracked\n", t.Table)
+	default:
+		fmt.Fprintf(call.stdout, "%q is tracked\n", t.Table)
+	}
+	return nil
+}
+
+// track needs no client, so a dry run works before Waybill has any table, and adds none.
+func (t trackCommand) track(ctx context.Context, call *invocation) (track.Result, error) {
+	if err := call.checkDatabaseExists(); err != nil {
+		return track.Result{}, err
+	}
+	db, err := database.Open(ctx, call.DB, 1)
+	if err != nil {
+		return track.Result{}, err
+	}
+	defer db.Close()
+	namespace, err := database.FindNamespace(ctx, db.SQL, db.Dialect, call.Client.Schema.Name)
+	if err == nil && !t.DryRun {
+		call.Client.Schema.Logger = call.log
+		err = schema.EnsureSchema(ctx, db.SQL, call.Client.Schema)
+	}
+	if err != nil {
+		return track.Result{}, err
+	}
+	return track.Run(ctx, db, namespace, t.Table, track.Options{
+		Prefix: t.Prefix, TenantColumn: t.TenantColumn, Actor: t.Actor, Exclude: t.Exclude, Remove: t.Remove, DryRun: t.DryRun,
 	})
 }

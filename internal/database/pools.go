@@ -35,7 +35,6 @@ func openMySQL(config *mysql.Config, connections int) (*sql.DB, error) {
 	// The connections are Waybill's alone, so they are set up once instead of for each transaction.
 	session := MySQLLimits()
 	session["autocommit"] = "1"
-	session["transaction_isolation"] = "'READ-COMMITTED'"
 	for name, value := range session {
 		if err := config.Apply(mysql.AddParam(name, value)); err != nil {
 			return nil, err
@@ -54,23 +53,31 @@ func openMySQL(config *mysql.Config, connections int) (*sql.DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	db := sql.OpenDB(impatientConnector{connector, config.Timeout})
+	db := sql.OpenDB(mysqlConnector{connector, config.Timeout})
 	db.SetMaxOpenConns(connections)
 	db.SetMaxIdleConns(connections)
 	db.SetConnMaxIdleTime(IdleLimit / 3) // wait_timeout also ends connections that are idle in the pool.
 	return db, nil
 }
 
-// impatientConnector bounds the handshake too. The MySQL driver's own timeout ends when the socket is open.
-type impatientConnector struct {
+// mysqlConnector bounds the handshake too, since the driver's own timeout ends when the socket is open.
+type mysqlConnector struct {
 	driver.Connector
 	timeout time.Duration
 }
 
-func (c impatientConnector) Connect(ctx context.Context) (driver.Conn, error) {
+func (c mysqlConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	return c.Connector.Connect(ctx)
+	conn, err := c.Connector.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// Not as a variable: MariaDB and old servers call it otherwise, and must get far enough to be refused by name.
+	if _, err := conn.(driver.ExecerContext).ExecContext(ctx, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED", nil); err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return conn, nil
 }
 
 func openPostgres(ctx context.Context, config *pgxpool.Config, connections int) (*pgxpool.Pool, error) {

@@ -222,9 +222,9 @@ func TestFailureBacksOffIsolatesTheEventAndMakesItADeadLetter(t *testing.T) {
 		require.Equal(t, []string{"a"}, f.Read(10))
 		require.Equal(t, []string{"b"}, f.Read(10))
 		f.Register(storage.ConsumerOptions{MaxBackoff: 5 * time.Minute})
-		for _, seconds := range []time.Duration{2, 4, 8, 16, 32, 64, 128, 256, 300} {
+		for _, seconds := range []int{2, 4, 8, 16, 32, 64, 128, 256, 300} {
 			failNext(t, f, "poison")
-			backsOff(seconds * time.Second)
+			backsOff(time.Duration(seconds) * time.Second)
 		}
 		failNext(t, f, "poison")
 		require.Equal(t, []string{"c", "d"}, f.Read(10))
@@ -261,12 +261,11 @@ func TestDeadLetterIsRedrivenOrDiscarded(t *testing.T) {
 		f.Register(storage.ConsumerOptions{MaxAttempts: 1})
 		f.Happen("poison")
 		failNext(t, f, "poison")
-		redrive := func() storage.DeliveryID {
+		redrive := func() {
 			letters := deadLetters(t, f)
 			require.Len(t, letters, 1)
-			replay, err := f.Replay(t.Context(), letters[0].ID)
+			_, err := f.Replay(t.Context(), letters[0].ID)
 			require.NoError(t, err)
-			return replay.ID
 		}
 		redrive()
 		failNext(t, f, "poison")
