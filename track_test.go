@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -51,7 +52,7 @@ func TestTrackedTableEmitsItsChangesAndNothingElse(t *testing.T) {
 		options := waybill.TrackOptions{Prefix: "user", TenantColumn: "org", Actor: "upper(NEW.editor)", Exclude: []string{"password", "editor"}}
 		track(t, f, "users", waybill.TrackOptions{})
 		tracked := track(t, f, "users", options) // It replaces the first.
-		require.Equal(t, db.Dialect == database.MySQL, strings.Contains(strings.Join(tracked.Warnings, ""), "dropping or renaming a column"))
+		require.Equal(t, db.Dialect == database.MySQL, strings.Contains(strings.Join(tracked.Warnings, ""), "on MySQL, dropping or renaming a column"))
 
 		db.Exec(t, "INSERT INTO users VALUES (9007199254740993, 7, 'ann', 'hunter2', 'root')")
 		for _, set := range []string{"name = 'ann'", "password = 'changed'", "name = 'Ann'", "name = 'Ann '", "name = NULL", "name = NULL"} {
@@ -158,5 +159,61 @@ func TestColumnsChangeInTheDocumentedOrder(t *testing.T) {
 		f.DB.Exec(t, "ALTER TABLE users ADD COLUMN secret text")
 		f.DB.Exec(t, "INSERT INTO users VALUES (1, 'hunter2')")
 		require.Equal(t, []string{`users.created|users/1|||{"row":{"id":1},"table":"users"}`}, changes(t, f))
+	})
+}
+
+func TestTablesThatSwappedNamesAreTrackedAgain(t *testing.T) {
+	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
+		for _, name := range []string{"orders", "orders_new"} {
+			f.DB.Exec(t, "CREATE TABLE "+name+" (id bigint PRIMARY KEY)")
+			track(t, f, name, waybill.TrackOptions{})
+		}
+		f.DB.Exec(t, "ALTER TABLE orders RENAME TO orders_old")
+		f.DB.Exec(t, "ALTER TABLE orders_new RENAME TO orders")
+		track(t, f, "orders", waybill.TrackOptions{})
+		track(t, f, "orders_old", waybill.TrackOptions{Remove: true})
+
+		f.DB.Exec(t, "INSERT INTO orders VALUES (1)")
+		f.DB.Exec(t, "INSERT INTO orders_old VALUES (2)")
+		require.Equal(t, []string{`orders.created|orders/1|||{"row":{"id":1},"table":"orders"}`}, changes(t, f))
+	})
+}
+
+func TestTrackingAgainDoesNotWaitForAnEmitter(t *testing.T) {
+	dbtest.On(t, servers, func(t *testing.T, db *dbtest.DB) {
+		f := fixture.New(t, db, db.URL, waybill.Options{})
+		db.Exec(t, "CREATE TABLE orders (id bigint PRIMARY KEY)")
+		track(t, f, "orders", waybill.TrackOptions{})
+		_, err := f.EmitTx(t.Context(), waybill.SQLTx(db.Begin(t)), waybill.OutboxEvent{Type: "open"})
+		require.NoError(t, err)
+		track(t, f, "orders", waybill.TrackOptions{})
+	})
+}
+
+func TestExtremeValuesDoNotFailTheWrite(t *testing.T) {
+	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
+		db := f.DB
+		db.Exec(t, "CREATE TABLE t (id bigint PRIMARY KEY, editor "+db.Pick("varbinary(2)", "bytea", "blob")+
+			", doc json, hidden json, n double precision, big "+db.Pick("longblob", "bytea", "blob")+")")
+		track(t, f, "t", waybill.TrackOptions{Actor: "NEW.editor", Exclude: []string{"hidden"}})
+		db.Exec(t, "INSERT INTO t (id, editor, n, big) VALUES (1, ?, 1234567890.123456, ?)", []byte{0xff, 0xfe}, []byte{1})
+		require.Regexp(t, `\|fffe\|.*"big":"01","doc":null`, changes(t, f)[0])
+
+		db.Exec(t, "UPDATE t SET n = 1234567890.123459")
+		var payload struct{ Row struct{ N float64 } }
+		require.NoError(t, json.Unmarshal([]byte(strings.SplitN(changes(t, f)[0], "|", 5)[4]), &payload))
+		require.Equal(t, "1234567890.123459", strconv.FormatFloat(payload.Row.N, 'f', -1, 64))
+
+		for set, want := range map[database.Dialect]map[string]string{
+			database.MySQL: {
+				"big = REPEAT('a', 34 * 1024 * 1024)":            `"big":{"omitted_bytes":35651584,`,
+				"doc = CONCAT(REPEAT('[', 99), REPEAT(']', 99))": `"doc":{"omitted_bytes":198,`,
+			},
+			database.Postgres: {`doc = '[1e999999]', hidden = '1e999999'`: `"doc":"[1e999999]"`},
+			database.SQLite:   {"n = 9e999": `"n":"Infinity"`},
+		}[db.Dialect] {
+			db.Exec(t, "UPDATE t SET "+set)
+			require.Contains(t, changes(t, f)[0], want)
+		}
 	})
 }

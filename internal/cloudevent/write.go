@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"io"
+	"mime"
 	"net/url"
 	"slices"
 	"strconv"
@@ -44,15 +45,17 @@ func Write(w io.Writer, e outbox.Event, id outbox.ID, position int64) error {
 	a.set("specversion", "1.0")
 	a.set("id", id.String())
 	if e.KeyPerSource {
-		a.set("id", e.Key)
+		a.set("id", printable(e.Key))
 	}
 	a.set("source", asReference(cmp.Or(e.Source, defaultSource)))
-	a.set("type", e.Type)
-	a.set("subject", e.Subject)
+	a.set("type", printable(e.Type))
+	a.set("subject", printable(e.Subject))
 	a.set("time", e.OccurredAt.UTC().Format(time.RFC3339Nano))
-	a.set("datacontenttype", e.ContentType)
-	a.set(tenantAttribute, e.Tenant)
-	a.set(actorAttribute, e.Actor)
+	if mediaType, _, err := mime.ParseMediaType(e.ContentType); err == nil && strings.Contains(mediaType, "/") {
+		a.set("datacontenttype", printable(e.ContentType))
+	}
+	a.set(tenantAttribute, printable(e.Tenant))
+	a.set(actorAttribute, printable(e.Actor))
 	a.set(idAttribute, id.String())
 	if position != 0 {
 		a.set(positionAttribute, strconv.FormatInt(position, 10))
@@ -88,7 +91,7 @@ func extensionsOf(metadata json.RawMessage) (attributes, error) {
 		return all, nil
 	}
 	text, err := json.Marshal(packed)
-	all.set(metadataAttribute, string(text))
+	all.set(metadataAttribute, printable(string(text)))
 	return all, err
 }
 
@@ -99,7 +102,17 @@ func canBeExtension(name string, value json.RawMessage) bool {
 		schema, err := url.Parse(text)
 		return isText && err == nil && schema.IsAbs()
 	}
-	return attributeName.MatchString(name) && !slices.Contains(reserved, name) && isScalar(value) && !strings.ContainsFunc(text, unicode.IsControl)
+	return attributeName.MatchString(name) && !slices.Contains(reserved, name) && isScalar(value) && printable(text) == text
+}
+
+// printable replaces the characters that a CloudEvent's attributes may not have.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || unicode.Is(unicode.Noncharacter_Code_Point, r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
 }
 
 // asReference escapes a source that is not a URI reference already.

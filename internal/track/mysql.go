@@ -40,15 +40,33 @@ func (mysql) inspect(ctx context.Context, conn *sql.Conn, name string) (table, e
 	if err != nil {
 		return t, err
 	}
-	return t, t.readDrops(ctx, conn, `
+	t.taken, err = readTexts(ctx, conn, "SELECT trigger_name FROM information_schema.triggers WHERE trigger_schema = DATABASE()")
+	if err != nil {
+		return t, err
+	}
+	t.drop, err = readTexts(ctx, conn, `
 		SELECT CONCAT('DROP TRIGGER ', trigger_name) FROM information_schema.triggers
 		WHERE trigger_schema = DATABASE() AND event_object_table = ? AND trigger_name REGEXP '^waybill_track_[a-z0-9_]+$'
 		ORDER BY trigger_name`, name)
+	return t, err
 }
 
-// frame locks the table, since MySQL commits each DDL statement and a write could fall between two.
-func (mysql) frame(t table) (before, after []string) {
-	return []string{"SET NAMES utf8mb4", "SET SESSION lock_wait_timeout = 2", "LOCK TABLES " + t.quoted + " WRITE"}, []string{"UNLOCK TABLES"}
+// arrange creates each new trigger just before it drops the old one. MySQL commits each statement, so a write between the
+// two emits twice, where the other order would miss it. LOCK TABLES would prevent both, but it also locks the tables that
+// the triggers write to, and so would stop every emitter.
+func (mysql) arrange(drop, create []string) []string {
+	statements := []string{"SET NAMES utf8mb4", "SET SESSION lock_wait_timeout = 2"}
+	for i, c := range changes {
+		if len(create) > 0 {
+			statements = append(statements, create[i])
+		}
+		for _, statement := range drop {
+			if strings.HasSuffix(statement, "_"+strings.ToLower(c.verb)) {
+				statements = append(statements, statement)
+			}
+		}
+	}
+	return statements
 }
 
 func (mysql) probe(expression string) []string {
@@ -60,7 +78,7 @@ func (m mysql) create(t tracking) (statements, warnings []string) {
 		asText := func(col column) string { return "CONVERT(" + m.value(c.row, col) + " USING utf8mb4)" }
 		statement := fmt.Sprintf("CREATE TRIGGER %s_%s AFTER %s ON %s FOR EACH ROW\nINSERT INTO waybill_outbox %s\nSELECT %s, CONCAT(%s), %s, %s,\n  JSON_OBJECT('table', %s, 'row', %s)",
 			t.objectName(), strings.ToLower(c.verb), c.verb, t.quoted, outboxColumns,
-			m.literal(t.prefix+c.suffix), strings.Join(t.subjectParts(m.literal, asText), ", "), t.tenantOr(asText), t.actorFor(c.row),
+			m.literal(t.prefix+c.suffix), strings.Join(t.subjectParts(m.literal, asText), ", "), t.tenantOr(asText), t.actorFor(c.row, asText),
 			m.literal(t.name), m.row(t, c.row))
 		if c.verb == "UPDATE" { // As bytes, since the columns' collations may ignore case, accents and trailing spaces.
 			statement += fmt.Sprintf("\nFROM DUAL WHERE CAST(%s AS BINARY)\n  <> CAST(%s AS BINARY)", m.row(t, "OLD"), m.row(t, "NEW"))
@@ -75,8 +93,27 @@ func (m mysql) create(t tracking) (statements, warnings []string) {
 }
 
 func (m mysql) row(t tracking, row string) string {
-	members := slicex.Map(t.tracked, func(c column) string { return m.literal(c.name) + ", " + m.value(row, c) })
+	members := slicex.Map(t.tracked, func(c column) string { return m.literal(c.name) + ", " + m.member(t, row, c) })
 	return "JSON_OBJECT(" + strings.Join(members, ", ") + ")"
+}
+
+func mayBeHuge(c column) bool {
+	return slices.Contains([]string{"mediumtext", "longtext", "mediumblob", "longblob", "json"}, c.dataType)
+}
+
+// member stands in for a value that would fail the write: one that takes the payload, with its escapes, over
+// max_allowed_packet, or a document that it would nest deeper than MySQL allows.
+func (m mysql) member(t tracking, row string, c column) string {
+	value, plain := m.value(row, c), row+"."+quote("`", c.name)
+	if !mayBeHuge(c) {
+		return value
+	}
+	shares := len(slices.DeleteFunc(slices.Clone(t.tracked), func(c column) bool { return !mayBeHuge(c) }))
+	unfit := fmt.Sprintf("LENGTH(%s) > @@max_allowed_packet DIV %d", plain, 8*shares)
+	if c.dataType == "json" {
+		unfit += " OR JSON_DEPTH(" + plain + ") > 90"
+	}
+	return fmt.Sprintf("IF(%s, JSON_OBJECT('omitted_bytes', LENGTH(%[2]s), 'sha256', SHA2(%[2]s, 256)), JSON_EXTRACT(JSON_ARRAY(%[3]s), '$[0]'))", unfit, plain, value)
 }
 
 var mysqlSpatial = []string{"geometry", "point", "linestring", "polygon", "multipoint", "multilinestring", "multipolygon", "geomcollection"}

@@ -35,26 +35,31 @@ func (postgres) inspect(ctx context.Context, conn *sql.Conn, name string) (table
 	if err != nil {
 		return t, err
 	}
+	// A type is known by its output function, which a domain shares with its base.
 	err = t.readColumns(ctx, conn, `
-		SELECT a.attname, coalesce(base.typname, y.typname), coalesce(array_position(i.indkey::int2[], a.attnum) + 1, 0)
+		SELECT a.attname, coalesce(item.typoutput::text || '[]', y.typoutput::text), coalesce(array_position(i.indkey::int2[], a.attnum) + 1, 0)
 		FROM pg_attribute a
 		JOIN pg_type y ON y.oid = a.atttypid
-		LEFT JOIN pg_type base ON base.oid = y.typbasetype
+		LEFT JOIN pg_type item ON item.oid = y.typelem
 		LEFT JOIN pg_index i ON i.indrelid = a.attrelid AND i.indisprimary AND array_position(i.indkey::int2[], a.attnum) < i.indnkeyatts
 		WHERE a.attrelid = $1::bigint AND a.attnum > 0 AND NOT a.attisdropped
 		ORDER BY a.attnum`, oid)
 	if err != nil {
 		return t, err
 	}
-	return t, t.readDrops(ctx, conn, `
+	if t.taken, err = readTexts(ctx, conn, "SELECT proname FROM pg_proc WHERE starts_with(proname, 'waybill_track_')"); err != nil {
+		return t, err
+	}
+	t.drop, err = readTexts(ctx, conn, `
 		SELECT statement
 		FROM pg_trigger g JOIN pg_proc p ON p.oid = g.tgfoid JOIN pg_namespace n ON n.oid = p.pronamespace,
 			unnest(ARRAY['DROP TRIGGER waybill_track ON ' || $2::text, format('DROP FUNCTION %I.%I()', n.nspname, p.proname)]) statement
 		WHERE g.tgrelid = $1::bigint AND g.tgname = 'waybill_track'`, oid, t.quoted)
+	return t, err
 }
 
-func (postgres) frame(table) (before, after []string) {
-	return []string{"BEGIN", "SET LOCAL lock_timeout = '2s'", "SET LOCAL " + searchPath}, []string{"COMMIT"}
+func (postgres) arrange(drop, create []string) []string {
+	return slices.Concat([]string{"BEGIN", "SET LOCAL lock_timeout = '2s'", "SET LOCAL " + searchPath}, drop, create, []string{"COMMIT"})
 }
 
 func (postgres) probe(expression string) []string {
@@ -63,9 +68,10 @@ func (postgres) probe(expression string) []string {
 
 func (p postgres) create(t tracking) (statements, warnings []string) {
 	function := p.namespace.Quoted() + "." + t.objectName() + "()"
+	if t.actorColumn == nil && rowColumn.MatchString(t.actor) {
+		warnings = []string{"dropping or renaming a column that the actor's expression uses makes every write to the table fail"}
+	}
 	return []string{
-		// A table of this name that was dropped may have left its function behind.
-		"DROP FUNCTION IF EXISTS " + function,
 		fmt.Sprintf("CREATE FUNCTION %s RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER\n"+
 			"SET %s SET timezone = 'UTC' SET bytea_output = 'hex' SET extra_float_digits = 1 SET intervalstyle = 'iso_8601'\nAS %s",
 			function, searchPath, dollarQuote(p.body(t))),
@@ -76,7 +82,7 @@ func (p postgres) create(t tracking) (statements, warnings []string) {
   END LOOP;
 END`, p.literal("REVOKE ALL ON FUNCTION "+function+" FROM "))),
 		fmt.Sprintf("CREATE TRIGGER waybill_track AFTER INSERT OR UPDATE OR DELETE ON %s FOR EACH ROW EXECUTE FUNCTION %s", t.quoted, function),
-	}, nil
+	}, warnings
 }
 
 func (p postgres) body(t tracking) string {
@@ -106,20 +112,35 @@ BEGIN
 END`,
 		p.read(t, "waybill_after", "NEW"), tracked("waybill_after"), p.read(t, "waybill_before", "OLD"), tracked("waybill_before"),
 		p.namespace.Quoted(), outboxColumns, strings.Join(types, " "),
-		strings.Join(t.subjectParts(p.literal, asText), " || "), t.tenantOr(asText), t.actorFor("NEW"), p.literal(t.name))
+		strings.Join(t.subjectParts(p.literal, asText), " || "), t.tenantOr(asText), t.actorFor("NEW", asText), p.literal(t.name))
 }
 
 // read returns the statements that put a row into a variable as JSON.
 func (p postgres) read(t tracking, variable, row string) string {
 	read := fmt.Sprintf("%s := to_jsonb(%s);", variable, row)
-	if slices.ContainsFunc(t.columns, func(c column) bool { return c.dataType == "json" || c.dataType == "_json" }) {
-		// A json column admits escapes that jsonb refuses. They must not fail the write, so they become U+FFFD.
+	var blanks, texts []string
+	for _, c := range t.columns {
+		if !strings.HasPrefix(c.dataType, "json_out") && !strings.HasPrefix(c.dataType, "record_out") {
+			continue
+		}
+		blanks = append(blanks, " || jsonb_build_object("+p.literal(c.name)+", NULL)")
+		if slices.Contains(t.tracked, c) {
+			texts = append(texts, fmt.Sprintf(" || jsonb_build_object(%s, %s.%s::text)", p.literal(c.name), row, quote(`"`, c.name)))
+		}
+	}
+	if len(blanks) > 0 {
+		// A json column admits what jsonb refuses, and that must not fail the write. Such escapes become U+FFFD. If that
+		// is not enough, as for a number out of range, the documents go as strings.
 		const refused = `(?<!\\)((?:\\\\)*)\\u(?:0000|d[89ab]..(?!\\ud[c-f])|(?<!\\ud[89ab]..\\u)d[c-f]..)`
-		read = fmt.Sprintf("BEGIN %s EXCEPTION WHEN data_exception THEN\n    %s := regexp_replace(to_json(%s)::text, %s, %s, 'gi')::jsonb; END;",
-			read, variable, row, p.literal(refused), p.literal(`\1\\ufffd`))
+		orElse := func(first, second string) string {
+			return "BEGIN " + first + " EXCEPTION WHEN data_exception THEN\n    " + second + " END;"
+		}
+		read = orElse(read, orElse(
+			fmt.Sprintf("%s := regexp_replace(to_json(%s)::text, %s, %s, 'gi')::jsonb;", variable, row, p.literal(refused), p.literal(`\1\\ufffd`)),
+			fmt.Sprintf("%s := to_jsonb(jsonb_populate_record(%s, '{}'%s))%s;", variable, row, strings.Join(blanks, ""), strings.Join(texts, ""))))
 	}
 	for _, c := range t.columns {
-		if c.dataType == "bytea" { // Plain hex, without the \x.
+		if c.dataType == "byteaout" { // Plain hex, without the \x.
 			read += fmt.Sprintf("\n  %[1]s := %[1]s || jsonb_build_object(%[2]s, substr(%[1]s ->> %[2]s, 3));", variable, p.literal(c.name))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/waybillhq/waybill/internal/slicex"
@@ -26,13 +27,17 @@ func (sqlite) inspect(ctx context.Context, conn *sql.Conn, name string) (table, 
 	if err := t.readColumns(ctx, conn, "SELECT name, type, pk FROM pragma_table_xinfo(?) ORDER BY cid", t.name); err != nil {
 		return t, err
 	}
-	return t, t.readDrops(ctx, conn, `
+	if t.taken, err = readTexts(ctx, conn, "SELECT name FROM sqlite_schema WHERE type = 'trigger'"); err != nil {
+		return t, err
+	}
+	t.drop, err = readTexts(ctx, conn, `
 		SELECT printf('DROP TRIGGER "%w"', name) FROM sqlite_schema
 		WHERE type = 'trigger' AND tbl_name = ? AND name GLOB 'waybill_track_*' ORDER BY name`, t.name)
+	return t, err
 }
 
-func (sqlite) frame(table) (before, after []string) {
-	return []string{"PRAGMA busy_timeout = 10000", "BEGIN IMMEDIATE"}, []string{"COMMIT"}
+func (sqlite) arrange(drop, create []string) []string {
+	return slices.Concat([]string{"PRAGMA busy_timeout = 10000", "BEGIN IMMEDIATE"}, drop, create, []string{"COMMIT"})
 }
 
 func (sqlite) probe(expression string) []string {
@@ -49,7 +54,7 @@ func (s sqlite) create(t tracking) (statements, warnings []string) {
 		statements = append(statements, fmt.Sprintf(
 			"CREATE TRIGGER %s_%s AFTER %s ON %s%s\nBEGIN\nINSERT INTO waybill_outbox %s\nVALUES (%s, %s, %s, %s,\n  %s || %s || '}');\nEND",
 			t.objectName(), strings.ToLower(c.verb), c.verb, t.quoted, when, outboxColumns,
-			s.literal(t.prefix+c.suffix), strings.Join(t.subjectParts(s.literal, asText), " || "), t.tenantOr(asText), t.actorFor(c.row),
+			s.literal(t.prefix+c.suffix), strings.Join(t.subjectParts(s.literal, asText), " || "), t.tenantOr(asText), t.actorFor(c.row, asText),
 			s.literal(`{"table":`+jsonString(t.name)+`,"row":`), s.row(t, c.row)))
 	}
 	return statements, nil
@@ -58,8 +63,11 @@ func (s sqlite) create(t tracking) (statements, warnings []string) {
 // row joins text, because json_object takes few arguments and no blob.
 func (s sqlite) row(t tracking, row string) string {
 	members := slicex.Map(t.tracked, func(c column) string {
-		value := "json_quote(" + s.value(row, c) + ")"
-		if plain := row + "." + quote(`"`, c.name); c.dataType == "json" {
+		// quote keeps every digit of a real, which json_quote does not. Infinity is no JSON number.
+		plain := row + "." + quote(`"`, c.name)
+		value := fmt.Sprintf("CASE WHEN typeof(%[1]s) <> 'real' THEN json_quote(%[2]s) WHEN abs(%[1]s) < 9e999 THEN quote(%[1]s) "+
+			`WHEN %[1]s > 0 THEN '"Infinity"' ELSE '"-Infinity"' END`, plain, s.value(row, c))
+		if c.dataType == "json" {
 			value = fmt.Sprintf("CASE WHEN typeof(%[1]s) = 'text' AND json_valid(%[1]s) THEN json(%[1]s) ELSE %[2]s END", plain, value)
 		}
 		return s.literal(jsonString(c.name)+":") + " || " + value

@@ -7,10 +7,8 @@ package track
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"database/sql"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -46,6 +44,9 @@ type table struct {
 
 	// drop has the statements that remove its present tracking.
 	drop []string
+
+	// taken are the names of all of Waybill's triggers and their functions, on any table.
+	taken []string
 }
 
 type column struct {
@@ -61,6 +62,9 @@ type tracking struct {
 	tenant  *column
 	prefix  string
 	actor   string
+
+	// actorColumn is set if the actor is just a column, which is then written as any other is.
+	actorColumn *column
 }
 
 // change is one of the three things that can happen to a row.
@@ -79,9 +83,9 @@ type dialect interface {
 	// create returns the statements that install tracking, and any warnings.
 	create(t tracking) (statements, warnings []string)
 
-	// frame returns the statements around a change that make it atomic for the table's writers, and that give up
-	// quickly on a lock, since those writers queue behind it.
-	frame(t table) (before, after []string)
+	// arrange orders and frames the statements so that no write is missed, and so that they give up quickly on a
+	// lock, since the table's writers queue behind them.
+	arrange(drop, create []string) []string
 
 	// probe returns statements that fail if an expression would fail to compile in a trigger.
 	probe(expression string) []string
@@ -134,8 +138,7 @@ func plan(ctx context.Context, conn *sql.Conn, d dialect, t table, options Optio
 			result.Warnings = append(result.Warnings, fmt.Sprintf("%q has no primary key, so the subject of its events is just its name", t.name))
 		}
 	}
-	before, after := d.frame(t)
-	result.Statements = slices.Concat(before, t.drop, create, after)
+	result.Statements = d.arrange(t.drop, create)
 	return result, nil
 }
 
@@ -159,6 +162,7 @@ func newTracking(t table, options Options) (tracking, error) {
 	if len(tr.tracked) == 0 {
 		return tr, check.Errorf(check.ErrInvalid, "every column is left out")
 	}
+	tr.actorColumn = t.columnIn(tr.actor)
 	if options.TenantColumn == "" {
 		return tr, nil
 	}
@@ -176,6 +180,21 @@ func (t table) column(name string) (column, error) {
 	return t.columns[at], nil
 }
 
+// columnIn returns the column if the expression is NEW.column and no more.
+func (t table) columnIn(expression string) *column {
+	if expression == "" || rowColumn.FindString(expression) != expression {
+		return nil
+	}
+	name := expression[len("NEW."):]
+	at := slices.IndexFunc(t.columns, func(c column) bool {
+		return name == c.name || name == quote(`"`, c.name) || name == quote("`", c.name)
+	})
+	if at < 0 {
+		return nil
+	}
+	return &t.columns[at]
+}
+
 // readColumns fills in the columns and the key from a query of name, type and place in the key.
 func (t *table) readColumns(ctx context.Context, conn *sql.Conn, query string, args ...any) error {
 	err := database.EachRow(ctx, conn, query, args, func(rows *sql.Rows) error {
@@ -191,58 +210,13 @@ func (t *table) readColumns(ctx context.Context, conn *sql.Conn, query string, a
 	return err
 }
 
-// readDrops fills in the statements from a query that gives one in each row.
-func (t *table) readDrops(ctx context.Context, conn *sql.Conn, query string, args ...any) error {
-	return database.EachRow(ctx, conn, query, args, func(rows *sql.Rows) error {
-		t.drop = append(t.drop, "")
-		return rows.Scan(&t.drop[len(t.drop)-1])
+// readTexts runs a query of one column.
+func readTexts(ctx context.Context, conn *sql.Conn, query string, args ...any) (texts []string, err error) {
+	err = database.EachRow(ctx, conn, query, args, func(rows *sql.Rows) error {
+		texts = append(texts, "")
+		return rows.Scan(&texts[len(texts)-1])
 	})
-}
-
-// objectName is short and plain, whatever the table is called.
-func (t table) objectName() string {
-	sum := sha256.Sum256([]byte(t.quoted))
-	return fmt.Sprintf("waybill_track_%x", sum[:6])
-}
-
-var rowColumn = regexp.MustCompile("(?i)\\bNEW\\.(\"(?:[^\"]|\"\")+\"|`(?:[^`]|``)+`|[\\pL\\d_$]+)")
-
-// actorFor returns the actor's expression on the row NEW or OLD.
-func (t tracking) actorFor(row string) string {
-	return "(" + rowColumn.ReplaceAllString(t.actor, row+".$1") + ")"
-}
-
-func (t tracking) actorForProbe() string {
-	return "(" + rowColumn.ReplaceAllStringFunc(t.actor, func(reference string) string {
-		return "(SELECT probe." + reference[len("NEW."):] + " FROM " + t.quoted + " probe LIMIT 0)"
-	}) + ")"
-}
-
-// subjectParts returns the expressions that, joined, are TABLE/KEY. In a key of several columns, % and / are escaped so
-// that two rows cannot have one subject.
-func (t tracking) subjectParts(literal func(string) string, asText func(column) string) []string {
-	parts := []string{literal(t.name)}
-	for _, c := range t.key {
-		value := "coalesce(" + asText(c) + ", '')"
-		if len(t.key) > 1 {
-			value = "replace(replace(" + value + ", '%', '%25'), '/', '%2F')"
-		}
-		parts = append(parts, "'/'", value)
-	}
-	return parts
-}
-
-func (t tracking) tenantOr(asText func(column) string) string {
-	if t.tenant == nil {
-		return "NULL"
-	}
-	return asText(*t.tenant)
-}
-
-const outboxColumns = "(type, subject, tenant, actor, payload)"
-
-func quote(mark, text string) string {
-	return mark + strings.ReplaceAll(text, mark, mark+mark) + mark
+	return texts, err
 }
 
 func execAll(ctx context.Context, conn *sql.Conn, statements []string) error {
@@ -257,10 +231,10 @@ func execAll(ctx context.Context, conn *sql.Conn, statements []string) error {
 func remedyFor(err error) string {
 	switch database.Classify(err) {
 	case database.LockTimeout, database.Contended:
-		return "; an open transaction holds the table or waybill_outbox, and nothing was changed, so try again"
+		return "; an open transaction holds the table, so run this again; whatever tracking there was goes on until then"
 	case database.Denied:
 		return "; on PostgreSQL the role must own the table and be able to create in Waybill's schema; on MySQL it needs " +
-			"SELECT, TRIGGER and LOCK TABLES and, with the binary log on, SUPER or log_bin_trust_function_creators"
+			"SELECT and TRIGGER and, with the binary log on, SUPER or log_bin_trust_function_creators"
 	}
 	return ""
 }

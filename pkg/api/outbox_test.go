@@ -191,13 +191,17 @@ func TestCloudEventsSDKAndWaybillReadEachOther(t *testing.T) {
 func TestNativeEventIsAValidCloudEventAndSurvivesTheTrip(t *testing.T) {
 	each(t, func(t *testing.T, api *fixture.API) {
 		const metadata = `{"API version":"2","id":1,"previous":{"total":1.10},"retries":3}`
-		id := api.Call("POST /v1/events", `{"type": "t", "source": "my shop: 100%", "actor": "ann", "payload": [1], "metadata": `+metadata+`}`).Field("id")
+		id := api.Call("POST /v1/events", `{"type": "t", "source": "my shop: 100%", "subject": "a\nb", "actor": "ann", "payload": [1], "metadata": `+metadata+`}`).Field("id")
 		answer := api.Send("GET /v1/events/"+id, http.Header{"Authorization": {"Bearer " + api.Token}, "Accept": {"application/cloudevents+json"}}, nil).Is(http.StatusOK)
 
 		e, err := cehttp.NewEventFromHTTPResponse(&http.Response{Header: answer.Header, Body: io.NopCloser(strings.NewReader(answer.Body))})
 		require.NoError(t, err)
 		require.NoError(t, e.Validate())
 		require.Equal(t, []any{id, "ann", int32(3), "[1]"}, []any{e.ID(), e.Extensions()["actor"], e.Extensions()["retries"], string(e.Data())})
+
+		require.Equal(t, "a\uFFFDb", e.Subject())
+		odd := api.Call("POST /v1/events", `{"type": "t", "content_type": "not a type"}`).Field("id")
+		require.NotContains(t, api.Call("GET /v1/events/"+odd+"?format=cloudevents", "").Is(http.StatusOK, `"data_base64":"e30="`).Body, "not a type")
 
 		copied := post(api, answer.Body, "Content-Type", "application/cloudevents+json; charset=utf-8").Is(http.StatusAccepted).Field("id")
 		api.Call("GET /v1/events/"+copied, "").Is(http.StatusOK, `"metadata":`+metadata, `"actor":"ann"`, `"payload":[1]`)

@@ -136,6 +136,15 @@ func TestMalformedStagedRowIsSetAsideAndStopsNothing(t *testing.T) {
 	})
 }
 
+func TestTimeThatALaxMySQLSessionMangledIsSetAside(t *testing.T) {
+	dbtest.On(t, []database.Dialect{database.MySQL}, func(t *testing.T, db *dbtest.DB) {
+		f := fixture.New(t, db, db.URL, waybill.Options{})
+		db.Exec(t, "INSERT IGNORE INTO waybill_outbox (type, occurred_at) VALUES ('zero', '0000-00-00'), ('late', '2040-01-01'), ('good', NULL)")
+		require.Equal(t, []string{"good"}, fixture.Types(f.History(storage.EventFilter{})))
+		require.Equal(t, 2, db.Count(t, "waybill_rejected WHERE reason LIKE '%is not a time%'"))
+	})
+}
+
 func TestRepeatedKeyWithinATenantMakesOneEvent(t *testing.T) {
 	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
 		events := []outbox.Event{

@@ -13,7 +13,7 @@ CREATE TABLE waybill_rejected (
     idempotency_key text,
     source          text,
     actor           text,
-    occurred_at     timestamp(6) NULL,
+    occurred_at     text,
     occurred_micros bigint,
     metadata        longtext,
     PRIMARY KEY (id)

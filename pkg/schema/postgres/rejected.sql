@@ -13,7 +13,8 @@ CREATE TABLE waybill_rejected (
     idempotency_key text,
     source          text,
     actor           text,
-    occurred_at     timestamp with time zone,
+    -- Text, since a time that is out of range must be copied too.
+    occurred_at     text,
     occurred_micros bigint,
     metadata        text,
     PRIMARY KEY (id)

@@ -10,9 +10,10 @@ ORDER BY id
 LIMIT ?;
 
 -- name: GetStaged :many
+-- A session with a lax SQL mode stores the zero date for a time that is out of range. It must not pass for 1970.
 SELECT id, public_id, type, payload, payload_bytes, payload_bytes IS NOT NULL AS has_bytes,
     content_type, tenant, subject, idempotency_key, source, actor, metadata,
-    concat_ws('', unix_timestamp(occurred_at)) AS occurred_at,
+    concat_ws('', IF(unix_timestamp(occurred_at) = 0, '0000-00-00', unix_timestamp(occurred_at))) AS occurred_at,
     concat_ws('', occurred_micros) AS occurred_micros
 FROM waybill_outbox FORCE INDEX (PRIMARY)
 WHERE id IN (sqlc.slice(ids))
