@@ -14,7 +14,7 @@ MODULES := . bench examples/gorm tools/testdb
 GO_TEST := go test -race -count=1
 WITH_SERVERS = bin/testdb -mysql='$(MYSQL)' -postgres='$(POSTGRES)'
 
-.PHONY: build run test bench lint vet generate check-generated testdb
+.PHONY: build run test bench lint vet generate check-generated testdb tools
 
 build:
 	CGO_ENABLED=0 go build -o bin/waybill ./cmd/waybill
@@ -31,8 +31,9 @@ bench: testdb
 lint: $(LINT)
 	for module in $(MODULES); do (cd $$module && $(LINT) run ./...) || exit; done
 
+# With -race it reuses what make test has compiled.
 vet:
-	for module in $(MODULES); do go -C $$module vet ./... || exit; done
+	for module in $(MODULES); do go -C $$module vet -race ./... || exit; done
 
 generate: $(SQLC)
 	$(SQLC) generate
@@ -40,6 +41,8 @@ generate: $(SQLC)
 check-generated: $(SQLC)
 	$(SQLC) diff
 	for module in $(MODULES); do go -C $$module mod tidy -diff || exit; done
+
+tools: $(LINT) $(SQLC)
 
 testdb:
 	go -C tools/testdb build -o ../../bin/testdb .

@@ -12,8 +12,8 @@ import (
 )
 
 // Run does the upkeep until ctx ends, and then returns nil. It removes what is past its retention, relays staged
-// outbox events, and notices due retries and expired leases on queues that nobody is claiming from. It rides
-// out outages of the database.
+// outbox events, and notices due retries and expired leases on queues that nobody is claiming from. It rides out
+// outages of the database.
 //
 // Run it in at least one process. Any number may; give them all the same [Retention], since the shortest wins.
 func (c *Client) Run(ctx context.Context) error {

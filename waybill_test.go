@@ -100,8 +100,8 @@ func inSQLTx(t *testing.T, pool *sql.DB) func(func(waybill.Tx)) {
 func TestApplicationsOwnPoolWorksWhateverItsSettingsAndIsLeftAsItWas(t *testing.T) {
 	t.Parallel()
 	const mysqlSession = "SELECT JSON_ARRAY(@@wait_timeout, @@net_write_timeout, @@innodb_lock_wait_timeout, " +
-		"@@lock_wait_timeout, @@transaction_isolation, @@autocommit, @@time_zone, @@character_set_results, @waybill_wait_timeout)"
-	const postgresSession = "SELECT string_agg(name || '=' || setting, ' ' ORDER BY name) FROM pg_settings"
+		"CONNECTION_ID(), @@lock_wait_timeout, @@transaction_isolation, @@autocommit, @@time_zone, @@character_set_results, @waybill_wait_timeout)"
+	const postgresSession = "SELECT pg_backend_pid() || string_agg(name || '=' || setting, ' ' ORDER BY name) FROM pg_settings"
 	for name, way := range map[string]struct {
 		dialect                  database.Dialect
 		driver, options, session string
@@ -131,12 +131,27 @@ func TestApplicationsOwnPoolWorksWhateverItsSettingsAndIsLeftAsItWas(t *testing.
 			}
 			before := session()
 
+			fixture.Open(t, pool, noRetention) // One start that changes the schema, and one that does not.
 			f := fixture.New(t, db, pool, noRetention)
 			exercise(t, f, inSQLTx(t, pool))
 			require.NoError(t, f.Close())
 			require.Equal(t, before, session())
 		})
 	}
+}
+
+func TestApplicationsInMemoryDatabaseWorksForItsTests(t *testing.T) {
+	t.Parallel()
+	pool, err := sql.Open("sqlite", ":memory:")
+	require.NoError(t, err)
+	defer pool.Close()
+	pool.SetMaxOpenConns(1) // The database lives and dies with this connection.
+	_, err = pool.ExecContext(t.Context(), "CREATE TABLE users (id integer PRIMARY KEY)")
+	require.NoError(t, err)
+
+	f := fixture.New(t, nil, pool, noRetention)
+	track(t, f, "users", waybill.TrackOptions{})
+	exercise(t, f, inSQLTx(t, pool))
 }
 
 func TestPgxPoolWorksInASchemaOfItsOwn(t *testing.T) {

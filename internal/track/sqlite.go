@@ -37,7 +37,7 @@ func (sqlite) inspect(ctx context.Context, conn *sql.Conn, name string) (table, 
 }
 
 func (sqlite) arrange(drop, create []string) []string {
-	return slices.Concat([]string{"PRAGMA busy_timeout = 10000", "BEGIN IMMEDIATE"}, drop, create, []string{"COMMIT"})
+	return slices.Concat([]string{"BEGIN IMMEDIATE"}, drop, create, []string{"COMMIT"})
 }
 
 func (sqlite) probe(expression string) []string {

@@ -92,7 +92,7 @@ type dialect interface {
 }
 
 // Run installs or removes tracking.
-func Run(ctx context.Context, db *database.DB, namespace database.Namespace, name string, options Options) (Result, error) {
+func Run(ctx context.Context, db *database.DB, namespace database.Namespace, name string, options Options) (_ Result, err error) {
 	if err := cmp.Or(check.Text("table's name", name, check.MaxLabel), check.Text("actor", options.Actor, check.MaxMetadata)); err != nil {
 		return Result{}, err
 	}
@@ -101,7 +101,13 @@ func Run(ctx context.Context, db *database.DB, namespace database.Namespace, nam
 	if err != nil {
 		return Result{}, err
 	}
-	defer database.Discard(conn) // With its settings, and with its locks after a failure.
+	defer func() {
+		// On MySQL its settings have been changed, and after an error it may still be in a transaction.
+		if db.Dialect == database.MySQL || err != nil {
+			database.Discard(conn)
+		}
+		_ = conn.Close() // It fails only if the connection is closed already.
+	}()
 
 	t, err := d.inspect(ctx, conn, name)
 	if err != nil {

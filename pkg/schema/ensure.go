@@ -51,6 +51,8 @@ type server interface {
 	// tryLock takes the advisory lock if it is free. It never waits in the server, where on PostgreSQL it would
 	// deadlock with the holder's CREATE INDEX CONCURRENTLY.
 	tryLock(ctx context.Context, conn *sql.Conn) (bool, error)
+
+	// unlock also undoes whatever tryLock did to the session.
 	unlock(ctx context.Context, conn *sql.Conn) error
 }
 
@@ -87,6 +89,7 @@ func ensure(ctx context.Context, db *sql.DB, options Options) error {
 			return fmt.Errorf("the database lacks %s; start once in schema mode auto, with a role that may change the schema", p.missing())
 		}
 		if p, err = run.converge(ctx); err != nil {
+			database.Discard(run.conn) // Ending the session is the one sure way to leave no lock and no setting behind.
 			return err
 		}
 	}
@@ -145,9 +148,6 @@ func (r *run) plan(ctx context.Context) (plan, error) {
 
 // converge returns a plan with no changes left, whether this process made them or another.
 func (r *run) converge(ctx context.Context) (plan, error) {
-	// Ending the session is the one sure way to leave no lock and no setting behind.
-	defer database.Discard(r.conn)
-
 	for first := true; ; first = false {
 		locked, err := r.server.tryLock(ctx, r.conn)
 		if locked {

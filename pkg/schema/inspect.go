@@ -17,6 +17,9 @@ type catalog struct {
 	indexes string
 
 	args []any
+
+	// end, if it is set, ends a transaction that those queries may have begun.
+	end string
 }
 
 // inspect reads the live tables by name. It takes no lock, so another process may be creating them meanwhile.
@@ -54,5 +57,8 @@ func inspect(ctx context.Context, conn *sql.Conn, c catalog) (map[string]table, 
 		tables[name] = t
 		return nil
 	})
+	if err == nil && c.end != "" {
+		_, err = conn.ExecContext(ctx, c.end)
+	}
 	return tables, err
 }

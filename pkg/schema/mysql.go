@@ -39,6 +39,7 @@ func (mysqlServer) catalog() catalog {
 			FROM information_schema.statistics
 			WHERE table_schema = DATABASE() AND LEFT(table_name, 8) = 'waybill_' AND index_name <> 'PRIMARY'
 			ORDER BY table_name, index_name, seq_in_index`,
+		end: "COMMIT", // A borrowed connection may have autocommit off.
 	}
 }
 
@@ -47,12 +48,15 @@ func (mysqlServer) tryLock(ctx context.Context, conn *sql.Conn) (bool, error) {
 	if err := conn.QueryRowContext(ctx, "SELECT GET_LOCK("+mysqlLockName+", 0)").Scan(&locked); err != nil || !locked.Bool {
 		return false, err
 	}
-	_, err := conn.ExecContext(ctx, fmt.Sprintf("SET SESSION autocommit = 1, lock_wait_timeout = %.0f", ddlLockWait.Seconds()))
+	_, err := conn.ExecContext(ctx, fmt.Sprintf("SET @waybill_wait = @@lock_wait_timeout, SESSION lock_wait_timeout = %.0f", ddlLockWait.Seconds()))
 	return err == nil, err
 }
 
 func (mysqlServer) unlock(ctx context.Context, conn *sql.Conn) error {
-	_, err := conn.ExecContext(ctx, "DO RELEASE_LOCK("+mysqlLockName+")")
+	_, err := conn.ExecContext(ctx, "SET SESSION lock_wait_timeout = @waybill_wait, @waybill_wait = NULL")
+	if err == nil {
+		_, err = conn.ExecContext(ctx, "DO RELEASE_LOCK("+mysqlLockName+")")
+	}
 	return err
 }
 
