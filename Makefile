@@ -11,7 +11,7 @@ SQLC := $(TOOLS)/sqlc-$(SQLC_VERSION)/sqlc
 LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
 
 MODULES := . bench examples/gorm tools/testdb
-GO_TEST := go test -race -count=1
+GO_TEST := go test -race -count=1 -parallel 6
 WITH_SERVERS = bin/testdb -mysql='$(MYSQL)' -postgres='$(POSTGRES)'
 
 .PHONY: build run test bench lint vet generate check-generated testdb tools
@@ -37,6 +37,7 @@ vet:
 
 generate: $(SQLC)
 	$(SQLC) generate
+	go run ./pkg/storage/internal/adaptgen pkg/storage/internal
 
 check-generated: $(SQLC)
 	$(SQLC) diff

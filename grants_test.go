@@ -80,7 +80,7 @@ func TestDocumentedGrantsAreEnoughAndGiveNoMore(t *testing.T) {
 		grant(t, db, "owner")
 		options := waybill.Options{Schema: waybill.SchemaOptions{Name: schema}, Retention: noRetention.Retention}
 		fixture.Open(t, owner.url, options)
-		db.Exec(t, "ALTER TABLE "+prefix+"waybill_deliveries DROP COLUMN unblock_at") // The owner can upgrade too.
+		db.Exec(t, "ALTER TABLE "+prefix+"waybill_deliveries DROP COLUMN replay_of") // The owner can upgrade too.
 		asOwner := fixture.Open(t, owner.url, options)
 
 		grant(t, db, "service")

@@ -16,5 +16,5 @@ func (c *Client) IngestHandler(options IngestOptions) http.Handler {
 
 // Handler returns the handler of the whole HTTP API, as waybill serve offers it.
 func (c *Client) Handler(options APIOptions) (http.Handler, error) {
-	return api.New(c.Store, options, c.log)
+	return api.New(c.Store, c.TestSubscription, options, c.log)
 }

@@ -8,18 +8,22 @@ import (
 	"github.com/waybillhq/waybill/internal/pause"
 	"github.com/waybillhq/waybill/internal/reaper"
 	"github.com/waybillhq/waybill/internal/slicex"
-	"github.com/waybillhq/waybill/pkg/storage"
 )
 
-// Run does the upkeep until ctx ends, and then returns nil. It removes what is past its retention, relays staged
-// outbox events, and notices due retries and expired leases on queues that nobody is claiming from. It rides out
-// outages of the database.
+// Run does the background work until ctx ends, and then returns nil. It relays staged outbox events, sends to the queues
+// that have a URL, notices due retries and expired leases, and removes what is past its retention. It rides out outages
+// of the database. At the end it waits for the requests in flight, up to the sender's DrainTimeout.
 //
 // Run it in at least one process. Any number may; give them all the same [Retention], since the shortest wins.
 func (c *Client) Run(ctx context.Context) error {
 	var jobs sync.WaitGroup
-	jobs.Go(func() { c.repeat(ctx, "promoter", c.promote) })
-	jobs.Go(func() { c.repeat(ctx, "relay", c.upkeep.Relay) })
+	watcher := c.upkeep.Watcher(!c.disableSender)
+	jobs.Go(func() { c.repeat(ctx, "watcher", watcher.Look) })
+	jobs.Go(func() { c.repeat(ctx, "promoter", when(c.upkeep.AwaitDue, c.upkeep.Promote)) })
+	jobs.Go(func() { c.repeat(ctx, "relay", when(c.upkeep.AwaitStaged, c.upkeep.Relay)) })
+	if !c.disableSender {
+		jobs.Go(func() { c.sender.Run(ctx) })
+	}
 	if !c.disableReaper {
 		jobs.Go(func() { c.reaper.Run(ctx) })
 	}
@@ -27,13 +31,14 @@ func (c *Client) Run(ctx context.Context) error {
 	return nil
 }
 
-func (c *Client) promote(ctx context.Context) error {
-	const interval = 500 * time.Millisecond
-	promoted, err := c.upkeep.Promote(ctx)
-	if err == nil && promoted < storage.MaxBatch {
-		pause.For(ctx, interval)
+// when makes a step wait until it has work.
+func when(await func(context.Context) bool, step func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		if !await(ctx) {
+			return nil
+		}
+		return step(ctx)
 	}
-	return err
 }
 
 // repeat runs a step, which paces itself, until ctx ends.
@@ -57,7 +62,7 @@ type ReapOptions struct {
 
 // Reaped is what one sweep did.
 type Reaped struct {
-	// Sweep is deleted_queues, attempts, deliveries, dead_letters, events or history.
+	// Sweep is secrets, deleted_queues, attempts, deliveries, dead_letters, events or history.
 	Sweep string
 
 	// Rows is how many it removed or, for deleted_queues, dropped.

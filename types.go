@@ -31,9 +31,25 @@ type (
 	EventKey        = storage.EventKey
 	Rejected        = storage.Rejected
 
+	BackfillOptions     = storage.BackfillOptions
+	Format              = storage.Format
+	Missed              = storage.Missed
+	Progress            = storage.Progress
+	Rekeyed             = storage.Rekeyed
+	ReplayOptions       = storage.ReplayOptions
+	Rotation            = storage.Rotation
+	Scheme              = storage.Scheme
+	Signature           = storage.Signature
+	Subscription        = storage.Subscription
+	SubscriptionChange  = storage.SubscriptionChange
+	SubscriptionFilter  = storage.SubscriptionFilter
+	SubscriptionOptions = storage.SubscriptionOptions
+	TestEvent           = storage.TestEvent
+
 	Attempt        = storage.Attempt
 	Claimed        = storage.Claimed
 	ClaimOptions   = storage.ClaimOptions
+	Counts         = storage.Counts
 	Delivery       = storage.Delivery
 	DeliveryFilter = storage.DeliveryFilter
 	DeliveryID     = storage.DeliveryID
@@ -41,6 +57,7 @@ type (
 	EventID        = storage.EventID
 	Failure        = storage.Failure
 	Lease          = storage.Lease
+	Mode           = storage.Mode
 	NewEvent       = storage.NewEvent
 	Outcome        = storage.Outcome
 	Page[T any]    = storage.Page[T]
@@ -65,6 +82,30 @@ const (
 	Dead       = storage.Dead
 	Superseded = storage.Superseded
 	Dropped    = storage.Dropped
+)
+
+// The modes of a queue.
+const (
+	Parallel = storage.Parallel
+	Ordered  = storage.Ordered
+	Latest   = storage.Latest
+)
+
+// The outcomes of an attempt.
+const (
+	AttemptSucceeded = storage.AttemptSucceeded
+	AttemptFailed    = storage.AttemptFailed
+	AttemptExpired   = storage.AttemptExpired
+	AttemptOverdue   = storage.AttemptOverdue
+)
+
+// The formats and signature schemes of a subscription's requests.
+const (
+	FormatRaw                  = storage.FormatRaw
+	FormatCloudEventStructured = storage.FormatCloudEventStructured
+	FormatCloudEventBinary     = storage.FormatCloudEventBinary
+	SchemeStandard             = storage.SchemeStandard
+	SchemeHex                  = storage.SchemeHex
 )
 
 // Forever is a [Retention] that never ends.

@@ -1,9 +1,10 @@
-// Package waybill is a webhook inbox, job queue and transactional outbox that lives in the MySQL, PostgreSQL or SQLite database that an
-// application already has.
+// Package waybill is a webhook inbox, job queue, transactional outbox and webhook sender that lives in the MySQL,
+// PostgreSQL or SQLite database that an application already has.
 //
 // [Open] connects and brings the tables up to date. Events come in through [Client.IngestHandler] or Enqueue, and go
 // out through [Client.Work] or Claim. Outbox events come in through Emit, package outbox or [Client.Track], and go
-// out through [Client.Consume] or ClaimEvents. [Client.Run] removes what is past its retention.
+// out through [Client.Consume], ClaimEvents or CreateSubscription. [Client.Run] sends to the queues that have a URL, and
+// removes what is past its retention.
 //
 // The methods that read and change state are those of the embedded [storage.Store].
 package waybill
@@ -23,14 +24,21 @@ import (
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/reaper"
 	"github.com/waybillhq/waybill/internal/secret"
+	"github.com/waybillhq/waybill/internal/sender"
 	"github.com/waybillhq/waybill/pkg/schema"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
 // Options are the settings of a [Client]. The zero value is ready to use.
 type Options struct {
-	// SecretKey encrypts the secrets of sources: 32 bytes in base64. Only receiving webhooks needs it.
+	// SecretKey encrypts the secrets of sources and subscriptions: 32 bytes in base64. Only webhooks need it.
 	SecretKey string
+
+	// ExtraSecretKeys only decrypt. They are for changing the key: see Rekey.
+	ExtraSecretKeys []string
+
+	// Sender is how Run sends webhooks.
+	Sender SenderOptions
 
 	// Schema says where the tables are, and whether Open may change them.
 	Schema SchemaOptions
@@ -63,6 +71,8 @@ type Client struct {
 	upkeep        storage.Upkeep
 	reaper        *reaper.Reaper
 	disableReaper bool
+	sender        *sender.Sender
+	disableSender bool
 	log           *slog.Logger
 }
 
@@ -76,7 +86,7 @@ type Database interface {
 // Open connects to a database, and adds whatever it lacks of Waybill's tables. It starts nothing in the background.
 // If the database cannot be reached, the error is an [ErrUnavailable].
 func Open[D Database](ctx context.Context, db D, options Options) (*Client, error) {
-	key, err := options.check()
+	keys, err := options.check()
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +98,7 @@ func Open[D Database](ctx context.Context, db D, options Options) (*Client, erro
 	connecting, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 
-	c := &Client{disableReaper: options.DisableReaper, log: options.Logger}
+	c := &Client{disableReaper: options.DisableReaper, disableSender: options.Sender.Disable, log: options.Logger}
 	switch db := any(db).(type) {
 	case string:
 		c.db, err = database.Open(connecting, db, cmp.Or(options.MaxConnections, database.DefaultConnections))
@@ -103,42 +113,47 @@ func Open[D Database](ctx context.Context, db D, options Options) (*Client, erro
 	if err != nil {
 		return nil, err
 	}
-	if err = c.assemble(connecting, &options, key); err == nil {
+	if err = c.assemble(connecting, &options, keys); err == nil {
 		options.Schema.Timeout = max(time.Until(deadline).Round(100*time.Millisecond), time.Millisecond)
 		err = schema.EnsureSchema(ctx, c.db.SQL, options.Schema)
 	}
 	if err != nil {
-		return nil, errors.Join(err, c.Close())
+		return nil, errors.Join(err, c.db.Close())
 	}
 	return c, nil
 }
 
-func (o Options) check() (key *secret.Key, err error) {
+func (o Options) check() (keys secret.Ring, err error) {
 	switch err = cmp.Or(check.PayloadLimit(o.MaxPayload), check.PayloadLimit(o.MaxOutboxPayload)); {
 	case err != nil:
 	case o.MaxConnections < 0 || o.Schema.Timeout < 0:
 		err = fmt.Errorf("%w: MaxConnections and Schema.Timeout must not be negative", ErrInvalid)
 	case o.SecretKey != "":
-		key, err = secret.ParseKey(o.SecretKey)
+		keys, err = secret.ParseRing(append([]string{o.SecretKey}, o.ExtraSecretKeys...))
+	case len(o.ExtraSecretKeys) > 0:
+		err = fmt.Errorf("%w: ExtraSecretKeys need a SecretKey", ErrInvalid)
 	}
-	return key, err
+	return keys, err
 }
 
-func (c *Client) assemble(ctx context.Context, options *Options, key *secret.Key) error {
+func (c *Client) assemble(ctx context.Context, options *Options, keys secret.Ring) error {
 	namespace, err := database.FindNamespace(ctx, c.db.SQL, c.db.Dialect, options.Schema.Name)
 	if err != nil {
 		return err
 	}
 	c.namespace, options.Schema.Name = namespace, string(namespace)
 	c.Store, c.upkeep = storage.New(storage.Config{
-		DB: c.db, Namespace: namespace, Key: key, MaxPayload: options.MaxPayload, MaxOutboxPayload: options.MaxOutboxPayload, Logger: c.log,
+		DB: c.db, Namespace: namespace, Keys: keys, MaxPayload: options.MaxPayload, MaxOutboxPayload: options.MaxOutboxPayload, Logger: c.log,
 	})
-	c.reaper, err = reaper.New(c.upkeep, options.Retention, c.log)
+	if c.reaper, err = reaper.New(c.upkeep, options.Retention, c.log); err == nil {
+		c.sender, err = sender.New(c.upkeep, sender.Options(options.Sender), c.log)
+	}
 	return err
 }
 
 // Close closes the pool that Open made for a URL. It leaves the application's own pool open. Call it after Work and
 // Run have returned.
 func (c *Client) Close() error {
+	c.sender.Close()
 	return c.db.Close()
 }

@@ -41,7 +41,8 @@ var ErrShutdown = worker.ErrShutdown
 // drains: it claims no more, and waits for the handlers. Those that outlast the DrainTimeout are cancelled, and their
 // deliveries released at no attempt's cost.
 //
-// It returns nil after a drain, and an [ErrNotFound] if the queue does not exist or is deleted.
+// It returns nil after a drain, an [ErrNotFound] if the queue does not exist or is deleted, and an [ErrConflict] if it
+// has a URL, which makes it the sender's.
 func (c *Client) Work(ctx context.Context, queue string, handler Handler, options WorkOptions) error {
 	return worker.Work(ctx, c.Store, queue, worker.Handler(handler), worker.Options(options), c.log)
 }

@@ -15,6 +15,11 @@ import (
 	"github.com/waybillhq/waybill/internal/dbtest"
 )
 
+var benchmarks = []struct {
+	name string
+	run  func(context.Context, database.Dialect) error
+}{{"claim", benchClaim}, {"isolation", benchIsolation}, {"idle", benchIdle}, {"replay", benchReplay}}
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := run(ctx)
@@ -27,6 +32,7 @@ func main() {
 
 func run(ctx context.Context) error {
 	only := flag.String("dialect", "", "measure only mysql or postgres")
+	name := flag.String("only", "", "run only claim, isolation, idle or replay")
 	flag.Parse()
 	for _, dialect := range []database.Dialect{database.Postgres, database.MySQL} {
 		if *only != "" && *only != string(dialect) {
@@ -35,15 +41,24 @@ func run(ctx context.Context) error {
 		if !dbtest.Available(dialect) {
 			return fmt.Errorf("%s is not set; make bench starts a server", dbtest.Variable(dialect))
 		}
-		if err := benchClaim(ctx, dialect); err != nil {
-			return fmt.Errorf("%s: %w", dialect, err)
+		for _, b := range benchmarks {
+			if *name != "" && *name != b.name {
+				continue
+			}
+			if err := b.run(ctx, dialect); err != nil {
+				return fmt.Errorf("%s on %s: %w", b.name, dialect, err)
+			}
 		}
 	}
 	return nil
 }
 
 func median(samples []time.Duration) time.Duration {
-	return slices.Sorted(slices.Values(samples))[len(samples)/2]
+	return percentile(samples, 50)
+}
+
+func percentile(samples []time.Duration, p int) time.Duration {
+	return slices.Sorted(slices.Values(samples))[len(samples)*p/100]
 }
 
 func milliseconds(d time.Duration) float64 {

@@ -28,8 +28,9 @@ func main() {
 type commandLine struct {
 	Config string `placeholder:"FILE" help:"YAML file of settings ($WAYBILL_CONFIG). A flag beats the environment, which beats the file."`
 
-	Serve serveCommand `cmd:"" help:"Bring the schema up to date, then receive webhooks, serve the API, and run the relay and the reaper."`
+	Serve serveCommand `cmd:"" help:"Bring the schema up to date, then receive webhooks, serve the API, and run the relay, the sender and the reaper."`
 	Reap  reapCommand  `cmd:"" help:"Run each retention sweep to its end, once."`
+	Rekey rekeyCommand `cmd:"" help:"Encrypt with the secret key all that is stored under one of the extra keys."`
 	Track trackCommand `cmd:"" help:"Emit an outbox event for each insert, update and delete in a table."`
 }
 
@@ -45,7 +46,7 @@ func run(ctx context.Context, args, environment []string, stdout, stderr io.Writ
 	flags, exited := newSettingFlags(), false
 	parser, err := kong.New(&line,
 		kong.Name("waybill"),
-		kong.Description("A webhook inbox and transactional outbox in the MySQL, PostgreSQL or SQLite database that you already run."),
+		kong.Description("A webhook inbox, transactional outbox and webhook sender in the MySQL, PostgreSQL or SQLite database that you already run."),
 		kong.Embed(flags.target()),
 		kong.Writers(stdout, stderr),
 		kong.Exit(func(int) { exited = true }), // After --help.
@@ -70,7 +71,7 @@ func run(ctx context.Context, args, environment []string, stdout, stderr io.Writ
 		return err
 	}
 	call := &invocation{Config: settings, stdout: stdout, log: newLogger(stderr, settings)}
-	call.Client.Logger = call.log
+	call.Client.Logger, call.Client.Sender.DrainTimeout = call.log, call.ShutdownTimeout
 	for _, name := range unknown {
 		call.log.WarnContext(ctx, "this variable is not a setting, and has no effect", "variable", name)
 	}

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"io"
 	"mime"
+	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
@@ -38,9 +40,53 @@ var reserved = []string{
 
 // Write writes a stored event in the JSON format. One that came as a CloudEvent keeps the id that it came with.
 func Write(w io.Writer, e outbox.Event, id outbox.ID, position int64) error {
-	a, err := extensionsOf(e.Metadata)
+	a, err := attributesOf(e, id, position)
 	if err != nil {
 		return err
+	}
+	if isJSON(e.ContentType) && jsonx.Embeddable(e.Payload) {
+		return jsonx.WriteWith(w, a, "data", jsonx.Raw(e.Payload))
+	}
+	a.set("data_base64", base64.StdEncoding.EncodeToString(e.Payload))
+	text, err := json.Marshal(a)
+	if err != nil {
+		return err
+	}
+	return jsonx.Raw(text)(w)
+}
+
+// Headers returns a stored event's attributes for the binary mode. Its content type is left to the caller.
+func Headers(e outbox.Event, id outbox.ID, position int64) (http.Header, error) {
+	a, err := attributesOf(e, id, position)
+	delete(a, "datacontenttype")
+	header := make(http.Header, len(a))
+	for name, value := range a {
+		var text string
+		if json.Unmarshal(value, &text) != nil {
+			text = string(value) // A number or a boolean.
+		}
+		header.Set(headerPrefix+name, Escape(text))
+	}
+	return header, err
+}
+
+// Escape percent-encodes text for a header, as the binary mode requires.
+func Escape(text string) string {
+	var escaped strings.Builder
+	for _, c := range []byte(text) {
+		if c <= ' ' || c > '~' || c == '"' || c == '%' {
+			fmt.Fprintf(&escaped, "%%%02X", c)
+		} else {
+			escaped.WriteByte(c)
+		}
+	}
+	return escaped.String()
+}
+
+func attributesOf(e outbox.Event, id outbox.ID, position int64) (attributes, error) {
+	a, err := extensionsOf(e.Metadata)
+	if err != nil {
+		return nil, err
 	}
 	a.set("specversion", "1.0")
 	a.set("id", id.String())
@@ -60,16 +106,7 @@ func Write(w io.Writer, e outbox.Event, id outbox.ID, position int64) error {
 	if position != 0 {
 		a.set(positionAttribute, strconv.FormatInt(position, 10))
 	}
-
-	if isJSON(e.ContentType) && jsonx.Embeddable(e.Payload) {
-		return jsonx.WriteWith(w, a, "data", jsonx.Raw(e.Payload))
-	}
-	a.set("data_base64", base64.StdEncoding.EncodeToString(e.Payload))
-	text, err := json.Marshal(a)
-	if err != nil {
-		return err
-	}
-	return jsonx.Raw(text)(w)
+	return a, nil
 }
 
 // extensionsOf makes an extension of each member that can be one, and packs the others together.

@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"strings"
@@ -39,18 +40,20 @@ func TestFlagBeatsEnvironmentWhichBeatsFileWhichBeatsDefault(t *testing.T) {
 
 func TestBadVariableIsNamedWithoutItsSecret(t *testing.T) {
 	for variable, want := range map[string]string{
-		"WAYBILL_DB=":                              "it is empty",
-		"WAYBILL_DB=redis://u:hunter2@h":           "unknown scheme",
-		"WAYBILL_SECRET_KEY=hunter2":               "must be 32",
-		"WAYBILL_ADMIN_TOKEN=hunter2é":             "printable ASCII",
-		"WAYBILL_SCHEMA_MODE=off":                  "is not auto or verify",
-		"WAYBILL_SCHEMA_TIMEOUT=300":               "is not a duration",
-		"WAYBILL_RETENTION_DEAD=0":                 "write forever",
-		"WAYBILL_INGEST_MAX_BODY=lots":             "is not a size",
-		"WAYBILL_INGEST_MAX_BODY=1GiB":             "at most 256 MiB",
-		"WAYBILL_DB_CONNECTIONS=0":                 "from 1 to 1000",
-		"WAYBILL_LOG_LEVEL=loud":                   "is not debug, info",
-		"WAYBILL_SENDER_ALLOW_NETWORKS=10.0.0.0/8": "does not support",
+		"WAYBILL_DB=":                               "it is empty",
+		"WAYBILL_DB=redis://u:hunter2@h":            "unknown scheme",
+		"WAYBILL_SECRET_KEY=hunter2":                "must be 32",
+		"WAYBILL_ADMIN_TOKEN=hunter2é":              "printable ASCII",
+		"WAYBILL_SCHEMA_MODE=off":                   "is not auto or verify",
+		"WAYBILL_SCHEMA_TIMEOUT=300":                "is not a duration",
+		"WAYBILL_RETENTION_DEAD=0":                  "write forever",
+		"WAYBILL_INGEST_MAX_BODY=lots":              "is not a size",
+		"WAYBILL_INGEST_MAX_BODY=1GiB":              "at most 256 MiB",
+		"WAYBILL_DB_CONNECTIONS=0":                  "from 1 to 1000",
+		"WAYBILL_LOG_LEVEL=loud":                    "is not debug, info",
+		"WAYBILL_SENDER_ALLOW_NETWORKS=10.0.0.0/33": "is not a network",
+		"WAYBILL_SENDER_PROXY=u:hunter2@proxy":      "must be a URL",
+		"WAYBILL_EXTRA_SECRET_KEYS=hunter2":         "must be 32",
 	} {
 		_, _, err := Load(Inputs{Environment: []string{variable}})
 		name, _, _ := strings.Cut(variable, "=")
@@ -60,18 +63,29 @@ func TestBadVariableIsNamedWithoutItsSecret(t *testing.T) {
 	}
 }
 
+func TestListTakesCommasOrASequence(t *testing.T) {
+	for _, in := range []Inputs{
+		{Environment: []string{"WAYBILL_SENDER_ALLOW_NETWORKS=10.0.0.0/8, ::1"}},
+		{File: file(t, "sender:\n  allow_networks:\n    - 10.0.0.0/8\n    - ::1\n")},
+	} {
+		config, _, err := Load(in)
+		require.NoError(t, err)
+		require.Equal(t, []netip.Prefix{netip.MustParsePrefix("10.0.0.0/8"), netip.MustParsePrefix("::1/128")}, config.Client.Sender.AllowNetworks)
+	}
+}
+
 func TestBadFileIsRefusedWithItsLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"listen: :80\nretention:\n  ded: 1d\n":      `line 3: "retention.ded" is not a setting; the keys here are: completed, dead`,
-		"retention:\n  dead: 90\n":                  `line 2: retention.dead: "90" is not a duration`,
-		"retention: 30d\n":                          "line 1: expected keys with values",
-		"listen: :1\nlisten: :2\n":                  "line 2: listen: it is set twice",
-		"listen: :1\n---\nlisten: :2\n":             "line 3: listen: it is set twice",
-		"db: [a, b]\n":                              "line 1: db: expected a single value",
-		"db:\n":                                     "line 1: db: it is empty",
-		"sender:\n  allow_networks: [10.0.0.0/8]\n": "does not support",
-		"{admin_token:hunter2}":                     `"admin_token" is not a setting`,
-		"log:\n\tlevel: info\n":                     "line 2",
+		"listen: :80\nretention:\n  ded: 1d\n":        `line 3: "retention.ded" is not a setting; the keys here are: completed, dead`,
+		"retention:\n  dead: 90\n":                    `line 2: retention.dead: "90" is not a duration`,
+		"retention: 30d\n":                            "line 1: expected keys with values",
+		"listen: :1\nlisten: :2\n":                    "line 2: listen: it is set twice",
+		"listen: :1\n---\nlisten: :2\n":               "line 3: listen: it is set twice",
+		"db: [a, b]\n":                                "line 1: db: expected a single value",
+		"db:\n":                                       "line 1: db: it is empty",
+		"sender:\n  allow_networks: [[10.0.0.0/8]]\n": "expected a list of single values",
+		"{admin_token:hunter2}":                       `"admin_token" is not a setting`,
+		"log:\n\tlevel: info\n":                       "line 2",
 	} {
 		_, _, err := Load(Inputs{File: file(t, text)})
 		require.ErrorContains(t, err, want)

@@ -78,8 +78,6 @@ func (r *fileReader) entry(prefix string, key, value *yaml.Node) error {
 	origin := fmt.Sprintf("%s line %d: %s", r.name, key.Line, path)
 	_, repeated := r.values[path]
 	switch {
-	case slices.ContainsFunc(unsupported, func(p string) bool { return strings.HasPrefix(p+".", path+".") }):
-		return fmt.Errorf("%s: this version does not support that setting", origin)
 	case r.keysUnder(path+".") != "":
 		return r.section(path+".", value)
 	case !slices.Contains(r.paths, path):
@@ -88,6 +86,8 @@ func (r *fileReader) entry(prefix string, key, value *yaml.Node) error {
 		return fmt.Errorf("%s line %d: %.40q is not a setting; the keys here are: %s", r.name, key.Line, prefix+word, r.keysUnder(prefix))
 	case repeated:
 		return fmt.Errorf("%s: it is set twice", origin)
+	case value.Kind == yaml.SequenceNode && slices.Contains(lists, path):
+		return r.list(path, origin, value)
 	case value.Kind != yaml.ScalarNode:
 		return fmt.Errorf("%s: expected a single value", origin)
 	case value.Tag == "!!null":
@@ -95,6 +95,19 @@ func (r *fileReader) entry(prefix string, key, value *yaml.Node) error {
 	default:
 		r.values[path] = given{value.Value, origin}
 	}
+	return nil
+}
+
+// list gives a sequence the form that the setting has in a variable.
+func (r *fileReader) list(path, origin string, node *yaml.Node) error {
+	items := make([]string, len(node.Content))
+	for i, item := range node.Content {
+		if item.Kind != yaml.ScalarNode {
+			return fmt.Errorf("%s: expected a list of single values", origin)
+		}
+		items[i] = item.Value
+	}
+	r.values[path] = given{strings.Join(items, ","), origin}
 	return nil
 }
 

@@ -51,11 +51,6 @@ func Load(in Inputs) (config Config, unknown []string, err error) {
 		}
 	}
 
-	for _, path := range unsupported {
-		if environment[variableOf(path)] != "" {
-			return Config{}, nil, fmt.Errorf("%s: this version does not support that setting", variableOf(path))
-		}
-	}
 	for _, s := range settings {
 		// An empty variable counts as unset, except that an empty database must not quietly become SQLite.
 		if value, ok := environment[s.Variable()]; ok && (value != "" || s.Path == "db") {

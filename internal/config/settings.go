@@ -2,22 +2,14 @@
 package config
 
 import (
-	"encoding"
-	"errors"
-	"fmt"
 	"log/slog"
 	"math"
-	"net"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/waybillhq/waybill"
 	"github.com/waybillhq/waybill/internal/check"
-	"github.com/waybillhq/waybill/internal/database"
-	"github.com/waybillhq/waybill/internal/secret"
-	"github.com/waybillhq/waybill/internal/units"
+	"github.com/waybillhq/waybill/internal/sender"
 )
 
 // Config is the value of every setting.
@@ -70,13 +62,14 @@ func (c *Config) settings() []Setting {
 		{"listen", "127.0.0.1:8470", "Address of the HTTP server.", checked(&c.Listen, checkAddress)},
 		{"admin_token", "", "Bearer token for /v1. Generated beside a SQLite file; otherwise required.", checked(&c.API.AdminToken, checkToken)},
 		{"secret_key", "", "32 bytes in base64 that encrypt stored secrets. Generated beside a SQLite file; otherwise required.", checked(&client.SecretKey, checkKey)},
-		{"shutdown_timeout", "20s", "How long requests may go on after SIGTERM.", duration(&c.ShutdownTimeout)},
+		{"extra_secret_keys", "", "More keys that only decrypt, separated by commas, for changing the secret key.", list(&client.ExtraSecretKeys, parseKey)},
+		{"shutdown_timeout", "20s", "How long requests, in and out, may go on after SIGTERM.", duration(&c.ShutdownTimeout)},
 
 		{"schema.name", "", "PostgreSQL schema for the tables. By default, the search_path decides.", checked(&client.Schema.Name, nil)},
 		{"schema.mode", "auto", "auto adds what is missing; verify runs no DDL.", either(&client.Schema.VerifyOnly, "auto", "verify")},
 		{"schema.timeout", "5m", "How long startup may wait for the database and the schema.", duration(&client.Schema.Timeout)},
 
-		{"retention.completed", "30d", "How long completed and dropped deliveries are kept, or forever.", retention(&client.Retention.Completed)},
+		{"retention.completed", "30d", "How long completed, superseded and dropped deliveries are kept, or forever.", retention(&client.Retention.Completed)},
 		{"retention.dead", "90d", "How long dead letters are kept, or forever.", retention(&client.Retention.Dead)},
 		{"retention.attempts", "90d", "The longest that records of attempts are kept, or forever.", retention(&client.Retention.Attempts)},
 		{"retention.events", "30d", "How long outbox events are kept, or forever. Consumers can keep them for longer.", retention(&client.Retention.Events)},
@@ -88,115 +81,18 @@ func (c *Config) settings() []Setting {
 		{"outbox.max_payload", "1MiB", "Largest payload of an outbox event.", size(&client.MaxOutboxPayload, check.PayloadCeiling)},
 		{"claim.max_bytes", "8MiB", "Byte budget of one claim.", size(&c.API.ClaimBytes, math.MaxInt64)},
 
+		{"sender.enabled", "true", "Whether serve sends to the queues that have a url.", either(&client.Sender.Disable, "true", "false")},
+		{"sender.allow_networks", "", "Networks that the address guard lets through, as CIDRs separated by commas.", list(&client.Sender.AllowNetworks, parseNetwork)},
+		{"sender.proxy", "", "An http, https or socks5 URL through which every request goes.", checked(&client.Sender.Proxy, checkProxy)},
+		{"sender.concurrency", "2000", "Most requests open at one time.", count(&client.Sender.Concurrency, sender.MaxConcurrency)},
+		{"sender.max_memory", "256MiB", "Most bytes of large payloads being sent at one time.", size(&client.Sender.MaxBytes, math.MaxInt64)},
+		{"sender.max_retry_after", "1h", "The longest wait that a receiver can ask for.", duration(&client.Sender.MaxRetryAfter)},
+		{"sender.disable_after", "5d", "How long a subscription may do nothing but fail, or forever.", orForever(&client.Sender.DisableAfter, "to disable none")},
+
 		{"log.level", "info", "debug, info, warn or error.", level(&c.LogLevel)},
 		{"log.format", "text", "text or json.", either(&c.LogJSON, "text", "json")},
 	}
 }
 
-// unsupported are settings of features that this version lacks. To ignore one would be to pretend that it works.
-var unsupported = []string{"sender.allow_networks"}
-
-func checked(into *string, verify func(string) error) func(string) error {
-	return func(value string) error {
-		*into = value
-		if verify == nil {
-			return nil
-		}
-		return verify(value)
-	}
-}
-
-func checkURL(value string) error {
-	_, err := database.ParseURL(value)
-	return err
-}
-
-func checkAddress(value string) error {
-	_, port, err := net.SplitHostPort(value)
-	if err == nil {
-		_, err = strconv.ParseUint(port, 10, 16)
-	}
-	if err != nil {
-		return fmt.Errorf("%.60q is not HOST:PORT; write one like 127.0.0.1:8470, or :8470 for every interface", value)
-	}
-	return nil
-}
-
-func checkToken(value string) error {
-	if strings.ContainsFunc(value, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return errors.New("the token must be printable ASCII, to fit into an HTTP header")
-	}
-	return nil
-}
-
-func checkKey(value string) error {
-	_, err := secret.ParseKey(value)
-	return err
-}
-
-func count(into *int, most int) func(string) error {
-	return func(value string) (err error) {
-		if *into, err = strconv.Atoi(value); err != nil || *into < 1 || *into > most {
-			return fmt.Errorf("%.40q is not a whole number from 1 to %d", value, most)
-		}
-		return nil
-	}
-}
-
-// either sets into for the second of two words.
-func either(into *bool, first, second string) func(string) error {
-	return func(value string) error {
-		if !slices.Contains([]string{first, second}, strings.ToLower(value)) {
-			return fmt.Errorf("%.40q is not %s or %s", value, first, second)
-		}
-		*into = strings.EqualFold(value, second)
-		return nil
-	}
-}
-
-func text(into encoding.TextUnmarshaler) func(string) error {
-	return func(value string) error { return into.UnmarshalText([]byte(value)) }
-}
-
-func size(into *int64, most int64) func(string) error {
-	return func(value string) error {
-		err := text((*units.Size)(into))(value)
-		if err == nil && *into > most {
-			return fmt.Errorf("it can be at most %s", units.Size(most))
-		}
-		return err
-	}
-}
-
-func level(into *slog.Level) func(string) error {
-	return func(value string) error {
-		if text(into)(value) != nil {
-			return fmt.Errorf("%.40q is not debug, info, warn or error", value)
-		}
-		return nil
-	}
-}
-
-func duration(into *time.Duration) func(string) error {
-	return func(value string) error {
-		err := text((*units.Duration)(into))(value)
-		if err == nil && *into == 0 {
-			return errors.New("it must be more than zero")
-		}
-		return err
-	}
-}
-
-// retention refuses zero, which some would write for "at once" and others for "never".
-func retention(into *time.Duration) func(string) error {
-	return func(value string) error {
-		if strings.EqualFold(value, "forever") {
-			*into = waybill.Forever
-			return nil
-		}
-		if err := duration(into)(value); err != nil {
-			return fmt.Errorf("%w; to keep rows for good, write forever", err)
-		}
-		return nil
-	}
-}
+// lists are the settings that take a sequence in the YAML file.
+var lists = []string{"extra_secret_keys", "sender.allow_networks"}

@@ -7,11 +7,14 @@ import (
 	"errors"
 	"net/http"
 	"strings"
+
+	"github.com/waybillhq/waybill/internal/signing"
 )
 
 var github = Provider{
 	Verify:         verifyGitHub,
 	Describe:       describeGitHub,
+	Sign:           signGitHub,
 	headerPrefixes: []string{"x-github-", "x-hub-signature"},
 }
 
@@ -26,9 +29,7 @@ func verifyGitHub(header http.Header, body []byte, secret string) error {
 	if !labelled || err != nil || len(signature) != sha256.Size {
 		return errors.New("the X-Hub-Signature-256 header is not sha256= and 64 hex digits")
 	}
-	mac := hmac.New(sha256.New, []byte(secret))
-	mac.Write(body)
-	if !hmac.Equal(signature, mac.Sum(nil)) {
+	if !hmac.Equal(signature, signing.MAC([]byte(secret), "", body)) {
 		return errors.New("the X-Hub-Signature-256 header does not match the body; the source and the webhook must have the same secret")
 	}
 	return nil
@@ -40,4 +41,10 @@ func describeGitHub(header http.Header, _ []byte) (Labels, error) {
 		return Labels{}, errors.New("the X-GitHub-Event header is missing")
 	}
 	return labels, nil
+}
+
+// signGitHub gives the signature that the request came with, unless the secret has been changed since.
+func signGitHub(header http.Header, body []byte, secret string) error {
+	header.Set("X-Hub-Signature-256", "sha256="+hex.EncodeToString(signing.MAC([]byte(secret), "", body)))
+	return nil
 }

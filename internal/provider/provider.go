@@ -10,11 +10,17 @@ import (
 
 // Provider is one sender's wire format.
 type Provider struct {
+	// CheckSecret is nil if any text will do.
+	CheckSecret func(secret string) error
+
 	// Verify checks the request's signature. Its error is shown to the sender, so it never contains the right one.
 	Verify func(header http.Header, body []byte, secret string) error
 
 	// Describe reads the labels of a verified request.
 	Describe func(header http.Header, body []byte) (Labels, error)
+
+	// Sign makes the kept headers of a request verify now, so that it can be forwarded at any later time.
+	Sign func(header http.Header, body []byte, secret string) error
 
 	// headerPrefixes start the names, in lower case, of the provider's own headers.
 	headerPrefixes []string
@@ -22,18 +28,27 @@ type Provider struct {
 
 // Labels is what a provider says about its event.
 type Labels struct {
-	Type string
+	Type    string
+	Subject string
 
 	// DeliveryID is the same on each repeat of the event. It is empty if the request has none.
 	DeliveryID string
 }
 
-var providers = map[string]Provider{"github": github}
+var providers = map[string]Provider{"github": github, "standard-webhooks": standard}
 
 // Find returns the provider of that name.
 func Find(name string) (Provider, bool) {
 	p, ok := providers[name]
 	return p, ok
+}
+
+// Signer returns the provider in whose manner a source signs what it forwards.
+func Signer(name string) (Provider, bool) {
+	if name == "" {
+		return standard, true
+	}
+	return Find(name)
 }
 
 // Names lists the providers in order.

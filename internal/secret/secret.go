@@ -64,6 +64,31 @@ func (k *Key) Seal(owner, secret string) []byte {
 	return k.aead.Seal(slices.Clone(k.header), nil, []byte(secret), []byte(owner)) //nolint:gosec // This AEAD makes its own random nonce.
 }
 
+// Sealed reports whether a ciphertext is of this key.
+func (k *Key) Sealed(ciphertext []byte) bool {
+	return bytes.HasPrefix(ciphertext, k.header)
+}
+
+// Ring is the keys that a process has. The first one seals.
+type Ring []*Key
+
+// ParseRing is ParseKey for each text.
+func ParseRing(texts []string) (ring Ring, _ error) {
+	for _, text := range texts {
+		key, err := ParseKey(text)
+		if err != nil {
+			return nil, err
+		}
+		ring = append(ring, key)
+	}
+	return ring, nil
+}
+
+// Open decrypts with whichever key sealed. The ring must not be empty.
+func (r Ring) Open(owner string, sealed []byte) (string, error) {
+	return r[max(slices.IndexFunc(r, func(k *Key) bool { return k.Sealed(sealed) }), 0)].Open(owner, sealed)
+}
+
 // Open decrypts what Seal returned for the same owner.
 func (k *Key) Open(owner string, sealed []byte) (string, error) {
 	if len(sealed) < len(k.header) || sealed[0] != version {

@@ -1,4 +1,4 @@
-// Package slicex has the two slice functions that the standard library lacks.
+// Package slicex has the slice functions that the standard library lacks.
 package slicex
 
 // Map returns f of each item. The result is never nil.
@@ -17,4 +17,13 @@ func ByKey[T any, K comparable](items []T, key func(T) K) map[K]T {
 		index[key(item)] = item
 	}
 	return index
+}
+
+// Drain returns first and what is in the channel already, up to limit items in all. Nobody else may receive from it.
+func Drain[T any](first T, more <-chan T, limit int) []T {
+	items := []T{first}
+	for len(items) < limit && len(more) > 0 {
+		items = append(items, <-more)
+	}
+	return items
 }

@@ -15,6 +15,9 @@ import (
 // DefaultMaxPayload is the default limit on an outbox event's payload.
 const DefaultMaxPayload = units.MiB
 
+// TrackedSource is the source of the events that the triggers on a tracked table emit.
+const TrackedSource = "/waybill/track"
+
 // Event has the fields of outbox.Event, which documents them.
 type Event struct {
 	Type         string

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/waybillhq/waybill/internal/staged"
 )
 
 // These are the parts of a trigger that the dialects share.
@@ -59,7 +61,12 @@ func (t tracking) tenantOr(asText func(column) string) string {
 	return asText(*t.tenant)
 }
 
-const outboxColumns = "(type, subject, tenant, actor, payload)"
+const (
+	outboxColumns = "(source, type, subject, tenant, actor, payload)"
+
+	// source is the first value. It is how the relay knows to keep rows from subscriptions that did not ask for them.
+	source = "'" + staged.TrackedSource + "', "
+)
 
 func quote(mark, text string) string {
 	return mark + strings.ReplaceAll(text, mark, mark+mark) + mark

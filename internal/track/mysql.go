@@ -78,7 +78,7 @@ func (m mysql) create(t tracking) (statements, warnings []string) {
 		asText := func(col column) string { return "CONVERT(" + m.value(c.row, col) + " USING utf8mb4)" }
 		statement := fmt.Sprintf("CREATE TRIGGER %s_%s AFTER %s ON %s FOR EACH ROW\nINSERT INTO waybill_outbox %s\nSELECT %s, CONCAT(%s), %s, %s,\n  JSON_OBJECT('table', %s, 'row', %s)",
 			t.objectName(), strings.ToLower(c.verb), c.verb, t.quoted, outboxColumns,
-			m.literal(t.prefix+c.suffix), strings.Join(t.subjectParts(m.literal, asText), ", "), t.tenantOr(asText), t.actorFor(c.row, asText),
+			source+m.literal(t.prefix+c.suffix), strings.Join(t.subjectParts(m.literal, asText), ", "), t.tenantOr(asText), t.actorFor(c.row, asText),
 			m.literal(t.name), m.row(t, c.row))
 		if c.verb == "UPDATE" { // As bytes, since the columns' collations may ignore case, accents and trailing spaces.
 			statement += fmt.Sprintf("\nFROM DUAL WHERE CAST(%s AS BINARY)\n  <> CAST(%s AS BINARY)", m.row(t, "OLD"), m.row(t, "NEW"))

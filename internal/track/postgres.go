@@ -105,13 +105,13 @@ BEGIN
     IF waybill_row::text = %s::text THEN RETURN NULL; END IF;
   END IF;
   INSERT INTO %s.waybill_outbox %s VALUES (
-    CASE TG_OP %s END,
+    %sCASE TG_OP %s END,
     %s, %s, %s::text,
     jsonb_build_object('table', %s::text, 'row', waybill_row)::text);
   RETURN NULL;
 END`,
 		p.read(t, "waybill_after", "NEW"), tracked("waybill_after"), p.read(t, "waybill_before", "OLD"), tracked("waybill_before"),
-		p.namespace.Quoted(), outboxColumns, strings.Join(types, " "),
+		p.namespace.Quoted(), outboxColumns, source, strings.Join(types, " "),
 		strings.Join(t.subjectParts(p.literal, asText), " || "), t.tenantOr(asText), t.actorFor("NEW", asText), p.literal(t.name))
 }
 

@@ -54,7 +54,7 @@ func (s sqlite) create(t tracking) (statements, warnings []string) {
 		statements = append(statements, fmt.Sprintf(
 			"CREATE TRIGGER %s_%s AFTER %s ON %s%s\nBEGIN\nINSERT INTO waybill_outbox %s\nVALUES (%s, %s, %s, %s,\n  %s || %s || '}');\nEND",
 			t.objectName(), strings.ToLower(c.verb), c.verb, t.quoted, when, outboxColumns,
-			s.literal(t.prefix+c.suffix), strings.Join(t.subjectParts(s.literal, asText), " || "), t.tenantOr(asText), t.actorFor(c.row, asText),
+			source+s.literal(t.prefix+c.suffix), strings.Join(t.subjectParts(s.literal, asText), " || "), t.tenantOr(asText), t.actorFor(c.row, asText),
 			s.literal(`{"table":`+jsonString(t.name)+`,"row":`), s.row(t, c.row)))
 	}
 	return statements, nil

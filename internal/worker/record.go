@@ -28,17 +28,12 @@ func (w *worker) report(j *job, result outcome) {
 // recordOutcomes never waits for a batch to fill: the jobs that finish during one write make up the next.
 func (w *worker) recordOutcomes(ctx context.Context) {
 	for {
-		var batch []*job
 		select {
 		case <-ctx.Done():
 			return
 		case first := <-w.finished:
-			batch = append(batch, first)
+			w.record(ctx, slicex.Drain(first, w.finished, storage.MaxBatch))
 		}
-		for len(batch) < storage.MaxBatch && len(w.finished) > 0 {
-			batch = append(batch, <-w.finished)
-		}
-		w.record(ctx, batch)
 	}
 }
 

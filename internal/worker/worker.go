@@ -131,7 +131,7 @@ func (w *worker) claim(ctx, lasting context.Context) error {
 		switch {
 		case err == nil:
 			backoff.Reset()
-		case errors.Is(err, storage.ErrNotFound):
+		case errors.Is(err, storage.ErrNotFound), errors.Is(err, storage.ErrConflict):
 			return err
 		case ctx.Err() == nil:
 			w.log.ErrorContext(ctx, "cannot claim; trying again", "error", err)

@@ -42,6 +42,7 @@ const maxRequest = 8 * units.MiB
 
 type server struct {
 	store   *storage.Store
+	test    Tester
 	options Options
 	log     *slog.Logger
 	api     huma.API
@@ -50,16 +51,24 @@ type server struct {
 	emitBodies *bodyReader
 }
 
+// Tester sends a test event to a subscription, as waybill.Client.TestSubscription does.
+type Tester func(ctx context.Context, subscription string, event storage.TestEvent) (storage.Attempt, error)
+
 // New returns the handler of every route. Its OpenAPI document is at /openapi.json.
-func New(store *storage.Store, options Options, log *slog.Logger) (http.Handler, error) {
+func New(store *storage.Store, test Tester, options Options, log *slog.Logger) (http.Handler, error) {
 	if options.AdminToken == "" {
 		return nil, errors.New("the API needs an admin token")
 	}
 	options.ClaimBytes = cmp.Or(options.ClaimBytes, storage.DefaultClaimBytes)
 	mux := http.NewServeMux()
-	s := &server{store: store, options: options, log: log, api: humago.New(mux, humaConfig()), emitBodies: newBodyReader(options.Ingest.memory())}
+	s := &server{
+		store: store, test: test, options: options, log: log,
+		api: humago.New(mux, humaConfig()), emitBodies: newBodyReader(options.Ingest.memory()),
+	}
 	s.addSourceRoutes()
+	s.addSubscriptionRoutes()
 	s.addQueueRoutes()
+	s.addRecoveryRoutes()
 	s.addClaimRoutes()
 	s.addLeaseRoutes()
 	s.addDeliveryRoutes()

@@ -90,8 +90,8 @@ func TestBadRequestGetsAProblemThatNamesTheCause(t *testing.T) {
 		{"GET /nope", "", 404, "no such route"},
 		{"GET /in/github", "", 405, "takes POST"},
 		{"PUT /v1/sources/a%20b", "{}", 422, "letters, digits"},
-		{"GET /v1/sources/%00", "", 404, "no queue, source or consumer"},
-		{"POST /v1/queues/nope/claim", "", 404, "no queue, source or consumer"},
+		{"GET /v1/sources/%00", "", 404, "there is no queue"},
+		{"POST /v1/queues/nope/claim", "", 404, "there is no queue"},
 		{claim, `{"max": 0}`, 422, "max is 0; it must be from 1 to 1000"},
 		{claim, `{"max": 1001}`, 422, "from 1 to 1000"},
 		{claim, `{"max": "5"}`, 422, "body.max: expected integer"},
@@ -116,16 +116,6 @@ func TestBadRequestGetsAProblemThatNamesTheCause(t *testing.T) {
 	} {
 		api.Call(c.route, c.body).Is(c.status, c.cause)
 	}
-}
-
-func TestOptionThatIsNotBuiltIsRefused(t *testing.T) {
-	api := onSQLite(t, waybill.Options{}, waybill.APIOptions{})
-	for _, option := range []string{
-		`"url": "https://example.com"`, `"mode": "ordered"`, `"timeout": "5s"`, `"max_in_flight": 0`, `"rate_limit": 2`, `"max_age": "1d"`,
-	} {
-		api.PutGitHub(","+option).Is(http.StatusUnprocessableEntity, "not supported by this version")
-	}
-	api.PutGitHub(`, "mode": "parallel", "url": null`).Is(http.StatusOK)
 }
 
 func TestSecretIsNeverShownOrLogged(t *testing.T) {

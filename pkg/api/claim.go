@@ -69,8 +69,17 @@ func (s *server) claimWith(ctx context.Context, body claimOptionsJSON, defaultMa
 	if options.Lease == 0 {
 		return newProblem(http.StatusUnprocessableEntity, "the lease is 0s; leave it out to get the default")
 	}
+	ctx, cancel := s.untilDraining(ctx)
+	defer cancel()
+	if err := claim(ctx, options); !errors.Is(context.Cause(ctx), errDraining) {
+		return err
+	}
+	return nil
+}
+
+// untilDraining returns a context that ends with errDraining when the server begins to shut down.
+func (s *server) untilDraining(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
 	go func() {
 		select {
 		case <-s.options.Draining:
@@ -78,10 +87,7 @@ func (s *server) claimWith(ctx context.Context, body claimOptionsJSON, defaultMa
 		case <-ctx.Done():
 		}
 	}()
-	if err := claim(ctx, options); !errors.Is(context.Cause(ctx), errDraining) {
-		return err
-	}
-	return nil
+	return ctx, func() { cancel(nil) }
 }
 
 func leaseOrDefault(lease *units.Duration) time.Duration {

@@ -21,17 +21,12 @@ type deliveryJSON struct {
 	CreatedAt    time.Time `json:"created_at"`
 	DueAt        time.Time `json:"due_at,omitzero" doc:"When a scheduled delivery is due, or a lease expires."`
 	FinishedAt   time.Time `json:"finished_at,omitzero"`
+	HeldReason   string    `json:"held_reason,omitempty" doc:"Why the sender is holding its queue back."`
+	ReplayOf     string    `json:"replay_of,omitempty" doc:"The delivery whose place this one took."`
 	ReplayedBy   string    `json:"replayed_by,omitempty" doc:"The delivery that took this one's place."`
 	Discarded    bool      `json:"discarded,omitempty"`
 
-	AttemptLog []attemptJSON `json:"attempt_log,omitzero" nullable:"false" doc:"The failed attempts, oldest first. Only when one delivery is inspected."`
-}
-
-type attemptJSON struct {
-	Number  int       `json:"number"`
-	Outcome string    `json:"outcome" doc:"failed or expired."`
-	Error   string    `json:"error"`
-	EndedAt time.Time `json:"ended_at"`
+	AttemptLog []attemptJSON `json:"attempt_log,omitzero" nullable:"false" doc:"The requests that were made and the attempts that failed, oldest first. Only when one delivery is inspected."`
 }
 
 type deliveryQuery struct {
@@ -86,9 +81,7 @@ func (s *server) inspectDelivery(ctx context.Context, in *idPath) (deliveryJSON,
 	}
 	attempts, err := s.store.ListAttempts(ctx, id)
 	body := deliveryOf(delivery)
-	body.AttemptLog = slicex.Map(attempts, func(a storage.Attempt) attemptJSON {
-		return attemptJSON{Number: a.Number, Outcome: string(a.Outcome), Error: a.Error, EndedAt: a.EndedAt}
-	})
+	body.AttemptLog = slicex.Map(attempts, attemptOf)
 	return body, err
 }
 
@@ -102,13 +95,17 @@ func fromPath[ID any](text string, parse func(string) (ID, error)) (ID, error) {
 }
 
 func deliveryOf(d storage.Delivery) deliveryJSON {
-	body := deliveryJSON{
+	return deliveryJSON{
 		ID: d.ID.String(), Queue: d.Queue, QueueDeleted: d.QueueDeleted, State: string(d.State),
 		EventID: d.EventID.String(), EventType: d.EventType, EventSubject: d.EventSubject,
 		Attempts: d.Attempts, CreatedAt: d.CreatedAt, DueAt: d.DueAt, FinishedAt: d.FinishedAt, Discarded: d.Discarded,
+		HeldReason: d.HeldReason, ReplayOf: idOrEmpty(d.ReplayOf), ReplayedBy: idOrEmpty(d.ReplayedBy),
 	}
-	if d.ReplayedBy != 0 {
-		body.ReplayedBy = d.ReplayedBy.String()
+}
+
+func idOrEmpty(id storage.DeliveryID) string {
+	if id == 0 {
+		return ""
 	}
-	return body
+	return id.String()
 }

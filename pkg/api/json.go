@@ -15,8 +15,6 @@ import (
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
-// The bodies embed no structs: the router neither validates nor documents the fields of an unexported one.
-
 const jsonType = "application/json"
 
 var byteOrderMark = []byte("\uFEFF")

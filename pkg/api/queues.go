@@ -6,18 +6,28 @@ import (
 
 	"github.com/waybillhq/waybill/internal/slicex"
 	"github.com/waybillhq/waybill/internal/units"
+	"github.com/waybillhq/waybill/pkg/api/internal/members"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
-const parallel = "parallel"
-
 type queueJSON struct {
-	Name          string           `json:"name"`
-	Mode          string           `json:"mode"`
-	Paused        bool             `json:"paused"`
-	RetrySchedule []units.Duration `json:"retry_schedule" nullable:"false"`
-	CreatedAt     time.Time        `json:"created_at"`
-	UpdatedAt     time.Time        `json:"updated_at"`
+	Name   string `json:"name"`
+	Tenant string `json:"tenant,omitempty"`
+	members.QueueState
+}
+
+type countsJSON struct {
+	Pending   int `json:"pending"`
+	Leased    int `json:"leased"`
+	Scheduled int `json:"scheduled"`
+	Blocked   int `json:"blocked"`
+	Dead      int `json:"dead" doc:"Dead letters that have not been replayed or discarded."`
+}
+
+type queuePageQuery struct {
+	Queue  string `path:"queue"`
+	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
+	Cursor string `query:"cursor" doc:"The next of the page before."`
 }
 
 type queuePath struct {
@@ -37,21 +47,52 @@ func (s *server) addQueueRoutes() {
 			return pageOf(page, queueOf), err
 		})
 	route(s, "GET /v1/queues/{queue}", "get-queue", "Get a queue", answerWith(s.store.GetQueue))
-	route(s, "POST /v1/queues/{queue}/pause", "pause-queue", "Keep taking events, and give none to claims", answerWith(s.store.PauseQueue))
-	route(s, "POST /v1/queues/{queue}/resume", "resume-queue", "Undo a pause", answerWith(s.store.ResumeQueue))
-	action(s, "DELETE /v1/queues/{queue}", "delete-queue", "Delete a queue and its source or consumer, and drop the unfinished deliveries",
+	route(s, "GET /v1/queues/{queue}/counts", "count-deliveries", "Count a queue's unfinished deliveries and dead letters, each up to 10,000",
+		func(ctx context.Context, in *queuePath) (countsJSON, error) {
+			counts, err := s.store.CountDeliveries(ctx, in.Queue)
+			return countsJSON(counts), err
+		})
+	route(s, "GET /v1/queues/{queue}/attempts", "list-attempts", "List a queue's attempts, newest first",
+		func(ctx context.Context, in *queuePageQuery) (pageJSON[attemptJSON], error) {
+			page, err := s.store.ListQueueAttempts(ctx, in.Queue, pageQuery{in.Limit, in.Cursor}.options())
+			return pageOf(page, attemptOf), err
+		})
+	route(s, "POST /v1/queues/{queue}/pause", "pause-queue", "Keep taking events, and hand none out", answerWith(s.store.PauseQueue))
+	route(s, "POST /v1/queues/{queue}/resume", "resume-queue", "Undo a pause, and end a hold", answerWith(s.store.ResumeQueue))
+	action(s, "DELETE /v1/queues/{queue}", "delete-queue", "Delete a queue and whatever feeds it, and drop the unfinished deliveries",
 		func(ctx context.Context, in *queuePath) error {
 			return s.store.DeleteQueue(ctx, in.Queue)
 		})
 }
 
+func queueOptionsOf(o members.QueueOptions) storage.QueueOptions {
+	return storage.QueueOptions{
+		URL: o.URL, Mode: o.Mode, RetrySchedule: waitsOf(o.RetrySchedule), Timeout: time.Duration(o.Timeout), MaxInFlight: o.MaxInFlight,
+		RateLimit: o.RateLimit, MaxAge: time.Duration(o.MaxAge), MaxLoggedAttempts: o.MaxLoggedAttempts, Paused: o.Paused,
+	}
+}
+
+// waitsOf keeps nil, which means the default, apart from empty.
+func waitsOf(schedule []units.Duration) []time.Duration {
+	if schedule == nil {
+		return nil
+	}
+	return slicex.Map(schedule, plainDuration)
+}
+
+func plainDuration(d units.Duration) time.Duration {
+	return time.Duration(d)
+}
+
 func queueOf(queue storage.Queue) queueJSON {
-	return queueJSON{
-		Name:          queue.Name,
-		Mode:          parallel,
-		Paused:        queue.Paused,
-		RetrySchedule: slicex.Map(queue.RetrySchedule, func(wait time.Duration) units.Duration { return units.Duration(wait) }),
-		CreatedAt:     queue.CreatedAt,
-		UpdatedAt:     queue.UpdatedAt,
+	return queueJSON{Name: queue.Name, Tenant: queue.Tenant, QueueState: stateOf(queue)}
+}
+
+func stateOf(q storage.Queue) members.QueueState {
+	return members.QueueState{
+		URL: q.URL, Mode: q.Mode, Paused: q.Paused,
+		RetrySchedule: slicex.Map(q.RetrySchedule, func(wait time.Duration) units.Duration { return units.Duration(wait) }),
+		Timeout:       units.Duration(q.Timeout), MaxInFlight: q.MaxInFlight, RateLimit: q.RateLimit, MaxAge: units.Duration(q.MaxAge),
+		MaxLoggedAttempts: q.MaxLoggedAttempts, HeldReason: q.HeldReason, HeldUntil: q.HeldUntil, CreatedAt: q.CreatedAt, UpdatedAt: q.UpdatedAt,
 	}
 }

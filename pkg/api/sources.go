@@ -2,50 +2,35 @@ package api
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
-	"net/http"
 	"time"
 
-	"github.com/waybillhq/waybill/internal/slicex"
 	"github.com/waybillhq/waybill/internal/units"
+	"github.com/waybillhq/waybill/pkg/api/internal/members"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
 type sourceOptionsJSON struct {
-	Provider      string           `json:"provider,omitempty" doc:"github. A source with none takes no webhooks, and is a queue for jobs from Go."`
-	Secret        string           `json:"secret,omitempty" writeOnly:"true" doc:"Shared with the provider. If it is left out, the stored one is kept."`
-	Delay         units.Duration   `json:"delay,omitempty" doc:"How long each webhook is held back."`
-	Mode          string           `json:"mode,omitempty" doc:"parallel"`
-	RetrySchedule []units.Duration `json:"retry_schedule,omitempty" doc:"The wait after each failed attempt. n waits give n + 1 attempts."`
-	Paused        *bool            `json:"paused,omitempty" doc:"If it is left out, the queue stays as it is."`
-
-	// These are known so that they can be refused by name.
-	URL         json.RawMessage `json:"url,omitempty" hidden:"true"`
-	Timeout     json.RawMessage `json:"timeout,omitempty" hidden:"true"`
-	MaxInFlight json.RawMessage `json:"max_in_flight,omitempty" hidden:"true"`
-	RateLimit   json.RawMessage `json:"rate_limit,omitempty" hidden:"true"`
-	MaxAge      json.RawMessage `json:"max_age,omitempty" hidden:"true"`
+	Provider       string         `json:"provider,omitempty" doc:"github or standard-webhooks. A source with none takes no webhooks, and is a queue for jobs from Go."`
+	Secret         string         `json:"secret,omitempty" writeOnly:"true" doc:"Shared with the provider. If it is left out, the stored one is kept."`
+	Delay          units.Duration `json:"delay,omitempty" doc:"How long each webhook is held back."`
+	SubjectPaths   []string       `json:"subject_paths,omitempty" doc:"Places in the body, like repository.id. Their values, joined by slashes, are the subject."`
+	TypeSuffixPath string         `json:"type_suffix_path,omitempty" doc:"A place in the body, like action, whose value is appended to the type."`
+	members.QueueOptions
 }
 
 type sourceJSON struct {
-	Name          string           `json:"name"`
-	Provider      string           `json:"provider,omitempty"`
-	Path          string           `json:"path,omitempty" doc:"Where the provider should post."`
-	Delay         units.Duration   `json:"delay,omitempty"`
-	Mode          string           `json:"mode"`
-	Paused        bool             `json:"paused"`
-	RetrySchedule []units.Duration `json:"retry_schedule" nullable:"false"`
-	CreatedAt     time.Time        `json:"created_at"`
-	UpdatedAt     time.Time        `json:"updated_at"`
+	Name           string         `json:"name"`
+	Provider       string         `json:"provider,omitempty"`
+	Path           string         `json:"path,omitempty" doc:"Where the provider should post."`
+	Delay          units.Duration `json:"delay,omitempty"`
+	SubjectPaths   []string       `json:"subject_paths,omitempty"`
+	TypeSuffixPath string         `json:"type_suffix_path,omitempty"`
+	members.QueueState
 }
 
 func (s *server) addSourceRoutes() {
 	route(s, "PUT /v1/sources/{name}", "put-source", "Create a source and its queue, or replace their options",
 		func(ctx context.Context, in *namedRequest[sourceOptionsJSON]) (sourceJSON, error) {
-			if err := in.Body.refuseUnsupported(); err != nil {
-				return sourceJSON{}, err
-			}
 			source, err := s.store.PutSource(ctx, in.Name, in.Body.options())
 			return sourceOf(source), err
 		})
@@ -65,34 +50,17 @@ func (s *server) addSourceRoutes() {
 		})
 }
 
-func (o sourceOptionsJSON) refuseUnsupported() error {
-	if o.Mode != "" && o.Mode != parallel {
-		return newProblem(http.StatusUnprocessableEntity, fmt.Sprintf("the mode %.40q is not supported by this version; the only mode is %s", o.Mode, parallel))
-	}
-	for name, value := range map[string]json.RawMessage{
-		"url": o.URL, "timeout": o.Timeout, "max_in_flight": o.MaxInFlight, "rate_limit": o.RateLimit, "max_age": o.MaxAge,
-	} {
-		if value != nil && string(value) != "null" {
-			return newProblem(http.StatusUnprocessableEntity, "the option "+name+" is not supported by this version")
-		}
-	}
-	return nil
-}
-
 func (o sourceOptionsJSON) options() storage.SourceOptions {
-	options := storage.SourceOptions{Provider: o.Provider, Secret: o.Secret, Delay: time.Duration(o.Delay)}
-	options.Paused = o.Paused
-	if o.RetrySchedule != nil {
-		options.RetrySchedule = slicex.Map(o.RetrySchedule, func(wait units.Duration) time.Duration { return time.Duration(wait) })
+	return storage.SourceOptions{
+		Provider: o.Provider, Secret: o.Secret, Delay: time.Duration(o.Delay),
+		SubjectPaths: o.SubjectPaths, TypeSuffixPath: o.TypeSuffixPath, QueueOptions: queueOptionsOf(o.QueueOptions),
 	}
-	return options
 }
 
 func sourceOf(source storage.Source) sourceJSON {
-	q := queueOf(source.Queue)
 	body := sourceJSON{
-		Name: q.Name, Provider: source.Provider, Delay: units.Duration(source.Delay),
-		Mode: q.Mode, Paused: q.Paused, RetrySchedule: q.RetrySchedule, CreatedAt: q.CreatedAt, UpdatedAt: q.UpdatedAt,
+		Name: source.Name, Provider: source.Provider, Delay: units.Duration(source.Delay),
+		SubjectPaths: source.SubjectPaths, TypeSuffixPath: source.TypeSuffixPath, QueueState: stateOf(source.Queue),
 	}
 	if source.Provider != "" {
 		body.Path = "/in/" + source.Name

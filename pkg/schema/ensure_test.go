@@ -107,7 +107,7 @@ func TestMissingTableColumnAndIndexesAreAddedAndRowsKept(t *testing.T) {
 		fresh := liveTables(t, db)
 		db.Exec(t, "INSERT INTO waybill_sources (queue_id, provider) VALUES (7, 'github')")
 		db.Exec(t, "DROP TABLE waybill_attempts")
-		db.Exec(t, "ALTER TABLE waybill_sources DROP COLUMN previous_secret_expires_at")
+		db.Exec(t, "ALTER TABLE waybill_api_keys DROP COLUMN revoked_at")
 		dropIndex(t, db, "waybill_deliveries", "state_due_at")
 		dropIndex(t, db, "waybill_events", "public_id")
 
@@ -126,8 +126,8 @@ func TestExtraObjectsAndEquivalentIndexesAreLeftAlone(t *testing.T) {
 		mustEnsure(t, db, Options{})
 		db.Exec(t, "CREATE TABLE waybill_future (id bigint PRIMARY KEY)")
 		db.Exec(t, "ALTER TABLE waybill_queues ADD COLUMN colour bigint")
-		dropIndex(t, db, "waybill_deliveries", "event_id")
-		db.Exec(t, "CREATE INDEX operators_own ON waybill_deliveries (event_id)")
+		dropIndex(t, db, "waybill_deliveries", "event_id_queue_id")
+		db.Exec(t, "CREATE INDEX operators_own ON waybill_deliveries (event_id, queue_id)")
 		before := liveTables(t, db)
 
 		require.Empty(t, mustEnsure(t, db, Options{}))

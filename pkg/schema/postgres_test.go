@@ -44,7 +44,7 @@ func TestTwoSchemasInOneDatabaseDoNotShareTheLock(t *testing.T) {
 func TestInvalidIndexIsRebuilt(t *testing.T) {
 	dbtest.On(t, postgresOnly, func(t *testing.T, db *dbtest.DB) {
 		mustEnsure(t, db, Options{})
-		db.Exec(t, "UPDATE pg_index SET indisvalid = false WHERE indexrelid = 'idx_waybill_deliveries_event_id'::regclass")
+		db.Exec(t, "UPDATE pg_index SET indisvalid = false WHERE indexrelid = 'idx_waybill_deliveries_event_id_queue_id'::regclass")
 
 		require.Contains(t, mustEnsure(t, db, Options{}), "REINDEX")
 		require.Zero(t, db.Count(t, "pg_index WHERE NOT indisvalid"))

@@ -63,22 +63,20 @@ func (t *tx) accept(queue driver.Queue, batch arrivals) ([]Receipt, error) {
 	}
 
 	receipts := make([]Receipt, len(batch))
-	deliveries := make([]driver.NewDelivery, 0, len(inserted))
+	additions := make([]addition, 0, len(inserted))
 	for i, a := range batch {
 		// One that was neither found nor inserted lost a race to a transaction that stored it with its delivery.
 		eventID, first := inserted[a.id]
 		receipts[i] = Receipt{EventID: a.id, Duplicate: !first, Requeued: repeats[a.id] == requeued}
 		if first {
-			deliveries = append(deliveries, t.newDelivery(queue.ID, eventID, eventSize(a.event), a.delay))
+			additions = append(additions, addition{
+				queueID: queue.ID, mode: modeOf(queue.Mode), eventID: eventID, size: eventSize(a.event), subject: a.event.Subject, delay: a.delay,
+			})
 		}
 		delete(inserted, a.id)
 		delete(repeats, a.id)
 	}
-	if len(deliveries) == 0 {
-		return receipts, nil
-	}
-	t.wake = append(t.wake, queue.ID)
-	return receipts, t.InsertDeliveries(t.ctx, deliveries)
+	return receipts, t.add(additions)
 }
 
 // insertEvents returns the row id of each event that it stored.
@@ -99,11 +97,4 @@ func (t *tx) insertEvents(rows []driver.Event) (map[EventID]int64, error) {
 		}
 	}
 	return inserted, nil
-}
-
-func (t *tx) newDelivery(queueID, eventID, size int64, delay time.Duration) driver.NewDelivery {
-	wait := t.waitFor(delay)
-	return driver.NewDelivery{
-		QueueID: queueID, EventID: eventID, State: string(wait.state), EventSize: size, CreatedAt: t.now, DueAt: wait.dueAt,
-	}
 }

@@ -37,7 +37,7 @@ func (s *Store) FailEvents(ctx context.Context, failure BatchFailure) error {
 func (t *tx) failConsumer(row *driver.Consumer, outcome Outcome, failure Failure) error {
 	row.LeaseToken, row.DueAt = 0, 0
 	fail := func(t *tx, held []driver.Delivery) error {
-		return t.fail(held, outcome, func(driver.Delivery) Failure { return Failure{Error: failure.Error, Permanent: true} })
+		return t.fail(held, func(driver.Delivery) ending { return Failure{Error: failure.Error, Permanent: true}.ending(outcome) })
 	}
 	if row.RedriveID != nil {
 		return t.settleRedrive(row, fail) // It is dead again, and the log need not wait for it.
@@ -70,7 +70,7 @@ func (t *tx) setAside(row *driver.Consumer, fail settlement) error {
 		return err
 	}
 	letter := driver.Delivery{QueueID: row.QueueID, Attempts: row.Attempts}
-	if letter.ID, err = t.InsertReplay(t.ctx, t.newDelivery(row.QueueID, event.ID, event.Size, 0)); err != nil {
+	if letter.ID, err = t.addOne(addition{queueID: row.QueueID, mode: Parallel, eventID: event.ID, size: event.Size}); err != nil {
 		return err
 	}
 	// The consumer's attempts become the delivery's, and the last of them fails.

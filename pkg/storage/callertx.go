@@ -37,7 +37,7 @@ func (s *Store) join(ctx context.Context, caller Tx, fn func(*tx) error) (err er
 	if caller.tx.SQL == nil && caller.tx.Pgx == nil {
 		return errorf(ErrInvalid, "the transaction is nil")
 	}
-	t := &tx{ctx: ctx}
+	t := &tx{ctx: ctx, store: s, joined: true}
 	if t.Queries, err = s.driver.Join(ctx, caller.tx); err == nil {
 		err = withClock(fn)(t)
 	}

@@ -39,7 +39,8 @@ type Claimed struct {
 	Event Event
 }
 
-// Claim leases a queue's oldest pending deliveries. It returns none if there are none, or if the queue is paused.
+// Claim leases a queue's oldest pending deliveries. It returns none if there are none, or if the queue is paused or at
+// one of its limits. A queue that has a URL is the sender's, and to claim from it is an [ErrConflict].
 // Complete, fail or release each before its lease ends: an expired lease counts as a failed attempt.
 func (s *Store) Claim(ctx context.Context, queue string, options ClaimOptions) ([]Claimed, error) {
 	limit, err := options.complete()
@@ -51,9 +52,9 @@ func (s *Store) Claim(ctx context.Context, queue string, options ClaimOptions) (
 	if err := c.try(ctx); err != nil || len(c.claimed) > 0 || options.Wait == 0 {
 		return c.claimed, err
 	}
-	err = s.waiters.wait(ctx, c.queueID, false, giveUp, func() (bool, error) {
+	err = s.waiters.wait(ctx, c.row.ID, interest{freed: c.row.MaxInFlight != nil}, giveUp, func() (bool, time.Duration, error) {
 		err := c.try(ctx)
-		return len(c.claimed) > 0, err
+		return len(c.claimed) > 0, c.throttled, err
 	})
 	return c.claimed, err
 }
@@ -75,8 +76,11 @@ type claim struct {
 	limit   int32
 	options ClaimOptions
 
-	queueID int64
+	row     driver.Queue
 	claimed []Claimed
+
+	// throttled is how long it is until the rate limit allows another claim.
+	throttled time.Duration
 }
 
 // try makes one claim, in two steps. Payloads load after the commit, so no plan can sort one, and no lock is held
@@ -92,52 +96,76 @@ func (c *claim) try(ctx context.Context) error {
 		return err
 	}
 
-	c.claimed, err = c.load(ctx, leased, token, deadline)
+	events, err := c.store.loadEvents(ctx, slicex.Map(leased, func(d driver.Candidate) int64 { return d.EventID }))
 	if err != nil {
-		// Nobody will work on these. If they cannot be given back either, their leases expire.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), endTimeout)
-		defer cancel()
-		_, _ = c.store.ReleaseMany(ctx, slicex.Map(leased, func(d driver.Candidate) Lease { return leaseOf(d.ID, token) }))
+		c.store.giveBack(ctx, leased, token)
+		return err
 	}
-	return err
+	c.claimed = claimedFrom(leased, events, token, deadline)
+	return nil
 }
 
-func (c *claim) lease(t *tx, token int64) ([]driver.Candidate, error) {
-	queue, err := t.findQueueOf(kindSource, c.queue)
-	if c.queueID = queue.ID; err != nil || queue.Paused {
+func (c *claim) lease(t *tx, token int64) (_ []driver.Candidate, err error) {
+	if c.row, err = t.findClaimable(c.queue); err != nil || c.row.Paused {
 		return nil, err
 	}
-	found, err := c.walk(t)
-	if err != nil || len(found) == 0 {
+	p, err := c.walk(t)
+	if err != nil {
 		return nil, err
 	}
-	found = withinBudget(found, c.options.MaxBytes, func(d driver.Candidate) int64 { return d.EventSize })
-	ids := slicex.Map(found, func(d driver.Candidate) int64 { return d.ID })
-	return found, t.LeaseDeliveries(t.ctx, token, t.after(c.options.Lease), ids)
+	found := withinBudget(p.found, c.options.MaxBytes, candidateSize)
+	if c.throttled, err = t.spend(c.row, len(found)); err != nil || len(found) == 0 {
+		return nil, err
+	}
+	return found, t.LeaseDeliveries(t.ctx, token, t.after(c.options.Lease), candidateIDs(found))
+}
+
+// findClaimable locks the queue if it has limits.
+func (t *tx) findClaimable(name string) (driver.Queue, error) {
+	queue, err := t.findQueue(name)
+	switch {
+	case err != nil:
+		return queue, err
+	case queue.Kind == kindConsumer:
+		return queue, wrongKind(queue, kindSource)
+	case queue.URL != nil:
+		return queue, errorf(ErrConflict, "%s has a url, so the sender works on it; remove the url to claim from it", name)
+	case isLimited(queue):
+		return only(t.lockLimited([]int64{queue.ID}, driver.Queries.LockQueues))
+	}
+	return queue, nil
 }
 
 // walk locks the oldest pending deliveries. It promotes as well, because a program that only ever claims must still
 // see its retries: at intervals while there is plenty to claim, and always before it comes back short.
-func (c *claim) walk(t *tx) ([]driver.Candidate, error) {
+func (c *claim) walk(t *tx) (pick, error) {
+	if modeOf(c.row.Mode) != Parallel {
+		if _, err := t.reviewMarked(); err != nil {
+			return pick{}, err
+		}
+	}
 	if !c.store.promotionIsDue() {
-		found, err := t.WalkQueue(t.ctx, string(Pending), c.queueID, c.limit)
-		if err != nil || len(found) == int(c.limit) {
-			return found, err
+		p, err := t.pick(c.row, c.limit)
+		if err != nil || !p.drained && !p.full {
+			return p, err
 		}
 		if promoted, err := t.promote(); err != nil || promoted == 0 {
-			return found, err
+			return p, err
 		}
 	} else if _, err := t.promote(); err != nil {
-		return nil, err
+		return pick{}, err
 	}
-	return t.WalkQueue(t.ctx, string(Pending), c.queueID, c.limit)
+	return t.pick(c.row, c.limit)
 }
 
-func (c *claim) load(ctx context.Context, leased []driver.Candidate, token int64, deadline time.Time) ([]Claimed, error) {
-	events, err := c.store.loadEvents(ctx, slicex.Map(leased, func(d driver.Candidate) int64 { return d.EventID }))
-	if err != nil {
-		return nil, err
-	}
+// giveBack releases leases that nobody will work on. If it cannot, they expire.
+func (s *Store) giveBack(ctx context.Context, leased []driver.Candidate, token int64) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), endTimeout)
+	defer cancel()
+	_, _ = s.ReleaseMany(ctx, slicex.Map(leased, func(d driver.Candidate) Lease { return leaseOf(d.ID, token) }))
+}
+
+func claimedFrom(leased []driver.Candidate, events map[int64]Event, token int64, deadline time.Time) []Claimed {
 	claimed := make([]Claimed, 0, len(leased))
 	for _, d := range leased {
 		event, found := events[d.EventID]
@@ -146,5 +174,5 @@ func (c *claim) load(ctx context.Context, leased []driver.Candidate, token int64
 		}
 		claimed = append(claimed, Claimed{Lease: leaseOf(d.ID, token), Deadline: deadline, Attempt: int(d.Attempts) + 1, Event: event})
 	}
-	return claimed, nil
+	return claimed
 }

@@ -57,7 +57,10 @@ func (s *Store) ClaimEvents(ctx context.Context, consumer string, options ClaimO
 	if found, err := c.look(ctx); found || err != nil || options.Wait == 0 {
 		return c.batch, err
 	}
-	err = s.waiters.wait(ctx, c.queueID, true, giveUp, func() (bool, error) { return c.look(ctx) })
+	err = s.waiters.wait(ctx, c.queueID, interest{log: true}, giveUp, func() (bool, time.Duration, error) {
+		found, err := c.look(ctx)
+		return found, 0, err
+	})
 	return c.batch, err
 }
 
@@ -184,7 +187,7 @@ func (c *eventClaim) handRedrive(t *tx, row *driver.Consumer, token int64) error
 // handEvents moves the cursor over the events before the first that matches, so that they are never read again and do
 // not hold back retention.
 func (c *eventClaim) handEvents(t *tx, row *driver.Consumer) error {
-	types, err := typesOf(*row)
+	types, err := patternsFrom(row.EventTypes)
 	if err != nil {
 		return err
 	}

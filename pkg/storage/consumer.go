@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"time"
 
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
@@ -159,7 +158,7 @@ func (o ConsumerOptions) applyTo(row *driver.Consumer) (err error) {
 
 // ensureConsumer returns the consumer's two rows, new ones if need be, locked.
 func (t *tx) ensureConsumer(name string, fromStart bool) (queue driver.Queue, row driver.Consumer, err error) {
-	if queue, err = t.ensureQueue(kindConsumer, name); err != nil {
+	if queue, err = t.ensureQueue(driver.NewQueue{Name: name, Kind: kindConsumer}); err != nil {
 		return queue, row, err
 	}
 	if rows, err := t.lockConsumer(queue.ID); err != nil || len(rows) > 0 {
@@ -178,7 +177,7 @@ func (t *tx) ensureConsumer(name string, fromStart bool) (queue driver.Queue, ro
 		return queue, row, cmp.Or(err, errorf(ErrConflict, "there are %d consumers, which is the limit", maxConsumers))
 	}
 	// A redriven dead letter gets one attempt.
-	if err := (QueueOptions{RetrySchedule: []time.Duration{}}).applyTo(&queue); err != nil {
+	if err := (QueueOptions{RetrySchedule: []time.Duration{}}).applyTo(t, &queue); err != nil {
 		return queue, row, err
 	}
 	if err := t.saveQueue(&queue); err != nil {
@@ -225,18 +224,9 @@ func (t *tx) findConsumer(name string, query consumerQuery) (queue driver.Queue,
 func (t *tx) saveConsumer(row *driver.Consumer) error {
 	row.SeenAt = t.now
 	if row.LeaseToken == 0 {
-		t.wake = append(t.wake, row.QueueID)
+		t.ready = append(t.ready, row.QueueID)
 	}
 	return t.UpdateConsumer(t.ctx, *row)
-}
-
-func typesOf(row driver.Consumer) (types patterns, err error) {
-	if len(row.EventTypes) > 0 {
-		if err := json.Unmarshal(row.EventTypes, &types); err != nil {
-			return nil, fmt.Errorf("read a consumer's event types: %w", err)
-		}
-	}
-	return types, nil
 }
 
 func maxAttemptsOf(row driver.Consumer) int64 {
@@ -265,7 +255,7 @@ func (t *tx) describeConsumer(queue driver.Queue, row driver.Consumer) (Consumer
 		c.LagEvents -= row.Position
 	}
 	if err == nil {
-		c.EventTypes, err = typesOf(row)
+		c.EventTypes, err = patternsFrom(row.EventTypes)
 	}
 	return c, err
 }

@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/waybillhq/waybill/internal/slicex"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
@@ -49,29 +48,15 @@ type Delivery struct {
 	// FinishedAt is zero until the delivery is finished.
 	FinishedAt time.Time
 
-	// ReplayedBy is the delivery that took this one's place, or zero.
-	ReplayedBy DeliveryID
+	// ReplayOf is the delivery whose place this one took, and ReplayedBy the one that took its place. Either can be zero.
+	ReplayOf, ReplayedBy DeliveryID
+
+	// HeldReason is its queue's, while it is unfinished.
+	HeldReason string
 
 	// Discarded is true of a dead letter that was taken off the list without a replay.
 	Discarded bool
 }
-
-// Attempt is the record of an attempt that failed.
-type Attempt struct {
-	Number  int
-	Outcome Outcome
-	Error   string
-	EndedAt time.Time
-}
-
-// Outcome is how an attempt ended.
-type Outcome string
-
-// The outcomes.
-const (
-	AttemptFailed  Outcome = "failed"  // Its holder said so.
-	AttemptExpired Outcome = "expired" // Its holder said nothing before the lease ended.
-)
 
 // GetDelivery returns one delivery.
 func (s *Store) GetDelivery(ctx context.Context, id DeliveryID) (delivery Delivery, err error) {
@@ -80,18 +65,6 @@ func (s *Store) GetDelivery(ctx context.Context, id DeliveryID) (delivery Delive
 		return err
 	})
 	return delivery, err
-}
-
-// ListAttempts returns the records of a delivery's failed attempts that are still retained, oldest first.
-func (s *Store) ListAttempts(ctx context.Context, id DeliveryID) (attempts []Attempt, err error) {
-	err = s.read(ctx, func(t *tx) error {
-		rows, err := t.ListAttempts(t.ctx, int64(id))
-		attempts = slicex.Map(rows, func(row driver.Attempt) Attempt {
-			return Attempt{Number: int(row.Number), Outcome: Outcome(row.Outcome), Error: row.Error, EndedAt: timeAt(row.CreatedAt)}
-		})
-		return err
-	})
-	return attempts, err
 }
 
 // Cancel drops an unfinished delivery. If it is leased, the lease is lost, and Work cancels the handler. Cancelling
@@ -167,11 +140,10 @@ func (t *tx) describe(rows []driver.Delivery) ([]Delivery, error) {
 	if err != nil {
 		return nil, err
 	}
-	heads, err := t.GetEventHeads(t.ctx, slicex.Map(rows, func(row driver.Delivery) int64 { return row.EventID }))
+	events, err := t.eventHeadsOf(rows)
 	if err != nil {
 		return nil, err
 	}
-	events := slicex.ByKey(heads, func(e driver.EventHead) int64 { return e.ID })
 	for _, row := range rows {
 		if event, found := events[row.EventID]; found {
 			deliveries = append(deliveries, deliveryFrom(row, queues[row.QueueID], event))
@@ -191,6 +163,8 @@ func deliveryFrom(row driver.Delivery, queue driver.Queue, event driver.EventHea
 		EventSubject: event.Subject,
 		Discarded:    State(row.State) == Dead && row.ReplayedBy == nil && row.DeadLetterIn == nil,
 		Attempts:     int(row.Attempts),
+		ReplayOf:     DeliveryID(valueOf(row.ReplayOf)),
+		ReplayedBy:   DeliveryID(valueOf(row.ReplayedBy)),
 		CreatedAt:    timeAt(row.CreatedAt),
 	}
 	if d.State == Scheduled || d.State == Leased {
@@ -198,8 +172,8 @@ func deliveryFrom(row driver.Delivery, queue driver.Queue, event driver.EventHea
 	} else if d.State.Finished() {
 		d.FinishedAt = timeAt(row.DueAt)
 	}
-	if row.ReplayedBy != nil {
-		d.ReplayedBy = DeliveryID(*row.ReplayedBy)
+	if !d.State.Finished() {
+		d.HeldReason = valueOf(queue.HeldReason)
 	}
 	return d
 }

@@ -39,7 +39,7 @@ func TestReplayJoinsTheTailAndLeavesTheOldDeliveryAsItWas(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, storage.Delivery{
 			ID: replay.ID, Queue: queue, State: storage.Pending,
-			EventID: before.EventID, EventType: queue, EventSubject: "s", CreatedAt: replay.CreatedAt,
+			EventID: before.EventID, EventType: queue, EventSubject: "s", CreatedAt: replay.CreatedAt, ReplayOf: dead,
 		}, replay)
 		before.ReplayedBy = replay.ID
 		require.Equal(t, before, f.Get(dead))

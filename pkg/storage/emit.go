@@ -27,18 +27,20 @@ func (s *Store) MaxOutboxPayload() int64 {
 func (s *Store) emit(ctx context.Context, run runner, events []outbox.Event) ([]EventID, error) {
 	ids, statements, err := s.writer.Prepare(slicex.Map(events, func(e outbox.Event) staged.Event { return staged.Event(e) }))
 	if err == nil && len(statements) > 0 {
-		err = run(ctx, func(t *tx) error {
-			for _, statement := range statements {
-				if err := t.Stage(t.ctx, statement); err != nil {
-					return err
-				}
-			}
-			t.logged = true
-			return nil
-		})
+		err = run(ctx, func(t *tx) error { return t.stage(statements) })
 	}
 	if err != nil {
 		return nil, err
 	}
 	return slicex.Map(ids, func(id [16]byte) EventID { return id }), nil
+}
+
+func (t *tx) stage(statements []staged.Statement) error {
+	for _, statement := range statements {
+		if err := t.Stage(t.ctx, statement); err != nil {
+			return err
+		}
+	}
+	t.staged = true
+	return nil
 }

@@ -63,12 +63,20 @@ type Event struct {
 
 // WriteCloudEvent writes the event in the JSON format of CloudEvents 1.0.
 func (e Event) WriteCloudEvent(w io.Writer) error {
-	emitted := outbox.Event{
+	return cloudevent.Write(w, e.emitted(), e.ID, e.Position)
+}
+
+// CloudEventHeaders returns the headers that make a request with the event's payload a CloudEvent in binary mode.
+func (e Event) CloudEventHeaders() (http.Header, error) {
+	return cloudevent.Headers(e.emitted(), e.ID, e.Position)
+}
+
+func (e Event) emitted() outbox.Event {
+	return outbox.Event{
 		Type: e.Type, Payload: e.Payload, ContentType: e.ContentType, Tenant: e.Tenant, Subject: e.Subject,
 		Key: e.Key, Source: e.Source, Actor: e.Actor, OccurredAt: cmp.Or(e.OccurredAt, e.CreatedAt), Metadata: e.Metadata,
+		KeyPerSource: e.Key != "" && e.ID == eventid.New(eventid.CloudEvent, e.Key, e.Tenant, e.Source),
 	}
-	emitted.KeyPerSource = e.Key != "" && e.ID == eventid.New(eventid.CloudEvent, e.Key, e.Tenant, e.Source)
-	return cloudevent.Write(w, emitted, e.ID, e.Position)
 }
 
 // GetEvent returns an event with its payload.
@@ -98,15 +106,19 @@ func (s *Store) getEvent(ctx context.Context, id EventID) (Event, error) {
 }
 
 // loadEvents returns, by row id, those of the events that are still there.
-func (s *Store) loadEvents(ctx context.Context, ids []int64) (map[int64]Event, error) {
+func (s *Store) loadEvents(ctx context.Context, ids []int64) (events map[int64]Event, err error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	var rows []driver.Event
-	err := s.read(ctx, func(t *tx) (err error) {
-		rows, err = t.GetEvents(t.ctx, ids)
+	err = s.read(ctx, func(t *tx) (err error) {
+		events, err = t.loadEvents(ids)
 		return err
 	})
+	return events, err
+}
+
+func (t *tx) loadEvents(ids []int64) (map[int64]Event, error) {
+	rows, err := t.GetEvents(t.ctx, ids)
 	if err != nil {
 		return nil, err
 	}

@@ -45,7 +45,9 @@ func (s *Store) FailMany(ctx context.Context, failures []Failure) ([]error, erro
 func failing(failures ...Failure) settlement {
 	byLease := slicex.ByKey(failures, func(f Failure) Lease { return f.Lease })
 	return func(t *tx, held []driver.Delivery) error {
-		return t.fail(held, AttemptFailed, func(row driver.Delivery) Failure { return byLease[leaseOf(row.ID, row.LeaseToken)] })
+		return t.fail(held, func(row driver.Delivery) ending {
+			return byLease[leaseOf(row.ID, row.LeaseToken)].ending(AttemptFailed)
+		})
 	}
 }
 
@@ -59,8 +61,22 @@ func (f Failure) check() error {
 	return checkDelay("wait before the retry", *f.RetryIn)
 }
 
-// fail ends the current attempt of leased deliveries that this transaction has locked.
-func (t *tx) fail(rows []driver.Delivery, outcome Outcome, failureOf func(driver.Delivery) Failure) error {
+// ending is a failed attempt, with what it asks to follow.
+type ending struct {
+	Attempt
+	permanent bool
+
+	// retryIn replaces the schedule's wait, and atLeast can lengthen it.
+	retryIn *time.Duration
+	atLeast time.Duration
+}
+
+func (f Failure) ending(outcome Outcome) ending {
+	return ending{Attempt: Attempt{Outcome: outcome, Error: f.Error}, permanent: f.Permanent, retryIn: f.RetryIn}
+}
+
+// fail records a failure of unfinished deliveries that this transaction has locked, and moves each to what follows.
+func (t *tx) fail(rows []driver.Delivery, endingOf func(driver.Delivery) ending) error {
 	if len(rows) == 0 {
 		return nil
 	}
@@ -69,37 +85,38 @@ func (t *tx) fail(rows []driver.Delivery, outcome Outcome, failureOf func(driver
 		return err
 	}
 	moves := map[move][]driver.Delivery{}
-	attempts := make([]driver.Attempt, len(rows))
 	jitter := newJitter()
-	for i, row := range rows {
-		queue, err := queueFrom(queues[row.QueueID])
+	for _, row := range rows {
+		next, err := t.afterFailure(row, queues[row.QueueID], endingOf(row), jitter)
 		if err != nil {
 			return err
 		}
-		failure := failureOf(row)
-		var next move
-		switch {
-		case queues[row.QueueID].DeletedAt != nil:
-			next = t.enter(Dropped)
-		case failure.Permanent || row.Attempts > int64(len(queue.RetrySchedule)):
-			next = t.enter(Dead)
-		case failure.RetryIn != nil:
-			next = t.waitFor(*failure.RetryIn)
-		default:
-			next = t.waitFor(jitter(queue.RetrySchedule[row.Attempts-1]))
-		}
 		moves[next] = append(moves[next], row)
-		attempts[i] = driver.Attempt{
-			DeliveryID: row.ID, QueueID: row.QueueID, Number: row.Attempts,
-			Outcome: string(outcome), Error: cleanText(failure.Error, maxError), CreatedAt: t.now,
-		}
 	}
 	for m, rows := range moves {
 		if err := t.move(m, rows); err != nil {
 			return err
 		}
 	}
-	return t.InsertAttempts(t.ctx, attempts)
+	if err := t.logAttempts(rows, queues, func(row driver.Delivery) Attempt { return endingOf(row).Attempt }); err != nil {
+		return err
+	}
+	return t.notifyDead(moves[t.enter(Dead)], queues, func(row driver.Delivery) string { return endingOf(row).Error })
+}
+
+func (t *tx) afterFailure(row driver.Delivery, queueRow driver.Queue, end ending, jitter func(time.Duration) time.Duration) (move, error) {
+	queue, err := queueFrom(queueRow)
+	switch {
+	case err != nil:
+		return move{}, err
+	case queueRow.DeletedAt != nil:
+		return t.enter(Dropped), nil
+	case end.permanent || row.Attempts > int64(len(queue.RetrySchedule)) || t.isOverdue(queueRow, row.CreatedAt):
+		return t.enter(Dead), nil
+	case end.retryIn != nil:
+		return t.waitFor(*end.retryIn), nil
+	}
+	return t.waitFor(max(jitter(queue.RetrySchedule[row.Attempts-1]), end.atLeast)), nil
 }
 
 // newJitter returns a function that lengthens a wait by up to a fifth, so that deliveries that failed together do not

@@ -80,15 +80,7 @@ func (f EventFilter) run(t *tx, search *scan) error {
 		until = f.Until.UnixMicro()
 	}
 	search.position = max(search.position, first)
-	search.read = func(after *int64, limit int32) ([]driver.LogEntry, error) {
-		entries, err := f.read(t, after, limit)
-		for i, entry := range entries {
-			if entry.CreatedAt >= until {
-				return entries[:i], err
-			}
-		}
-		return entries, err
-	}
+	search.read = before(until, func(after *int64, limit int32) ([]driver.LogEntry, error) { return f.read(t, after, limit) })
 	return search.run()
 }
 

@@ -26,6 +26,9 @@ const (
 	// MaxLease is the longest that a lease lasts without being extended.
 	MaxLease = 24 * time.Hour
 
+	// MaxExcerpt is how much of a response's body is kept.
+	MaxExcerpt = units.KiB
+
 	// MaxDelay is the longest delay, snooze or wait before a retry.
 	MaxDelay = 365 * units.Day
 )
@@ -33,6 +36,7 @@ const (
 const (
 	maxSecret  = 1024
 	maxError   = 4 * units.KiB
+	maxReason  = 1024
 	maxHeaders = 16 * units.KiB
 
 	maxBatchBytes = 64 * units.MiB

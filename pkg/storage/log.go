@@ -58,9 +58,25 @@ func (t *tx) lastBefore(micros int64) (int64, error) {
 	return low, err
 }
 
+// logReader reads entries of the log in order, from after a position.
+type logReader func(after *int64, limit int32) ([]driver.LogEntry, error)
+
+// before makes a log end at a time.
+func before(until int64, read logReader) logReader {
+	return func(after *int64, limit int32) ([]driver.LogEntry, error) {
+		entries, err := read(after, limit)
+		for i, entry := range entries {
+			if entry.CreatedAt >= until {
+				return entries[:i], err
+			}
+		}
+		return entries, err
+	}
+}
+
 // scan is a bounded search of the log.
 type scan struct {
-	read    func(after *int64, limit int32) ([]driver.LogEntry, error)
+	read    logReader
 	matches func(driver.LogEntry) bool
 	limit   int32
 	bytes   int64

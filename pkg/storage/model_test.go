@@ -201,7 +201,7 @@ func (m *model) toggle(t *rapid.T) {
 
 func (m *model) passDay(t *rapid.T) {
 	m.f.Advance(units.Day)
-	_, err := storage.UpkeepOf(m.f.Store).Promote(t.Context())
+	err := storage.UpkeepOf(m.f.Store).Promote(t.Context())
 	require.NoError(t, err)
 	for _, d := range m.deliveries {
 		switch {

@@ -1,6 +1,8 @@
 package storage
 
 import (
+	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -32,4 +34,20 @@ func (p patterns) match(eventType string) bool {
 		prefix, isPrefix := strings.CutSuffix(pattern, "*") // The prefix keeps its dot.
 		return eventType == pattern || isPrefix && strings.HasPrefix(eventType, prefix)
 	})
+}
+
+func (p patterns) orAll() patterns {
+	if len(p) == 0 {
+		return patterns{"*"}
+	}
+	return p
+}
+
+func patternsFrom(column []byte) (types patterns, err error) {
+	if len(column) > 0 {
+		if err := json.Unmarshal(column, &types); err != nil {
+			return nil, fmt.Errorf("read stored event types: %w", err)
+		}
+	}
+	return types, nil
 }

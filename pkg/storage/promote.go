@@ -7,15 +7,29 @@ import (
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
-// Promote makes up to [MaxBatch] scheduled deliveries that are due pending, and fails as many expired leases. It
-// returns how many it moved. Claims promote by themselves, so this only keeps states current on queues that nobody
-// is claiming from.
-func (u Upkeep) Promote(ctx context.Context) (promoted int, err error) {
-	err = u.store.write(ctx, func(t *tx) (err error) {
-		promoted, err = t.promote()
-		return err
+// AwaitDue reports whether Promote may have work before ctx ends.
+func (u Upkeep) AwaitDue(ctx context.Context) bool {
+	return u.store.bells.promoter.await(ctx)
+}
+
+// Promote makes up to [MaxBatch] scheduled deliveries that are due pending, and handles about as many expired leases,
+// subjects that can move on, and overdue deliveries. Claims on a queue do what they need of this by themselves.
+func (u Upkeep) Promote(ctx context.Context) error {
+	var total int
+	err := u.store.write(ctx, func(t *tx) error {
+		total = 0
+		for _, step := range []func() (int, error){t.promote, t.reviewMarked, t.checkAges} {
+			n, err := step()
+			if total += n; err != nil {
+				return err
+			}
+		}
+		return nil
 	})
-	return promoted, err
+	if err == nil && total >= sweepRows {
+		u.store.bells.promoter.ring()
+	}
+	return err
 }
 
 // promotionIsDue is true for one caller in each poll interval.
@@ -40,5 +54,5 @@ func (t *tx) promote() (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	return len(due) + len(expired), t.fail(expired, AttemptExpired, func(driver.Delivery) Failure { return expiredLease })
+	return len(due) + len(expired), t.fail(expired, func(driver.Delivery) ending { return expiredLease.ending(AttemptExpired) })
 }

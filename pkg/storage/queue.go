@@ -1,55 +1,48 @@
 package storage
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"slices"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/slicex"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
-// QueueOptions are what a queue's owner decides about it.
-type QueueOptions struct {
-	// RetrySchedule is the wait after each failed attempt, so n waits give n + 1 attempts. Each wait is lengthened
-	// by up to a fifth at random. Nil means the default: 5s, 5m, 30m, 2h, 5h, 10h, 14h, 20h and 24h. An empty slice
-	// means no retries.
-	RetrySchedule []time.Duration
-
-	// Paused, if it is nil, leaves the queue as it is, so that a restart does not undo an operator's pause.
-	Paused *bool
-}
-
-// Queue is a line of deliveries.
+// Queue is where deliveries wait. [QueueOptions] describes its options, which have their defaults filled in.
 type Queue struct {
 	Name string
 
-	// Paused queues take events, but give none to claims.
+	// Tenant is that of the queue's subscription.
+	Tenant string
+
+	// Paused queues take events, but give none to claims or to the sender.
 	Paused bool
 
-	// RetrySchedule is the one in effect.
-	RetrySchedule []time.Duration
+	URL               string
+	Mode              Mode
+	RetrySchedule     []time.Duration
+	Timeout           time.Duration
+	MaxInFlight       int
+	RateLimit         float64
+	MaxAge            time.Duration
+	MaxLoggedAttempts int
+
+	// HeldReason says why the sender is holding back, if it is. It tries again at HeldUntil, or after ResumeQueue.
+	HeldReason string
+	HeldUntil  time.Time
 
 	CreatedAt time.Time
 	UpdatedAt time.Time
 }
 
-// What feeds a queue. Sources and consumers have their queue's name, and so share one set of names.
+// What feeds a queue. Each has its queue's name, which is a subscription's id, so they share one set of names.
 const (
-	kindSource   = "source"
-	kindConsumer = "consumer"
-	anyKind      = "%"
+	kindSource       = "source"
+	kindSubscription = "subscription"
+	kindConsumer     = "consumer"
+	anyKind          = "%"
 )
-
-// defaultRetrySchedule is the example in the Standard Webhooks specification: ten attempts in about three days.
-var defaultRetrySchedule = []time.Duration{
-	5 * time.Second, 5 * time.Minute, 30 * time.Minute, 2 * time.Hour, 5 * time.Hour,
-	10 * time.Hour, 14 * time.Hour, 20 * time.Hour, 24 * time.Hour,
-}
 
 // DeclareQueue creates a queue for the application's own jobs, or sets its options if it exists. Call it at each start.
 func (s *Store) DeclareQueue(ctx context.Context, name string, options QueueOptions) (Queue, error) {
@@ -86,7 +79,7 @@ func (s *Store) PauseQueue(ctx context.Context, name string) (Queue, error) {
 	return s.setPaused(ctx, name, true)
 }
 
-// ResumeQueue undoes PauseQueue.
+// ResumeQueue undoes PauseQueue, and ends any hold of the sender's.
 func (s *Store) ResumeQueue(ctx context.Context, name string) (Queue, error) {
 	return s.setPaused(ctx, name, false)
 }
@@ -97,7 +90,9 @@ func (s *Store) setPaused(ctx context.Context, name string, paused bool) (queue 
 		if err != nil {
 			return err
 		}
-		row.Paused = paused
+		if row.Paused = paused; !paused {
+			row.HeldUntil, row.HeldReason = nil, nil
+		}
 		if err := t.saveQueue(&row); err != nil {
 			return err
 		}
@@ -124,14 +119,15 @@ func wrongKind(queue driver.Queue, wanted string) error {
 }
 
 // ensureQueue returns the queue, a new one if need be, locked.
-func (t *tx) ensureQueue(kind, name string) (driver.Queue, error) {
-	fresh := driver.NewQueue{Name: name, LiveName: &name, Kind: kind, CreatedAt: t.now, UpdatedAt: t.now}
+func (t *tx) ensureQueue(fresh driver.NewQueue) (driver.Queue, error) {
+	name := fresh.Name
+	fresh.LiveName, fresh.CreatedAt, fresh.UpdatedAt = &name, t.now, t.now
 	for {
 		if err := t.EnsureQueue(t.ctx, fresh); err != nil {
 			return driver.Queue{}, err
 		}
 		queue, err := t.lockQueue(name)
-		if err == nil && queue.Kind != kind {
+		if err == nil && queue.Kind != fresh.Kind {
 			err = errorf(ErrConflict, "the name %s is taken by a %s", name, queue.Kind)
 		}
 		if !errors.Is(err, ErrNotFound) { // It can be deleted between the two statements.
@@ -155,14 +151,18 @@ func oneQueue(name string, query func() ([]driver.Queue, error)) (driver.Queue, 
 			return rows[0], nil
 		}
 	}
-	return driver.Queue{}, errorf(ErrNotFound, "there is no queue, source or consumer named %.140q", name)
+	return driver.Queue{}, errorf(ErrNotFound, "there is no queue, source, subscription or consumer named %.140q", name)
 }
+
+// queuesByIDs is one of the queries that read or lock queues by id.
+type queuesByIDs func(q driver.Queries, ctx context.Context, ids []int64) ([]driver.Queue, error)
 
 // queuesOf returns the deliveries' queues by id, deleted ones too.
 func (t *tx) queuesOf(deliveries []driver.Delivery) (map[int64]driver.Queue, error) {
-	ids := slicex.Map(deliveries, func(d driver.Delivery) int64 { return d.QueueID })
-	slices.Sort(ids)
-	rows, err := t.GetQueues(t.ctx, slices.Compact(ids))
+	return byQueueID(t.GetQueues(t.ctx, queueIDs(deliveries)))
+}
+
+func byQueueID(rows []driver.Queue, err error) (map[int64]driver.Queue, error) {
 	return slicex.ByKey(rows, func(q driver.Queue) int64 { return q.ID }), err
 }
 
@@ -178,46 +178,22 @@ func (t *tx) pageOfQueues(kind string, options PageOptions) (Page[driver.Queue],
 	return cutPage(rows, limit, func(q driver.Queue) string { return q.Name }), err
 }
 
+// saveQueue is storeQueue for a change of options.
 func (t *tx) saveQueue(row *driver.Queue) error {
 	row.UpdatedAt = t.now
-	t.wake = append(t.wake, row.ID) // It may have been resumed.
-	return t.UpdateQueue(t.ctx, row.Paused, row.RetrySchedule, t.now, row.ID)
+	t.changed = append(t.changed, row.ID)
+	return t.storeQueue(*row)
 }
 
-func (o QueueOptions) check() error {
-	if len(o.RetrySchedule) > maxRetries {
-		return errorf(ErrInvalid, "the retry schedule has %d waits; the limit is %d", len(o.RetrySchedule), maxRetries)
-	}
-	return cmp.Or(slicex.Map(o.RetrySchedule, func(wait time.Duration) error {
-		return checkDelay("wait in the retry schedule", wait)
-	})...)
+// storeQueue writes a row that this transaction has locked.
+func (t *tx) storeQueue(row driver.Queue) error {
+	return t.UpdateQueue(t.ctx, driver.QueueUpdate{
+		Paused: row.Paused, RetrySchedule: row.RetrySchedule, URL: row.URL, Timeout: row.Timeout, MaxInFlight: row.MaxInFlight,
+		RateLimit: row.RateLimit, MaxAge: row.MaxAge, MaxLoggedAttempts: row.MaxLoggedAttempts, NextClaimAt: row.NextClaimAt,
+		HeldUntil: row.HeldUntil, HeldReason: row.HeldReason, AgeCheckAt: row.AgeCheckAt, UpdatedAt: row.UpdatedAt, ID: row.ID,
+	})
 }
 
-func (o QueueOptions) applyTo(row *driver.Queue) (err error) {
-	if o.Paused != nil {
-		row.Paused = *o.Paused
-	}
-	row.RetrySchedule = nil
-	if o.RetrySchedule != nil {
-		row.RetrySchedule, err = json.Marshal(slicex.Map(o.RetrySchedule, time.Duration.Microseconds))
-	}
-	return err
-}
-
-func queueFrom(row driver.Queue) (Queue, error) {
-	queue := Queue{
-		Name:          row.Name,
-		Paused:        row.Paused,
-		RetrySchedule: slices.Clone(defaultRetrySchedule),
-		CreatedAt:     timeAt(row.CreatedAt),
-		UpdatedAt:     timeAt(row.UpdatedAt),
-	}
-	if len(row.RetrySchedule) > 0 {
-		var waits []int64
-		if err := json.Unmarshal(row.RetrySchedule, &waits); err != nil {
-			return Queue{}, fmt.Errorf("read the retry schedule of queue %s: %w", row.Name, err)
-		}
-		queue.RetrySchedule = slicex.Map(waits, durationOf)
-	}
-	return queue, nil
+func idsOfQueues(queues []driver.Queue) []int64 {
+	return slicex.Map(queues, func(q driver.Queue) int64 { return q.ID })
 }

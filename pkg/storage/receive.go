@@ -41,11 +41,9 @@ func (s *Store) Inbox(ctx context.Context, source string) (*Inbox, error) {
 		return nil, errorf(ErrNotFound, "the source %q has no provider, so it takes no webhooks", source)
 	case !known:
 		return nil, fmt.Errorf("the source %s has the provider %q, which this version does not know", source, inbox.source.Provider)
-	case s.key == nil:
-		return nil, fmt.Errorf("the secret of source %s cannot be read without a key; set Options.SecretKey", source)
 	}
-	if inbox.secret, err = s.key.Open(secretOwner(source), sealed); err != nil {
-		return nil, fmt.Errorf("the secret of source %s cannot be read: %w; restore the secret key, or put the secret again", source, err)
+	if inbox.secret, err = s.open(sourceOwner(source), sealed); err != nil {
+		return nil, err
 	}
 	return inbox, nil
 }
@@ -68,8 +66,10 @@ func (in *Inbox) Receive(ctx context.Context, header http.Header, body []byte) (
 	if err := check.Text("delivery id", labels.DeliveryID, check.MaxLabel); err != nil {
 		return Receipt{}, err
 	}
+	labels = provider.Paths{Subject: in.source.SubjectPaths, TypeSuffix: in.source.TypeSuffixPath}.Apply(labels, body)
 	arrival, err := in.store.prepare(in.source.Name, NewEvent{
 		Type:        labels.Type,
+		Subject:     labels.Subject,
 		Key:         labels.DeliveryID,
 		ContentType: header.Get("Content-Type"),
 		Payload:     body,

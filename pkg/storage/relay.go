@@ -3,7 +3,7 @@ package storage
 import (
 	"context"
 	"fmt"
-	"time"
+	"slices"
 
 	"golang.org/x/sync/semaphore"
 
@@ -23,8 +23,8 @@ const (
 	// catchUpPasses bounds the relaying that a read does for the sake of seeing what was just emitted.
 	catchUpPasses = 20
 
-	// relayLine is where the background relay waits. No queue has this id.
-	relayLine = 0
+	// relayDeliveries bounds the fan-out of one pass, except that all of one event's deliveries go together.
+	relayDeliveries = 5 * MaxBatch
 )
 
 // relay moves committed rows from waybill_outbox into the log.
@@ -37,19 +37,26 @@ type relay struct {
 
 	// limit follows the number of rows that fit into a pass, because MySQL reads a whole value to learn its length.
 	limit int32
+
+	routes routes
 }
 
 func newRelay() relay {
 	return relay{turn: semaphore.NewWeighted(1), limit: MaxBatch}
 }
 
-// Relay waits up to a minute for staged events, and makes one pass over them. Claims of events relay by themselves,
-// so this only keeps the log current when nobody is consuming.
+// AwaitStaged reports whether Relay may have work before ctx ends.
+func (u Upkeep) AwaitStaged(ctx context.Context) bool {
+	return u.store.bells.relay.await(ctx)
+}
+
+// Relay makes one pass over the staged events. Claims of events and reads of history relay by themselves too.
 func (u Upkeep) Relay(ctx context.Context) error {
-	return u.store.waiters.wait(ctx, relayLine, true, time.Now().Add(time.Minute), func() (bool, error) {
-		pass, err := u.store.relayIfStaged(ctx)
-		return pass.taken > 0, err
-	})
+	pass, err := u.store.relayIfStaged(ctx)
+	if pass.full {
+		u.store.bells.relay.ring()
+	}
+	return err
 }
 
 // catchUp relays what has been committed so far, so that a read sees it. A read should work without that, as on a
@@ -82,7 +89,7 @@ func (s *Store) relayIfStaged(ctx context.Context) (relayPass, error) {
 
 	var pass relayPass
 	err = s.write(ctx, func(t *tx) error {
-		pass = relayPass{maxPayload: s.writer.MaxPayload}
+		pass = relayPass{maxPayload: s.writer.MaxPayload, routes: &s.relay.routes}
 		return pass.run(t, s.relay.limit)
 	})
 	if err != nil {
@@ -100,6 +107,7 @@ func (s *Store) relayIfStaged(ctx context.Context) (relayPass, error) {
 // relayPass is one transaction of the relay.
 type relayPass struct {
 	maxPayload int64
+	routes     *routes
 
 	taken    int
 	full     bool // There may be more.
@@ -121,8 +129,6 @@ func (p *relayPass) run(t *tx, limit int32) error {
 		return err
 	}
 	rows := withinBudget(seen, relayBytes, func(row driver.StagedSize) int64 { return row.Size })
-	p.taken, p.full = len(rows), len(rows) < len(seen) || len(seen) == int(limit)
-
 	events, err := p.load(t, rows)
 	if err != nil {
 		return err
@@ -130,7 +136,16 @@ func (p *relayPass) run(t *tx, limit int32) error {
 	if events, err = t.withoutRepeats(events); err != nil {
 		return err
 	}
-	if err := t.appendToLog(head, events); err != nil {
+	if err := p.routes.load(t, events); err != nil {
+		return err
+	}
+	targets := p.route(events)
+	if left := events[len(targets):]; len(left) > 0 {
+		rows = slices.DeleteFunc(rows, func(row driver.StagedSize) bool { return row.ID >= left[0].ID })
+		p.rejected = slices.DeleteFunc(p.rejected, func(r rejection) bool { return r.stagedID >= left[0].ID })
+	}
+	p.taken, p.full = len(rows), len(rows) < len(seen) || len(seen) == int(limit)
+	if err := t.appendToLog(head, events[:len(targets)], targets); err != nil {
 		return err
 	}
 	for _, r := range p.rejected {
@@ -141,7 +156,21 @@ func (p *relayPass) run(t *tx, limit int32) error {
 	return t.DeleteStaged(t.ctx, slicex.Map(rows, func(row driver.StagedSize) int64 { return row.ID }))
 }
 
-// load returns the valid events in order, and notes the others. It does not read one that is plainly too large.
+// route returns the subscriptions of as many of the events as fit into the pass.
+func (p *relayPass) route(events []driver.Event) (targets [][]route) {
+	total := 0
+	for _, event := range events {
+		found := p.routes.of(event)
+		if total += len(found); total > relayDeliveries && len(targets) > 0 {
+			break
+		}
+		targets = append(targets, found)
+	}
+	return targets
+}
+
+// load returns the valid events in order, each with its staged row's id, and notes the others. It does not read one that
+// is plainly too large.
 func (p *relayPass) load(t *tx, sizes []driver.StagedSize) ([]driver.Event, error) {
 	var ids []int64
 	for _, row := range sizes {
@@ -158,6 +187,7 @@ func (p *relayPass) load(t *tx, sizes []driver.StagedSize) ([]driver.Event, erro
 		if event, err := readStaged(row, p.limitFor(len(row.PublicID) > 0)); err != nil {
 			p.rejected = append(p.rejected, rejection{row.ID, fmt.Sprintf("an event of type %.80q: %v", row.Type, err)})
 		} else {
+			event.ID = row.ID
 			events = append(events, event)
 		}
 	}
@@ -188,7 +218,8 @@ func (t *tx) withoutRepeats(events []driver.Event) ([]driver.Event, error) {
 	return fresh, err
 }
 
-func (t *tx) appendToLog(head int64, events []driver.Event) error {
+// appendToLog stores events, and a delivery for each of their targets.
+func (t *tx) appendToLog(head int64, events []driver.Event, targets [][]route) error {
 	if len(events) == 0 {
 		return nil
 	}
@@ -207,9 +238,20 @@ func (t *tx) appendToLog(head int64, events []driver.Event) error {
 	if len(inserted) < len(events) { // To commit would leave a gap. The next pass will see it as a repeat.
 		return errorf(ErrConflict, "a staged event's id was taken by a webhook or a job")
 	}
+	var additions []addition
+	for i, event := range events {
+		for _, to := range targets[i] {
+			additions = append(additions, addition{
+				queueID: to.queueID, mode: to.mode, eventID: inserted[EventID(event.PublicID)], size: event.Size, tenant: event.Tenant, subject: event.Subject,
+			})
+		}
+	}
+	if err := t.add(additions); err != nil {
+		return err
+	}
 	if err := t.SetCounter(t.ctx, t.now, logTime); err != nil {
 		return err
 	}
-	t.logged = true
+	t.relayed = true
 	return t.SetCounter(t.ctx, head+int64(len(events)), logHead)
 }

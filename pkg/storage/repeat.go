@@ -78,6 +78,6 @@ func (t *tx) requeue(queue driver.Queue, eventID, lastID int64, delay time.Durat
 	case !needsRequeue(rows[0], queue):
 		return duplicate, nil
 	}
-	_, err = t.replay(rows[0], queue.ID, delay)
+	_, err = t.replay(rows[0], queue, delay)
 	return requeued, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/slicex"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
@@ -11,11 +12,11 @@ import (
 // keeps its state and leaves the list of dead letters. It can be replayed once; after that, replay the new one.
 func (s *Store) Replay(ctx context.Context, id DeliveryID) (delivery Delivery, err error) {
 	err = s.write(ctx, func(t *tx) error {
-		old, err := t.lockReplayable(id)
+		old, queue, err := t.lockReplayable(id)
 		if err != nil {
 			return err
 		}
-		newID, err := t.replay(old, old.QueueID, 0)
+		newID, err := t.replay(old, queue, 0)
 		if err == nil {
 			delivery, err = t.describeOne(newID)
 		}
@@ -24,30 +25,30 @@ func (s *Store) Replay(ctx context.Context, id DeliveryID) (delivery Delivery, e
 	return delivery, err
 }
 
-func (t *tx) lockReplayable(id DeliveryID) (driver.Delivery, error) {
+func (t *tx) lockReplayable(id DeliveryID) (_ driver.Delivery, queue driver.Queue, _ error) {
 	seen, err := t.oneDelivery(id, driver.Queries.GetDeliveries)
 	if err != nil {
-		return seen, err
+		return seen, queue, err
 	}
 	if state := State(seen.State); !state.Finished() {
-		return seen, errorf(ErrConflict, "delivery %s is %s; only a finished one can be replayed", id, state)
+		return seen, queue, errorf(ErrConflict, "delivery %s is %s; only a finished one can be replayed", id, state)
 	}
-	queue, err := only(t.GetQueues(t.ctx, []int64{seen.QueueID}))
+	queue, err = only(t.GetQueues(t.ctx, []int64{seen.QueueID}))
 	if err != nil {
-		return seen, err
+		return seen, queue, err
 	}
 	if queue.DeletedAt != nil {
-		return seen, errorf(ErrConflict, "delivery %s cannot be replayed, because its queue %s was deleted", id, queue.Name)
+		return seen, queue, errorf(ErrConflict, "delivery %s cannot be replayed, because its queue %s was deleted", id, queue.Name)
 	}
 	switch rows, err := t.lockForReplay(seen.EventID, seen.ID); {
 	case err != nil:
-		return seen, err
+		return seen, queue, err
 	case len(rows) == 0:
-		return seen, noSuchDelivery(id)
+		return seen, queue, noSuchDelivery(id)
 	case rows[0].ReplayedBy != nil:
-		return seen, errorf(ErrConflict, "delivery %s has already been replayed, as delivery %d", id, *rows[0].ReplayedBy)
+		return seen, queue, errorf(ErrConflict, "delivery %s has already been replayed, as delivery %d", id, *rows[0].ReplayedBy)
 	default:
-		return rows[0], nil
+		return rows[0], queue, nil
 	}
 }
 
@@ -62,11 +63,29 @@ func (t *tx) lockForReplay(eventID, deliveryID int64) ([]driver.Delivery, error)
 }
 
 // replay needs the locks of lockForReplay.
-func (t *tx) replay(old driver.Delivery, queueID int64, delay time.Duration) (DeliveryID, error) {
-	id, err := t.InsertReplay(t.ctx, t.newDelivery(queueID, old.EventID, old.EventSize, delay))
+func (t *tx) replay(old driver.Delivery, queue driver.Queue, delay time.Duration) (DeliveryID, error) {
+	again, err := only(t.replaysOf([]driver.Delivery{old}, queue))
 	if err != nil {
 		return 0, err
 	}
-	t.wake = append(t.wake, queueID)
+	again.delay = delay
+	id, err := t.addOne(again)
+	if err != nil {
+		return 0, err
+	}
 	return DeliveryID(id), t.MarkReplayed(t.ctx, &id, old.ID)
+}
+
+// replaysOf returns the deliveries that would take the place of old ones.
+func (t *tx) replaysOf(old []driver.Delivery, queue driver.Queue) (_ []addition, err error) {
+	var events map[int64]driver.EventHead
+	if modeOf(queue.Mode) != Parallel {
+		events, err = t.eventHeadsOf(old)
+	}
+	return slicex.Map(old, func(row driver.Delivery) addition {
+		return addition{
+			queueID: queue.ID, mode: modeOf(queue.Mode), eventID: row.EventID, size: row.EventSize,
+			tenant: events[row.EventID].Tenant, subject: events[row.EventID].Subject, replayOf: &row.ID,
+		}
+	}), err
 }

@@ -3,6 +3,7 @@ package storage
 import (
 	"cmp"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/slicex"
@@ -55,6 +56,7 @@ func (u Upkeep) Sweeps(r Retention) ([]Sweep, error) {
 	}
 
 	sweeps := []Sweep{
+		{Name: "secrets", batch: (*tx).sweepSecrets, count: func(t *tx) (int64, error) { return t.CountExpiredSecrets(t.ctx, &t.now) }},
 		{Name: "deleted_queues", batch: (*tx).sweepTombstone, count: (*tx).countStranded},
 		{
 			Name:  "attempts",
@@ -98,8 +100,11 @@ func (e expiry) sweep(t *tx) (Swept, error) {
 		}
 		found = append(found, rows...)
 	}
-	if len(found) == 0 {
-		return Swept{}, nil
+	// One that is still in its subject's line must be reviewed first, or the rest of the line would wait for ever.
+	skipped, err := t.review(slices.DeleteFunc(slices.Clone(found), func(row driver.Delivery) bool { return len(row.SubjectKey) == 0 }))
+	found = slices.DeleteFunc(found, func(row driver.Delivery) bool { return slices.Contains(deliveryIDs(skipped), row.ID) })
+	if err != nil || len(found) == 0 {
+		return Swept{}, err
 	}
 	rows := withinBudget(found, sweepAttempts, func(row driver.Delivery) int64 { return row.Attempts })
 	ids := deliveryIDs(rows)
@@ -139,20 +144,20 @@ func (t *tx) sweepEvents() (Swept, error) {
 		return Swept{}, err
 	}
 	removals := withinBudget(found, sweepBytes, func(r driver.Removal) int64 { return r.EventSize })
-	eventIDs := slicex.Map(removals, func(r driver.Removal) int64 { return r.EventID })
+	ids := slicex.Map(removals, func(r driver.Removal) int64 { return r.EventID })
 
 	// Without this lock, each of the two sweeps could leave an outbox event to the other.
 	lowWater, err := t.lockCounter(lowWaterMark)
 	if err != nil {
 		return Swept{}, err
 	}
-	locked, deleted, err := t.deleteUnused(lowWater, eventIDs)
+	locked, deleted, err := t.deleteUnused(lowWater, ids)
 	if err != nil {
 		return Swept{}, err
 	}
 
 	// An event that is there but could not be locked is being replayed. Its note stays for the next pass.
-	remaining, err := t.GetEventHeads(t.ctx, eventIDs)
+	remaining, err := t.GetEventHeads(t.ctx, ids)
 	if err != nil {
 		return Swept{}, err
 	}

@@ -3,6 +3,7 @@ package storage
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"strings"
 	"time"
 
@@ -14,16 +15,23 @@ import (
 
 // SourceOptions describe a source and its queue.
 type SourceOptions struct {
-	// Provider says how webhooks are verified and labelled: "github". A source with none takes no webhooks, and is
-	// a queue for jobs.
+	// Provider says how webhooks are verified and labelled: "github" or "standard-webhooks". A source with none takes
+	// no webhooks, and is a queue for jobs.
 	Provider string
 
 	// Secret is shared with the provider. It is stored encrypted and never returned. If it is empty, the stored
-	// one is kept.
+	// one is kept. It also signs what goes to the URL: as the provider would or, with none, as Standard Webhooks.
 	Secret string
 
 	// Delay holds each webhook back for this long before it can be claimed.
 	Delay time.Duration
+
+	// SubjectPaths are up to 10 places in a webhook's JSON body, such as "repository.id". The values that the body
+	// has there, joined by slashes, are the event's subject.
+	SubjectPaths []string
+
+	// TypeSuffixPath is another, such as "action". Its value is appended to the event's type, after a dot.
+	TypeSuffixPath string
 
 	QueueOptions
 }
@@ -31,8 +39,10 @@ type SourceOptions struct {
 // Source feeds the queue of the same name.
 type Source struct {
 	Queue
-	Provider string
-	Delay    time.Duration
+	Provider       string
+	Delay          time.Duration
+	SubjectPaths   []string
+	TypeSuffixPath string
 }
 
 // PutSource creates a source and its queue, or replaces their options.
@@ -40,21 +50,18 @@ func (s *Store) PutSource(ctx context.Context, name string, options SourceOption
 	if err := cmp.Or(checkName(name), options.check()); err != nil {
 		return Source{}, err
 	}
-	if options.Secret != "" && s.key == nil {
-		return Source{}, errorf(ErrInvalid, "a secret cannot be stored without a key to encrypt it; set Options.SecretKey")
-	}
 	err = s.write(ctx, func(t *tx) error {
-		queue, row, err := t.ensureSource(name)
+		queue, row, err := t.ensureSource(name, options.Mode)
 		if err != nil {
 			return err
 		}
 		if err := s.applySource(options, name, &row); err != nil {
 			return err
 		}
-		if err := options.applyTo(&queue); err != nil {
+		if err := options.applyTo(t, &queue); err != nil {
 			return err
 		}
-		if err := t.UpdateSource(t.ctx, row.Provider, row.Secret, row.Delay, queue.ID); err != nil {
+		if err := t.UpdateSource(t.ctx, row); err != nil {
 			return err
 		}
 		if err := t.saveQueue(&queue); err != nil {
@@ -85,7 +92,7 @@ func (s *Store) ListSources(ctx context.Context, options PageOptions) (page Page
 		if err != nil {
 			return err
 		}
-		rows, err := t.GetSources(t.ctx, slicex.Map(queues.Items, func(q driver.Queue) int64 { return q.ID }))
+		rows, err := t.GetSources(t.ctx, idsOfQueues(queues.Items))
 		if err != nil {
 			return err
 		}
@@ -107,40 +114,49 @@ func (o SourceOptions) check() error {
 	switch {
 	case o.Provider != "" && !known:
 		return errorf(ErrInvalid, "the provider %.40q is not one that this version supports: %s", o.Provider, choices)
-	case o.Provider == "" && (o.Secret != "" || o.Delay != 0):
-		return errorf(ErrInvalid, "a secret or delay needs a provider: %s", choices)
+	case o.Provider == "" && (o.Secret != "" && o.URL == "" || o.Delay != 0 || len(o.SubjectPaths) > 0 || o.TypeSuffixPath != ""):
+		return errorf(ErrInvalid, "a secret, delay or path needs a provider: %s", choices)
 	}
-	return cmp.Or(check.Text("secret", o.Secret, maxSecret), checkDelay("delay", o.Delay), o.QueueOptions.check())
+	return cmp.Or(check.Text("secret", o.Secret, maxSecret), checkDelay("delay", o.Delay), o.paths().Check(), o.QueueOptions.check())
 }
 
-func (s *Store) applySource(options SourceOptions, name string, row *driver.Source) error {
-	if options.Provider == "" {
-		if row.Provider != nil {
-			// Its route would close, and the provider's webhooks would be lost.
-			return errorf(ErrConflict, "%s takes %s webhooks; name that provider, or delete the source first", name, *row.Provider)
+func (o SourceOptions) paths() provider.Paths {
+	return provider.Paths{Subject: o.SubjectPaths, TypeSuffix: o.TypeSuffixPath}
+}
+
+func (s *Store) applySource(options SourceOptions, name string, row *driver.Source) (err error) {
+	if options.Provider == "" && row.Provider != nil {
+		// Its route would close, and the provider's webhooks would be lost.
+		return errorf(ErrConflict, "%s takes %s webhooks; name that provider, or delete the source first", name, *row.Provider)
+	}
+	secret := options.Secret
+	switch {
+	case secret != "":
+		row.Secret, err = s.seal(sourceOwner(name), secret)
+	case len(row.Secret) > 0 && options.Provider != valueOf(row.Provider):
+		secret, err = s.open(sourceOwner(name), row.Secret) // It has yet to be checked for this provider.
+	case len(row.Secret) > 0:
+	case options.Provider != "":
+		err = errorf(ErrInvalid, "a %s source needs a secret", options.Provider)
+	case options.URL != "":
+		err = errorf(ErrInvalid, "a queue with a url needs a secret, since nothing is sent unsigned; give its source one")
+	}
+	if err != nil {
+		return err
+	}
+	if signer, _ := provider.Signer(options.Provider); secret != "" && signer.CheckSecret != nil {
+		if err := signer.CheckSecret(secret); err != nil {
+			return errorf(ErrInvalid, "%w", err)
 		}
-		return nil
 	}
-	if options.Secret != "" {
-		row.Secret = s.key.Seal(secretOwner(name), options.Secret)
-	}
-	if len(row.Secret) == 0 {
-		return errorf(ErrInvalid, "a %s source needs a secret", options.Provider)
-	}
-	row.Provider, row.Delay = &options.Provider, nil
-	if options.Delay != 0 {
-		row.Delay = new(options.Delay.Microseconds())
-	}
-	return nil
-}
-
-func secretOwner(source string) string {
-	return "source:" + source
+	row.Provider, row.Delay = orNull(options.Provider), orNull(options.Delay.Microseconds())
+	row.Options, err = json.Marshal(options.paths())
+	return err
 }
 
 // ensureSource returns the source's two rows, new ones if need be, with the queue's locked.
-func (t *tx) ensureSource(name string) (driver.Queue, driver.Source, error) {
-	queue, err := t.ensureQueue(kindSource, name)
+func (t *tx) ensureSource(name string, mode Mode) (driver.Queue, driver.Source, error) {
+	queue, err := t.ensureQueue(driver.NewQueue{Name: name, Kind: kindSource, Mode: orNull(string(mode))})
 	if err != nil {
 		return queue, driver.Source{}, err
 	}
@@ -171,5 +187,12 @@ func (t *tx) findSource(name string) (driver.Queue, driver.Source, error) {
 
 func sourceFrom(queueRow driver.Queue, row driver.Source) (Source, error) {
 	queue, err := queueFrom(queueRow)
-	return Source{Queue: queue, Provider: valueOf(row.Provider), Delay: durationOf(valueOf(row.Delay))}, err
+	var paths provider.Paths
+	if err == nil && len(row.Options) > 0 {
+		err = json.Unmarshal(row.Options, &paths)
+	}
+	return Source{
+		Queue: queue, Provider: valueOf(row.Provider), Delay: durationOf(valueOf(row.Delay)),
+		SubjectPaths: paths.Subject, TypeSuffixPath: paths.TypeSuffix,
+	}, err
 }

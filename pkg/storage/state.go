@@ -39,6 +39,11 @@ func (s State) Finished() bool {
 	return !slices.Contains(unfinishedStates, s)
 }
 
+// waiting reports whether a delivery is unfinished, and nobody holds it.
+func (s State) waiting() bool {
+	return !s.Finished() && s != Leased
+}
+
 // move is a change of state.
 type move struct {
 	state State
@@ -66,14 +71,36 @@ func (t *tx) move(m move, rows []driver.Delivery) error {
 	if len(rows) == 0 {
 		return nil
 	}
+	if err := t.MoveDeliveries(t.ctx, string(m.state), m.dueAt, m.refund, deliveryIDs(rows)); err != nil || m.state == Leased {
+		return err
+	}
+	if m.state == Pending {
+		t.ready = append(t.ready, queueIDs(rows)...)
+	}
+	var inLine []driver.Delivery
 	for _, row := range rows {
-		if m.state == Pending && !slices.Contains(t.wake, row.QueueID) {
-			t.wake = append(t.wake, row.QueueID)
+		wasLeased := State(row.State) == Leased
+		if wasLeased {
+			t.freed = append(t.freed, row.QueueID)
+		}
+		if row.State = string(m.state); len(row.SubjectKey) > 0 && (wasLeased || m.state.Finished()) {
+			inLine = append(inLine, row)
 		}
 	}
-	return t.MoveDeliveries(t.ctx, string(m.state), m.dueAt, m.refund, deliveryIDs(rows))
+	return t.reviewOrMark(inLine)
 }
 
 func deliveryIDs(rows []driver.Delivery) []int64 {
 	return slicex.Map(rows, func(row driver.Delivery) int64 { return row.ID })
+}
+
+func eventIDs(rows []driver.Delivery) []int64 {
+	return slicex.Map(rows, func(row driver.Delivery) int64 { return row.EventID })
+}
+
+// queueIDs has each id once, in order.
+func queueIDs(rows []driver.Delivery) []int64 {
+	ids := slicex.Map(rows, func(row driver.Delivery) int64 { return row.QueueID })
+	slices.Sort(ids)
+	return slices.Compact(ids)
 }

@@ -20,9 +20,10 @@ import (
 type Store struct {
 	db         *database.DB
 	driver     driver.Driver
-	key        *secret.Key
+	keys       secret.Ring
 	maxPayload int64
 	waiters    waiters
+	bells      *bells
 	log        *slog.Logger
 	writer     staged.Writer
 	relay      relay
@@ -36,8 +37,8 @@ type Config struct {
 	DB        *database.DB
 	Namespace database.Namespace
 
-	// Key is nil if the store is not to hold secrets.
-	Key *secret.Key
+	// Keys is empty if the store is not to hold secrets.
+	Keys secret.Ring
 
 	MaxPayload, MaxOutboxPayload int64
 	Logger                       *slog.Logger
@@ -50,8 +51,8 @@ type Upkeep struct {
 
 // New is for waybill.Open alone: its Config is made of internal types.
 func New(config Config) (*Store, Upkeep) {
-	s := &Store{db: config.DB, key: config.Key, maxPayload: cmp.Or(config.MaxPayload, DefaultMaxPayload)}
-	s.log, s.relay = config.Logger, newRelay()
+	s := &Store{db: config.DB, keys: config.Keys, maxPayload: cmp.Or(config.MaxPayload, DefaultMaxPayload)}
+	s.log, s.relay, s.bells = config.Logger, newRelay(), newBells()
 	s.writer = staged.Writer{
 		Dialect: string(config.DB.Dialect), Schema: string(config.Namespace), MaxPayload: cmp.Or(config.MaxOutboxPayload, staged.DefaultMaxPayload),
 	}

@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/waybillhq/waybill/internal/slicex"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
-// DeleteQueue deletes a queue and its source or consumer, frees the name, and drops the unfinished deliveries. Finished ones stay
-// until their retention ends. If the call is interrupted while it is dropping, the reaper drops the rest.
+// DeleteQueue deletes a queue and whatever feeds it, frees the name, and drops the unfinished deliveries. Finished ones
+// stay until their retention ends. If the call is interrupted while it is dropping, the reaper drops the rest.
 func (s *Store) DeleteQueue(ctx context.Context, name string) error {
 	return s.deleteQueue(ctx, anyKind, name)
 }
@@ -24,14 +23,10 @@ func (s *Store) deleteQueue(ctx context.Context, kind, name string) error {
 		if kind != anyKind && queue.Kind != kind {
 			return wrongKind(queue, kind)
 		}
-		deleteFeed := t.DeleteSource
-		if queue.Kind == kindConsumer {
-			deleteFeed = t.DeleteConsumer
-		}
-		if err := deleteFeed(t.ctx, queue.ID); err != nil {
+		if err := t.deleteFeed(queue); err != nil {
 			return err
 		}
-		t.wake = append(t.wake, queue.ID) // Waiting claims should hear of it.
+		t.changed = append(t.changed, queue.ID) // Waiting claims should hear of it.
 		return t.BuryQueue(t.ctx, &t.now, &t.now, queue.ID)
 	})
 	if err != nil {
@@ -49,6 +44,19 @@ func (s *Store) deleteQueue(ctx context.Context, kind, name string) error {
 	return nil
 }
 
+func (t *tx) deleteFeed(queue driver.Queue) error {
+	switch queue.Kind {
+	case kindConsumer:
+		return t.DeleteConsumer(t.ctx, queue.ID)
+	case kindSubscription:
+		if _, err := t.lockRoutes(); err != nil {
+			return err
+		}
+		return t.DeleteSubscription(t.ctx, queue.ID)
+	}
+	return t.DeleteSource(t.ctx, queue.ID)
+}
+
 // dropUnfinished drops up to sweepRows deliveries.
 func (t *tx) dropUnfinished(queueID int64) (int, error) {
 	var rows []driver.Delivery
@@ -57,7 +65,11 @@ func (t *tx) dropUnfinished(queueID int64) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		rows = append(rows, slicex.Map(found, func(c driver.Candidate) driver.Delivery { return driver.Delivery{ID: c.ID} })...)
+		locked, err := t.GetDeliveries(t.ctx, candidateIDs(found))
+		if err != nil {
+			return 0, err
+		}
+		rows = append(rows, locked...)
 	}
 	return len(rows), t.move(t.enter(Dropped), rows)
 }

@@ -32,11 +32,12 @@ type tx struct {
 	// now is the database's clock, in microseconds, when a write began.
 	now int64
 
-	// wake lists the queues that have work once this commits.
-	wake []int64
+	store *Store
 
-	// logged is true if it staged or relayed events, which concerns the relay and every consumer.
-	logged bool
+	// joined is true of the caller's transaction, whose reads may come from an old snapshot.
+	joined bool
+
+	news
 }
 
 // read runs fn, which must not write.
@@ -74,10 +75,10 @@ func (s *Store) transact(ctx context.Context, access driver.Access, timeout time
 		if err != nil {
 			return explain(ctx, unavailable(fmt.Errorf("get a connection: %w", cmp.Or(contention, err))))
 		}
-		t := &tx{Queries: conn.Queries, ctx: bounded}
+		t := &tx{Queries: conn.Queries, ctx: bounded, store: s}
 		inDoubt, err := t.run(conn, access, fn)
 		if err == nil {
-			s.waiters.wake(t.wake, t.logged)
+			s.announce(t.news)
 			return nil
 		}
 		switch fault := database.Classify(err); {
@@ -175,4 +176,20 @@ func valueOf[T any](column *T) (value T) {
 		return *column
 	}
 	return value
+}
+
+// orNull is the reverse: an option that is not set is stored as NULL.
+func orNull[T comparable](value T) *T {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return &value
+}
+
+func timeOrZero(column *int64) time.Time {
+	if column == nil {
+		return time.Time{}
+	}
+	return timeAt(*column)
 }

@@ -9,15 +9,16 @@ CREATE TABLE waybill_deliveries (
     event_size     bigint NOT NULL,
     created_at     bigint NOT NULL,
     due_at         bigint NOT NULL,
+    replay_of      bigint,
     replayed_by    bigint,
     dead_letter_in bigint,
     subject_key    binary(16),
-    unblock_at     bigint,
+    review_at      bigint,
     PRIMARY KEY (id),
     KEY idx_state_queue_id_created_at_id (state, queue_id, created_at, id),
     KEY idx_state_due_at (state, due_at),
-    KEY idx_event_id (event_id),
+    KEY idx_event_id_queue_id (event_id, queue_id),
     KEY idx_dead_letter_in_created_at_id (dead_letter_in, created_at, id),
     KEY idx_subject_key_id (subject_key, id),
-    KEY idx_unblock_at (unblock_at)
+    KEY idx_review_at (review_at)
 ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;

@@ -15,6 +15,9 @@ CREATE TABLE waybill_queues (
     max_age             bigint,
     max_logged_attempts bigint,
     next_claim_at       bigint,
+    held_until          bigint,
+    held_reason         varbinary(1024),
+    age_check_at        bigint,
     created_at          bigint NOT NULL,
     updated_at          bigint NOT NULL,
     deleted_at          bigint,
@@ -22,5 +25,6 @@ CREATE TABLE waybill_queues (
     PRIMARY KEY (id),
     UNIQUE KEY idx_live_name (live_name),
     KEY idx_name_id (name, id),
-    KEY idx_sweep_at (sweep_at)
+    KEY idx_sweep_at (sweep_at),
+    KEY idx_age_check_at (age_check_at)
 ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;

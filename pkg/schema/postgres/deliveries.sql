@@ -14,13 +14,15 @@ CREATE TABLE waybill_deliveries (
     created_at     bigint NOT NULL,
     -- scheduled: when it is due. leased: when the lease expires. Otherwise: when it entered its state.
     due_at         bigint NOT NULL,
+    -- The delivery whose place it took, or 0 if it was made from history.
+    replay_of      bigint,
     replayed_by    bigint,
     -- The queue, while this is a dead letter that nobody has replayed.
     dead_letter_in bigint,
     -- In the keyed modes, until the subject has moved on.
     subject_key    bytea,
-    -- Set by a finish, until the promoter has unblocked the subject's next delivery.
-    unblock_at     bigint,
+    -- Set while its subject's line is waiting for the promoter to look at it.
+    review_at      bigint,
     PRIMARY KEY (id)
 ) WITH (autovacuum_vacuum_scale_factor = 0.01, autovacuum_vacuum_threshold = 5000, autovacuum_vacuum_cost_limit = 2000);
 
@@ -28,11 +30,11 @@ CREATE INDEX idx_waybill_deliveries_state_queue_id_created_at_id
     ON waybill_deliveries (state, queue_id, created_at, id);
 CREATE INDEX idx_waybill_deliveries_state_due_at
     ON waybill_deliveries (state, due_at);
-CREATE INDEX idx_waybill_deliveries_event_id
-    ON waybill_deliveries (event_id);
+CREATE INDEX idx_waybill_deliveries_event_id_queue_id
+    ON waybill_deliveries (event_id, queue_id);
 CREATE INDEX idx_waybill_deliveries_dead_letter_in_created_at_id
     ON waybill_deliveries (dead_letter_in, created_at, id) WHERE dead_letter_in IS NOT NULL;
 CREATE INDEX idx_waybill_deliveries_subject_key_id
     ON waybill_deliveries (subject_key, id) WHERE subject_key IS NOT NULL;
-CREATE INDEX idx_waybill_deliveries_unblock_at
-    ON waybill_deliveries (unblock_at) WHERE unblock_at IS NOT NULL;
+CREATE INDEX idx_waybill_deliveries_review_at
+    ON waybill_deliveries (review_at) WHERE review_at IS NOT NULL;

@@ -17,8 +17,13 @@ CREATE TABLE waybill_queues (
     rate_limit          double precision,
     max_age             bigint,
     max_logged_attempts bigint,
-    -- When a rate limit or a slow-down next allows a claim.
+    -- When the rate limit next allows a claim.
     next_claim_at       bigint,
+    -- The sender leaves the queue alone until then, because its receiver is overloaded or its secret is unreadable.
+    held_until          bigint,
+    held_reason         text,
+    -- With a max_age: no delivery is overdue before then.
+    age_check_at        bigint,
     created_at          bigint NOT NULL,
     updated_at          bigint NOT NULL,
     deleted_at          bigint,
@@ -33,3 +38,5 @@ CREATE INDEX idx_waybill_queues_name_id
     ON waybill_queues (name, id);
 CREATE INDEX idx_waybill_queues_sweep_at
     ON waybill_queues (sweep_at) WHERE sweep_at IS NOT NULL;
+CREATE INDEX idx_waybill_queues_age_check_at
+    ON waybill_queues (age_check_at) WHERE age_check_at IS NOT NULL;

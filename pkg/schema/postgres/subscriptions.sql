@@ -1,6 +1,5 @@
 -- What feeds a queue with outbox events.
 CREATE TABLE waybill_subscriptions (
-    queue_id                   bigint NOT NULL,
     tenant                     text COLLATE "C" NOT NULL,
     name                       text COLLATE "C",
     all_tenants                boolean NOT NULL DEFAULT false,
@@ -15,15 +14,24 @@ CREATE TABLE waybill_subscriptions (
     -- Where to find the secret, instead of holding it.
     secret_ref                 text,
     previous_secret            bytea,
+    previous_secret_ref        text,
     previous_secret_expires_at bigint,
     created_by                 text NOT NULL,
+    -- The first and, roughly, the last failure since the last success.
     failing_since              bigint,
+    failed_at                  bigint,
     disabled_at                bigint,
+    -- The head of the outbox log at that moment.
+    disabled_position          bigint,
+    -- NULL unless the sender disabled it.
     disabled_reason            text,
+    queue_id                   bigint NOT NULL,
     PRIMARY KEY (queue_id)
 );
 
 CREATE UNIQUE INDEX idx_waybill_subscriptions_tenant_name
     ON waybill_subscriptions (tenant, name);
+CREATE INDEX idx_waybill_subscriptions_tenant_queue_id
+    ON waybill_subscriptions (tenant, queue_id);
 CREATE INDEX idx_waybill_subscriptions_previous_secret_expires_at
     ON waybill_subscriptions (previous_secret_expires_at) WHERE previous_secret_expires_at IS NOT NULL;

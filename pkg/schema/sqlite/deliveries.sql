@@ -9,21 +9,22 @@ CREATE TABLE waybill_deliveries (
     event_size     integer NOT NULL,
     created_at     integer NOT NULL,
     due_at         integer NOT NULL,
+    replay_of      integer,
     replayed_by    integer,
     dead_letter_in integer,
     subject_key    blob,
-    unblock_at     integer
+    review_at      integer
 );
 
 CREATE INDEX idx_waybill_deliveries_state_queue_id_created_at_id
     ON waybill_deliveries (state, queue_id, created_at, id);
 CREATE INDEX idx_waybill_deliveries_state_due_at
     ON waybill_deliveries (state, due_at);
-CREATE INDEX idx_waybill_deliveries_event_id
-    ON waybill_deliveries (event_id);
+CREATE INDEX idx_waybill_deliveries_event_id_queue_id
+    ON waybill_deliveries (event_id, queue_id);
 CREATE INDEX idx_waybill_deliveries_dead_letter_in_created_at_id
     ON waybill_deliveries (dead_letter_in, created_at, id) WHERE dead_letter_in IS NOT NULL;
 CREATE INDEX idx_waybill_deliveries_subject_key_id
     ON waybill_deliveries (subject_key, id) WHERE subject_key IS NOT NULL;
-CREATE INDEX idx_waybill_deliveries_unblock_at
-    ON waybill_deliveries (unblock_at) WHERE unblock_at IS NOT NULL;
+CREATE INDEX idx_waybill_deliveries_review_at
+    ON waybill_deliveries (review_at) WHERE review_at IS NOT NULL;

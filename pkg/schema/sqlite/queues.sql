@@ -15,6 +15,9 @@ CREATE TABLE waybill_queues (
     max_age             integer,
     max_logged_attempts integer,
     next_claim_at       integer,
+    held_until          integer,
+    held_reason         text,
+    age_check_at        integer,
     created_at          integer NOT NULL,
     updated_at          integer NOT NULL,
     deleted_at          integer,
@@ -27,3 +30,5 @@ CREATE INDEX idx_waybill_queues_name_id
     ON waybill_queues (name, id);
 CREATE INDEX idx_waybill_queues_sweep_at
     ON waybill_queues (sweep_at) WHERE sweep_at IS NOT NULL;
+CREATE INDEX idx_waybill_queues_age_check_at
+    ON waybill_queues (age_check_at) WHERE age_check_at IS NOT NULL;

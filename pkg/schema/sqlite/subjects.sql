@@ -1,7 +1,7 @@
 -- The columns are described in ../postgres/subjects.sql.
 CREATE TABLE waybill_subjects (
     subject_key blob NOT NULL,
-    queue_id    integer NOT NULL,
-    head_id     integer,
+    latest      boolean NOT NULL,
+    joins       integer NOT NULL DEFAULT 0,
     PRIMARY KEY (subject_key)
 );

@@ -1,6 +1,5 @@
 -- The columns are described in ../postgres/subscriptions.sql.
 CREATE TABLE waybill_subscriptions (
-    queue_id                   integer NOT NULL,
     tenant                     text NOT NULL,
     name                       text,
     all_tenants                boolean NOT NULL DEFAULT false,
@@ -11,15 +10,21 @@ CREATE TABLE waybill_subscriptions (
     secret                     blob,
     secret_ref                 text,
     previous_secret            blob,
+    previous_secret_ref        text,
     previous_secret_expires_at integer,
     created_by                 text NOT NULL,
     failing_since              integer,
+    failed_at                  integer,
     disabled_at                integer,
+    disabled_position          integer,
     disabled_reason            text,
+    queue_id                   integer NOT NULL,
     PRIMARY KEY (queue_id)
 );
 
 CREATE UNIQUE INDEX idx_waybill_subscriptions_tenant_name
     ON waybill_subscriptions (tenant, name);
+CREATE INDEX idx_waybill_subscriptions_tenant_queue_id
+    ON waybill_subscriptions (tenant, queue_id);
 CREATE INDEX idx_waybill_subscriptions_previous_secret_expires_at
     ON waybill_subscriptions (previous_secret_expires_at) WHERE previous_secret_expires_at IS NOT NULL;

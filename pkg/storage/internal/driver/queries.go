@@ -16,6 +16,10 @@ type Queries interface {
 	queueQueries
 	eventQueries
 	deliveryQueries
+	attemptQueries
+	subjectQueries
+	subscriptionQueries
+	watchQueries
 	outboxQueries
 	consumerQueries
 	sweepQueries
@@ -28,15 +32,18 @@ type queueQueries interface {
 	// FindLatestQueue also finds a deleted queue, if no later one has its name.
 	FindLatestQueue(ctx context.Context, name string) ([]Queue, error)
 	LockQueue(ctx context.Context, name *string) ([]Queue, error)
+	LockQueues(ctx context.Context, ids []int64) ([]Queue, error)
+	TryLockQueues(ctx context.Context, ids []int64) ([]Queue, error)
+	WalkAgeChecks(ctx context.Context, now *int64, limit int32) ([]Queue, error)
 	GetQueues(ctx context.Context, ids []int64) ([]Queue, error)
 	// ListQueues takes a LIKE pattern for the kind.
 	ListQueues(ctx context.Context, afterName *string, kind string, limit int32) ([]Queue, error)
-	UpdateQueue(ctx context.Context, paused bool, retrySchedule []byte, now, id int64) error
+	UpdateQueue(ctx context.Context, q QueueUpdate) error
 	BuryQueue(ctx context.Context, deletedAt, sweepAt *int64, id int64) error
 
 	InsertSource(ctx context.Context, queueID int64) error
 	GetSources(ctx context.Context, queueIDs []int64) ([]Source, error)
-	UpdateSource(ctx context.Context, provider *string, secret []byte, delay *int64, queueID int64) error
+	UpdateSource(ctx context.Context, s Source) error
 	DeleteSource(ctx context.Context, queueID int64) error
 }
 
@@ -55,6 +62,8 @@ type deliveryQueries interface {
 	InsertDeliveries(ctx context.Context, deliveries []NewDelivery) error
 	InsertReplay(ctx context.Context, delivery NewDelivery) (int64, error)
 	MarkReplayed(ctx context.Context, replayedBy *int64, id int64) error
+	// LinkReplays marks deliveries whose replays have been inserted into their own queue.
+	LinkReplays(ctx context.Context, ids []int64) error
 	DiscardDeadLetter(ctx context.Context, id int64) error
 
 	// WalkQueue is the first step of a claim. It goes in (created_at, id) order.
@@ -64,6 +73,10 @@ type deliveryQueries interface {
 	LockDeliveries(ctx context.Context, ids []int64) ([]Delivery, error)
 	TryLockDeliveries(ctx context.Context, ids []int64) ([]Delivery, error)
 	DeliveriesOfEvents(ctx context.Context, eventIDs []int64) ([]Delivery, error)
+	// EventsInQueue returns those of the events that have a delivery in the queue, created at since or later.
+	EventsInQueue(ctx context.Context, queueID, since int64, eventIDs []int64) ([]int64, error)
+	CountInState(ctx context.Context, state string, queueID int64, limit int32) (int64, error)
+	CountDeadLetters(ctx context.Context, queueID *int64, limit int32) (int64, error)
 	ListDeliveries(ctx context.Context, p DeliveryPage) ([]Delivery, error)
 	ListDeadLetters(ctx context.Context, p DeadLetterPage) ([]Delivery, error)
 
@@ -72,9 +85,54 @@ type deliveryQueries interface {
 	MoveDeliveries(ctx context.Context, state string, dueAt, refund int64, ids []int64) error
 	// CompleteDelivery checks the lease itself, and returns the number of rows that it changed.
 	CompleteDelivery(ctx context.Context, now, id, leaseToken, validAt int64) (int64, error)
+}
 
+type attemptQueries interface {
 	InsertAttempts(ctx context.Context, attempts []Attempt) error
 	ListAttempts(ctx context.Context, deliveryID int64) ([]Attempt, error)
+	// AttemptsOfQueue and ExcessAttempts go from the newest to the oldest. The second stops at 2,000.
+	AttemptsOfQueue(ctx context.Context, queueID, beforeID int64, limit int32) ([]Attempt, error)
+	ExcessAttempts(ctx context.Context, queueID int64, offset int32) ([]int64, error)
+	AttemptsOfDeliveries(ctx context.Context, deliveryIDs []int64) ([]int64, error)
+	OldAttempts(ctx context.Context, cutoff int64, limit int32) ([]int64, error)
+	DeleteAttempts(ctx context.Context, ids []int64) (int64, error)
+}
+
+type subjectQueries interface {
+	// JoinSubjects inserts each row, or adds 1 to its joins. Either way it is then locked.
+	JoinSubjects(ctx context.Context, subjects []Subject) error
+	GetSubjects(ctx context.Context, keys [][]byte) ([]Subject, error)
+	TryLockSubjects(ctx context.Context, keys [][]byte) ([]Subject, error)
+	DeleteSubjects(ctx context.Context, keys [][]byte) error
+
+	FirstInLines(ctx context.Context, keys [][]byte) ([]LineHead, error)
+	// ReadLines stops at 10,000 deliveries.
+	ReadLines(ctx context.Context, keys [][]byte) ([]Delivery, error)
+	WalkReviews(ctx context.Context, limit int32) ([]Delivery, error)
+	SetReview(ctx context.Context, reviewAt *int64, ids []int64) error
+	LeaveLines(ctx context.Context, ids []int64) error
+	// UnblockDeliveries makes each pending, or scheduled if it is not due yet.
+	UnblockDeliveries(ctx context.Context, now int64, ids []int64) error
+}
+
+type subscriptionQueries interface {
+	InsertSubscription(ctx context.Context, tenant string, queueID int64) error
+	UpdateSubscription(ctx context.Context, s Subscription) error
+	DeleteSubscription(ctx context.Context, queueID int64) error
+	FindSubscription(ctx context.Context, tenant string, name *string) ([]Subscription, error)
+	GetSubscriptions(ctx context.Context, queueIDs []int64) ([]Subscription, error)
+	ListSubscriptions(ctx context.Context, afterID int64, limit int32) ([]Subscription, error)
+	ListTenantSubscriptions(ctx context.Context, tenant string, afterID int64, limit int32) ([]Subscription, error)
+	CountSubscriptions(ctx context.Context, tenant string) (int64, error)
+	RoutesOfTenants(ctx context.Context, tenants []string) ([]Route, error)
+	ExpiredSecrets(ctx context.Context, now *int64, limit int32) ([]int64, error)
+}
+
+type watchQueries interface {
+	TakePulse(ctx context.Context) ([]Pulse, error)
+	// RecentlyPending and NextPending return a queue's id for each pending delivery that they pass.
+	RecentlyPending(ctx context.Context, since int64, limit int32) ([]int64, error)
+	NextPending(ctx context.Context, afterQueue int64, limit int32) ([]int64, error)
 }
 
 type outboxQueries interface {
@@ -123,9 +181,6 @@ type sweepQueries interface {
 	PostponeTombstone(ctx context.Context, sweepAt *int64, id int64) error
 
 	DeleteDeliveries(ctx context.Context, ids []int64) error
-	AttemptsOfDeliveries(ctx context.Context, deliveryIDs []int64) ([]int64, error)
-	OldAttempts(ctx context.Context, cutoff int64, limit int32) ([]int64, error)
-	DeleteAttempts(ctx context.Context, ids []int64) (int64, error)
 
 	InsertRemovals(ctx context.Context, removals []Removal) error
 	ListRemovals(ctx context.Context, limit int32) ([]Removal, error)
@@ -136,6 +191,7 @@ type sweepQueries interface {
 	// The counts read every row that they count. Only a dry run of the reaper uses them.
 	CountStranded(ctx context.Context, now *int64, state string) (int64, error)
 	CountDue(ctx context.Context, state string, cutoff int64) (int64, error)
+	CountExpiredSecrets(ctx context.Context, now *int64) (int64, error)
 	CountOldAttempts(ctx context.Context, cutoff int64) (int64, error)
 	CountUnneededEvents(ctx context.Context, lowWater *int64, deadCutoff, finishedCutoff int64) (int64, error)
 }

@@ -1,7 +1,5 @@
 package driver
 
-import "github.com/waybillhq/waybill/internal/slicex"
-
 // These are aliases of unnamed structs. The matching type that sqlc generates for each dialect is therefore assignable
 // to them, but only while it has the same fields in the same order. pkg/schema/postgres describes the columns.
 type (
@@ -22,6 +20,9 @@ type (
 		MaxAge            *int64
 		MaxLoggedAttempts *int64
 		NextClaimAt       *int64
+		HeldUntil         *int64
+		HeldReason        *string
+		AgeCheckAt        *int64
 		CreatedAt         int64
 		UpdatedAt         int64
 		DeletedAt         *int64
@@ -33,19 +34,95 @@ type (
 		Name      string
 		LiveName  *string
 		Kind      string
+		Tenant    string
+		Mode      *string
 		CreatedAt int64
 		UpdatedAt int64
 	}
 
+	// QueueUpdate is what can change in a live queue.
+	QueueUpdate = struct {
+		Paused            bool
+		RetrySchedule     []byte
+		URL               *string
+		Timeout           *int64
+		MaxInFlight       *int64
+		RateLimit         *float64
+		MaxAge            *int64
+		MaxLoggedAttempts *int64
+		NextClaimAt       *int64
+		HeldUntil         *int64
+		HeldReason        *string
+		AgeCheckAt        *int64
+		UpdatedAt         int64
+		ID                int64
+	}
+
 	// Source is a row of waybill_sources.
 	Source = struct {
-		QueueID                 int64
 		Provider                *string
 		Options                 []byte
 		Delay                   *int64
 		Secret                  []byte
 		PreviousSecret          []byte
 		PreviousSecretExpiresAt *int64
+		QueueID                 int64
+	}
+
+	// Subscription is a row of waybill_subscriptions.
+	Subscription = struct {
+		Tenant                  string
+		Name                    *string
+		AllTenants              bool
+		Enabled                 bool
+		EventTypes              []byte
+		Options                 []byte
+		Headers                 []byte
+		Secret                  []byte
+		SecretRef               *string
+		PreviousSecret          []byte
+		PreviousSecretRef       *string
+		PreviousSecretExpiresAt *int64
+		CreatedBy               string
+		FailingSince            *int64
+		FailedAt                *int64
+		DisabledAt              *int64
+		DisabledPosition        *int64
+		DisabledReason          *string
+		QueueID                 int64
+	}
+
+	// Route is what the relay needs to know of an enabled subscription.
+	Route = struct {
+		QueueID    int64
+		Tenant     string
+		AllTenants bool
+		EventTypes []byte
+		Mode       *string
+	}
+
+	// Subject is a row of waybill_subjects.
+	Subject = struct {
+		SubjectKey []byte
+		Latest     bool
+		Joins      int64
+	}
+
+	// LineHead is a subject's first delivery, or 0 if it has none.
+	LineHead = struct {
+		SubjectKey []byte
+		DeliveryID int64
+	}
+
+	// Pulse is one look for every kind of background work. A field is 0 if there is none of its kind.
+	Pulse = struct {
+		TakenAt      int64
+		FirstStaged  int64
+		NextDue      int64
+		NextExpiry   int64
+		NextReview   int64
+		NextAgeCheck int64
+		LastPending  int64
 	}
 
 	// Event is a row of waybill_events.
@@ -73,6 +150,7 @@ type (
 		ID       int64
 		PublicID []byte
 		Type     string
+		Tenant   string
 		Subject  string
 	}
 
@@ -87,20 +165,24 @@ type (
 		EventSize    int64
 		CreatedAt    int64
 		DueAt        int64
+		ReplayOf     *int64
 		ReplayedBy   *int64
 		DeadLetterIn *int64
 		SubjectKey   []byte
-		UnblockAt    *int64
+		ReviewAt     *int64
 	}
 
 	// NewDelivery is what a delivery starts with.
 	NewDelivery = struct {
-		QueueID   int64
-		EventID   int64
-		State     string
-		EventSize int64
-		CreatedAt int64
-		DueAt     int64
+		QueueID    int64
+		EventID    int64
+		State      string
+		EventSize  int64
+		CreatedAt  int64
+		DueAt      int64
+		ReplayOf   *int64
+		SubjectKey []byte
+		ReviewAt   *int64
 	}
 
 	// Candidate is what a claim needs to know of a delivery.
@@ -109,6 +191,7 @@ type (
 		EventID   int64
 		Attempts  int64
 		EventSize int64
+		CreatedAt int64
 	}
 
 	// DeliveryPage selects deliveries in (queue, created_at, id) order.
@@ -179,6 +262,7 @@ type (
 		Type      string
 		Tenant    string
 		Subject   string
+		Source    string
 		Size      int64
 		CreatedAt int64
 	}
@@ -216,68 +300,3 @@ type (
 		RejectedAt int64
 	}
 )
-
-// Queues converts a generated query's result.
-func Queues[T ~Queue](rows []T, err error) ([]Queue, error) {
-	return slicex.Map(rows, func(row T) Queue { return row }), err
-}
-
-// Sources converts a generated query's result.
-func Sources[T ~Source](rows []T, err error) ([]Source, error) {
-	return slicex.Map(rows, func(row T) Source { return row }), err
-}
-
-// Events converts a generated query's result.
-func Events[T ~Event](rows []T, err error) ([]Event, error) {
-	return slicex.Map(rows, func(row T) Event { return row }), err
-}
-
-// EventHeads converts a generated query's result.
-func EventHeads[T ~EventHead](rows []T, err error) ([]EventHead, error) {
-	return slicex.Map(rows, func(row T) EventHead { return row }), err
-}
-
-// Deliveries converts a generated query's result.
-func Deliveries[T ~Delivery](rows []T, err error) ([]Delivery, error) {
-	return slicex.Map(rows, func(row T) Delivery { return row }), err
-}
-
-// Candidates converts a generated query's result.
-func Candidates[T ~Candidate](rows []T, err error) ([]Candidate, error) {
-	return slicex.Map(rows, func(row T) Candidate { return row }), err
-}
-
-// Attempts converts a generated query's result.
-func Attempts[T ~Attempt](rows []T, err error) ([]Attempt, error) {
-	return slicex.Map(rows, func(row T) Attempt { return row }), err
-}
-
-// Removals converts a generated query's result.
-func Removals[T ~Removal](rows []T, err error) ([]Removal, error) {
-	return slicex.Map(rows, func(row T) Removal { return row }), err
-}
-
-// Consumers converts a generated query's result.
-func Consumers[T ~Consumer](rows []T, err error) ([]Consumer, error) {
-	return slicex.Map(rows, func(row T) Consumer { return row }), err
-}
-
-// LogEntries converts a generated query's result.
-func LogEntries[T ~LogEntry](rows []T, err error) ([]LogEntry, error) {
-	return slicex.Map(rows, func(row T) LogEntry { return row }), err
-}
-
-// StagedSizes converts a generated query's result.
-func StagedSizes[T ~StagedSize](rows []T, err error) ([]StagedSize, error) {
-	return slicex.Map(rows, func(row T) StagedSize { return row }), err
-}
-
-// StagedRows converts a generated query's result.
-func StagedRows[T ~Staged](rows []T, err error) ([]Staged, error) {
-	return slicex.Map(rows, func(row T) Staged { return row }), err
-}
-
-// RejectedRows converts a generated query's result.
-func RejectedRows[T ~Rejected](rows []T, err error) ([]Rejected, error) {
-	return slicex.Map(rows, func(row T) Rejected { return row }), err
-}

@@ -4,6 +4,7 @@ package multirow
 import (
 	"context"
 	"database/sql"
+	"slices"
 	"strings"
 
 	"github.com/waybillhq/waybill/internal/database"
@@ -16,6 +17,9 @@ import (
 type Inserter struct {
 	Exec func(ctx context.Context, query string, args ...any) (sql.Result, error)
 	Find func(ctx context.Context, publicIDs [][]byte) ([]driver.EventHead, error)
+
+	// OnTakenSubject is how the dialect turns an INSERT into waybill_subjects into an update.
+	OnTakenSubject string
 }
 
 // InsertEvents implements driver.Queries.
@@ -40,7 +44,8 @@ func (in Inserter) InsertEvents(ctx context.Context, events []driver.Event) ([]d
 		return in.Find(ctx, slicex.Map(events, func(e driver.Event) []byte { return e.PublicID }))
 	}
 	id, err := result.LastInsertId()
-	return []driver.EventHead{{ID: id, PublicID: events[0].PublicID, Type: events[0].Type, Subject: events[0].Subject}}, err
+	e := events[0]
+	return []driver.EventHead{{ID: id, PublicID: e.PublicID, Type: e.Type, Tenant: e.Tenant, Subject: e.Subject}}, err
 }
 
 func (in Inserter) insertSingly(ctx context.Context, events []driver.Event) ([]driver.EventHead, error) {
@@ -60,18 +65,18 @@ func (in Inserter) insertSingly(ctx context.Context, events []driver.Event) ([]d
 
 // InsertDeliveries implements driver.Queries.
 func (in Inserter) InsertDeliveries(ctx context.Context, deliveries []driver.NewDelivery) error {
-	const into = "waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at)"
+	const into = "waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, replay_of, subject_key, review_at)"
 	_, err := in.insert(ctx, into, slicex.Map(deliveries, func(d driver.NewDelivery) []any {
-		return []any{d.QueueID, d.EventID, d.State, d.EventSize, d.CreatedAt, d.DueAt}
+		return []any{d.QueueID, d.EventID, d.State, d.EventSize, d.CreatedAt, d.DueAt, d.ReplayOf, d.SubjectKey, d.ReviewAt}
 	}))
 	return err
 }
 
 // InsertAttempts implements driver.Queries.
 func (in Inserter) InsertAttempts(ctx context.Context, attempts []driver.Attempt) error {
-	const into = "waybill_attempts (delivery_id, queue_id, number, outcome, error, created_at)"
+	const into = "waybill_attempts (delivery_id, queue_id, number, outcome, error, status, duration, response, created_at)"
 	_, err := in.insert(ctx, into, slicex.Map(attempts, func(a driver.Attempt) []any {
-		return []any{a.DeliveryID, a.QueueID, a.Number, a.Outcome, a.Error, a.CreatedAt}
+		return []any{a.DeliveryID, a.QueueID, a.Number, a.Outcome, a.Error, a.Status, a.Duration, a.Response, a.CreatedAt}
 	}))
 	return err
 }
@@ -85,18 +90,28 @@ func (in Inserter) InsertRemovals(ctx context.Context, removals []driver.Removal
 	return err
 }
 
+// JoinSubjects implements driver.Queries.
+func (in Inserter) JoinSubjects(ctx context.Context, subjects []driver.Subject) error {
+	statement, args := values("waybill_subjects (subject_key, latest)", slicex.Map(subjects, func(s driver.Subject) []any {
+		return []any{s.SubjectKey, s.Latest}
+	}))
+	_, err := in.Exec(ctx, statement+" "+in.OnTakenSubject+" joins = joins + 1", args...)
+	return err
+}
+
 // Stage implements driver.Queries.
 func (in Inserter) Stage(ctx context.Context, statement staged.Statement) error {
 	_, err := in.Exec(ctx, statement.SQL, statement.Args...)
 	return err
 }
 
-// insert needs at least one row.
 func (in Inserter) insert(ctx context.Context, into string, rows [][]any) (sql.Result, error) {
-	args := make([]any, 0, len(rows)*len(rows[0]))
-	for _, row := range rows {
-		args = append(args, row...)
-	}
+	statement, args := values(into, rows)
+	return in.Exec(ctx, statement, args...)
+}
+
+// values needs at least one row.
+func values(into string, rows [][]any) (statement string, args []any) {
 	tuple := "(?" + strings.Repeat(",?", len(rows[0])-1) + ")"
-	return in.Exec(ctx, "INSERT INTO "+into+" VALUES "+tuple+strings.Repeat(","+tuple, len(rows)-1), args...)
+	return "INSERT INTO " + into + " VALUES " + tuple + strings.Repeat(","+tuple, len(rows)-1), slices.Concat(rows...)
 }

@@ -69,6 +69,6 @@ type adapter struct {
 
 func adapt(db gen.DBTX) adapter {
 	a := adapter{Queries: gen.New(db)}
-	a.Inserter = multirow.Inserter{Exec: db.ExecContext, Find: a.FindEvents}
+	a.Inserter = multirow.Inserter{Exec: db.ExecContext, Find: a.FindEvents, OnTakenSubject: "ON DUPLICATE KEY UPDATE"}
 	return a
 }

@@ -20,3 +20,6 @@ WHERE (e.position IS NULL OR e.position <= sqlc.arg(low_water)) AND NOT EXISTS (
         OR (d.state = 'dead' AND d.due_at > sqlc.arg(dead_cutoff))
         OR (d.state <> 'dead' AND d.due_at > sqlc.arg(finished_cutoff)))
 );
+
+-- name: CountExpiredSecrets :one
+SELECT count(*) FROM waybill_subscriptions WHERE previous_secret_expires_at <= sqlc.arg(now);

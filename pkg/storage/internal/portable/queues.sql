@@ -6,12 +6,16 @@ SELECT * FROM waybill_queues WHERE name = sqlc.arg(name) ORDER BY id DESC LIMIT 
 
 -- name: UpdateQueue :exec
 UPDATE waybill_queues
-SET paused = sqlc.arg(paused), retry_schedule = sqlc.arg(retry_schedule), updated_at = sqlc.arg(now)
+SET paused = sqlc.arg(paused), retry_schedule = sqlc.arg(retry_schedule), url = sqlc.arg(url), timeout = sqlc.arg(timeout),
+    max_in_flight = sqlc.arg(max_in_flight), rate_limit = sqlc.arg(rate_limit), max_age = sqlc.arg(max_age),
+    max_logged_attempts = sqlc.arg(max_logged_attempts), next_claim_at = sqlc.arg(next_claim_at),
+    held_until = sqlc.arg(held_until), held_reason = sqlc.arg(held_reason), age_check_at = sqlc.arg(age_check_at),
+    updated_at = sqlc.arg(updated_at)
 WHERE id = sqlc.arg(id);
 
 -- name: BuryQueue :exec
 UPDATE waybill_queues
-SET live_name = NULL, deleted_at = sqlc.arg(deleted_at), sweep_at = sqlc.arg(sweep_at)
+SET live_name = NULL, age_check_at = NULL, deleted_at = sqlc.arg(deleted_at), sweep_at = sqlc.arg(sweep_at)
 WHERE id = sqlc.arg(id);
 
 -- name: PostponeTombstone :exec
@@ -25,7 +29,8 @@ INSERT INTO waybill_sources (queue_id) VALUES (sqlc.arg(queue_id));
 
 -- name: UpdateSource :exec
 UPDATE waybill_sources
-SET provider = sqlc.arg(provider), secret = sqlc.arg(secret), delay = sqlc.arg(delay)
+SET provider = sqlc.arg(provider), options = sqlc.arg(options), delay = sqlc.arg(delay), secret = sqlc.arg(secret),
+    previous_secret = sqlc.arg(previous_secret), previous_secret_expires_at = sqlc.arg(previous_secret_expires_at)
 WHERE queue_id = sqlc.arg(queue_id);
 
 -- name: DeleteSource :exec

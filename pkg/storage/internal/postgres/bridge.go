@@ -48,6 +48,8 @@ func portable(arg any) any {
 	switch value := arg.(type) {
 	case []int64:
 		return array[int64]{pgtype.Int8ArrayOID, value}
+	case []bool:
+		return array[bool]{pgtype.BoolArrayOID, value}
 	case []string:
 		return array[string]{pgtype.TextArrayOID, value}
 	case [][]byte:

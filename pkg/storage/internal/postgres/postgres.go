@@ -18,9 +18,9 @@ import (
 // only one plan to choose, planning again for each execution would be waste. Before version 18 these settings inflate
 // costs, which would set off the JIT compiler.
 var begin = []string{fmt.Sprintf(`BEGIN ISOLATION LEVEL READ COMMITTED;
-	SET LOCAL idle_in_transaction_session_timeout = %[1]d; SET LOCAL tcp_user_timeout = %[1]d; SET LOCAL lock_timeout = %[2]d;
-	SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL enable_sort = off;
-	SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL jit = off`,
+	SELECT set_config('idle_in_transaction_session_timeout', '%[1]d', true), set_config('tcp_user_timeout', '%[1]d', true),
+	set_config('lock_timeout', '%[2]d', true), set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
+	set_config('enable_sort', 'off', true), set_config('plan_cache_mode', 'force_generic_plan', true), set_config('jit', 'off', true)`,
 	database.IdleLimit.Milliseconds(), database.LockWait.Milliseconds())}
 
 // Driver implements driver.Driver.

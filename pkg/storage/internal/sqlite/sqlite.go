@@ -68,7 +68,7 @@ type adapter struct {
 
 func adapt(db gen.DBTX) adapter {
 	a := adapter{Queries: gen.New(db)}
-	a.Inserter = multirow.Inserter{Exec: db.ExecContext, Find: a.FindEvents}
+	a.Inserter = multirow.Inserter{Exec: db.ExecContext, Find: a.FindEvents, OnTakenSubject: "ON CONFLICT (subject_key) DO UPDATE SET"}
 	return a
 }
 
@@ -79,6 +79,18 @@ func (adapter) Now(context.Context) (int64, error) {
 
 func (a adapter) LockQueue(ctx context.Context, name *string) ([]driver.Queue, error) {
 	return a.FindQueue(ctx, name)
+}
+
+func (a adapter) LockQueues(ctx context.Context, ids []int64) ([]driver.Queue, error) {
+	return a.GetQueues(ctx, ids)
+}
+
+func (a adapter) TryLockQueues(ctx context.Context, ids []int64) ([]driver.Queue, error) {
+	return a.GetQueues(ctx, ids)
+}
+
+func (a adapter) TryLockSubjects(ctx context.Context, keys [][]byte) ([]driver.Subject, error) {
+	return a.GetSubjects(ctx, keys)
 }
 
 func (a adapter) TryLockEvents(ctx context.Context, ids []int64) ([]int64, error) {

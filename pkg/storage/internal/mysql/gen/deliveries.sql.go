@@ -12,7 +12,7 @@ import (
 
 const completeDelivery = `-- name: CompleteDelivery :execrows
 UPDATE waybill_deliveries FORCE INDEX (PRIMARY)
-SET state = 'completed', due_at = ?
+SET state = 'completed', due_at = ?, review_at = CASE WHEN subject_key IS NOT NULL THEN created_at END
 WHERE id = ? AND lease_token = ? AND state = 'leased' AND due_at > ?
 `
 
@@ -29,8 +29,36 @@ func (q *Queries) CompleteDelivery(ctx context.Context, now int64, iD int64, lea
 	return result.RowsAffected()
 }
 
+const countDeadLetters = `-- name: CountDeadLetters :one
+SELECT count(*) FROM (
+    SELECT /*+ INDEX(waybill_deliveries idx_dead_letter_in_created_at_id) */ 1 FROM waybill_deliveries
+    WHERE dead_letter_in = ? ORDER BY created_at LIMIT ?
+) counted
+`
+
+func (q *Queries) CountDeadLetters(ctx context.Context, queueID *int64, limit int32) (int64, error) {
+	row := q.db.QueryRowContext(ctx, countDeadLetters, queueID, limit)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
+}
+
+const countInState = `-- name: CountInState :one
+SELECT count(*) FROM (
+    SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */ 1 FROM waybill_deliveries
+    WHERE state = ? AND queue_id = ? ORDER BY created_at LIMIT ?
+) counted
+`
+
+func (q *Queries) CountInState(ctx context.Context, state string, queueID int64, limit int32) (int64, error) {
+	row := q.db.QueryRowContext(ctx, countInState, state, queueID, limit)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
+}
+
 const deliveriesOfEvents = `-- name: DeliveriesOfEvents :many
-SELECT /*+ INDEX(waybill_deliveries idx_event_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replayed_by, dead_letter_in, subject_key, unblock_at FROM waybill_deliveries WHERE event_id IN (/*SLICE:event_ids*/?)
+SELECT /*+ INDEX(waybill_deliveries idx_event_id_queue_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries WHERE event_id IN (/*SLICE:event_ids*/?)
 `
 
 func (q *Queries) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]WaybillDelivery, error) {
@@ -62,10 +90,11 @@ func (q *Queries) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]W
 			&i.EventSize,
 			&i.CreatedAt,
 			&i.DueAt,
+			&i.ReplayOf,
 			&i.ReplayedBy,
 			&i.DeadLetterIn,
 			&i.SubjectKey,
-			&i.UnblockAt,
+			&i.ReviewAt,
 		); err != nil {
 			return nil, err
 		}
@@ -89,8 +118,48 @@ func (q *Queries) DiscardDeadLetter(ctx context.Context, id int64) error {
 	return err
 }
 
+const eventsInQueue = `-- name: EventsInQueue :many
+SELECT /*+ INDEX(waybill_deliveries idx_event_id_queue_id) */ event_id FROM waybill_deliveries
+WHERE queue_id = ? AND created_at >= ? AND event_id IN (/*SLICE:event_ids*/?)
+`
+
+func (q *Queries) EventsInQueue(ctx context.Context, queueID int64, since int64, eventIds []int64) ([]int64, error) {
+	query := eventsInQueue
+	var queryParams []interface{}
+	queryParams = append(queryParams, queueID)
+	queryParams = append(queryParams, since)
+	if len(eventIds) > 0 {
+		for _, v := range eventIds {
+			queryParams = append(queryParams, v)
+		}
+		query = strings.Replace(query, "/*SLICE:event_ids*/?", strings.Repeat(",?", len(eventIds))[1:], 1)
+	} else {
+		query = strings.Replace(query, "/*SLICE:event_ids*/?", "NULL", 1)
+	}
+	rows, err := q.db.QueryContext(ctx, query, queryParams...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var event_id int64
+		if err := rows.Scan(&event_id); err != nil {
+			return nil, err
+		}
+		items = append(items, event_id)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const getDeliveries = `-- name: GetDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replayed_by, dead_letter_in, subject_key, unblock_at FROM waybill_deliveries FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?)
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?)
 `
 
 func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]WaybillDelivery, error) {
@@ -122,10 +191,11 @@ func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]WaybillDeli
 			&i.EventSize,
 			&i.CreatedAt,
 			&i.DueAt,
+			&i.ReplayOf,
 			&i.ReplayedBy,
 			&i.DeadLetterIn,
 			&i.SubjectKey,
-			&i.UnblockAt,
+			&i.ReviewAt,
 		); err != nil {
 			return nil, err
 		}
@@ -141,17 +211,20 @@ func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]WaybillDeli
 }
 
 const insertReplay = `-- name: InsertReplay :execlastid
-INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at)
-VALUES (?, ?, ?, ?, ?, ?)
+INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, replay_of, subject_key, review_at)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
 `
 
 type InsertReplayParams struct {
-	QueueID   int64
-	EventID   int64
-	State     string
-	EventSize int64
-	CreatedAt int64
-	DueAt     int64
+	QueueID    int64
+	EventID    int64
+	State      string
+	EventSize  int64
+	CreatedAt  int64
+	DueAt      int64
+	ReplayOf   *int64
+	SubjectKey []byte
+	ReviewAt   *int64
 }
 
 func (q *Queries) InsertReplay(ctx context.Context, arg InsertReplayParams) (int64, error) {
@@ -162,6 +235,9 @@ func (q *Queries) InsertReplay(ctx context.Context, arg InsertReplayParams) (int
 		arg.EventSize,
 		arg.CreatedAt,
 		arg.DueAt,
+		arg.ReplayOf,
+		arg.SubjectKey,
+		arg.ReviewAt,
 	)
 	if err != nil {
 		return 0, err
@@ -180,6 +256,28 @@ func (q *Queries) LeaseDeliveries(ctx context.Context, leaseToken int64, dueAt i
 	var queryParams []interface{}
 	queryParams = append(queryParams, leaseToken)
 	queryParams = append(queryParams, dueAt)
+	if len(ids) > 0 {
+		for _, v := range ids {
+			queryParams = append(queryParams, v)
+		}
+		query = strings.Replace(query, "/*SLICE:ids*/?", strings.Repeat(",?", len(ids))[1:], 1)
+	} else {
+		query = strings.Replace(query, "/*SLICE:ids*/?", "NULL", 1)
+	}
+	_, err := q.db.ExecContext(ctx, query, queryParams...)
+	return err
+}
+
+const linkReplays = `-- name: LinkReplays :exec
+UPDATE /*+ JOIN_ORDER(old, n) INDEX(old PRIMARY) INDEX(n idx_event_id_queue_id) */ waybill_deliveries old
+JOIN waybill_deliveries n ON n.event_id = old.event_id AND n.queue_id = old.queue_id AND n.replay_of = old.id
+SET old.dead_letter_in = NULL, old.replayed_by = n.id
+WHERE old.id IN (/*SLICE:ids*/?)
+`
+
+func (q *Queries) LinkReplays(ctx context.Context, ids []int64) error {
+	query := linkReplays
+	var queryParams []interface{}
 	if len(ids) > 0 {
 		for _, v := range ids {
 			queryParams = append(queryParams, v)
@@ -231,7 +329,7 @@ func (q *Queries) ListAttempts(ctx context.Context, deliveryID int64) ([]Waybill
 }
 
 const listDeadLetters = `-- name: ListDeadLetters :many
-SELECT /*+ INDEX(waybill_deliveries idx_dead_letter_in_created_at_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replayed_by, dead_letter_in, subject_key, unblock_at
+SELECT /*+ INDEX(waybill_deliveries idx_dead_letter_in_created_at_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at
 FROM waybill_deliveries
 WHERE (dead_letter_in > ?
     OR (dead_letter_in = ? AND created_at > ?)
@@ -277,10 +375,11 @@ func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams
 			&i.EventSize,
 			&i.CreatedAt,
 			&i.DueAt,
+			&i.ReplayOf,
 			&i.ReplayedBy,
 			&i.DeadLetterIn,
 			&i.SubjectKey,
-			&i.UnblockAt,
+			&i.ReviewAt,
 		); err != nil {
 			return nil, err
 		}
@@ -296,7 +395,7 @@ func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams
 }
 
 const listDeliveries = `-- name: ListDeliveries :many
-SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replayed_by, dead_letter_in, subject_key, unblock_at
+SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at
 FROM waybill_deliveries
 WHERE state = ?
   AND (queue_id > ?
@@ -345,10 +444,11 @@ func (q *Queries) ListDeliveries(ctx context.Context, arg ListDeliveriesParams) 
 			&i.EventSize,
 			&i.CreatedAt,
 			&i.DueAt,
+			&i.ReplayOf,
 			&i.ReplayedBy,
 			&i.DeadLetterIn,
 			&i.SubjectKey,
-			&i.UnblockAt,
+			&i.ReviewAt,
 		); err != nil {
 			return nil, err
 		}
@@ -364,7 +464,7 @@ func (q *Queries) ListDeliveries(ctx context.Context, arg ListDeliveriesParams) 
 }
 
 const lockDeliveries = `-- name: LockDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replayed_by, dead_letter_in, subject_key, unblock_at FROM waybill_deliveries FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) ORDER BY id FOR UPDATE
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) ORDER BY id FOR UPDATE
 `
 
 func (q *Queries) LockDeliveries(ctx context.Context, ids []int64) ([]WaybillDelivery, error) {
@@ -396,10 +496,11 @@ func (q *Queries) LockDeliveries(ctx context.Context, ids []int64) ([]WaybillDel
 			&i.EventSize,
 			&i.CreatedAt,
 			&i.DueAt,
+			&i.ReplayOf,
 			&i.ReplayedBy,
 			&i.DeadLetterIn,
 			&i.SubjectKey,
-			&i.UnblockAt,
+			&i.ReviewAt,
 		); err != nil {
 			return nil, err
 		}
@@ -452,7 +553,7 @@ func (q *Queries) MoveDeliveries(ctx context.Context, state string, dueAt int64,
 }
 
 const tryLockDeliveries = `-- name: TryLockDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replayed_by, dead_letter_in, subject_key, unblock_at FROM waybill_deliveries FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) FOR UPDATE SKIP LOCKED
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) FOR UPDATE SKIP LOCKED
 `
 
 func (q *Queries) TryLockDeliveries(ctx context.Context, ids []int64) ([]WaybillDelivery, error) {
@@ -484,10 +585,11 @@ func (q *Queries) TryLockDeliveries(ctx context.Context, ids []int64) ([]Waybill
 			&i.EventSize,
 			&i.CreatedAt,
 			&i.DueAt,
+			&i.ReplayOf,
 			&i.ReplayedBy,
 			&i.DeadLetterIn,
 			&i.SubjectKey,
-			&i.UnblockAt,
+			&i.ReviewAt,
 		); err != nil {
 			return nil, err
 		}
@@ -503,7 +605,7 @@ func (q *Queries) TryLockDeliveries(ctx context.Context, ids []int64) ([]Waybill
 }
 
 const walkDue = `-- name: WalkDue :many
-SELECT /*+ INDEX(waybill_deliveries idx_state_due_at) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replayed_by, dead_letter_in, subject_key, unblock_at
+SELECT /*+ INDEX(waybill_deliveries idx_state_due_at) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at
 FROM waybill_deliveries
 WHERE state = ? AND due_at <= ?
 ORDER BY due_at
@@ -530,10 +632,11 @@ func (q *Queries) WalkDue(ctx context.Context, state string, cutoff int64, limit
 			&i.EventSize,
 			&i.CreatedAt,
 			&i.DueAt,
+			&i.ReplayOf,
 			&i.ReplayedBy,
 			&i.DeadLetterIn,
 			&i.SubjectKey,
-			&i.UnblockAt,
+			&i.ReviewAt,
 		); err != nil {
 			return nil, err
 		}
@@ -549,7 +652,7 @@ func (q *Queries) WalkDue(ctx context.Context, state string, cutoff int64, limit
 }
 
 const walkQueue = `-- name: WalkQueue :many
-SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */ id, event_id, attempts, event_size
+SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */ id, event_id, attempts, event_size, created_at
 FROM waybill_deliveries
 WHERE state = ? AND queue_id = ?
 ORDER BY created_at, id
@@ -562,6 +665,7 @@ type WalkQueueRow struct {
 	EventID   int64
 	Attempts  int64
 	EventSize int64
+	CreatedAt int64
 }
 
 func (q *Queries) WalkQueue(ctx context.Context, state string, queueID int64, limit int32) ([]WalkQueueRow, error) {
@@ -578,6 +682,7 @@ func (q *Queries) WalkQueue(ctx context.Context, state string, queueID int64, li
 			&i.EventID,
 			&i.Attempts,
 			&i.EventSize,
+			&i.CreatedAt,
 		); err != nil {
 			return nil, err
 		}

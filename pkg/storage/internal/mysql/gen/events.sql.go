@@ -11,7 +11,7 @@ import (
 )
 
 const findEvents = `-- name: FindEvents :many
-SELECT /*+ INDEX(waybill_events idx_public_id) */ id, public_id, type, subject
+SELECT /*+ INDEX(waybill_events idx_public_id) */ id, public_id, type, tenant, subject
 FROM waybill_events WHERE public_id IN (/*SLICE:public_ids*/?)
 `
 
@@ -19,6 +19,7 @@ type FindEventsRow struct {
 	ID       int64
 	PublicID []byte
 	Type     string
+	Tenant   string
 	Subject  string
 }
 
@@ -45,6 +46,7 @@ func (q *Queries) FindEvents(ctx context.Context, publicIds [][]byte) ([]FindEve
 			&i.ID,
 			&i.PublicID,
 			&i.Type,
+			&i.Tenant,
 			&i.Subject,
 		); err != nil {
 			return nil, err
@@ -61,13 +63,14 @@ func (q *Queries) FindEvents(ctx context.Context, publicIds [][]byte) ([]FindEve
 }
 
 const getEventHeads = `-- name: GetEventHeads :many
-SELECT id, public_id, type, subject FROM waybill_events FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?)
+SELECT id, public_id, type, tenant, subject FROM waybill_events FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?)
 `
 
 type GetEventHeadsRow struct {
 	ID       int64
 	PublicID []byte
 	Type     string
+	Tenant   string
 	Subject  string
 }
 
@@ -94,6 +97,7 @@ func (q *Queries) GetEventHeads(ctx context.Context, ids []int64) ([]GetEventHea
 			&i.ID,
 			&i.PublicID,
 			&i.Type,
+			&i.Tenant,
 			&i.Subject,
 		); err != nil {
 			return nil, err

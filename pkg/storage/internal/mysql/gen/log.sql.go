@@ -10,7 +10,7 @@ import (
 )
 
 const readLog = `-- name: ReadLog :many
-SELECT /*+ INDEX(waybill_events idx_position) */ id, position, type, tenant, subject, size, created_at
+SELECT /*+ INDEX(waybill_events idx_position) */ id, position, type, tenant, subject, source, size, created_at
 FROM waybill_events WHERE position > ? ORDER BY position LIMIT ?
 `
 
@@ -20,6 +20,7 @@ type ReadLogRow struct {
 	Type      string
 	Tenant    string
 	Subject   string
+	Source    string
 	Size      int64
 	CreatedAt int64
 }
@@ -39,6 +40,7 @@ func (q *Queries) ReadLog(ctx context.Context, afterPosition *int64, limit int32
 			&i.Type,
 			&i.Tenant,
 			&i.Subject,
+			&i.Source,
 			&i.Size,
 			&i.CreatedAt,
 		); err != nil {
@@ -56,7 +58,7 @@ func (q *Queries) ReadLog(ctx context.Context, afterPosition *int64, limit int32
 }
 
 const readLogBySubject = `-- name: ReadLogBySubject :many
-SELECT /*+ INDEX(waybill_events idx_subject_position) */ id, position, type, tenant, subject, size, created_at
+SELECT /*+ INDEX(waybill_events idx_subject_position) */ id, position, type, tenant, subject, source, size, created_at
 FROM waybill_events
 WHERE subject = ? AND position > ?
 ORDER BY subject, position
@@ -69,6 +71,7 @@ type ReadLogBySubjectRow struct {
 	Type      string
 	Tenant    string
 	Subject   string
+	Source    string
 	Size      int64
 	CreatedAt int64
 }
@@ -88,6 +91,7 @@ func (q *Queries) ReadLogBySubject(ctx context.Context, label string, afterPosit
 			&i.Type,
 			&i.Tenant,
 			&i.Subject,
+			&i.Source,
 			&i.Size,
 			&i.CreatedAt,
 		); err != nil {
@@ -105,7 +109,7 @@ func (q *Queries) ReadLogBySubject(ctx context.Context, label string, afterPosit
 }
 
 const readLogByTenant = `-- name: ReadLogByTenant :many
-SELECT /*+ INDEX(waybill_events idx_tenant_position) */ id, position, type, tenant, subject, size, created_at
+SELECT /*+ INDEX(waybill_events idx_tenant_position) */ id, position, type, tenant, subject, source, size, created_at
 FROM waybill_events
 WHERE tenant = ? AND position > ?
 ORDER BY tenant, position
@@ -118,6 +122,7 @@ type ReadLogByTenantRow struct {
 	Type      string
 	Tenant    string
 	Subject   string
+	Source    string
 	Size      int64
 	CreatedAt int64
 }
@@ -137,6 +142,7 @@ func (q *Queries) ReadLogByTenant(ctx context.Context, label string, afterPositi
 			&i.Type,
 			&i.Tenant,
 			&i.Subject,
+			&i.Source,
 			&i.Size,
 			&i.CreatedAt,
 		); err != nil {
@@ -154,7 +160,7 @@ func (q *Queries) ReadLogByTenant(ctx context.Context, label string, afterPositi
 }
 
 const readLogByType = `-- name: ReadLogByType :many
-SELECT /*+ INDEX(waybill_events idx_type_position) */ id, position, type, tenant, subject, size, created_at
+SELECT /*+ INDEX(waybill_events idx_type_position) */ id, position, type, tenant, subject, source, size, created_at
 FROM waybill_events
 WHERE type = ? AND position > ?
 ORDER BY type, position
@@ -167,6 +173,7 @@ type ReadLogByTypeRow struct {
 	Type      string
 	Tenant    string
 	Subject   string
+	Source    string
 	Size      int64
 	CreatedAt int64
 }
@@ -186,6 +193,7 @@ func (q *Queries) ReadLogByType(ctx context.Context, label string, afterPosition
 			&i.Type,
 			&i.Tenant,
 			&i.Subject,
+			&i.Source,
 			&i.Size,
 			&i.CreatedAt,
 		); err != nil {

@@ -12,7 +12,7 @@ import (
 
 const buryQueue = `-- name: BuryQueue :exec
 UPDATE waybill_queues
-SET live_name = NULL, deleted_at = ?, sweep_at = ?
+SET live_name = NULL, age_check_at = NULL, deleted_at = ?, sweep_at = ?
 WHERE id = ?
 `
 
@@ -40,8 +40,8 @@ func (q *Queries) EnsureElection(ctx context.Context, name string) error {
 }
 
 const ensureQueue = `-- name: EnsureQueue :exec
-INSERT INTO waybill_queues (name, live_name, kind, tenant, created_at, updated_at)
-VALUES (?, ?, ?, '', ?, ?)
+INSERT INTO waybill_queues (name, live_name, kind, tenant, mode, created_at, updated_at)
+VALUES (?, ?, ?, ?, ?, ?, ?)
 ON DUPLICATE KEY UPDATE id = id
 `
 
@@ -49,6 +49,8 @@ type EnsureQueueParams struct {
 	Name      string
 	LiveName  *string
 	Kind      string
+	Tenant    string
+	Mode      *string
 	CreatedAt int64
 	UpdatedAt int64
 }
@@ -58,6 +60,8 @@ func (q *Queries) EnsureQueue(ctx context.Context, arg EnsureQueueParams) error 
 		arg.Name,
 		arg.LiveName,
 		arg.Kind,
+		arg.Tenant,
+		arg.Mode,
 		arg.CreatedAt,
 		arg.UpdatedAt,
 	)
@@ -65,7 +69,7 @@ func (q *Queries) EnsureQueue(ctx context.Context, arg EnsureQueueParams) error 
 }
 
 const findLatestQueue = `-- name: FindLatestQueue :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE name = ? ORDER BY id DESC LIMIT 1
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE name = ? ORDER BY id DESC LIMIT 1
 `
 
 func (q *Queries) FindLatestQueue(ctx context.Context, name string) ([]WaybillQueue, error) {
@@ -93,6 +97,9 @@ func (q *Queries) FindLatestQueue(ctx context.Context, name string) ([]WaybillQu
 			&i.MaxAge,
 			&i.MaxLoggedAttempts,
 			&i.NextClaimAt,
+			&i.HeldUntil,
+			&i.HeldReason,
+			&i.AgeCheckAt,
 			&i.CreatedAt,
 			&i.UpdatedAt,
 			&i.DeletedAt,
@@ -112,7 +119,7 @@ func (q *Queries) FindLatestQueue(ctx context.Context, name string) ([]WaybillQu
 }
 
 const findQueue = `-- name: FindQueue :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE live_name = ?
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE live_name = ?
 `
 
 func (q *Queries) FindQueue(ctx context.Context, name *string) ([]WaybillQueue, error) {
@@ -140,6 +147,9 @@ func (q *Queries) FindQueue(ctx context.Context, name *string) ([]WaybillQueue, 
 			&i.MaxAge,
 			&i.MaxLoggedAttempts,
 			&i.NextClaimAt,
+			&i.HeldUntil,
+			&i.HeldReason,
+			&i.AgeCheckAt,
 			&i.CreatedAt,
 			&i.UpdatedAt,
 			&i.DeletedAt,
@@ -159,7 +169,7 @@ func (q *Queries) FindQueue(ctx context.Context, name *string) ([]WaybillQueue, 
 }
 
 const getQueues = `-- name: GetQueues :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE id IN (/*SLICE:ids*/?)
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE id IN (/*SLICE:ids*/?)
 `
 
 func (q *Queries) GetQueues(ctx context.Context, ids []int64) ([]WaybillQueue, error) {
@@ -197,6 +207,9 @@ func (q *Queries) GetQueues(ctx context.Context, ids []int64) ([]WaybillQueue, e
 			&i.MaxAge,
 			&i.MaxLoggedAttempts,
 			&i.NextClaimAt,
+			&i.HeldUntil,
+			&i.HeldReason,
+			&i.AgeCheckAt,
 			&i.CreatedAt,
 			&i.UpdatedAt,
 			&i.DeletedAt,
@@ -216,7 +229,7 @@ func (q *Queries) GetQueues(ctx context.Context, ids []int64) ([]WaybillQueue, e
 }
 
 const getSources = `-- name: GetSources :many
-SELECT queue_id, provider, options, delay, secret, previous_secret, previous_secret_expires_at FROM waybill_sources WHERE queue_id IN (/*SLICE:queue_ids*/?)
+SELECT provider, options, delay, secret, previous_secret, previous_secret_expires_at, queue_id FROM waybill_sources WHERE queue_id IN (/*SLICE:queue_ids*/?)
 `
 
 func (q *Queries) GetSources(ctx context.Context, queueIds []int64) ([]WaybillSource, error) {
@@ -239,13 +252,13 @@ func (q *Queries) GetSources(ctx context.Context, queueIds []int64) ([]WaybillSo
 	for rows.Next() {
 		var i WaybillSource
 		if err := rows.Scan(
-			&i.QueueID,
 			&i.Provider,
 			&i.Options,
 			&i.Delay,
 			&i.Secret,
 			&i.PreviousSecret,
 			&i.PreviousSecretExpiresAt,
+			&i.QueueID,
 		); err != nil {
 			return nil, err
 		}
@@ -270,7 +283,7 @@ func (q *Queries) InsertSource(ctx context.Context, queueID int64) error {
 }
 
 const listQueues = `-- name: ListQueues :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE live_name > ? AND kind LIKE ? ORDER BY live_name LIMIT ?
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE live_name > ? AND kind LIKE ? ORDER BY live_name LIMIT ?
 `
 
 func (q *Queries) ListQueues(ctx context.Context, afterName *string, kind string, limit int32) ([]WaybillQueue, error) {
@@ -298,6 +311,9 @@ func (q *Queries) ListQueues(ctx context.Context, afterName *string, kind string
 			&i.MaxAge,
 			&i.MaxLoggedAttempts,
 			&i.NextClaimAt,
+			&i.HeldUntil,
+			&i.HeldReason,
+			&i.AgeCheckAt,
 			&i.CreatedAt,
 			&i.UpdatedAt,
 			&i.DeletedAt,
@@ -317,7 +333,7 @@ func (q *Queries) ListQueues(ctx context.Context, afterName *string, kind string
 }
 
 const lockQueue = `-- name: LockQueue :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE live_name = ? FOR UPDATE
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE live_name = ? FOR UPDATE
 `
 
 func (q *Queries) LockQueue(ctx context.Context, name *string) ([]WaybillQueue, error) {
@@ -345,6 +361,69 @@ func (q *Queries) LockQueue(ctx context.Context, name *string) ([]WaybillQueue, 
 			&i.MaxAge,
 			&i.MaxLoggedAttempts,
 			&i.NextClaimAt,
+			&i.HeldUntil,
+			&i.HeldReason,
+			&i.AgeCheckAt,
+			&i.CreatedAt,
+			&i.UpdatedAt,
+			&i.DeletedAt,
+			&i.SweepAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const lockQueues = `-- name: LockQueues :many
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) ORDER BY id FOR UPDATE
+`
+
+func (q *Queries) LockQueues(ctx context.Context, ids []int64) ([]WaybillQueue, error) {
+	query := lockQueues
+	var queryParams []interface{}
+	if len(ids) > 0 {
+		for _, v := range ids {
+			queryParams = append(queryParams, v)
+		}
+		query = strings.Replace(query, "/*SLICE:ids*/?", strings.Repeat(",?", len(ids))[1:], 1)
+	} else {
+		query = strings.Replace(query, "/*SLICE:ids*/?", "NULL", 1)
+	}
+	rows, err := q.db.QueryContext(ctx, query, queryParams...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []WaybillQueue
+	for rows.Next() {
+		var i WaybillQueue
+		if err := rows.Scan(
+			&i.ID,
+			&i.Name,
+			&i.LiveName,
+			&i.Kind,
+			&i.Tenant,
+			&i.Paused,
+			&i.Mode,
+			&i.RetrySchedule,
+			&i.URL,
+			&i.Timeout,
+			&i.MaxInFlight,
+			&i.RateLimit,
+			&i.MaxAge,
+			&i.MaxLoggedAttempts,
+			&i.NextClaimAt,
+			&i.HeldUntil,
+			&i.HeldReason,
+			&i.AgeCheckAt,
 			&i.CreatedAt,
 			&i.UpdatedAt,
 			&i.DeletedAt,
@@ -364,7 +443,7 @@ func (q *Queries) LockQueue(ctx context.Context, name *string) ([]WaybillQueue, 
 }
 
 const nextTombstone = `-- name: NextTombstone :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE sweep_at <= ? ORDER BY sweep_at LIMIT 1
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE sweep_at <= ? ORDER BY sweep_at LIMIT 1
 `
 
 func (q *Queries) NextTombstone(ctx context.Context, now *int64) ([]WaybillQueue, error) {
@@ -392,6 +471,9 @@ func (q *Queries) NextTombstone(ctx context.Context, now *int64) ([]WaybillQueue
 			&i.MaxAge,
 			&i.MaxLoggedAttempts,
 			&i.NextClaimAt,
+			&i.HeldUntil,
+			&i.HeldReason,
+			&i.AgeCheckAt,
 			&i.CreatedAt,
 			&i.UpdatedAt,
 			&i.DeletedAt,
@@ -419,34 +501,190 @@ func (q *Queries) PostponeTombstone(ctx context.Context, sweepAt *int64, iD int6
 	return err
 }
 
+const tryLockQueues = `-- name: TryLockQueues :many
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) FOR UPDATE SKIP LOCKED
+`
+
+func (q *Queries) TryLockQueues(ctx context.Context, ids []int64) ([]WaybillQueue, error) {
+	query := tryLockQueues
+	var queryParams []interface{}
+	if len(ids) > 0 {
+		for _, v := range ids {
+			queryParams = append(queryParams, v)
+		}
+		query = strings.Replace(query, "/*SLICE:ids*/?", strings.Repeat(",?", len(ids))[1:], 1)
+	} else {
+		query = strings.Replace(query, "/*SLICE:ids*/?", "NULL", 1)
+	}
+	rows, err := q.db.QueryContext(ctx, query, queryParams...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []WaybillQueue
+	for rows.Next() {
+		var i WaybillQueue
+		if err := rows.Scan(
+			&i.ID,
+			&i.Name,
+			&i.LiveName,
+			&i.Kind,
+			&i.Tenant,
+			&i.Paused,
+			&i.Mode,
+			&i.RetrySchedule,
+			&i.URL,
+			&i.Timeout,
+			&i.MaxInFlight,
+			&i.RateLimit,
+			&i.MaxAge,
+			&i.MaxLoggedAttempts,
+			&i.NextClaimAt,
+			&i.HeldUntil,
+			&i.HeldReason,
+			&i.AgeCheckAt,
+			&i.CreatedAt,
+			&i.UpdatedAt,
+			&i.DeletedAt,
+			&i.SweepAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const updateQueue = `-- name: UpdateQueue :exec
 UPDATE waybill_queues
-SET paused = ?, retry_schedule = ?, updated_at = ?
+SET paused = ?, retry_schedule = ?, url = ?, timeout = ?,
+    max_in_flight = ?, rate_limit = ?, max_age = ?,
+    max_logged_attempts = ?, next_claim_at = ?,
+    held_until = ?, held_reason = ?, age_check_at = ?,
+    updated_at = ?
 WHERE id = ?
 `
 
-func (q *Queries) UpdateQueue(ctx context.Context, paused bool, retrySchedule []byte, now int64, iD int64) error {
+type UpdateQueueParams struct {
+	Paused            bool
+	RetrySchedule     []byte
+	URL               *string
+	Timeout           *int64
+	MaxInFlight       *int64
+	RateLimit         *float64
+	MaxAge            *int64
+	MaxLoggedAttempts *int64
+	NextClaimAt       *int64
+	HeldUntil         *int64
+	HeldReason        *string
+	AgeCheckAt        *int64
+	UpdatedAt         int64
+	ID                int64
+}
+
+func (q *Queries) UpdateQueue(ctx context.Context, arg UpdateQueueParams) error {
 	_, err := q.db.ExecContext(ctx, updateQueue,
-		paused,
-		retrySchedule,
-		now,
-		iD,
+		arg.Paused,
+		arg.RetrySchedule,
+		arg.URL,
+		arg.Timeout,
+		arg.MaxInFlight,
+		arg.RateLimit,
+		arg.MaxAge,
+		arg.MaxLoggedAttempts,
+		arg.NextClaimAt,
+		arg.HeldUntil,
+		arg.HeldReason,
+		arg.AgeCheckAt,
+		arg.UpdatedAt,
+		arg.ID,
 	)
 	return err
 }
 
 const updateSource = `-- name: UpdateSource :exec
 UPDATE waybill_sources
-SET provider = ?, secret = ?, delay = ?
+SET provider = ?, options = ?, delay = ?, secret = ?,
+    previous_secret = ?, previous_secret_expires_at = ?
 WHERE queue_id = ?
 `
 
-func (q *Queries) UpdateSource(ctx context.Context, provider *string, secret []byte, delay *int64, queueID int64) error {
+type UpdateSourceParams struct {
+	Provider                *string
+	Options                 []byte
+	Delay                   *int64
+	Secret                  []byte
+	PreviousSecret          []byte
+	PreviousSecretExpiresAt *int64
+	QueueID                 int64
+}
+
+func (q *Queries) UpdateSource(ctx context.Context, arg UpdateSourceParams) error {
 	_, err := q.db.ExecContext(ctx, updateSource,
-		provider,
-		secret,
-		delay,
-		queueID,
+		arg.Provider,
+		arg.Options,
+		arg.Delay,
+		arg.Secret,
+		arg.PreviousSecret,
+		arg.PreviousSecretExpiresAt,
+		arg.QueueID,
 	)
 	return err
+}
+
+const walkAgeChecks = `-- name: WalkAgeChecks :many
+SELECT /*+ INDEX(waybill_queues idx_age_check_at) */ id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues
+WHERE age_check_at <= ? ORDER BY age_check_at LIMIT ? FOR UPDATE SKIP LOCKED
+`
+
+func (q *Queries) WalkAgeChecks(ctx context.Context, now *int64, limit int32) ([]WaybillQueue, error) {
+	rows, err := q.db.QueryContext(ctx, walkAgeChecks, now, limit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []WaybillQueue
+	for rows.Next() {
+		var i WaybillQueue
+		if err := rows.Scan(
+			&i.ID,
+			&i.Name,
+			&i.LiveName,
+			&i.Kind,
+			&i.Tenant,
+			&i.Paused,
+			&i.Mode,
+			&i.RetrySchedule,
+			&i.URL,
+			&i.Timeout,
+			&i.MaxInFlight,
+			&i.RateLimit,
+			&i.MaxAge,
+			&i.MaxLoggedAttempts,
+			&i.NextClaimAt,
+			&i.HeldUntil,
+			&i.HeldReason,
+			&i.AgeCheckAt,
+			&i.CreatedAt,
+			&i.UpdatedAt,
+			&i.DeletedAt,
+			&i.SweepAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

@@ -10,65 +10,6 @@ import (
 	"strings"
 )
 
-const attemptsOfDeliveries = `-- name: AttemptsOfDeliveries :many
-SELECT /*+ INDEX(waybill_attempts idx_delivery_id) */ id FROM waybill_attempts WHERE delivery_id IN (/*SLICE:delivery_ids*/?)
-`
-
-func (q *Queries) AttemptsOfDeliveries(ctx context.Context, deliveryIds []int64) ([]int64, error) {
-	query := attemptsOfDeliveries
-	var queryParams []interface{}
-	if len(deliveryIds) > 0 {
-		for _, v := range deliveryIds {
-			queryParams = append(queryParams, v)
-		}
-		query = strings.Replace(query, "/*SLICE:delivery_ids*/?", strings.Repeat(",?", len(deliveryIds))[1:], 1)
-	} else {
-		query = strings.Replace(query, "/*SLICE:delivery_ids*/?", "NULL", 1)
-	}
-	rows, err := q.db.QueryContext(ctx, query, queryParams...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var id int64
-		if err := rows.Scan(&id); err != nil {
-			return nil, err
-		}
-		items = append(items, id)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const deleteAttempts = `-- name: DeleteAttempts :execrows
-DELETE /*+ INDEX(waybill_attempts PRIMARY) */ FROM waybill_attempts WHERE id IN (/*SLICE:ids*/?)
-`
-
-func (q *Queries) DeleteAttempts(ctx context.Context, ids []int64) (int64, error) {
-	query := deleteAttempts
-	var queryParams []interface{}
-	if len(ids) > 0 {
-		for _, v := range ids {
-			queryParams = append(queryParams, v)
-		}
-		query = strings.Replace(query, "/*SLICE:ids*/?", strings.Repeat(",?", len(ids))[1:], 1)
-	} else {
-		query = strings.Replace(query, "/*SLICE:ids*/?", "NULL", 1)
-	}
-	result, err := q.db.ExecContext(ctx, query, queryParams...)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected()
-}
-
 const deleteDeliveries = `-- name: DeleteDeliveries :exec
 DELETE /*+ INDEX(waybill_deliveries PRIMARY) */ FROM waybill_deliveries WHERE id IN (/*SLICE:ids*/?)
 `
@@ -111,7 +52,7 @@ const deleteUnusedEvents = `-- name: DeleteUnusedEvents :execrows
 DELETE /*+ INDEX(waybill_events PRIMARY) */ FROM waybill_events
 WHERE (waybill_events.position IS NULL OR waybill_events.position <= ?)
   AND waybill_events.id IN (/*SLICE:ids*/?)
-  AND (SELECT /*+ INDEX(d idx_event_id) */ d.id FROM waybill_deliveries d WHERE d.event_id = waybill_events.id LIMIT 1) IS NULL
+  AND (SELECT /*+ INDEX(d idx_event_id_queue_id) */ d.id FROM waybill_deliveries d WHERE d.event_id = waybill_events.id LIMIT 1) IS NULL
 `
 
 // A scalar subquery runs once per event. NOT EXISTS may become a join that reads, and locks, every delivery.
@@ -151,34 +92,6 @@ func (q *Queries) ListRemovals(ctx context.Context, limit int32) ([]WaybillRemov
 			return nil, err
 		}
 		items = append(items, i)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const oldAttempts = `-- name: OldAttempts :many
-SELECT /*+ INDEX(waybill_attempts idx_created_at) */ id
-FROM waybill_attempts WHERE created_at <= ? ORDER BY created_at LIMIT ?
-`
-
-func (q *Queries) OldAttempts(ctx context.Context, cutoff int64, limit int32) ([]int64, error) {
-	rows, err := q.db.QueryContext(ctx, oldAttempts, cutoff, limit)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var id int64
-		if err := rows.Scan(&id); err != nil {
-			return nil, err
-		}
-		items = append(items, id)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err

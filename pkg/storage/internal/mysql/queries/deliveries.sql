@@ -1,5 +1,5 @@
 -- name: WalkQueue :many
-SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */ id, event_id, attempts, event_size
+SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */ id, event_id, attempts, event_size, created_at
 FROM waybill_deliveries
 WHERE state = sqlc.arg(state) AND queue_id = sqlc.arg(queue_id)
 ORDER BY created_at, id
@@ -37,12 +37,12 @@ WHERE id IN (sqlc.slice(ids));
 
 -- name: CompleteDelivery :execrows
 UPDATE waybill_deliveries FORCE INDEX (PRIMARY)
-SET state = 'completed', due_at = sqlc.arg(now)
+SET state = 'completed', due_at = sqlc.arg(now), review_at = CASE WHEN subject_key IS NOT NULL THEN created_at END
 WHERE id = sqlc.arg(id) AND lease_token = sqlc.arg(lease_token) AND state = 'leased' AND due_at > sqlc.arg(valid_at);
 
 -- name: InsertReplay :execlastid
-INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at)
-VALUES (?, ?, ?, ?, ?, ?);
+INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, replay_of, subject_key, review_at)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?);
 
 -- name: ListDeliveries :many
 SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */ *
@@ -66,4 +66,26 @@ ORDER BY dead_letter_in, created_at, id
 LIMIT ?;
 
 -- name: DeliveriesOfEvents :many
-SELECT /*+ INDEX(waybill_deliveries idx_event_id) */ * FROM waybill_deliveries WHERE event_id IN (sqlc.slice(event_ids));
+SELECT /*+ INDEX(waybill_deliveries idx_event_id_queue_id) */ * FROM waybill_deliveries WHERE event_id IN (sqlc.slice(event_ids));
+
+-- name: LinkReplays :exec
+UPDATE /*+ JOIN_ORDER(old, n) INDEX(old PRIMARY) INDEX(n idx_event_id_queue_id) */ waybill_deliveries old
+JOIN waybill_deliveries n ON n.event_id = old.event_id AND n.queue_id = old.queue_id AND n.replay_of = old.id
+SET old.dead_letter_in = NULL, old.replayed_by = n.id
+WHERE old.id IN (sqlc.slice(ids));
+
+-- name: EventsInQueue :many
+SELECT /*+ INDEX(waybill_deliveries idx_event_id_queue_id) */ event_id FROM waybill_deliveries
+WHERE queue_id = sqlc.arg(queue_id) AND created_at >= sqlc.arg(since) AND event_id IN (sqlc.slice(event_ids));
+
+-- name: CountInState :one
+SELECT count(*) FROM (
+    SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */ 1 FROM waybill_deliveries
+    WHERE state = sqlc.arg(state) AND queue_id = sqlc.arg(queue_id) ORDER BY created_at LIMIT ?
+) counted;
+
+-- name: CountDeadLetters :one
+SELECT count(*) FROM (
+    SELECT /*+ INDEX(waybill_deliveries idx_dead_letter_in_created_at_id) */ 1 FROM waybill_deliveries
+    WHERE dead_letter_in = sqlc.arg(queue_id) ORDER BY created_at LIMIT ?
+) counted;

@@ -1,16 +1,26 @@
 -- name: EnsureQueue :exec
-INSERT INTO waybill_queues (name, live_name, kind, tenant, created_at, updated_at)
-VALUES (?, ?, ?, '', ?, ?)
+INSERT INTO waybill_queues (name, live_name, kind, tenant, mode, created_at, updated_at)
+VALUES (?, ?, ?, ?, ?, ?, ?)
 ON DUPLICATE KEY UPDATE id = id;
 
 -- name: LockQueue :many
 SELECT * FROM waybill_queues WHERE live_name = sqlc.arg(name) FOR UPDATE;
+
+-- name: LockQueues :many
+SELECT * FROM waybill_queues FORCE INDEX (PRIMARY) WHERE id IN (sqlc.slice(ids)) ORDER BY id FOR UPDATE;
+
+-- name: TryLockQueues :many
+SELECT * FROM waybill_queues FORCE INDEX (PRIMARY) WHERE id IN (sqlc.slice(ids)) FOR UPDATE SKIP LOCKED;
 
 -- name: GetQueues :many
 SELECT * FROM waybill_queues WHERE id IN (sqlc.slice(ids));
 
 -- name: ListQueues :many
 SELECT * FROM waybill_queues WHERE live_name > sqlc.arg(after_name) AND kind LIKE sqlc.arg(kind) ORDER BY live_name LIMIT ?;
+
+-- name: WalkAgeChecks :many
+SELECT /*+ INDEX(waybill_queues idx_age_check_at) */ * FROM waybill_queues
+WHERE age_check_at <= sqlc.arg(now) ORDER BY age_check_at LIMIT ? FOR UPDATE SKIP LOCKED;
 
 -- name: GetSources :many
 SELECT * FROM waybill_sources WHERE queue_id IN (sqlc.slice(queue_ids));

@@ -1,16 +1,6 @@
 -- name: DeleteDeliveries :exec
 DELETE /*+ INDEX(waybill_deliveries PRIMARY) */ FROM waybill_deliveries WHERE id IN (sqlc.slice(ids));
 
--- name: AttemptsOfDeliveries :many
-SELECT /*+ INDEX(waybill_attempts idx_delivery_id) */ id FROM waybill_attempts WHERE delivery_id IN (sqlc.slice(delivery_ids));
-
--- name: OldAttempts :many
-SELECT /*+ INDEX(waybill_attempts idx_created_at) */ id
-FROM waybill_attempts WHERE created_at <= sqlc.arg(cutoff) ORDER BY created_at LIMIT ?;
-
--- name: DeleteAttempts :execrows
-DELETE /*+ INDEX(waybill_attempts PRIMARY) */ FROM waybill_attempts WHERE id IN (sqlc.slice(ids));
-
 -- name: ListRemovals :many
 SELECT * FROM waybill_removals ORDER BY delivery_id LIMIT ?;
 
@@ -22,4 +12,4 @@ DELETE /*+ INDEX(waybill_removals PRIMARY) */ FROM waybill_removals WHERE delive
 DELETE /*+ INDEX(waybill_events PRIMARY) */ FROM waybill_events
 WHERE (waybill_events.position IS NULL OR waybill_events.position <= sqlc.arg(low_water))
   AND waybill_events.id IN (sqlc.slice(ids))
-  AND (SELECT /*+ INDEX(d idx_event_id) */ d.id FROM waybill_deliveries d WHERE d.event_id = waybill_events.id LIMIT 1) IS NULL;
+  AND (SELECT /*+ INDEX(d idx_event_id_queue_id) */ d.id FROM waybill_deliveries d WHERE d.event_id = waybill_events.id LIMIT 1) IS NULL;

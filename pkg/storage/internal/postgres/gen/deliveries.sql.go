@@ -11,7 +11,7 @@ import (
 
 const completeDelivery = `-- name: CompleteDelivery :execrows
 UPDATE waybill_deliveries
-SET state = 'completed', due_at = $1
+SET state = 'completed', due_at = $1, review_at = CASE WHEN subject_key IS NOT NULL THEN created_at END
 WHERE id = $2 AND lease_token = $3 AND (state = 'leased' AND due_at > $4) IS TRUE
 `
 
@@ -29,8 +29,36 @@ func (q *Queries) CompleteDelivery(ctx context.Context, now int64, iD int64, lea
 	return result.RowsAffected(), nil
 }
 
+const countDeadLetters = `-- name: CountDeadLetters :one
+SELECT count(*) FROM (
+    SELECT 1 FROM waybill_deliveries
+    WHERE dead_letter_in = $1 ORDER BY created_at LIMIT $2
+) counted
+`
+
+func (q *Queries) CountDeadLetters(ctx context.Context, queueID *int64, limit int32) (int64, error) {
+	row := q.db.QueryRow(ctx, countDeadLetters, queueID, limit)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
+}
+
+const countInState = `-- name: CountInState :one
+SELECT count(*) FROM (
+    SELECT 1 FROM waybill_deliveries
+    WHERE state = $1 AND queue_id = $2 ORDER BY created_at LIMIT $3
+) counted
+`
+
+func (q *Queries) CountInState(ctx context.Context, state string, queueID int64, limit int32) (int64, error) {
+	row := q.db.QueryRow(ctx, countInState, state, queueID, limit)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
+}
+
 const deliveriesOfEvents = `-- name: DeliveriesOfEvents :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replayed_by, dead_letter_in, subject_key, unblock_at FROM waybill_deliveries WHERE event_id = ANY($1::bigint[])
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries WHERE event_id = ANY($1::bigint[])
 `
 
 func (q *Queries) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]WaybillDelivery, error) {
@@ -52,10 +80,11 @@ func (q *Queries) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]W
 			&i.EventSize,
 			&i.CreatedAt,
 			&i.DueAt,
+			&i.ReplayOf,
 			&i.ReplayedBy,
 			&i.DeadLetterIn,
 			&i.SubjectKey,
-			&i.UnblockAt,
+			&i.ReviewAt,
 		); err != nil {
 			return nil, err
 		}
@@ -76,8 +105,33 @@ func (q *Queries) DiscardDeadLetter(ctx context.Context, id int64) error {
 	return err
 }
 
+const eventsInQueue = `-- name: EventsInQueue :many
+SELECT event_id FROM waybill_deliveries
+WHERE queue_id = $1 AND created_at >= $2 AND event_id = ANY($3::bigint[]) ORDER BY event_id
+`
+
+func (q *Queries) EventsInQueue(ctx context.Context, queueID int64, since int64, eventIds []int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, eventsInQueue, queueID, since, eventIds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var event_id int64
+		if err := rows.Scan(&event_id); err != nil {
+			return nil, err
+		}
+		items = append(items, event_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const getDeliveries = `-- name: GetDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replayed_by, dead_letter_in, subject_key, unblock_at FROM waybill_deliveries WHERE id = ANY($1::bigint[])
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries WHERE id = ANY($1::bigint[])
 `
 
 func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]WaybillDelivery, error) {
@@ -99,10 +153,11 @@ func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]WaybillDeli
 			&i.EventSize,
 			&i.CreatedAt,
 			&i.DueAt,
+			&i.ReplayOf,
 			&i.ReplayedBy,
 			&i.DeadLetterIn,
 			&i.SubjectKey,
-			&i.UnblockAt,
+			&i.ReviewAt,
 		); err != nil {
 			return nil, err
 		}
@@ -114,46 +169,25 @@ func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]WaybillDeli
 	return items, nil
 }
 
-const insertAttempts = `-- name: InsertAttempts :exec
-INSERT INTO waybill_attempts (delivery_id, queue_id, number, outcome, error, created_at)
-SELECT unnest($1::bigint[]), unnest($2::bigint[]), unnest($3::bigint[]),
-       unnest($4::text[]), unnest($5::text[]), unnest($6::bigint[])
-`
-
-type InsertAttemptsParams struct {
-	DeliveryIds []int64
-	QueueIds    []int64
-	Numbers     []int64
-	Outcomes    []string
-	Errors      []string
-	CreatedAts  []int64
-}
-
-func (q *Queries) InsertAttempts(ctx context.Context, arg InsertAttemptsParams) error {
-	_, err := q.db.Exec(ctx, insertAttempts,
-		arg.DeliveryIds,
-		arg.QueueIds,
-		arg.Numbers,
-		arg.Outcomes,
-		arg.Errors,
-		arg.CreatedAts,
-	)
-	return err
-}
-
 const insertDeliveries = `-- name: InsertDeliveries :exec
-INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at)
+INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, replay_of, subject_key, review_at)
 SELECT unnest($1::bigint[]), unnest($2::bigint[]), unnest($3::text[]),
-       unnest($4::bigint[]), unnest($5::bigint[]), unnest($6::bigint[])
+       unnest($4::bigint[]), unnest($5::bigint[]), unnest($6::bigint[]),
+       nullif(unnest($7::bigint[]), $8::bigint), unnest($9::bytea[]),
+       nullif(unnest($10::bigint[]), $8::bigint)
 `
 
 type InsertDeliveriesParams struct {
-	QueueIds   []int64
-	EventIds   []int64
-	States     []string
-	EventSizes []int64
-	CreatedAts []int64
-	DueAts     []int64
+	QueueIds    []int64
+	EventIds    []int64
+	States      []string
+	EventSizes  []int64
+	CreatedAts  []int64
+	DueAts      []int64
+	ReplayOfs   []int64
+	Absent      int64
+	SubjectKeys [][]byte
+	ReviewAts   []int64
 }
 
 func (q *Queries) InsertDeliveries(ctx context.Context, arg InsertDeliveriesParams) error {
@@ -164,23 +198,30 @@ func (q *Queries) InsertDeliveries(ctx context.Context, arg InsertDeliveriesPara
 		arg.EventSizes,
 		arg.CreatedAts,
 		arg.DueAts,
+		arg.ReplayOfs,
+		arg.Absent,
+		arg.SubjectKeys,
+		arg.ReviewAts,
 	)
 	return err
 }
 
 const insertReplay = `-- name: InsertReplay :one
-INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at)
-VALUES ($1, $2, $3, $4, $5, $6)
+INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, replay_of, subject_key, review_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 RETURNING id
 `
 
 type InsertReplayParams struct {
-	QueueID   int64
-	EventID   int64
-	State     string
-	EventSize int64
-	CreatedAt int64
-	DueAt     int64
+	QueueID    int64
+	EventID    int64
+	State      string
+	EventSize  int64
+	CreatedAt  int64
+	DueAt      int64
+	ReplayOf   *int64
+	SubjectKey []byte
+	ReviewAt   *int64
 }
 
 func (q *Queries) InsertReplay(ctx context.Context, arg InsertReplayParams) (int64, error) {
@@ -191,6 +232,9 @@ func (q *Queries) InsertReplay(ctx context.Context, arg InsertReplayParams) (int
 		arg.EventSize,
 		arg.CreatedAt,
 		arg.DueAt,
+		arg.ReplayOf,
+		arg.SubjectKey,
+		arg.ReviewAt,
 	)
 	var id int64
 	err := row.Scan(&id)
@@ -205,6 +249,20 @@ WHERE id = ANY($3::bigint[])
 
 func (q *Queries) LeaseDeliveries(ctx context.Context, leaseToken int64, dueAt int64, ids []int64) error {
 	_, err := q.db.Exec(ctx, leaseDeliveries, leaseToken, dueAt, ids)
+	return err
+}
+
+const linkReplays = `-- name: LinkReplays :exec
+UPDATE waybill_deliveries old
+SET dead_letter_in = NULL, replayed_by = (
+    SELECT n.id FROM waybill_deliveries n
+    WHERE (n.event_id, n.queue_id) >= (old.event_id, old.queue_id) AND n.event_id <= old.event_id AND n.replay_of = old.id
+    ORDER BY n.event_id, n.queue_id LIMIT 1)
+WHERE old.id = ANY($1::bigint[])
+`
+
+func (q *Queries) LinkReplays(ctx context.Context, ids []int64) error {
+	_, err := q.db.Exec(ctx, linkReplays, ids)
 	return err
 }
 
@@ -244,7 +302,7 @@ func (q *Queries) ListAttempts(ctx context.Context, deliveryID int64) ([]Waybill
 }
 
 const listDeadLetters = `-- name: ListDeadLetters :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replayed_by, dead_letter_in, subject_key, unblock_at
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at
 FROM waybill_deliveries
 WHERE (dead_letter_in, created_at, id) > ($1::bigint, $2::bigint, $3::bigint)
   AND dead_letter_in <= $4
@@ -285,10 +343,11 @@ func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams
 			&i.EventSize,
 			&i.CreatedAt,
 			&i.DueAt,
+			&i.ReplayOf,
 			&i.ReplayedBy,
 			&i.DeadLetterIn,
 			&i.SubjectKey,
-			&i.UnblockAt,
+			&i.ReviewAt,
 		); err != nil {
 			return nil, err
 		}
@@ -301,7 +360,7 @@ func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams
 }
 
 const listDeliveries = `-- name: ListDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replayed_by, dead_letter_in, subject_key, unblock_at
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at
 FROM waybill_deliveries
 WHERE state = $1
   AND (queue_id, created_at, id) > ($2::bigint, $3::bigint, $4::bigint)
@@ -345,10 +404,11 @@ func (q *Queries) ListDeliveries(ctx context.Context, arg ListDeliveriesParams) 
 			&i.EventSize,
 			&i.CreatedAt,
 			&i.DueAt,
+			&i.ReplayOf,
 			&i.ReplayedBy,
 			&i.DeadLetterIn,
 			&i.SubjectKey,
-			&i.UnblockAt,
+			&i.ReviewAt,
 		); err != nil {
 			return nil, err
 		}
@@ -361,7 +421,7 @@ func (q *Queries) ListDeliveries(ctx context.Context, arg ListDeliveriesParams) 
 }
 
 const lockDeliveries = `-- name: LockDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replayed_by, dead_letter_in, subject_key, unblock_at FROM waybill_deliveries WHERE id = ANY($1::bigint[]) ORDER BY id FOR UPDATE
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries WHERE id = ANY($1::bigint[]) ORDER BY id FOR UPDATE
 `
 
 func (q *Queries) LockDeliveries(ctx context.Context, ids []int64) ([]WaybillDelivery, error) {
@@ -383,10 +443,11 @@ func (q *Queries) LockDeliveries(ctx context.Context, ids []int64) ([]WaybillDel
 			&i.EventSize,
 			&i.CreatedAt,
 			&i.DueAt,
+			&i.ReplayOf,
 			&i.ReplayedBy,
 			&i.DeadLetterIn,
 			&i.SubjectKey,
-			&i.UnblockAt,
+			&i.ReviewAt,
 		); err != nil {
 			return nil, err
 		}
@@ -427,7 +488,7 @@ func (q *Queries) MoveDeliveries(ctx context.Context, state string, dueAt int64,
 }
 
 const tryLockDeliveries = `-- name: TryLockDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replayed_by, dead_letter_in, subject_key, unblock_at FROM waybill_deliveries WHERE id = ANY($1::bigint[]) FOR UPDATE SKIP LOCKED
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries WHERE id = ANY($1::bigint[]) FOR UPDATE SKIP LOCKED
 `
 
 func (q *Queries) TryLockDeliveries(ctx context.Context, ids []int64) ([]WaybillDelivery, error) {
@@ -449,10 +510,11 @@ func (q *Queries) TryLockDeliveries(ctx context.Context, ids []int64) ([]Waybill
 			&i.EventSize,
 			&i.CreatedAt,
 			&i.DueAt,
+			&i.ReplayOf,
 			&i.ReplayedBy,
 			&i.DeadLetterIn,
 			&i.SubjectKey,
-			&i.UnblockAt,
+			&i.ReviewAt,
 		); err != nil {
 			return nil, err
 		}
@@ -465,7 +527,7 @@ func (q *Queries) TryLockDeliveries(ctx context.Context, ids []int64) ([]Waybill
 }
 
 const walkDue = `-- name: WalkDue :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replayed_by, dead_letter_in, subject_key, unblock_at
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at
 FROM waybill_deliveries
 WHERE state = $1 AND due_at <= $2
 ORDER BY due_at
@@ -492,10 +554,11 @@ func (q *Queries) WalkDue(ctx context.Context, state string, cutoff int64, limit
 			&i.EventSize,
 			&i.CreatedAt,
 			&i.DueAt,
+			&i.ReplayOf,
 			&i.ReplayedBy,
 			&i.DeadLetterIn,
 			&i.SubjectKey,
-			&i.UnblockAt,
+			&i.ReviewAt,
 		); err != nil {
 			return nil, err
 		}
@@ -508,7 +571,7 @@ func (q *Queries) WalkDue(ctx context.Context, state string, cutoff int64, limit
 }
 
 const walkQueue = `-- name: WalkQueue :many
-SELECT id, event_id, attempts, event_size
+SELECT id, event_id, attempts, event_size, created_at
 FROM waybill_deliveries
 WHERE state = $1 AND queue_id = $2
 ORDER BY created_at, id
@@ -521,6 +584,7 @@ type WalkQueueRow struct {
 	EventID   int64
 	Attempts  int64
 	EventSize int64
+	CreatedAt int64
 }
 
 func (q *Queries) WalkQueue(ctx context.Context, state string, queueID int64, limit int32) ([]WalkQueueRow, error) {
@@ -537,6 +601,7 @@ func (q *Queries) WalkQueue(ctx context.Context, state string, queueID int64, li
 			&i.EventID,
 			&i.Attempts,
 			&i.EventSize,
+			&i.CreatedAt,
 		); err != nil {
 			return nil, err
 		}

@@ -10,13 +10,14 @@ import (
 )
 
 const findEvents = `-- name: FindEvents :many
-SELECT id, public_id, type, subject FROM waybill_events WHERE public_id = ANY($1::bytea[])
+SELECT id, public_id, type, tenant, subject FROM waybill_events WHERE public_id = ANY($1::bytea[])
 `
 
 type FindEventsRow struct {
 	ID       int64
 	PublicID []byte
 	Type     string
+	Tenant   string
 	Subject  string
 }
 
@@ -33,6 +34,7 @@ func (q *Queries) FindEvents(ctx context.Context, publicIds [][]byte) ([]FindEve
 			&i.ID,
 			&i.PublicID,
 			&i.Type,
+			&i.Tenant,
 			&i.Subject,
 		); err != nil {
 			return nil, err
@@ -46,13 +48,14 @@ func (q *Queries) FindEvents(ctx context.Context, publicIds [][]byte) ([]FindEve
 }
 
 const getEventHeads = `-- name: GetEventHeads :many
-SELECT id, public_id, type, subject FROM waybill_events WHERE id = ANY($1::bigint[])
+SELECT id, public_id, type, tenant, subject FROM waybill_events WHERE id = ANY($1::bigint[])
 `
 
 type GetEventHeadsRow struct {
 	ID       int64
 	PublicID []byte
 	Type     string
+	Tenant   string
 	Subject  string
 }
 
@@ -69,6 +72,7 @@ func (q *Queries) GetEventHeads(ctx context.Context, ids []int64) ([]GetEventHea
 			&i.ID,
 			&i.PublicID,
 			&i.Type,
+			&i.Tenant,
 			&i.Subject,
 		); err != nil {
 			return nil, err
@@ -132,7 +136,7 @@ SELECT unnest($1::bytea[]), unnest($2::text[]), unnest($3::text[]), unnest($4::t
        unnest($13::bigint[]),
        unnest($14::bytea[]), unnest($15::bytea[]), unnest($16::bytea[])
 ON CONFLICT (public_id) DO NOTHING
-RETURNING id, public_id, type, subject
+RETURNING id, public_id, type, tenant, subject
 `
 
 type InsertEventsParams struct {
@@ -158,6 +162,7 @@ type InsertEventsRow struct {
 	ID       int64
 	PublicID []byte
 	Type     string
+	Tenant   string
 	Subject  string
 }
 
@@ -191,6 +196,7 @@ func (q *Queries) InsertEvents(ctx context.Context, arg InsertEventsParams) ([]I
 			&i.ID,
 			&i.PublicID,
 			&i.Type,
+			&i.Tenant,
 			&i.Subject,
 		); err != nil {
 			return nil, err

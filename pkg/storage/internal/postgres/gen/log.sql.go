@@ -10,7 +10,7 @@ import (
 )
 
 const readLog = `-- name: ReadLog :many
-SELECT id, position, type, tenant, subject, size, created_at
+SELECT id, position, type, tenant, subject, source, size, created_at
 FROM waybill_events WHERE position > $1 ORDER BY position LIMIT $2
 `
 
@@ -20,6 +20,7 @@ type ReadLogRow struct {
 	Type      string
 	Tenant    string
 	Subject   string
+	Source    string
 	Size      int64
 	CreatedAt int64
 }
@@ -39,6 +40,7 @@ func (q *Queries) ReadLog(ctx context.Context, afterPosition *int64, limit int32
 			&i.Type,
 			&i.Tenant,
 			&i.Subject,
+			&i.Source,
 			&i.Size,
 			&i.CreatedAt,
 		); err != nil {
@@ -53,7 +55,7 @@ func (q *Queries) ReadLog(ctx context.Context, afterPosition *int64, limit int32
 }
 
 const readLogBySubject = `-- name: ReadLogBySubject :many
-SELECT id, position, type, tenant, subject, size, created_at
+SELECT id, position, type, tenant, subject, source, size, created_at
 FROM waybill_events
 WHERE (subject, position) > ($1::text, $2::bigint) AND subject <= $1 AND position IS NOT NULL
 ORDER BY subject, position
@@ -66,6 +68,7 @@ type ReadLogBySubjectRow struct {
 	Type      string
 	Tenant    string
 	Subject   string
+	Source    string
 	Size      int64
 	CreatedAt int64
 }
@@ -86,6 +89,7 @@ func (q *Queries) ReadLogBySubject(ctx context.Context, label string, afterPosit
 			&i.Type,
 			&i.Tenant,
 			&i.Subject,
+			&i.Source,
 			&i.Size,
 			&i.CreatedAt,
 		); err != nil {
@@ -100,7 +104,7 @@ func (q *Queries) ReadLogBySubject(ctx context.Context, label string, afterPosit
 }
 
 const readLogByTenant = `-- name: ReadLogByTenant :many
-SELECT id, position, type, tenant, subject, size, created_at
+SELECT id, position, type, tenant, subject, source, size, created_at
 FROM waybill_events
 WHERE (tenant, position) > ($1::text, $2::bigint) AND tenant <= $1 AND position IS NOT NULL
 ORDER BY tenant, position
@@ -113,6 +117,7 @@ type ReadLogByTenantRow struct {
 	Type      string
 	Tenant    string
 	Subject   string
+	Source    string
 	Size      int64
 	CreatedAt int64
 }
@@ -132,6 +137,7 @@ func (q *Queries) ReadLogByTenant(ctx context.Context, label string, afterPositi
 			&i.Type,
 			&i.Tenant,
 			&i.Subject,
+			&i.Source,
 			&i.Size,
 			&i.CreatedAt,
 		); err != nil {
@@ -146,7 +152,7 @@ func (q *Queries) ReadLogByTenant(ctx context.Context, label string, afterPositi
 }
 
 const readLogByType = `-- name: ReadLogByType :many
-SELECT id, position, type, tenant, subject, size, created_at
+SELECT id, position, type, tenant, subject, source, size, created_at
 FROM waybill_events
 WHERE (type, position) > ($1::text, $2::bigint) AND type <= $1 AND position IS NOT NULL
 ORDER BY type, position
@@ -159,6 +165,7 @@ type ReadLogByTypeRow struct {
 	Type      string
 	Tenant    string
 	Subject   string
+	Source    string
 	Size      int64
 	CreatedAt int64
 }
@@ -178,6 +185,7 @@ func (q *Queries) ReadLogByType(ctx context.Context, label string, afterPosition
 			&i.Type,
 			&i.Tenant,
 			&i.Subject,
+			&i.Source,
 			&i.Size,
 			&i.CreatedAt,
 		); err != nil {

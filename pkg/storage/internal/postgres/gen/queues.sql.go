@@ -11,7 +11,7 @@ import (
 
 const buryQueue = `-- name: BuryQueue :exec
 UPDATE waybill_queues
-SET live_name = NULL, deleted_at = $1, sweep_at = $2
+SET live_name = NULL, age_check_at = NULL, deleted_at = $1, sweep_at = $2
 WHERE id = $3
 `
 
@@ -39,8 +39,8 @@ func (q *Queries) EnsureElection(ctx context.Context, name string) error {
 }
 
 const ensureQueue = `-- name: EnsureQueue :exec
-INSERT INTO waybill_queues (name, live_name, kind, tenant, created_at, updated_at)
-VALUES ($1, $2, $3, '', $4, $5)
+INSERT INTO waybill_queues (name, live_name, kind, tenant, mode, created_at, updated_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7)
 ON CONFLICT (live_name) DO NOTHING
 `
 
@@ -48,6 +48,8 @@ type EnsureQueueParams struct {
 	Name      string
 	LiveName  *string
 	Kind      string
+	Tenant    string
+	Mode      *string
 	CreatedAt int64
 	UpdatedAt int64
 }
@@ -57,6 +59,8 @@ func (q *Queries) EnsureQueue(ctx context.Context, arg EnsureQueueParams) error 
 		arg.Name,
 		arg.LiveName,
 		arg.Kind,
+		arg.Tenant,
+		arg.Mode,
 		arg.CreatedAt,
 		arg.UpdatedAt,
 	)
@@ -64,7 +68,7 @@ func (q *Queries) EnsureQueue(ctx context.Context, arg EnsureQueueParams) error 
 }
 
 const findLatestQueue = `-- name: FindLatestQueue :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE name = $1 ORDER BY id DESC LIMIT 1
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE name = $1 ORDER BY id DESC LIMIT 1
 `
 
 func (q *Queries) FindLatestQueue(ctx context.Context, name string) ([]WaybillQueue, error) {
@@ -92,6 +96,9 @@ func (q *Queries) FindLatestQueue(ctx context.Context, name string) ([]WaybillQu
 			&i.MaxAge,
 			&i.MaxLoggedAttempts,
 			&i.NextClaimAt,
+			&i.HeldUntil,
+			&i.HeldReason,
+			&i.AgeCheckAt,
 			&i.CreatedAt,
 			&i.UpdatedAt,
 			&i.DeletedAt,
@@ -108,7 +115,7 @@ func (q *Queries) FindLatestQueue(ctx context.Context, name string) ([]WaybillQu
 }
 
 const findQueue = `-- name: FindQueue :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE live_name = $1
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE live_name = $1
 `
 
 func (q *Queries) FindQueue(ctx context.Context, name *string) ([]WaybillQueue, error) {
@@ -136,6 +143,9 @@ func (q *Queries) FindQueue(ctx context.Context, name *string) ([]WaybillQueue, 
 			&i.MaxAge,
 			&i.MaxLoggedAttempts,
 			&i.NextClaimAt,
+			&i.HeldUntil,
+			&i.HeldReason,
+			&i.AgeCheckAt,
 			&i.CreatedAt,
 			&i.UpdatedAt,
 			&i.DeletedAt,
@@ -152,7 +162,7 @@ func (q *Queries) FindQueue(ctx context.Context, name *string) ([]WaybillQueue, 
 }
 
 const getQueues = `-- name: GetQueues :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE id = ANY($1::bigint[])
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE id = ANY($1::bigint[])
 `
 
 func (q *Queries) GetQueues(ctx context.Context, ids []int64) ([]WaybillQueue, error) {
@@ -180,6 +190,9 @@ func (q *Queries) GetQueues(ctx context.Context, ids []int64) ([]WaybillQueue, e
 			&i.MaxAge,
 			&i.MaxLoggedAttempts,
 			&i.NextClaimAt,
+			&i.HeldUntil,
+			&i.HeldReason,
+			&i.AgeCheckAt,
 			&i.CreatedAt,
 			&i.UpdatedAt,
 			&i.DeletedAt,
@@ -196,7 +209,7 @@ func (q *Queries) GetQueues(ctx context.Context, ids []int64) ([]WaybillQueue, e
 }
 
 const getSources = `-- name: GetSources :many
-SELECT queue_id, provider, options, delay, secret, previous_secret, previous_secret_expires_at FROM waybill_sources WHERE queue_id = ANY($1::bigint[])
+SELECT provider, options, delay, secret, previous_secret, previous_secret_expires_at, queue_id FROM waybill_sources WHERE queue_id = ANY($1::bigint[])
 `
 
 func (q *Queries) GetSources(ctx context.Context, queueIds []int64) ([]WaybillSource, error) {
@@ -209,13 +222,13 @@ func (q *Queries) GetSources(ctx context.Context, queueIds []int64) ([]WaybillSo
 	for rows.Next() {
 		var i WaybillSource
 		if err := rows.Scan(
-			&i.QueueID,
 			&i.Provider,
 			&i.Options,
 			&i.Delay,
 			&i.Secret,
 			&i.PreviousSecret,
 			&i.PreviousSecretExpiresAt,
+			&i.QueueID,
 		); err != nil {
 			return nil, err
 		}
@@ -237,7 +250,7 @@ func (q *Queries) InsertSource(ctx context.Context, queueID int64) error {
 }
 
 const listQueues = `-- name: ListQueues :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE live_name > $1 AND kind LIKE $2 ORDER BY live_name LIMIT $3
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE live_name > $1 AND kind LIKE $2 ORDER BY live_name LIMIT $3
 `
 
 func (q *Queries) ListQueues(ctx context.Context, afterName *string, kind string, limit int32) ([]WaybillQueue, error) {
@@ -265,6 +278,9 @@ func (q *Queries) ListQueues(ctx context.Context, afterName *string, kind string
 			&i.MaxAge,
 			&i.MaxLoggedAttempts,
 			&i.NextClaimAt,
+			&i.HeldUntil,
+			&i.HeldReason,
+			&i.AgeCheckAt,
 			&i.CreatedAt,
 			&i.UpdatedAt,
 			&i.DeletedAt,
@@ -281,7 +297,7 @@ func (q *Queries) ListQueues(ctx context.Context, afterName *string, kind string
 }
 
 const lockQueue = `-- name: LockQueue :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE live_name = $1 FOR UPDATE
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE live_name = $1 FOR UPDATE
 `
 
 func (q *Queries) LockQueue(ctx context.Context, name *string) ([]WaybillQueue, error) {
@@ -309,6 +325,56 @@ func (q *Queries) LockQueue(ctx context.Context, name *string) ([]WaybillQueue, 
 			&i.MaxAge,
 			&i.MaxLoggedAttempts,
 			&i.NextClaimAt,
+			&i.HeldUntil,
+			&i.HeldReason,
+			&i.AgeCheckAt,
+			&i.CreatedAt,
+			&i.UpdatedAt,
+			&i.DeletedAt,
+			&i.SweepAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const lockQueues = `-- name: LockQueues :many
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE id = ANY($1::bigint[]) ORDER BY id FOR UPDATE
+`
+
+func (q *Queries) LockQueues(ctx context.Context, ids []int64) ([]WaybillQueue, error) {
+	rows, err := q.db.Query(ctx, lockQueues, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []WaybillQueue
+	for rows.Next() {
+		var i WaybillQueue
+		if err := rows.Scan(
+			&i.ID,
+			&i.Name,
+			&i.LiveName,
+			&i.Kind,
+			&i.Tenant,
+			&i.Paused,
+			&i.Mode,
+			&i.RetrySchedule,
+			&i.URL,
+			&i.Timeout,
+			&i.MaxInFlight,
+			&i.RateLimit,
+			&i.MaxAge,
+			&i.MaxLoggedAttempts,
+			&i.NextClaimAt,
+			&i.HeldUntil,
+			&i.HeldReason,
+			&i.AgeCheckAt,
 			&i.CreatedAt,
 			&i.UpdatedAt,
 			&i.DeletedAt,
@@ -325,7 +391,7 @@ func (q *Queries) LockQueue(ctx context.Context, name *string) ([]WaybillQueue, 
 }
 
 const nextTombstone = `-- name: NextTombstone :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE sweep_at <= $1 ORDER BY sweep_at LIMIT 1
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE sweep_at <= $1 ORDER BY sweep_at LIMIT 1
 `
 
 func (q *Queries) NextTombstone(ctx context.Context, now *int64) ([]WaybillQueue, error) {
@@ -353,6 +419,9 @@ func (q *Queries) NextTombstone(ctx context.Context, now *int64) ([]WaybillQueue
 			&i.MaxAge,
 			&i.MaxLoggedAttempts,
 			&i.NextClaimAt,
+			&i.HeldUntil,
+			&i.HeldReason,
+			&i.AgeCheckAt,
 			&i.CreatedAt,
 			&i.UpdatedAt,
 			&i.DeletedAt,
@@ -377,34 +446,174 @@ func (q *Queries) PostponeTombstone(ctx context.Context, sweepAt *int64, iD int6
 	return err
 }
 
-const updateQueue = `-- name: UpdateQueue :exec
-UPDATE waybill_queues
-SET paused = $1, retry_schedule = $2, updated_at = $3
-WHERE id = $4
+const tryLockQueues = `-- name: TryLockQueues :many
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE id = ANY($1::bigint[]) FOR UPDATE SKIP LOCKED
 `
 
-func (q *Queries) UpdateQueue(ctx context.Context, paused bool, retrySchedule []byte, now int64, iD int64) error {
+func (q *Queries) TryLockQueues(ctx context.Context, ids []int64) ([]WaybillQueue, error) {
+	rows, err := q.db.Query(ctx, tryLockQueues, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []WaybillQueue
+	for rows.Next() {
+		var i WaybillQueue
+		if err := rows.Scan(
+			&i.ID,
+			&i.Name,
+			&i.LiveName,
+			&i.Kind,
+			&i.Tenant,
+			&i.Paused,
+			&i.Mode,
+			&i.RetrySchedule,
+			&i.URL,
+			&i.Timeout,
+			&i.MaxInFlight,
+			&i.RateLimit,
+			&i.MaxAge,
+			&i.MaxLoggedAttempts,
+			&i.NextClaimAt,
+			&i.HeldUntil,
+			&i.HeldReason,
+			&i.AgeCheckAt,
+			&i.CreatedAt,
+			&i.UpdatedAt,
+			&i.DeletedAt,
+			&i.SweepAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const updateQueue = `-- name: UpdateQueue :exec
+UPDATE waybill_queues
+SET paused = $1, retry_schedule = $2, url = $3, timeout = $4,
+    max_in_flight = $5, rate_limit = $6, max_age = $7,
+    max_logged_attempts = $8, next_claim_at = $9,
+    held_until = $10, held_reason = $11, age_check_at = $12,
+    updated_at = $13
+WHERE id = $14
+`
+
+type UpdateQueueParams struct {
+	Paused            bool
+	RetrySchedule     []byte
+	URL               *string
+	Timeout           *int64
+	MaxInFlight       *int64
+	RateLimit         *float64
+	MaxAge            *int64
+	MaxLoggedAttempts *int64
+	NextClaimAt       *int64
+	HeldUntil         *int64
+	HeldReason        *string
+	AgeCheckAt        *int64
+	UpdatedAt         int64
+	ID                int64
+}
+
+func (q *Queries) UpdateQueue(ctx context.Context, arg UpdateQueueParams) error {
 	_, err := q.db.Exec(ctx, updateQueue,
-		paused,
-		retrySchedule,
-		now,
-		iD,
+		arg.Paused,
+		arg.RetrySchedule,
+		arg.URL,
+		arg.Timeout,
+		arg.MaxInFlight,
+		arg.RateLimit,
+		arg.MaxAge,
+		arg.MaxLoggedAttempts,
+		arg.NextClaimAt,
+		arg.HeldUntil,
+		arg.HeldReason,
+		arg.AgeCheckAt,
+		arg.UpdatedAt,
+		arg.ID,
 	)
 	return err
 }
 
 const updateSource = `-- name: UpdateSource :exec
 UPDATE waybill_sources
-SET provider = $1, secret = $2, delay = $3
-WHERE queue_id = $4
+SET provider = $1, options = $2, delay = $3, secret = $4,
+    previous_secret = $5, previous_secret_expires_at = $6
+WHERE queue_id = $7
 `
 
-func (q *Queries) UpdateSource(ctx context.Context, provider *string, secret []byte, delay *int64, queueID int64) error {
+type UpdateSourceParams struct {
+	Provider                *string
+	Options                 []byte
+	Delay                   *int64
+	Secret                  []byte
+	PreviousSecret          []byte
+	PreviousSecretExpiresAt *int64
+	QueueID                 int64
+}
+
+func (q *Queries) UpdateSource(ctx context.Context, arg UpdateSourceParams) error {
 	_, err := q.db.Exec(ctx, updateSource,
-		provider,
-		secret,
-		delay,
-		queueID,
+		arg.Provider,
+		arg.Options,
+		arg.Delay,
+		arg.Secret,
+		arg.PreviousSecret,
+		arg.PreviousSecretExpiresAt,
+		arg.QueueID,
 	)
 	return err
+}
+
+const walkAgeChecks = `-- name: WalkAgeChecks :many
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues
+WHERE age_check_at <= $1 ORDER BY age_check_at LIMIT $2 FOR UPDATE SKIP LOCKED
+`
+
+func (q *Queries) WalkAgeChecks(ctx context.Context, now *int64, limit int32) ([]WaybillQueue, error) {
+	rows, err := q.db.Query(ctx, walkAgeChecks, now, limit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []WaybillQueue
+	for rows.Next() {
+		var i WaybillQueue
+		if err := rows.Scan(
+			&i.ID,
+			&i.Name,
+			&i.LiveName,
+			&i.Kind,
+			&i.Tenant,
+			&i.Paused,
+			&i.Mode,
+			&i.RetrySchedule,
+			&i.URL,
+			&i.Timeout,
+			&i.MaxInFlight,
+			&i.RateLimit,
+			&i.MaxAge,
+			&i.MaxLoggedAttempts,
+			&i.NextClaimAt,
+			&i.HeldUntil,
+			&i.HeldReason,
+			&i.AgeCheckAt,
+			&i.CreatedAt,
+			&i.UpdatedAt,
+			&i.DeletedAt,
+			&i.SweepAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

@@ -9,42 +9,6 @@ import (
 	"context"
 )
 
-const attemptsOfDeliveries = `-- name: AttemptsOfDeliveries :many
-SELECT id FROM waybill_attempts WHERE delivery_id = ANY($1::bigint[])
-`
-
-func (q *Queries) AttemptsOfDeliveries(ctx context.Context, deliveryIds []int64) ([]int64, error) {
-	rows, err := q.db.Query(ctx, attemptsOfDeliveries, deliveryIds)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var id int64
-		if err := rows.Scan(&id); err != nil {
-			return nil, err
-		}
-		items = append(items, id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const deleteAttempts = `-- name: DeleteAttempts :execrows
-DELETE FROM waybill_attempts WHERE id = ANY($1::bigint[])
-`
-
-func (q *Queries) DeleteAttempts(ctx context.Context, ids []int64) (int64, error) {
-	result, err := q.db.Exec(ctx, deleteAttempts, ids)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
-}
-
 const deleteDeliveries = `-- name: DeleteDeliveries :exec
 DELETE FROM waybill_deliveries WHERE id = ANY($1::bigint[])
 `
@@ -105,30 +69,6 @@ func (q *Queries) ListRemovals(ctx context.Context, limit int32) ([]WaybillRemov
 			return nil, err
 		}
 		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const oldAttempts = `-- name: OldAttempts :many
-SELECT id FROM waybill_attempts WHERE created_at <= $1 ORDER BY created_at LIMIT $2
-`
-
-func (q *Queries) OldAttempts(ctx context.Context, cutoff int64, limit int32) ([]int64, error) {
-	rows, err := q.db.Query(ctx, oldAttempts, cutoff, limit)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var id int64
-		if err := rows.Scan(&id); err != nil {
-			return nil, err
-		}
-		items = append(items, id)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

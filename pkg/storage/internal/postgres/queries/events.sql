@@ -12,13 +12,13 @@ SELECT unnest(@public_ids::bytea[]), unnest(@types::text[]), unnest(@tenants::te
        unnest(@sizes::bigint[]),
        unnest(@metadata::bytea[]), unnest(@headers::bytea[]), unnest(@payloads::bytea[])
 ON CONFLICT (public_id) DO NOTHING
-RETURNING id, public_id, type, subject;
+RETURNING id, public_id, type, tenant, subject;
 
 -- name: FindEvents :many
-SELECT id, public_id, type, subject FROM waybill_events WHERE public_id = ANY(@public_ids::bytea[]);
+SELECT id, public_id, type, tenant, subject FROM waybill_events WHERE public_id = ANY(@public_ids::bytea[]);
 
 -- name: GetEventHeads :many
-SELECT id, public_id, type, subject FROM waybill_events WHERE id = ANY(@ids::bigint[]);
+SELECT id, public_id, type, tenant, subject FROM waybill_events WHERE id = ANY(@ids::bigint[]);
 
 -- name: GetEvents :many
 SELECT * FROM waybill_events WHERE id = ANY(@ids::bigint[]);

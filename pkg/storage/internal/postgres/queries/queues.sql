@@ -1,16 +1,26 @@
 -- name: EnsureQueue :exec
-INSERT INTO waybill_queues (name, live_name, kind, tenant, created_at, updated_at)
-VALUES ($1, $2, $3, '', $4, $5)
+INSERT INTO waybill_queues (name, live_name, kind, tenant, mode, created_at, updated_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7)
 ON CONFLICT (live_name) DO NOTHING;
 
 -- name: LockQueue :many
 SELECT * FROM waybill_queues WHERE live_name = @name FOR UPDATE;
+
+-- name: LockQueues :many
+SELECT * FROM waybill_queues WHERE id = ANY(@ids::bigint[]) ORDER BY id FOR UPDATE;
+
+-- name: TryLockQueues :many
+SELECT * FROM waybill_queues WHERE id = ANY(@ids::bigint[]) FOR UPDATE SKIP LOCKED;
 
 -- name: GetQueues :many
 SELECT * FROM waybill_queues WHERE id = ANY(@ids::bigint[]);
 
 -- name: ListQueues :many
 SELECT * FROM waybill_queues WHERE live_name > @after_name AND kind LIKE @kind ORDER BY live_name LIMIT sqlc.arg('limit');
+
+-- name: WalkAgeChecks :many
+SELECT * FROM waybill_queues
+WHERE age_check_at <= @now ORDER BY age_check_at LIMIT sqlc.arg('limit') FOR UPDATE SKIP LOCKED;
 
 -- name: GetSources :many
 SELECT * FROM waybill_sources WHERE queue_id = ANY(@queue_ids::bigint[]);

@@ -1,15 +1,6 @@
 -- name: DeleteDeliveries :exec
 DELETE FROM waybill_deliveries WHERE id = ANY(@ids::bigint[]);
 
--- name: AttemptsOfDeliveries :many
-SELECT id FROM waybill_attempts WHERE delivery_id = ANY(@delivery_ids::bigint[]);
-
--- name: OldAttempts :many
-SELECT id FROM waybill_attempts WHERE created_at <= @cutoff ORDER BY created_at LIMIT sqlc.arg('limit');
-
--- name: DeleteAttempts :execrows
-DELETE FROM waybill_attempts WHERE id = ANY(@ids::bigint[]);
-
 -- name: InsertRemovals :exec
 INSERT INTO waybill_removals (delivery_id, event_id, event_size)
 SELECT unnest(@delivery_ids::bigint[]), unnest(@event_ids::bigint[]), unnest(@event_sizes::bigint[]);

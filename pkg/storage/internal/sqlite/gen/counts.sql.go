@@ -20,6 +20,17 @@ func (q *Queries) CountDue(ctx context.Context, state string, cutoff int64) (int
 	return count, err
 }
 
+const countExpiredSecrets = `-- name: CountExpiredSecrets :one
+SELECT count(*) FROM waybill_subscriptions WHERE previous_secret_expires_at <= ?1
+`
+
+func (q *Queries) CountExpiredSecrets(ctx context.Context, now *int64) (int64, error) {
+	row := q.db.QueryRowContext(ctx, countExpiredSecrets, now)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
+}
+
 const countOldAttempts = `-- name: CountOldAttempts :one
 SELECT count(*) FROM waybill_attempts WHERE created_at <= ?1
 `

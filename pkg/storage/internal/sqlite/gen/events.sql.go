@@ -11,13 +11,14 @@ import (
 )
 
 const findEvents = `-- name: FindEvents :many
-SELECT id, public_id, type, subject FROM waybill_events WHERE public_id IN (/*SLICE:public_ids*/?)
+SELECT id, public_id, type, tenant, subject FROM waybill_events WHERE public_id IN (/*SLICE:public_ids*/?)
 `
 
 type FindEventsRow struct {
 	ID       int64
 	PublicID []byte
 	Type     string
+	Tenant   string
 	Subject  string
 }
 
@@ -44,6 +45,7 @@ func (q *Queries) FindEvents(ctx context.Context, publicIds [][]byte) ([]FindEve
 			&i.ID,
 			&i.PublicID,
 			&i.Type,
+			&i.Tenant,
 			&i.Subject,
 		); err != nil {
 			return nil, err
@@ -60,13 +62,14 @@ func (q *Queries) FindEvents(ctx context.Context, publicIds [][]byte) ([]FindEve
 }
 
 const getEventHeads = `-- name: GetEventHeads :many
-SELECT id, public_id, type, subject FROM waybill_events WHERE id IN (/*SLICE:ids*/?)
+SELECT id, public_id, type, tenant, subject FROM waybill_events WHERE id IN (/*SLICE:ids*/?)
 `
 
 type GetEventHeadsRow struct {
 	ID       int64
 	PublicID []byte
 	Type     string
+	Tenant   string
 	Subject  string
 }
 
@@ -93,6 +96,7 @@ func (q *Queries) GetEventHeads(ctx context.Context, ids []int64) ([]GetEventHea
 			&i.ID,
 			&i.PublicID,
 			&i.Type,
+			&i.Tenant,
 			&i.Subject,
 		); err != nil {
 			return nil, err

@@ -47,10 +47,11 @@ type WaybillDelivery struct {
 	EventSize    int64
 	CreatedAt    int64
 	DueAt        int64
+	ReplayOf     *int64
 	ReplayedBy   *int64
 	DeadLetterIn *int64
 	SubjectKey   []byte
-	UnblockAt    *int64
+	ReviewAt     *int64
 }
 
 type WaybillEvent struct {
@@ -88,6 +89,9 @@ type WaybillQueue struct {
 	MaxAge            *int64
 	MaxLoggedAttempts *int64
 	NextClaimAt       *int64
+	HeldUntil         *int64
+	HeldReason        *string
+	AgeCheckAt        *int64
 	CreatedAt         int64
 	UpdatedAt         int64
 	DeletedAt         *int64
@@ -101,11 +105,39 @@ type WaybillRemoval struct {
 }
 
 type WaybillSource struct {
-	QueueID                 int64
 	Provider                *string
 	Options                 []byte
 	Delay                   *int64
 	Secret                  []byte
 	PreviousSecret          []byte
 	PreviousSecretExpiresAt *int64
+	QueueID                 int64
+}
+
+type WaybillSubject struct {
+	SubjectKey []byte
+	Latest     bool
+	Joins      int64
+}
+
+type WaybillSubscription struct {
+	Tenant                  string
+	Name                    *string
+	AllTenants              bool
+	Enabled                 bool
+	EventTypes              []byte
+	Options                 []byte
+	Headers                 []byte
+	Secret                  []byte
+	SecretRef               *string
+	PreviousSecret          []byte
+	PreviousSecretRef       *string
+	PreviousSecretExpiresAt *int64
+	CreatedBy               string
+	FailingSince            *int64
+	FailedAt                *int64
+	DisabledAt              *int64
+	DisabledPosition        *int64
+	DisabledReason          *string
+	QueueID                 int64
 }

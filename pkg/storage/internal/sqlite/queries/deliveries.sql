@@ -1,5 +1,5 @@
 -- name: WalkQueue :many
-SELECT id, event_id, attempts, event_size
+SELECT id, event_id, attempts, event_size, created_at
 FROM waybill_deliveries
 WHERE state = @state AND queue_id = @queue_id
 ORDER BY created_at, id
@@ -24,12 +24,12 @@ WHERE id IN (sqlc.slice(ids));
 
 -- name: CompleteDelivery :execrows
 UPDATE waybill_deliveries
-SET state = 'completed', due_at = @now
+SET state = 'completed', due_at = @now, review_at = CASE WHEN subject_key IS NOT NULL THEN created_at END
 WHERE id = @id AND lease_token = @lease_token AND state = 'leased' AND due_at > @valid_at;
 
 -- name: InsertReplay :execlastid
-INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at)
-VALUES (?, ?, ?, ?, ?, ?);
+INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, replay_of, subject_key, review_at)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?);
 
 -- name: ListDeliveries :many
 SELECT *
@@ -50,3 +50,26 @@ LIMIT CAST(sqlc.arg('limit') AS int4);
 
 -- name: DeliveriesOfEvents :many
 SELECT * FROM waybill_deliveries WHERE event_id IN (sqlc.slice(event_ids));
+
+-- name: LinkReplays :exec
+UPDATE waybill_deliveries
+SET dead_letter_in = NULL, replayed_by = (
+    SELECT n.id FROM waybill_deliveries n
+    WHERE n.event_id = waybill_deliveries.event_id AND n.queue_id = waybill_deliveries.queue_id AND n.replay_of = waybill_deliveries.id)
+WHERE waybill_deliveries.id IN (sqlc.slice(ids));
+
+-- name: EventsInQueue :many
+SELECT event_id FROM waybill_deliveries
+WHERE queue_id = @queue_id AND created_at >= @since AND event_id IN (sqlc.slice(event_ids));
+
+-- name: CountInState :one
+SELECT count(*) FROM (
+    SELECT 1 FROM waybill_deliveries
+    WHERE state = @state AND queue_id = @queue_id ORDER BY created_at LIMIT CAST(sqlc.arg('limit') AS int4)
+) counted;
+
+-- name: CountDeadLetters :one
+SELECT count(*) FROM (
+    SELECT 1 FROM waybill_deliveries
+    WHERE dead_letter_in = @queue_id ORDER BY created_at LIMIT CAST(sqlc.arg('limit') AS int4)
+) counted;

@@ -1,6 +1,6 @@
 -- name: EnsureQueue :exec
-INSERT INTO waybill_queues (name, live_name, kind, tenant, created_at, updated_at)
-VALUES (?, ?, ?, '', ?, ?)
+INSERT INTO waybill_queues (name, live_name, kind, tenant, mode, created_at, updated_at)
+VALUES (?, ?, ?, ?, ?, ?, ?)
 ON CONFLICT (live_name) DO NOTHING;
 
 -- name: GetQueues :many
@@ -8,6 +8,10 @@ SELECT * FROM waybill_queues WHERE id IN (sqlc.slice(ids));
 
 -- name: ListQueues :many
 SELECT * FROM waybill_queues WHERE live_name > @after_name AND kind LIKE @kind ORDER BY live_name LIMIT CAST(sqlc.arg('limit') AS int4);
+
+-- name: WalkAgeChecks :many
+SELECT * FROM waybill_queues
+WHERE age_check_at <= @now ORDER BY age_check_at LIMIT CAST(sqlc.arg('limit') AS int4);
 
 -- name: GetSources :many
 SELECT * FROM waybill_sources WHERE queue_id IN (sqlc.slice(queue_ids));

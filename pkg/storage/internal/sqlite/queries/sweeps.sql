@@ -1,15 +1,6 @@
 -- name: DeleteDeliveries :exec
 DELETE FROM waybill_deliveries WHERE id IN (sqlc.slice(ids));
 
--- name: AttemptsOfDeliveries :many
-SELECT id FROM waybill_attempts WHERE delivery_id IN (sqlc.slice(delivery_ids));
-
--- name: OldAttempts :many
-SELECT id FROM waybill_attempts WHERE created_at <= @cutoff ORDER BY created_at LIMIT CAST(sqlc.arg('limit') AS int4);
-
--- name: DeleteAttempts :execrows
-DELETE FROM waybill_attempts WHERE id IN (sqlc.slice(ids));
-
 -- name: ListRemovals :many
 SELECT * FROM waybill_removals ORDER BY delivery_id LIMIT CAST(sqlc.arg('limit') AS int4);
 

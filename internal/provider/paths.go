@@ -1,0 +1,78 @@
+package provider
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/waybillhq/waybill/internal/check"
+)
+
+// Paths say where in a JSON body a source finds more labels. It is stored as JSON.
+type Paths struct {
+	Subject    []string `json:"subject,omitempty"`
+	TypeSuffix string   `json:"type_suffix,omitempty"`
+}
+
+const maxPaths = 10
+
+// plainPath has none of the characters that the JSON library gives a meaning, so a lookup is one pass over the body.
+var plainPath = regexp.MustCompile(`^[\pL\d_$-]+(\.[\pL\d_$-]+)*$`)
+
+// Check returns why the paths cannot be used, if they cannot.
+func (p Paths) Check() error {
+	if len(p.Subject) > maxPaths {
+		return check.Errorf(check.ErrInvalid, "there are %d subject paths; the limit is %d", len(p.Subject), maxPaths)
+	}
+	for _, path := range append([]string{cmp.Or(p.TypeSuffix, "none")}, p.Subject...) {
+		if len(path) > check.MaxLabel || !plainPath.MatchString(path) || strings.HasPrefix(path, "$.") {
+			return check.Errorf(check.ErrInvalid, "the path %.80q must be keys and array indexes joined by dots, like commits.0.id, "+
+				"and at most %d bytes long", path, check.MaxLabel)
+		}
+	}
+	return nil
+}
+
+// Apply adds what the body says to the labels. It never fails: a body that lacks a value is still a webhook to keep.
+func (p Paths) Apply(labels Labels, body []byte) Labels {
+	var parts []string
+	for _, path := range p.Subject {
+		if value := scalarAt(body, path); value != "" {
+			parts = append(parts, value)
+		}
+	}
+	if labels.Subject = strings.Join(parts, "/"); check.Text("subject", labels.Subject, check.MaxSubject) != nil {
+		labels.Subject = fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(labels.Subject))) // It still tells subjects apart.
+	}
+	if suffix := typeAt(body, p.TypeSuffix); suffix != "" && len(labels.Type)+1+len(suffix) <= check.MaxLabel {
+		labels.Type = strings.TrimPrefix(labels.Type+"."+suffix, ".")
+	}
+	return labels
+}
+
+// scalarAt returns a string, or a number or boolean as it is written.
+func scalarAt(body []byte, path string) string {
+	if path == "" {
+		return ""
+	}
+	value := gjson.GetBytes(body, path)
+	if value.Type == gjson.String {
+		return value.Str
+	}
+	if value.Type == gjson.JSON || value.Type == gjson.Null {
+		return ""
+	}
+	return value.Raw
+}
+
+// typeAt is scalarAt for a value that must be fit for a type.
+func typeAt(body []byte, path string) string {
+	if value := scalarAt(body, path); check.Text("type", value, check.MaxLabel) == nil {
+		return value
+	}
+	return ""
+}

@@ -1,0 +1,121 @@
+package sender
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/waybillhq/waybill/internal/units"
+	"github.com/waybillhq/waybill/pkg/storage"
+)
+
+const (
+	// A queue's window is how many requests this process has open to it. It grows with each success, and halves when
+	// the receiver is overloaded or silent. A queue's own limit, if it has one, replaces both numbers.
+	firstWindow  = 8
+	widestWindow = 64
+
+	// shareOfFree is the part of the free places, and bytes, that one queue may hold. The more that queues which hang
+	// have taken, the less each may take, so some are always left.
+	shareOfFree = 8
+	leastBytes  = units.MiB
+
+	// queuesPerClaim keeps a claim short, since a queue that has just got work waits for it to end.
+	queuesPerClaim = 50
+)
+
+// lane is what the sender knows of a queue that has work, or requests in flight.
+type lane struct {
+	ready     bool
+	notBefore time.Time
+	full      bool // notBefore ends early if a request does.
+
+	window, limit int
+	inFlight      int
+	bytes         int64
+}
+
+// lanes shares the process's places among the queues. Only the dispatcher uses it.
+type lanes struct {
+	byQueue map[int64]*lane
+
+	places, inFlight int
+	maxBytes, bytes  int64
+}
+
+func newLanes(places int, maxBytes int64) lanes {
+	return lanes{byQueue: map[int64]*lane{}, places: places, maxBytes: maxBytes}
+}
+
+func (ls *lanes) freeBytes() int64 {
+	return ls.maxBytes - ls.bytes
+}
+
+func (ls *lanes) follow(leads map[int64]bool) {
+	for id, changed := range leads {
+		l := ls.byQueue[id]
+		if l == nil {
+			l = &lane{window: firstWindow}
+			ls.byQueue[id] = l
+		}
+		if l.ready = true; changed {
+			l.notBefore = time.Time{}
+		}
+	}
+}
+
+// wants returns what to claim now. If that is nothing, it says for how long at most. Queues that are paused, held or
+// full are left out here, and cost no query. A map's order is random, which gives each queue the same chance.
+func (ls *lanes) wants(now time.Time) (wants []storage.Want, idleFor time.Duration) {
+	idleFor = time.Hour
+	free, batch := ls.places-ls.inFlight, storage.MaxBatch
+	byteShare := max(ls.freeBytes()/shareOfFree, leastBytes)
+	for id, l := range ls.byQueue {
+		if wait := l.notBefore.Sub(now); wait > 0 {
+			idleFor = min(idleFor, wait)
+			continue
+		}
+		if !l.ready && l.inFlight == 0 {
+			delete(ls.byQueue, id)
+		}
+		room := min(min(l.window, max(free/shareOfFree, 1))-l.inFlight, free, batch)
+		if !l.ready || room <= 0 || l.bytes >= byteShare {
+			continue
+		}
+		wants = append(wants, storage.Want{QueueID: id, Max: int32(room), MaxBytes: min(byteShare-l.bytes, storage.DefaultClaimBytes)}) //nolint:gosec // At most a batch.
+		if free, batch = free-room, batch-room; len(wants) == queuesPerClaim {
+			break
+		}
+	}
+	return wants, idleFor
+}
+
+func (ls *lanes) took(queueID int64, turn storage.Turn, now time.Time) {
+	l := ls.byQueue[queueID]
+	l.ready, l.notBefore, l.full = turn.More, now.Add(turn.Wait), turn.Full
+	if len(turn.Claimed) > 0 && turn.MaxInFlight != l.limit {
+		l.limit, l.window = turn.MaxInFlight, cmp.Or(turn.MaxInFlight, firstWindow)
+	}
+	for _, claimed := range turn.Claimed {
+		ls.count(l, 1, int64(len(claimed.Event.Payload)))
+	}
+}
+
+// land frees a request's place.
+func (ls *lanes) land(f flight) {
+	l := ls.byQueue[f.Target.QueueID]
+	ls.count(l, -1, -f.bytes)
+	if l.full {
+		l.notBefore = time.Time{}
+	}
+	switch {
+	case f.Attempt.Outcome == storage.AttemptSucceeded:
+		l.window = min(l.window+1, cmp.Or(l.limit, widestWindow))
+	case f.Hold > 0 || f.Attempt.Status == 0:
+		l.window = max(l.window/2, 1)
+	}
+}
+
+func (ls *lanes) count(l *lane, requests int, bytes int64) {
+	l.inFlight, l.bytes = l.inFlight+requests, l.bytes+bytes
+	ls.inFlight, ls.bytes = ls.inFlight+requests, ls.bytes+bytes
+}

@@ -1,0 +1,67 @@
+package sender
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/waybillhq/waybill/internal/units"
+	"github.com/waybillhq/waybill/pkg/storage"
+)
+
+// fill gives a queue all that it wants, and returns how much that was.
+func fill(ls *lanes, id int64) (taken int) {
+	ls.follow(map[int64]bool{id: false})
+	for wants, _ := ls.wants(time.Now()); len(wants) > 0; wants, _ = ls.wants(time.Now()) {
+		for _, want := range wants {
+			ls.took(want.QueueID, storage.Turn{More: true, Claimed: make([]storage.Claimed, want.Max)}, time.Now())
+			if want.QueueID == id {
+				taken += int(want.Max)
+			}
+		}
+	}
+	return taken
+}
+
+func TestQueuesThatHangOneAfterAnotherLeaveRoom(t *testing.T) {
+	ls := newLanes(2000, units.MiB)
+	for id := range int64(250) {
+		require.Positive(t, fill(&ls, id), "queue %d", id)
+	}
+	require.Less(t, ls.inFlight, 2000)
+}
+
+func TestWindowGrowsWithSuccessAndHalvesWithSilence(t *testing.T) {
+	ls := newLanes(2000, units.MiB)
+	round := func(attempt storage.Attempt) int {
+		n := fill(&ls, 1)
+		for range n {
+			ls.land(flight{Report: storage.Report{Target: &storage.Target{QueueID: 1}, Attempt: attempt}})
+		}
+		return n
+	}
+	for _, want := range []int{8, 16, 32, 64, 64} {
+		require.Equal(t, want, round(storage.Attempt{Outcome: storage.AttemptSucceeded, Status: 200}))
+	}
+	require.Equal(t, 64, round(storage.Attempt{Outcome: storage.AttemptFailed, Status: 500}))
+	require.Equal(t, 64, round(storage.Attempt{Outcome: storage.AttemptFailed}))
+	require.Equal(t, 1, round(storage.Attempt{Outcome: storage.AttemptFailed}))
+}
+
+func TestQueueThatMustWaitCostsNoClaimUntilItsOptionsChange(t *testing.T) {
+	ls, now := newLanes(10, units.MiB), time.Now()
+	ls.follow(map[int64]bool{1: false})
+	ls.took(1, storage.Turn{Wait: time.Second}, now)
+	ls.follow(map[int64]bool{1: false})
+	wants, idleFor := ls.wants(now)
+	require.Empty(t, wants)
+	require.Equal(t, time.Second, idleFor)
+
+	ls.follow(map[int64]bool{1: true})
+	wants, _ = ls.wants(now)
+	require.Len(t, wants, 1)
+	ls.took(1, storage.Turn{}, now)
+	ls.wants(now)
+	require.Empty(t, ls.byQueue, "a queue with nothing to do is forgotten")
+}

@@ -1,0 +1,66 @@
+package sender
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/waybillhq/waybill/internal/slicex"
+	"github.com/waybillhq/waybill/pkg/storage"
+)
+
+// lockedRetry is the wait before another try at a delivery that some other transaction holds.
+const lockedRetry = 250 * time.Millisecond
+
+// recordOutcomes never waits for a batch to fill: the requests that finish during one write make up the next.
+func (r *run) recordOutcomes(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case first := <-r.finished:
+			r.record(ctx, slicex.Drain(first, r.finished, storage.MaxBatch))
+		}
+	}
+}
+
+// record writes outcomes, through an outage if need be, and then frees their places.
+func (r *run) record(ctx context.Context, batch []flight) {
+	reports := slicex.Map(batch, func(f flight) storage.Report { return f.Report })
+	r.logFailures(ctx, reports)
+	results, err := r.upkeep.Record(ctx, reports, r.options.DisableAfter)
+	for backoff := newBackoff(); errors.Is(err, storage.ErrUnavailable) && backoff.Wait(ctx); {
+		r.log.WarnContext(ctx, "the sender cannot record outcomes; trying again", "error", err)
+		results, err = r.upkeep.Record(ctx, reports, r.options.DisableAfter)
+	}
+	if err != nil {
+		r.log.ErrorContext(ctx, "the sender cannot record outcomes; those will be sent again when their leases expire", "error", err)
+		results = make([]error, len(batch))
+	}
+	for i, f := range batch {
+		if errors.Is(results[i], storage.ErrLocked) {
+			time.AfterFunc(lockedRetry, func() { r.finished <- f })
+			continue
+		}
+		if results[i] != nil && !errors.Is(results[i], storage.ErrAlreadyCompleted) {
+			r.log.WarnContext(ctx, "outcome not recorded", "queue", f.Target.Queue, "reason", results[i])
+		}
+		r.recorded <- f
+	}
+}
+
+// logFailures writes one line for each queue. The attempt log has the rest.
+func (r *run) logFailures(ctx context.Context, reports []storage.Report) {
+	logged := map[int64]bool{}
+	for _, report := range reports {
+		if report.Attempt.Error == "" || logged[report.Target.QueueID] {
+			continue
+		}
+		logged[report.Target.QueueID] = true
+		if report.Attempt.Outcome == "" {
+			r.log.ErrorContext(ctx, "holding a queue, since its requests cannot be signed", "queue", report.Target.Queue, "error", report.Attempt.Error)
+		} else {
+			r.log.WarnContext(ctx, "request failed", "queue", report.Target.Queue, "delivery", report.Lease.DeliveryID.String(), "error", report.Attempt.Error)
+		}
+	}
+}

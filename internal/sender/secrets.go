@@ -1,0 +1,88 @@
+package sender
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"strings"
+
+	"github.com/waybillhq/waybill/internal/units"
+	"github.com/waybillhq/waybill/pkg/storage"
+)
+
+// SecretResolver finds the secrets that subscriptions refer to, as in a vault.
+type SecretResolver interface {
+	// ResolveSecret gets what follows the scheme and its colon, and has 5 seconds. It is called for each batch of
+	// requests, from many goroutines, so it should cache. Its error is shown to whoever can see the subscription.
+	ResolveSecret(ctx context.Context, name string) (string, error)
+}
+
+const maxSecretFile = 4 * units.KiB
+
+func withBuiltIn(resolvers map[string]SecretResolver) map[string]SecretResolver {
+	all := map[string]SecretResolver{"env": environment{}, "file": files{}}
+	maps.Copy(all, resolvers)
+	return all
+}
+
+type environment struct{}
+
+func (environment) ResolveSecret(_ context.Context, name string) (string, error) {
+	value, ok := os.LookupEnv(name)
+	if !ok {
+		return "", errors.New("the variable is not set")
+	}
+	return strings.TrimSpace(value), nil
+}
+
+type files struct{}
+
+func (files) ResolveSecret(_ context.Context, path string) (string, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return "", err
+	}
+	if !info.Mode().IsRegular() || info.Size() > maxSecretFile { // To open a pipe could take for ever.
+		return "", fmt.Errorf("it is not a plain file of at most %s", units.Size(maxSecretFile))
+	}
+	text, err := os.ReadFile(path) //nolint:gosec // Only the admin can choose the path.
+	return strings.TrimSpace(string(text)), err
+}
+
+// secretsOf returns every secret that a target signs with, or why one is missing.
+func (p *poster) secretsOf(ctx context.Context, target *storage.Target) ([]string, error) {
+	if target.Err != nil {
+		return nil, target.Err
+	}
+	ctx, cancel := context.WithTimeout(ctx, grace/2)
+	defer cancel()
+	secrets := make([]string, len(target.Secrets))
+	for i, secret := range target.Secrets {
+		if secrets[i] = secret.Value; secret.Ref == "" {
+			continue
+		}
+		var err error
+		if secrets[i], err = p.resolve(ctx, secret.Ref); err != nil {
+			return nil, fmt.Errorf("the secret %s cannot be read: %w", secret.Ref, err)
+		}
+	}
+	return secrets, nil
+}
+
+func (p *poster) resolve(ctx context.Context, ref string) (secret string, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("its resolver panicked: %v", cause)
+		}
+	}()
+	scheme, name, _ := strings.Cut(ref, ":")
+	if p.resolvers[scheme] == nil {
+		return "", fmt.Errorf("this process has no resolver for %s", scheme)
+	}
+	if secret, err = p.resolvers[scheme].ResolveSecret(ctx, name); err == nil && secret == "" {
+		err = errors.New("it is empty")
+	}
+	return secret, err
+}

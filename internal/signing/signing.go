@@ -1,0 +1,70 @@
+// Package signing computes the signatures that both receiving and sending use. It does no I/O.
+package signing
+
+import (
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// The headers of Standard Webhooks.
+const (
+	IDHeader        = "Webhook-Id"
+	TimestampHeader = "Webhook-Timestamp"
+	SignatureHeader = "Webhook-Signature"
+)
+
+const secretPrefix = "whsec_"
+
+// NewSecret returns 32 random bytes as a Standard Webhooks secret.
+func NewSecret() string {
+	key := make([]byte, 32)
+	rand.Read(key)
+	return secretPrefix + base64.StdEncoding.EncodeToString(key)
+}
+
+// MAC is the HMAC-SHA256 of a prefix and a body.
+func MAC(key []byte, prefix string, body []byte) []byte {
+	mac := hmac.New(sha256.New, key)
+	mac.Write([]byte(prefix))
+	mac.Write(body)
+	return mac.Sum(nil)
+}
+
+// StandardKey decodes a Standard Webhooks secret. Its error does not quote it.
+func StandardKey(secret string) ([]byte, error) {
+	key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(secret, secretPrefix))
+	if err != nil || len(key) == 0 {
+		return nil, errors.New("a Standard Webhooks secret is whsec_ and then padded base64; " +
+			"make one with: echo whsec_$(openssl rand -base64 32)")
+	}
+	return key, nil
+}
+
+// Standard returns one entry of a Webhook-Signature header.
+func Standard(key []byte, id, timestamp string, body []byte) string {
+	return "v1," + base64.StdEncoding.EncodeToString(MAC(key, id+"."+timestamp+".", body))
+}
+
+// SetStandard sets the three headers of Standard Webhooks, with a signature for each secret.
+func SetStandard(header http.Header, id string, now time.Time, body []byte, secrets ...string) error {
+	timestamp := strconv.FormatInt(now.Unix(), 10)
+	signatures := make([]string, len(secrets))
+	for i, secret := range secrets {
+		key, err := StandardKey(secret)
+		if err != nil {
+			return err
+		}
+		signatures[i] = Standard(key, id, timestamp, body)
+	}
+	header.Set(IDHeader, id)
+	header.Set(TimestampHeader, timestamp)
+	header.Set(SignatureHeader, strings.Join(signatures, " "))
+	return nil
+}

@@ -1,0 +1,34 @@
+-- name: GetSubjects :many
+SELECT * FROM waybill_subjects FORCE INDEX (PRIMARY) WHERE subject_key IN (sqlc.slice(subject_keys));
+
+-- name: TryLockSubjects :many
+SELECT * FROM waybill_subjects FORCE INDEX (PRIMARY) WHERE subject_key IN (sqlc.slice(subject_keys)) FOR UPDATE SKIP LOCKED;
+
+-- name: DeleteSubjects :exec
+DELETE /*+ INDEX(waybill_subjects PRIMARY) */ FROM waybill_subjects WHERE subject_key IN (sqlc.slice(subject_keys));
+
+-- name: FirstInLines :many
+SELECT s.subject_key, CAST(coalesce((
+    SELECT /*+ INDEX(d idx_subject_key_id) */ d.id FROM waybill_deliveries d
+    WHERE d.subject_key = s.subject_key
+    ORDER BY d.subject_key, d.id LIMIT 1), 0) AS SIGNED) AS delivery_id
+FROM waybill_subjects s FORCE INDEX (PRIMARY)
+WHERE s.subject_key IN (sqlc.slice(subject_keys));
+
+-- name: ReadLines :many
+SELECT /*+ INDEX(waybill_deliveries idx_subject_key_id) */ * FROM waybill_deliveries WHERE subject_key IN (sqlc.slice(subject_keys)) LIMIT 10000;
+
+-- name: WalkReviews :many
+SELECT /*+ INDEX(waybill_deliveries idx_review_at) */ * FROM waybill_deliveries
+WHERE review_at IS NOT NULL ORDER BY review_at LIMIT ? FOR UPDATE SKIP LOCKED;
+
+-- name: SetReview :exec
+UPDATE waybill_deliveries FORCE INDEX (PRIMARY) SET review_at = sqlc.arg(review_at) WHERE id IN (sqlc.slice(ids));
+
+-- name: LeaveLines :exec
+UPDATE waybill_deliveries FORCE INDEX (PRIMARY) SET subject_key = NULL, review_at = NULL WHERE id IN (sqlc.slice(ids));
+
+-- name: UnblockDeliveries :exec
+UPDATE waybill_deliveries FORCE INDEX (PRIMARY)
+SET state = CASE WHEN due_at > sqlc.arg(now) THEN 'scheduled' ELSE 'pending' END
+WHERE id IN (sqlc.slice(ids));

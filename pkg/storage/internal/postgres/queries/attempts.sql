@@ -1,0 +1,24 @@
+-- name: InsertAttempts :exec
+INSERT INTO waybill_attempts (delivery_id, queue_id, number, outcome, error, status, duration, response, created_at)
+SELECT unnest(@delivery_ids::bigint[]), unnest(@queue_ids::bigint[]), unnest(@numbers::bigint[]),
+       unnest(@outcomes::text[]), unnest(@errors::text[]), nullif(unnest(@statuses::bigint[]), @absent::bigint),
+       nullif(unnest(@durations::bigint[]), @absent::bigint), unnest(@responses::bytea[]), unnest(@created_ats::bigint[]);
+
+-- name: AttemptsOfQueue :many
+SELECT * FROM waybill_attempts
+WHERE (queue_id, id) < (@queue_id::bigint, @before_id::bigint) AND queue_id >= @queue_id
+ORDER BY queue_id DESC, id DESC LIMIT sqlc.arg('limit');
+
+-- name: ExcessAttempts :many
+SELECT id FROM waybill_attempts
+WHERE queue_id BETWEEN @queue_id::bigint AND @queue_id
+ORDER BY queue_id DESC, id DESC LIMIT 2000 OFFSET sqlc.arg('offset');
+
+-- name: AttemptsOfDeliveries :many
+SELECT id FROM waybill_attempts WHERE delivery_id = ANY(@delivery_ids::bigint[]);
+
+-- name: OldAttempts :many
+SELECT id FROM waybill_attempts WHERE created_at <= @cutoff ORDER BY created_at LIMIT sqlc.arg('limit');
+
+-- name: DeleteAttempts :execrows
+DELETE FROM waybill_attempts WHERE id = ANY(@ids::bigint[]);

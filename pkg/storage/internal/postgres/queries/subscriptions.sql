@@ -1,0 +1,20 @@
+-- name: GetSubscriptions :many
+SELECT * FROM waybill_subscriptions WHERE queue_id = ANY(@queue_ids::bigint[]);
+
+-- name: ListSubscriptions :many
+SELECT * FROM waybill_subscriptions WHERE queue_id > @after_id ORDER BY queue_id LIMIT sqlc.arg('limit');
+
+-- name: ListTenantSubscriptions :many
+SELECT * FROM waybill_subscriptions
+WHERE (tenant, queue_id) > (@tenant::text, @after_id::bigint) AND tenant <= @tenant
+ORDER BY tenant, queue_id LIMIT sqlc.arg('limit');
+
+-- name: RoutesOfTenants :many
+SELECT s.queue_id, s.tenant, s.all_tenants, s.event_types, q.mode
+FROM waybill_subscriptions s
+JOIN waybill_queues q ON q.id = s.queue_id
+WHERE s.enabled AND s.tenant = ANY(@tenants::text[]);
+
+-- name: ExpiredSecrets :many
+SELECT queue_id FROM waybill_subscriptions
+WHERE previous_secret_expires_at <= @now ORDER BY previous_secret_expires_at LIMIT sqlc.arg('limit');

@@ -1,0 +1,31 @@
+-- name: GetSubjects :many
+SELECT * FROM waybill_subjects WHERE subject_key IN (sqlc.slice(subject_keys));
+
+-- name: DeleteSubjects :exec
+DELETE FROM waybill_subjects WHERE subject_key IN (sqlc.slice(subject_keys));
+
+-- name: FirstInLines :many
+SELECT s.subject_key, CAST(coalesce((
+    SELECT d.id FROM waybill_deliveries d
+    WHERE d.subject_key = s.subject_key
+    ORDER BY d.subject_key, d.id LIMIT 1), 0) AS integer) AS delivery_id
+FROM waybill_subjects s
+WHERE s.subject_key IN (sqlc.slice(subject_keys));
+
+-- name: ReadLines :many
+SELECT * FROM waybill_deliveries WHERE subject_key IN (sqlc.slice(subject_keys)) LIMIT 10000;
+
+-- name: WalkReviews :many
+SELECT * FROM waybill_deliveries
+WHERE review_at IS NOT NULL ORDER BY review_at LIMIT CAST(sqlc.arg('limit') AS int4);
+
+-- name: SetReview :exec
+UPDATE waybill_deliveries SET review_at = @review_at WHERE id IN (sqlc.slice(ids));
+
+-- name: LeaveLines :exec
+UPDATE waybill_deliveries SET subject_key = NULL, review_at = NULL WHERE id IN (sqlc.slice(ids));
+
+-- name: UnblockDeliveries :exec
+UPDATE waybill_deliveries
+SET state = CASE WHEN due_at > @now THEN 'scheduled' ELSE 'pending' END
+WHERE id IN (sqlc.slice(ids));

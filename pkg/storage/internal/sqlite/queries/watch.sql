@@ -1,0 +1,17 @@
+-- name: TakePulse :many
+SELECT
+    CAST(unixepoch('subsec') * 1000000 AS integer) AS taken_at,
+    CAST(coalesce((SELECT t.id FROM waybill_outbox t ORDER BY t.id LIMIT 1), 0) AS integer) AS first_staged,
+    CAST(coalesce((SELECT t.due_at FROM waybill_deliveries t WHERE t.state = 'scheduled' ORDER BY t.due_at LIMIT 1), 0) AS integer) AS next_due,
+    CAST(coalesce((SELECT t.due_at FROM waybill_deliveries t WHERE t.state = 'leased' ORDER BY t.due_at LIMIT 1), 0) AS integer) AS next_expiry,
+    CAST(coalesce((SELECT t.review_at FROM waybill_deliveries t WHERE t.review_at IS NOT NULL ORDER BY t.review_at LIMIT 1), 0) AS integer) AS next_review,
+    CAST(coalesce((SELECT t.age_check_at FROM waybill_queues t WHERE t.age_check_at IS NOT NULL ORDER BY t.age_check_at LIMIT 1), 0) AS integer) AS next_age_check,
+    CAST(coalesce((SELECT t.due_at FROM waybill_deliveries t WHERE t.state = 'pending' ORDER BY t.due_at DESC LIMIT 1), 0) AS integer) AS last_pending;
+
+-- name: RecentlyPending :many
+SELECT queue_id FROM waybill_deliveries
+WHERE state = 'pending' AND due_at > @since ORDER BY due_at DESC LIMIT CAST(sqlc.arg('limit') AS int4);
+
+-- name: NextPending :many
+SELECT queue_id FROM waybill_deliveries
+WHERE state = 'pending' AND queue_id > @after_queue ORDER BY queue_id LIMIT CAST(sqlc.arg('limit') AS int4);

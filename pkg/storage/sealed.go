@@ -1,0 +1,128 @@
+package storage
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
+)
+
+// owner is what a ciphertext is bound to, so that it does not open in another row or column.
+type owner struct {
+	id    string // It is part of the stored format.
+	label string
+}
+
+func sourceOwner(name string) owner {
+	return owner{"source:" + name, "the secret of source " + name}
+}
+
+func subscriptionOwner(id string) owner {
+	return owner{"subscription:" + id, "the secret of subscription " + id}
+}
+
+func headersOwner(id string) owner {
+	return owner{"headers:" + id, "the headers of subscription " + id}
+}
+
+func (s *Store) seal(o owner, text string) ([]byte, error) {
+	if len(s.keys) == 0 {
+		return nil, errorf(ErrInvalid, "a secret cannot be stored without a key to encrypt it; set Options.SecretKey")
+	}
+	return s.keys[0].Seal(o.id, text), nil
+}
+
+func (s *Store) open(o owner, sealed []byte) (string, error) {
+	if len(s.keys) == 0 {
+		return "", fmt.Errorf("%s cannot be read without a key; set Options.SecretKey", o.label)
+	}
+	text, err := s.keys.Open(o.id, sealed)
+	if err != nil {
+		return "", fmt.Errorf("%s cannot be read: %w; restore the secret key, or put the secret again", o.label, err)
+	}
+	return text, nil
+}
+
+// Rekeyed is what Rekey did.
+type Rekeyed struct {
+	// Secrets is how many it encrypted anew.
+	Secrets int
+
+	// Unreadable says, for each that none of this process's keys opens, whose it is and why.
+	Unreadable []string
+}
+
+// Rekey encrypts with Options.SecretKey everything that is stored under one of the extra keys. It can run while Waybill
+// is serving, and be interrupted and run again. Once it finds nothing more, the extra keys are no longer needed.
+func (s *Store) Rekey(ctx context.Context) (total Rekeyed, _ error) {
+	if len(s.keys) == 0 {
+		return total, errorf(ErrInvalid, "there is no key to encrypt with; set Options.SecretKey")
+	}
+	for options := (PageOptions{}); ; {
+		var page Page[driver.Queue]
+		var r rekeying
+		err := s.write(ctx, func(t *tx) (err error) {
+			r = rekeying{tx: t}
+			if page, err = t.pageOfQueues(anyKind, options); err != nil {
+				return err
+			}
+			return r.run(page.Items)
+		})
+		if err != nil {
+			return total, err
+		}
+		total.Secrets, total.Unreadable = total.Secrets+r.Secrets, append(total.Unreadable, r.Unreadable...)
+		if options.Cursor = page.Next; page.Next == "" {
+			return total, nil
+		}
+	}
+}
+
+// rekeying is one transaction of Rekey.
+type rekeying struct {
+	*tx
+	Rekeyed
+}
+
+func (r *rekeying) run(page []driver.Queue) error {
+	ids := idsOfQueues(page)
+	queues, err := byQueueID(r.LockQueues(r.ctx, ids))
+	if err != nil {
+		return err
+	}
+	sources, err := r.GetSources(r.ctx, ids)
+	for _, row := range sources {
+		if o := sourceOwner(queues[row.QueueID].Name); err == nil && r.reseal(o, &row.Secret, &row.PreviousSecret) > 0 {
+			err = r.UpdateSource(r.ctx, row)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	subscriptions, err := r.GetSubscriptions(r.ctx, ids)
+	for _, row := range subscriptions {
+		id := queues[row.QueueID].Name
+		if err == nil && r.reseal(subscriptionOwner(id), &row.Secret, &row.PreviousSecret)+r.reseal(headersOwner(id), &row.Headers) > 0 {
+			err = r.UpdateSubscription(r.ctx, row)
+		}
+	}
+	return err
+}
+
+// reseal returns how many of the columns it changed.
+func (r *rekeying) reseal(o owner, columns ...*[]byte) (changed int) {
+	key := r.store.keys[0]
+	for _, column := range columns {
+		if len(*column) == 0 || key.Sealed(*column) {
+			continue
+		}
+		if text, err := r.store.open(o, *column); err != nil {
+			r.Unreadable = append(r.Unreadable, err.Error())
+		} else {
+			*column = key.Seal(o.id, text)
+			changed++
+		}
+	}
+	r.Secrets += changed
+	return changed
+}
