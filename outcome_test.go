@@ -132,8 +132,8 @@ func TestGoneDisablesAndEnablingResumesAndSaysWhatWasMissed(t *testing.T) {
 func TestFiveDaysOfNothingButFailureDisable(t *testing.T) {
 	fixture.EachSending(t, func(t *testing.T, f *fixture.Fixture, receiver *fixture.Receiver) {
 		s := f.SubscribeURL(waybill.QueueOptions{URL: receiver.URL, RetrySchedule: []time.Duration{}})
-		after := func(days time.Duration, status int) waybill.Subscription {
-			f.Advance(days * units.Day)
+		after := func(days, status int) waybill.Subscription {
+			f.Advance(time.Duration(days) * units.Day)
 			receiver.Answer(status)
 			f.Happen("a")
 			dbtest.Eventually(t, "it is finished", func() bool {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/netip"
+	"sync"
 	"time"
 
 	"github.com/waybillhq/waybill"
@@ -55,10 +56,11 @@ func withTables(ctx context.Context, dialect database.Dialect, n int, measure fu
 // runClient runs a client's background jobs until stop is called.
 func runClient(ctx context.Context, client *waybill.Client) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	done := dbtest.Go(func() error { return client.Run(ctx) })
+	var running sync.WaitGroup
+	running.Go(func() { _ = client.Run(ctx) }) // It returns nil.
 	return func() {
 		cancel()
-		<-done
+		running.Wait()
 	}
 }
 

@@ -29,7 +29,7 @@ func TestRetryAfterReadsSecondsAndDates(t *testing.T) {
 
 func TestProxyCarriesEveryRequestAndTheGuardStillLooks(t *testing.T) {
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		_, _ = w.Write([]byte(r.RequestURI + " " + r.Header.Get("Proxy-Authorization"))) //nolint:gosec // No browser reads it.
+		_, _ = w.Write([]byte(r.RequestURI + " " + r.Header.Get("Proxy-Authorization")))
 	}))
 	defer proxy.Close()
 	address := proxy.Listener.Addr().String()

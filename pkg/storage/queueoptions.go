@@ -79,7 +79,7 @@ func (o QueueOptions) check() error {
 		return errorf(ErrInvalid, "the mode %.40q is not %s, %s or %s", o.Mode, Parallel, Ordered, Latest)
 	case len(o.RetrySchedule) > maxRetries:
 		return errorf(ErrInvalid, "the retry schedule has %d waits; the limit is %d", len(o.RetrySchedule), maxRetries)
-	case o.RateLimit != 0 && !(o.RateLimit >= minRate && o.RateLimit <= maxRate): //nolint:staticcheck // This form refuses NaN.
+	case o.RateLimit != 0 && !(o.RateLimit >= minRate && o.RateLimit <= maxRate): // This form refuses NaN.
 		return errorf(ErrInvalid, "the rate limit is %g a second; it must be from %g to %d", o.RateLimit, minRate, maxRate)
 	case o.MaxInFlight < 0 || o.MaxInFlight > maxQueueCount:
 		return errorf(ErrInvalid, "the most in flight is %d; it must be from 1 to %d", o.MaxInFlight, maxQueueCount)

@@ -144,7 +144,8 @@ func (t *tx) subscribeAgain(o SubscriptionOptions, row driver.Subscription) (Sub
 	}
 	asked, err := r.describe()
 	asked.Queue.HeldUntil, asked.Queue.HeldReason = existing.Queue.HeldUntil, existing.Queue.HeldReason
-	if err == nil && !(reflect.DeepEqual(asked, existing) && maps.Equal(headers, o.Headers) && t.hasSecret(r, o.Secret, o.SecretRef)) {
+	same := reflect.DeepEqual(asked, existing) && maps.Equal(headers, o.Headers) && t.hasSecret(r, o.Secret, o.SecretRef)
+	if err == nil && !same {
 		err = errorf(ErrConflict, "the name %q is taken by subscription %s, whose options differ; change that one instead", o.Name, existing.ID)
 	}
 	return existing, err

@@ -1,6 +1,6 @@
 -- name: TakePulse :many
 SELECT
-    CAST(unixepoch('subsec') * 1000000 AS integer) AS taken_at,
+    CAST((julianday('now') - 2440587.5) * 86400000000 AS integer) AS taken_at,
     CAST(coalesce((SELECT t.id FROM waybill_outbox t ORDER BY t.id LIMIT 1), 0) AS integer) AS first_staged,
     CAST(coalesce((SELECT t.due_at FROM waybill_deliveries t WHERE t.state = 'scheduled' ORDER BY t.due_at LIMIT 1), 0) AS integer) AS next_due,
     CAST(coalesce((SELECT t.due_at FROM waybill_deliveries t WHERE t.state = 'leased' ORDER BY t.due_at LIMIT 1), 0) AS integer) AS next_expiry,
