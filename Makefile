@@ -14,7 +14,7 @@ MODULES := . bench examples/gorm tools/testdb
 GO_TEST := go test -race -count=1 -parallel 6
 WITH_SERVERS = bin/testdb -mysql='$(MYSQL)' -postgres='$(POSTGRES)'
 
-.PHONY: build run test bench lint vet generate check-generated testdb tools
+.PHONY: build run test test-matrix bench lint vet generate check-generated testdb tools
 
 build:
 	CGO_ENABLED=0 go build -o bin/waybill ./cmd/waybill
@@ -24,6 +24,12 @@ run: build
 
 test: testdb
 	$(WITH_SERVERS) $(if $(TEST),$(GO_TEST) $(TEST),sh -c '$(GO_TEST) ./... && cd examples/gorm && $(GO_TEST) ./...')
+
+# MySQL and PostgreSQL versions, in pairs. Races do not depend on a server's version, so this leaves the detector to make test.
+MATRIX ?= 8.0/14 8.4/18 9/18
+
+test-matrix:
+	for pair in $(MATRIX); do $(MAKE) test MYSQL=$${pair%/*} POSTGRES=$${pair#*/} GO_TEST='$(filter-out -race,$(GO_TEST))' || exit; done
 
 bench: testdb
 	$(WITH_SERVERS) -stock go -C bench run . $(ARGS)
@@ -38,6 +44,8 @@ vet:
 generate: $(SQLC)
 	$(SQLC) generate
 	go run ./pkg/storage/internal/adaptgen pkg/storage/internal
+	go test ./pkg/schema -run 'FilesAreThose|ManualLists' -update
+	go test . -run 'EachRelease/sqlite' -update
 
 check-generated: $(SQLC)
 	$(SQLC) diff

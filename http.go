@@ -3,6 +3,7 @@ package waybill
 import (
 	"net/http"
 
+	"github.com/waybillhq/waybill/internal/metrics"
 	"github.com/waybillhq/waybill/pkg/api"
 )
 
@@ -16,5 +17,12 @@ func (c *Client) IngestHandler(options IngestOptions) http.Handler {
 
 // Handler returns the handler of the whole HTTP API, as waybill serve offers it.
 func (c *Client) Handler(options APIOptions) (http.Handler, error) {
-	return api.New(c.Store, c.TestSubscription, options, c.log)
+	return api.New(api.Parts{Store: c.Store, Test: c.TestSubscription, Metrics: c.MetricsHandler(), Logger: c.log}, options)
+}
+
+// MetricsHandler returns the handler of /metrics alone, for Prometheus. It asks for no token.
+func (c *Client) MetricsHandler() http.Handler {
+	return metrics.Handler(func() metrics.State {
+		return metrics.State{SchemaVersion: c.indexes.version, Indexes: *c.indexes.status.Load(), SweepsWaiting: c.reaper.Waiting()}
+	})
 }

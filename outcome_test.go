@@ -222,3 +222,40 @@ func TestSenderKeepsToMaxInFlightAndFinishesWhatADisabledSubscriptionAccepted(t 
 		f.Await(s.ID, 6, waybill.Completed)
 	})
 }
+
+func TestLockedQueueHoldsUpOnlyItsOwnOutcomes(t *testing.T) {
+	dbtest.On(t, servers, func(t *testing.T, db *dbtest.DB) {
+		gone, healthy := fixture.NewReceiver(t), fixture.NewReceiver(t)
+		gone.Answer(http.StatusGone)
+		f := fixture.New(t, db, db.URL, waybill.Options{Sender: waybill.SenderOptions{AllowNetworks: fixture.Loopback}})
+		a := f.Subscribe(waybill.SubscriptionOptions{EventTypes: []string{"a"}, QueueOptions: waybill.QueueOptions{URL: gone.URL, Timeout: time.Minute}})
+		b := f.Subscribe(waybill.SubscriptionOptions{EventTypes: []string{"b"}, QueueOptions: waybill.QueueOptions{URL: healthy.URL, MaxLoggedAttempts: 2}})
+		frozen := db.Begin(t)
+		_, err := frozen.ExecContext(t.Context(), db.Bind("UPDATE waybill_queues SET updated_at = 1 WHERE live_name = ?"), a.ID)
+		require.NoError(t, err)
+
+		fixture.Run(t, f.Client)
+		f.Happen("a")
+		gone.Next()
+		f.Happen(slices.Repeat([]string{"b"}, 20)...)
+		f.Await(b.ID, 20, waybill.Completed)
+		require.Equal(t, 2, db.Count(t, "waybill_attempts"))
+		require.Equal(t, waybill.Counts{Leased: 1}, f.Counts(a.ID))
+
+		require.NoError(t, frozen.Rollback())
+		dbtest.Eventually(t, "it is disabled", func() bool { return !f.Subscription(a.ID).Enabled })
+		require.Empty(t, gone.Requests)
+	})
+}
+
+func TestResumeByAProcessThatDoesNotSendIsNoticed(t *testing.T) {
+	fixture.EachSending(t, func(t *testing.T, f *fixture.Fixture, receiver *fixture.Receiver) {
+		other := fixture.New(t, f.DB, f.DB.URL, waybill.Options{})
+		s := other.SubscribeURL(waybill.QueueOptions{URL: receiver.URL, Paused: new(true)})
+		other.Happen("a")
+		f.Advance(time.Hour)
+		_, err := other.ResumeQueue(t.Context(), s.ID)
+		require.NoError(t, err)
+		f.Await(s.ID, 1, waybill.Completed)
+	})
+}

@@ -11,8 +11,9 @@ import (
 )
 
 // Run does the background work until ctx ends, and then returns nil. It relays staged outbox events, sends to the queues
-// that have a URL, notices due retries and expired leases, and removes what is past its retention. It rides out outages
-// of the database. At the end it waits for the requests in flight, up to the sender's DrainTimeout.
+// that have a URL, notices due retries and expired leases, removes what is past its retention, and builds the indexes that
+// Open left missing. It rides out outages of the database. At the end it waits for the requests in flight, up to the
+// sender's DrainTimeout.
 //
 // Run it in at least one process. Any number may; give them all the same [Retention], since the shortest wins.
 func (c *Client) Run(ctx context.Context) error {
@@ -21,6 +22,7 @@ func (c *Client) Run(ctx context.Context) error {
 	jobs.Go(func() { c.repeat(ctx, "watcher", watcher.Look) })
 	jobs.Go(func() { c.repeat(ctx, "promoter", when(c.upkeep.AwaitDue, c.upkeep.Promote)) })
 	jobs.Go(func() { c.repeat(ctx, "relay", when(c.upkeep.AwaitStaged, c.upkeep.Relay)) })
+	jobs.Go(func() { c.repeat(ctx, "indexes", c.indexes.build) })
 	if !c.disableSender {
 		jobs.Go(func() { c.sender.Run(ctx) })
 	}
@@ -67,10 +69,16 @@ type Reaped struct {
 
 	// Rows is how many it removed or, for deleted_queues, dropped.
 	Rows int64
+
+	// WaitingFor names the missing index because of which the sweep did not run.
+	WaitingFor string
 }
 
 // Reap runs each retention sweep to its end, once. After an error it still returns what was done.
 func (c *Client) Reap(ctx context.Context, options ReapOptions) ([]Reaped, error) {
+	if err := c.indexes.refresh(ctx); err != nil {
+		return nil, err
+	}
 	run := c.reaper.Once
 	if options.DryRun {
 		run = c.reaper.Count

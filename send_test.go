@@ -149,7 +149,7 @@ func TestForwardedWebhookVerifiesAsTheProvidersOwn(t *testing.T) {
 		header := fixture.GitHubHeaders("pull_request", "d1", body)
 		header.Set("Authorization", "a proxy's")
 		request := asHTTP(t, receive(waybill.SourceOptions{
-			Provider: "github", Secret: fixture.GitHubSecret, SubjectPaths: []string{"repository.id", "issue.number", "number"}, TypeSuffixPath: "action",
+			Provider: "github", Secret: fixture.GitHubSecret, SubjectPaths: []string{"repository.id", "issue.number|number"}, TypeSuffixPath: "action",
 		}, header, body))
 		payload, err := github.ValidatePayload(request, []byte(fixture.GitHubSecret))
 		require.NoError(t, err)

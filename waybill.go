@@ -43,6 +43,10 @@ type Options struct {
 	// Schema says where the tables are, and whether Open may change them.
 	Schema SchemaOptions
 
+	// SchemaURL leads to the same database, and is used only to change the schema. Behind a pooler in transaction mode,
+	// make it a direct one. It can also be that of a role with more rights.
+	SchemaURL string
+
 	// Retention is what Run and Reap go by.
 	Retention Retention
 
@@ -73,6 +77,7 @@ type Client struct {
 	disableReaper bool
 	sender        *sender.Sender
 	disableSender bool
+	indexes       *indexes
 	log           *slog.Logger
 }
 
@@ -84,7 +89,8 @@ type Database interface {
 }
 
 // Open connects to a database, and adds whatever it lacks of Waybill's tables. It starts nothing in the background.
-// If the database cannot be reached, the error is an [ErrUnavailable].
+// An index that a large table lacks is left to Run. If the database cannot be reached, the error is an
+// [ErrUnavailable].
 func Open[D Database](ctx context.Context, db D, options Options) (*Client, error) {
 	keys, err := options.check()
 	if err != nil {
@@ -99,28 +105,35 @@ func Open[D Database](ctx context.Context, db D, options Options) (*Client, erro
 	defer cancel()
 
 	c := &Client{disableReaper: options.DisableReaper, disableSender: options.Sender.Disable, log: options.Logger}
+	var url string
 	switch db := any(db).(type) {
 	case string:
+		url = db
 		c.db, err = database.Open(connecting, db, cmp.Or(options.MaxConnections, database.DefaultConnections))
 	case *sql.DB:
 		c.db, err = database.Borrow(connecting, db)
 	case *pgxpool.Pool:
 		c.db, err = database.BorrowPgx(connecting, db)
 	}
-	if database.Classify(err).Transient() {
-		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
-	}
 	if err != nil {
-		return nil, err
+		return nil, unavailableIfTransient(err)
 	}
+	c.indexes = &indexes{db: c.db, url: url, schemaURL: options.SchemaURL}
 	if err = c.assemble(connecting, &options, keys); err == nil {
 		options.Schema.Timeout = max(time.Until(deadline).Round(100*time.Millisecond), time.Millisecond)
-		err = schema.EnsureSchema(ctx, c.db.SQL, options.Schema)
+		err = c.indexes.ensure(ctx, options.Schema)
 	}
 	if err != nil {
 		return nil, errors.Join(err, c.db.Close())
 	}
 	return c, nil
+}
+
+func unavailableIfTransient(err error) error {
+	if database.Classify(err).Transient() {
+		return fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	return err
 }
 
 func (o Options) check() (keys secret.Ring, err error) {
@@ -145,7 +158,7 @@ func (c *Client) assemble(ctx context.Context, options *Options, keys secret.Rin
 	c.Store, c.upkeep = storage.New(storage.Config{
 		DB: c.db, Namespace: namespace, Keys: keys, MaxPayload: options.MaxPayload, MaxOutboxPayload: options.MaxOutboxPayload, Logger: c.log,
 	})
-	if c.reaper, err = reaper.New(c.upkeep, options.Retention, c.log); err == nil {
+	if c.reaper, err = reaper.New(c.upkeep, options.Retention, c.indexes.missing, c.log); err == nil {
 		c.sender, err = sender.New(c.upkeep, sender.Options(options.Sender), c.log)
 	}
 	return err

@@ -176,7 +176,7 @@ func TestOutcomeIsRecordedOnceTheDatabaseIsBack(t *testing.T) {
 	dbtest.On(t, servers, func(t *testing.T, db *dbtest.DB) {
 		f, link := fixture.New(t, db, db.URL, waybill.Options{}), db.Link(t)
 		f.Add("a")
-		log := &fixture.Log{}
+		log := &dbtest.Log{}
 		working(t, fixture.Open(t, link.URL, waybill.Options{Logger: log.Logger()}), waybill.WorkOptions{Lease: time.Hour},
 			func(context.Context, waybill.Claimed) error {
 				link.SetDown(true)

@@ -20,9 +20,10 @@ import (
 )
 
 const (
-	idleSubscriptions = 10_000
-	idleTarget        = 30               // Statements a second.
-	idleWindow        = 30 * time.Second // One pass of the reaper falls into it.
+	idleSubscriptions   = 10_000
+	pausedSubscriptions = 1000
+	idleTarget          = 30               // Statements a second.
+	idleWindow          = 30 * time.Second // One pass of the reaper falls into it.
 
 	relayTarget = 0.8
 	relayRounds = 9
@@ -43,6 +44,11 @@ func benchIdle(ctx context.Context, dialect database.Dialect) error {
 		if err != nil {
 			return err
 		}
+		for i, t := range tables {
+			if err := t.holdEvents(ctx, 1+i*(pausedSubscriptions-1)); err != nil {
+				return err
+			}
+		}
 		var rates [2]float64
 		var both errgroup.Group
 		for i, t := range tables {
@@ -59,6 +65,18 @@ func benchIdle(ctx context.Context, dialect database.Dialect) error {
 			dialect, rates[1], rates[0], idleTarget, verdict(rates[1] <= rates[0]*noise && rates[1] <= idleTarget))
 		return compareRelays(ctx, dialect, tables)
 	})
+}
+
+// holdEvents adds n paused subscriptions, each with a delivery.
+func (t *table) holdEvents(ctx context.Context, n int) error {
+	for range n {
+		options := waybill.SubscriptionOptions{Tenant: "paused", QueueOptions: waybill.QueueOptions{URL: unused, Paused: new(true)}}
+		if _, _, err := t.client.CreateSubscription(ctx, options); err != nil {
+			return err
+		}
+	}
+	_, err := t.client.Emit(ctx, waybill.OutboxEvent{Type: "held", Tenant: "paused"})
+	return err
 }
 
 // idleRate counts every statement that the server runs for a replica, BEGIN and COMMIT too.

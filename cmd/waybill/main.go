@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -19,7 +20,10 @@ import (
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
-	if err := run(ctx, os.Args[1:], os.Environ(), os.Stdout, os.Stderr); err != nil {
+	switch err := run(ctx, os.Args[1:], os.Environ(), os.Stdout, os.Stderr); {
+	case errors.Is(err, errPending):
+		os.Exit(2)
+	case err != nil:
 		fmt.Fprintln(os.Stderr, "waybill:", err)
 		os.Exit(1)
 	}
@@ -28,17 +32,19 @@ func main() {
 type commandLine struct {
 	Config string `placeholder:"FILE" help:"YAML file of settings ($WAYBILL_CONFIG). A flag beats the environment, which beats the file."`
 
-	Serve serveCommand `cmd:"" help:"Bring the schema up to date, then receive webhooks, serve the API, and run the relay, the sender and the reaper."`
-	Reap  reapCommand  `cmd:"" help:"Run each retention sweep to its end, once."`
-	Rekey rekeyCommand `cmd:"" help:"Encrypt with the secret key all that is stored under one of the extra keys."`
-	Track trackCommand `cmd:"" help:"Emit an outbox event for each insert, update and delete in a table."`
+	Serve  serveCommand  `cmd:"" help:"Bring the schema up to date, then receive webhooks, serve the API, and run the relay, the sender and the reaper."`
+	Schema schemaCommand `cmd:"" help:"See, apply or print the changes to the schema."`
+	Reap   reapCommand   `cmd:"" help:"Run each retention sweep to its end, once."`
+	Rekey  rekeyCommand  `cmd:"" help:"Encrypt with the secret key all that is stored under one of the extra keys."`
+	Track  trackCommand  `cmd:"" help:"Emit an outbox event for each insert, update and delete in a table."`
 }
 
 // invocation is what every command gets.
 type invocation struct {
 	config.Config
-	stdout io.Writer
-	log    *slog.Logger
+	environment    []string
+	stdout, stderr io.Writer
+	log            *slog.Logger
 }
 
 func run(ctx context.Context, args, environment []string, stdout, stderr io.Writer) error {
@@ -70,8 +76,9 @@ func run(ctx context.Context, args, environment []string, stdout, stderr io.Writ
 	if err != nil {
 		return err
 	}
-	call := &invocation{Config: settings, stdout: stdout, log: newLogger(stderr, settings)}
+	call := &invocation{Config: settings, environment: environment, stdout: stdout, stderr: stderr, log: newLogger(stderr, settings)}
 	call.Client.Logger, call.Client.Sender.DrainTimeout = call.log, call.ShutdownTimeout
+	call.Client.Schema.Logger = call.log
 	for _, name := range unknown {
 		call.log.WarnContext(ctx, "this variable is not a setting, and has no effect", "variable", name)
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,7 +33,12 @@ func (r reapCommand) Run(ctx context.Context, call *invocation) error {
 	table := tabwriter.NewWriter(call.stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "SWEEP\t%s\n", heading)
 	for _, result := range results {
-		fmt.Fprintf(table, "%s\t%d\n", result.Sweep, result.Rows)
+		if result.WaitingFor == "" {
+			fmt.Fprintf(table, "%s\t%d\n", result.Sweep, result.Rows)
+		} else {
+			fmt.Fprintf(table, "%s\twaiting for index %s\n", result.Sweep, result.WaitingFor)
+			err = cmp.Or(err, errors.New("a sweep did not run, because an index is missing; see waybill schema plan"))
+		}
 	}
 	return errors.Join(err, table.Flush())
 }

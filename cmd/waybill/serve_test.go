@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"io"
+	"log"
 	"net/http"
 	"os"
 	"os/exec"
@@ -27,7 +28,16 @@ import (
 // asBinary makes the test binary act as waybill itself, so that the tests can run real processes and signal them.
 const asBinary = "WAYBILL_TEST_AS_BINARY"
 
+// asSpirit makes it act as a stand-in for Spirit. It has no WAYBILL_ in front, since those variables are not passed on.
+const asSpirit = "TEST_AS_SPIRIT"
+
 func TestMain(m *testing.M) {
+	if behaviour := os.Getenv(asSpirit); behaviour != "" {
+		if err := standIn(behaviour, os.Args[1:]); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 	if os.Getenv(asBinary) != "" {
 		main()
 		return
@@ -39,7 +49,7 @@ var credentials = []string{"WAYBILL_ADMIN_TOKEN=" + fixture.AdminToken, "WAYBILL
 
 type service struct {
 	*fixture.API
-	log     *fixture.Log
+	log     *dbtest.Log
 	process *os.Process
 	exit    func() error
 }
@@ -49,7 +59,7 @@ func start(t *testing.T, folder string, environment []string, args ...string) *s
 	t.Helper()
 	self, err := os.Executable()
 	require.NoError(t, err)
-	s := &service{log: &fixture.Log{}}
+	s := &service{log: &dbtest.Log{}}
 	command := exec.CommandContext(t.Context(), self, append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)...)
 	command.Dir, command.Env, command.Stderr = folder, append([]string{asBinary + "=1"}, environment...), io.MultiWriter(s.log, t.Output())
 	require.NoError(t, command.Start())

@@ -52,8 +52,7 @@ func (t trackCommand) track(ctx context.Context, call *invocation) (track.Result
 	defer db.Close()
 	namespace, err := database.FindNamespace(ctx, db.SQL, db.Dialect, call.Client.Schema.Name)
 	if err == nil && !t.DryRun {
-		call.Client.Schema.Logger = call.log
-		err = schema.EnsureSchema(ctx, db.SQL, call.Client.Schema)
+		_, err = schema.EnsureSchema(ctx, db.SQL, call.Client.Schema)
 	}
 	if err != nil {
 		return track.Result{}, err

@@ -28,6 +28,9 @@ const (
 	// DefaultConnections is the size of a pool that Waybill opens itself.
 	DefaultConnections = 16
 
+	// SchemaConnections is the size of a pool for schema changes: one for a change, one for its progress, and one to spare.
+	SchemaConnections = 3
+
 	dialTimeout = 5 * time.Second
 )
 

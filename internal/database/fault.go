@@ -42,6 +42,9 @@ const (
 
 	// Denied is a role that lacks a right.
 	Denied
+
+	// NotInstant is a MySQL server that cannot make a change with ALGORITHM=INSTANT.
+	NotInstant
 )
 
 // Transient reports whether the same request may succeed later.
@@ -116,7 +119,12 @@ var mysqlFaults = map[uint16]Fault{
 	1153: TooLarge,
 	1044: Denied,
 	1142: Denied,
-	1419: Denied, // a trigger while the binary log is on
+	1143: Denied,
+	1800: NotInstant, // before 8.0.12
+	1845: NotInstant,
+	1846: NotInstant,
+	4092: NotInstant, // the table has had too many instant changes
+	1419: Denied,     // a trigger while the binary log is on
 }
 
 func postgresFault(state string) Fault {

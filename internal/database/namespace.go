@@ -19,16 +19,22 @@ type Namespace string
 
 const maxIdentifier = 63
 
+// CheckNamespace returns why the tables cannot be in a schema of that name, if they cannot.
+func CheckNamespace(dialect Dialect, name string) error {
+	switch {
+	case dialect != Postgres && name != "":
+		return fmt.Errorf("the schema name %q works on PostgreSQL only; on %s, give Waybill a database of its own", name, dialect)
+	case len(name) > maxIdentifier || strings.ContainsRune(name, 0):
+		return fmt.Errorf("the schema name %q must be at most %d bytes, with no NUL", name, maxIdentifier)
+	}
+	return nil
+}
+
 // FindNamespace checks the schema that the operator asked for. If that is none, it finds the one on the search path
 // that holds the tables, or else the one in which they would be created.
 func FindNamespace(ctx context.Context, db *sql.DB, dialect Dialect, wanted string) (Namespace, error) {
-	switch {
-	case dialect != Postgres && wanted != "":
-		return "", fmt.Errorf("the schema name %q works on PostgreSQL only; on %s, give Waybill a database of its own", wanted, dialect)
-	case len(wanted) > maxIdentifier || strings.ContainsRune(wanted, 0):
-		return "", fmt.Errorf("the schema name %q must be at most %d bytes, with no NUL", wanted, maxIdentifier)
-	case dialect != Postgres || wanted != "":
-		return Namespace(wanted), nil
+	if err := CheckNamespace(dialect, wanted); err != nil || dialect != Postgres || wanted != "" {
+		return Namespace(wanted), err
 	}
 	var found sql.NullString
 	err := db.QueryRowContext(ctx, `

@@ -88,6 +88,9 @@ func openPostgres(ctx context.Context, config *pgxpool.Config, connections int) 
 	if config.ConnConfig.RuntimeParams["application_name"] == "" {
 		config.ConnConfig.RuntimeParams["application_name"] = "waybill"
 	}
+	if err := adaptToPooler(ctx, config.ConnConfig); err != nil {
+		return nil, err
+	}
 	return pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
 }
 

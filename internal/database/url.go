@@ -162,3 +162,11 @@ func (u URL) String() string {
 		return "sqlite:" + u.Path
 	}
 }
+
+// MySQL returns a copy of a MySQL URL's parts, or nil.
+func (u URL) MySQL() *mysql.Config {
+	if u.mysql == nil {
+		return nil
+	}
+	return u.mysql.Clone()
+}

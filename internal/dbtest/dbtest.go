@@ -49,14 +49,18 @@ func On(t *testing.T, dialects []database.Dialect, test func(*testing.T, *DB)) {
 func New(t *testing.T, dialect database.Dialect) *DB {
 	t.Helper()
 	if !Available(dialect) {
-		message := fmt.Sprintf("%s IS NOT TESTED: %s is not set; make test starts a server", dialect, Variable(dialect))
-		require.NotEqual(t, "true", os.Getenv("CI"), message)
-		t.Skip(message)
+		skipUnlessCI(t, fmt.Sprintf("%s IS NOT TESTED: %s is not set; make test starts a server", dialect, Variable(dialect)))
 	}
 	db, err := Create(t.Context(), dialect)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, db.Drop(context.WithoutCancel(t.Context()))) })
 	return db
+}
+
+func skipUnlessCI(t *testing.T, message string) {
+	t.Helper()
+	require.NotEqual(t, "true", os.Getenv("CI"), message)
+	t.Skip(message)
 }
 
 // Pick returns the one of three values that is for this dialect.
@@ -77,6 +81,26 @@ func (db *DB) Exec(t testing.TB, statement string, args ...any) {
 	t.Helper()
 	_, err := db.SQL.ExecContext(t.Context(), db.Bind(statement), args...)
 	require.NoError(t, err, statement)
+}
+
+// Script runs statements on one connection, as a command-line client would. Each must end its last line with a semicolon.
+func (db *DB) Script(t testing.TB, script string) {
+	t.Helper()
+	conn, err := db.SQL.Conn(t.Context())
+	require.NoError(t, err)
+	defer database.Discard(conn)
+	var statement string
+	for line := range strings.Lines(script) {
+		if strings.HasPrefix(line, "--") {
+			continue
+		}
+		if statement += line; strings.HasSuffix(strings.TrimSpace(line), ";") {
+			_, err := conn.ExecContext(t.Context(), statement)
+			require.NoError(t, err, statement)
+			statement = ""
+		}
+	}
+	require.Empty(t, strings.TrimSpace(statement))
 }
 
 // Value runs a query that gives one value.

@@ -5,11 +5,13 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/waybillhq/waybill/internal/check"
+	"github.com/waybillhq/waybill/internal/slicex"
 )
 
 // Paths say where in a JSON body a source finds more labels. It is stored as JSON.
@@ -20,8 +22,9 @@ type Paths struct {
 
 const maxPaths = 10
 
-// plainPath has none of the characters that the JSON library gives a meaning, so a lookup is one pass over the body.
-var plainPath = regexp.MustCompile(`^[\pL\d_$-]+(\.[\pL\d_$-]+)*$`)
+// plainPath, once it is split at each |, has none of the characters that the JSON library gives a meaning. A lookup is
+// then one pass over the body.
+var plainPath = regexp.MustCompile(`^[\pL\d_$-]+([.|][\pL\d_$-]+)*$`)
 
 // Check returns why the paths cannot be used, if they cannot.
 func (p Paths) Check() error {
@@ -31,7 +34,7 @@ func (p Paths) Check() error {
 	for _, path := range append([]string{cmp.Or(p.TypeSuffix, "none")}, p.Subject...) {
 		if len(path) > check.MaxLabel || !plainPath.MatchString(path) || strings.HasPrefix(path, "$.") {
 			return check.Errorf(check.ErrInvalid, "the path %.80q must be keys and array indexes joined by dots, like commits.0.id, "+
-				"and at most %d bytes long", path, check.MaxLabel)
+				"with | between alternatives, and at most %d bytes long", path, check.MaxLabel)
 		}
 	}
 	return nil
@@ -39,11 +42,9 @@ func (p Paths) Check() error {
 
 // Apply adds what the body says to the labels. It never fails: a body that lacks a value is still a webhook to keep.
 func (p Paths) Apply(labels Labels, body []byte) Labels {
-	var parts []string
-	for _, path := range p.Subject {
-		if value := scalarAt(body, path); value != "" {
-			parts = append(parts, value)
-		}
+	parts := slicex.Map(p.Subject, func(path string) string { return scalarAt(body, path) })
+	if slices.Contains(parts, "") {
+		parts = nil // What is left would make one subject of things that have nothing to do with each other.
 	}
 	if labels.Subject = strings.Join(parts, "/"); check.Text("subject", labels.Subject, check.MaxSubject) != nil {
 		labels.Subject = fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(labels.Subject))) // It still tells subjects apart.
@@ -54,19 +55,17 @@ func (p Paths) Apply(labels Labels, body []byte) Labels {
 	return labels
 }
 
-// scalarAt returns a string, or a number or boolean as it is written.
+// scalarAt returns a string, or a number or boolean as it is written, from the first of a path's alternatives that has one.
 func scalarAt(body []byte, path string) string {
-	if path == "" {
-		return ""
+	for alternative := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '|' }) {
+		switch value := gjson.GetBytes(body, alternative); {
+		case value.Str != "":
+			return value.Str
+		case value.Type == gjson.Number || value.IsBool():
+			return value.Raw
+		}
 	}
-	value := gjson.GetBytes(body, path)
-	if value.Type == gjson.String {
-		return value.Str
-	}
-	if value.Type == gjson.JSON || value.Type == gjson.Null {
-		return ""
-	}
-	return value.Raw
+	return ""
 }
 
 // typeAt is scalarAt for a value that must be fit for a type.

@@ -6,10 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/pause"
+	"github.com/waybillhq/waybill/pkg/schema"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
@@ -28,18 +31,21 @@ type Reaper struct {
 
 	// turn is held for a batch and the rest after it, so that all sweeps together leave half the time to live traffic.
 	turn sync.Mutex
+
+	missing func() []schema.Index
 }
 
 // Result is what one sweep did.
 type Result struct {
-	Sweep string
-	Rows  int64
+	Sweep      string
+	Rows       int64
+	WaitingFor string
 }
 
-// New returns a reaper that is not running yet.
-func New(upkeep storage.Upkeep, retention storage.Retention, log *slog.Logger) (*Reaper, error) {
+// New returns a reaper that is not running yet. missing says which indexes the database lacks.
+func New(upkeep storage.Upkeep, retention storage.Retention, missing func() []schema.Index, log *slog.Logger) (*Reaper, error) {
 	sweeps, err := upkeep.Sweeps(retention)
-	r := &Reaper{sweeps: sweeps, interval: longestInterval, log: log}
+	r := &Reaper{sweeps: sweeps, interval: longestInterval, log: log, missing: missing}
 	for _, age := range []time.Duration{retention.Completed, retention.Dead, retention.Attempts, retention.Events} {
 		if age > 0 { // A short retention should be seen to work.
 			r.interval = min(r.interval, max(age, shortestInterval))
@@ -61,7 +67,29 @@ func (r *Reaper) Run(ctx context.Context) {
 	all.Wait()
 }
 
+// waitingFor returns the name of an index that a sweep needs and the database lacks, or nothing.
+func (r *Reaper) waitingFor(sweep storage.Sweep) string {
+	for _, index := range r.missing() {
+		if slices.Contains(sweep.Indexes, index.Table+" ("+strings.Join(index.Columns, ", ")+")") {
+			return index.Name
+		}
+	}
+	return ""
+}
+
+// Waiting says for each sweep whether it is waiting for an index.
+func (r *Reaper) Waiting() map[string]bool {
+	waiting := map[string]bool{}
+	for _, sweep := range r.sweeps {
+		waiting[sweep.Name] = r.waitingFor(sweep) != ""
+	}
+	return waiting
+}
+
 func (r *Reaper) pass(ctx context.Context, sweep storage.Sweep) {
+	if r.waitingFor(sweep) != "" {
+		return
+	}
 	rows, err := r.catchUp(ctx, sweep)
 	if rows > 0 {
 		r.log.InfoContext(ctx, "reaped", "sweep", sweep.Name, "rows", rows)
@@ -95,6 +123,10 @@ func (r *Reaper) Count(ctx context.Context) ([]Result, error) {
 func (r *Reaper) each(run func(storage.Sweep) (int64, error)) ([]Result, error) {
 	var results []Result
 	for _, sweep := range r.sweeps {
+		if index := r.waitingFor(sweep); index != "" {
+			results = append(results, Result{Sweep: sweep.Name, WaitingFor: index})
+			continue
+		}
 		rows, err := run(sweep)
 		results = append(results, Result{Sweep: sweep.Name, Rows: rows})
 		if err != nil {

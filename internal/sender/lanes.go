@@ -15,9 +15,12 @@ const (
 	widestWindow = 64
 
 	// shareOfFree is the part of the free places, and bytes, that one queue may hold. The more that queues which hang
-	// have taken, the less each may take, so some are always left.
+	// have taken, the less each may take.
 	shareOfFree = 8
 	leastBytes  = units.MiB
+
+	// maxAnswering bounds the memory of which receivers have answered.
+	maxAnswering = 100_000
 
 	// queuesPerClaim keeps a claim short, since a queue that has just got work waits for it to end.
 	queuesPerClaim = 50
@@ -30,6 +33,7 @@ type lane struct {
 	full      bool // notBefore ends early if a request does.
 
 	window, limit int
+	successes     int // Since the last silence.
 	inFlight      int
 	bytes         int64
 }
@@ -38,12 +42,15 @@ type lane struct {
 type lanes struct {
 	byQueue map[int64]*lane
 
+	// answering has the queues whose last request got an answer.
+	answering map[int64]bool
+
 	places, inFlight int
 	maxBytes, bytes  int64
 }
 
 func newLanes(places int, maxBytes int64) lanes {
-	return lanes{byQueue: map[int64]*lane{}, places: places, maxBytes: maxBytes}
+	return lanes{byQueue: map[int64]*lane{}, answering: map[int64]bool{}, places: places, maxBytes: maxBytes}
 }
 
 func (ls *lanes) freeBytes() int64 {
@@ -63,8 +70,8 @@ func (ls *lanes) follow(leads map[int64]bool) {
 	}
 }
 
-// wants returns what to claim now. If that is nothing, it says for how long at most. Queues that are paused, held or
-// full are left out here, and cost no query. A map's order is random, which gives each queue the same chance.
+// wants returns what to claim now. If that is nothing, it says for how long at most. A queue that is known to be
+// throttled or full is left out here, and costs no query. A map's order is random, which gives each queue the same chance.
 func (ls *lanes) wants(now time.Time) (wants []storage.Want, idleFor time.Duration) {
 	idleFor = time.Hour
 	free, batch := ls.places-ls.inFlight, storage.MaxBatch
@@ -77,7 +84,7 @@ func (ls *lanes) wants(now time.Time) (wants []storage.Want, idleFor time.Durati
 		if !l.ready && l.inFlight == 0 {
 			delete(ls.byQueue, id)
 		}
-		room := min(min(l.window, max(free/shareOfFree, 1))-l.inFlight, free, batch)
+		room := min(ls.allowance(id, l, free)-l.inFlight, free, batch)
 		if !l.ready || room <= 0 || l.bytes >= byteShare {
 			continue
 		}
@@ -87,6 +94,19 @@ func (ls *lanes) wants(now time.Time) (wants []storage.Want, idleFor time.Durati
 		}
 	}
 	return wants, idleFor
+}
+
+// allowance is how many places a queue may hold while so many are free. The second half of the places has to be earned,
+// by one success for each, and the last share is kept for receivers that are known to answer.
+func (ls *lanes) allowance(id int64, l *lane, free int) int {
+	window := l.window
+	switch {
+	case free <= ls.places/shareOfFree && !ls.answering[id]:
+		return 0
+	case free <= ls.places/2:
+		window = min(window, 1+l.successes)
+	}
+	return min(window, max(free/shareOfFree, 1))
 }
 
 func (ls *lanes) took(queueID int64, turn storage.Turn, now time.Time) {
@@ -107,11 +127,20 @@ func (ls *lanes) land(f flight) {
 	if l.full {
 		l.notBefore = time.Time{}
 	}
+	if len(ls.answering) >= maxAnswering {
+		clear(ls.answering)
+	}
+	if f.Attempt.Status != 0 {
+		ls.answering[f.Target.QueueID] = true
+	} else if f.Attempt.Outcome != "" {
+		delete(ls.answering, f.Target.QueueID)
+	}
 	switch {
 	case f.Attempt.Outcome == storage.AttemptSucceeded:
+		l.successes++
 		l.window = min(l.window+1, cmp.Or(l.limit, widestWindow))
 	case f.Hold > 0 || f.Attempt.Status == 0:
-		l.window = max(l.window/2, 1)
+		l.window, l.successes = max(l.window/2, 1), 0
 	}
 }
 

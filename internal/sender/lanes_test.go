@@ -26,10 +26,19 @@ func fill(ls *lanes, id int64) (taken int) {
 
 func TestQueuesThatHangOneAfterAnotherLeaveRoom(t *testing.T) {
 	ls := newLanes(2000, units.MiB)
-	for id := range int64(250) {
+	answered := flight{Report: storage.Report{Target: &storage.Target{QueueID: -1}, Attempt: storage.Attempt{Outcome: storage.AttemptFailed, Status: 500}}}
+	for range fill(&ls, -1) {
+		ls.land(answered)
+	}
+	ls.took(-1, storage.Turn{}, time.Now())
+	for id := range int64(850) {
 		require.Positive(t, fill(&ls, id), "queue %d", id)
 	}
-	require.Less(t, ls.inFlight, 2000)
+	for id := range int64(200) {
+		fill(&ls, 1000+id)
+	}
+	require.Equal(t, 1750, ls.inFlight)
+	require.Equal(t, 1, fill(&ls, -1), "the rest is for receivers that have answered")
 }
 
 func TestWindowGrowsWithSuccessAndHalvesWithSilence(t *testing.T) {

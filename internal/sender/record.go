@@ -10,7 +10,7 @@ import (
 )
 
 // lockedRetry is the wait before another try at a delivery that some other transaction holds.
-const lockedRetry = 250 * time.Millisecond
+const lockedRetry = 50 * time.Millisecond
 
 // recordOutcomes never waits for a batch to fill: the requests that finish during one write make up the next.
 func (r *run) recordOutcomes(ctx context.Context) {
@@ -27,7 +27,6 @@ func (r *run) recordOutcomes(ctx context.Context) {
 // record writes outcomes, through an outage if need be, and then frees their places.
 func (r *run) record(ctx context.Context, batch []flight) {
 	reports := slicex.Map(batch, func(f flight) storage.Report { return f.Report })
-	r.logFailures(ctx, reports)
 	results, err := r.upkeep.Record(ctx, reports, r.options.DisableAfter)
 	for backoff := newBackoff(); errors.Is(err, storage.ErrUnavailable) && backoff.Wait(ctx); {
 		r.log.WarnContext(ctx, "the sender cannot record outcomes; trying again", "error", err)
@@ -37,6 +36,7 @@ func (r *run) record(ctx context.Context, batch []flight) {
 		r.log.ErrorContext(ctx, "the sender cannot record outcomes; those will be sent again when their leases expire", "error", err)
 		results = make([]error, len(batch))
 	}
+	var final []storage.Report
 	for i, f := range batch {
 		if errors.Is(results[i], storage.ErrLocked) {
 			time.AfterFunc(lockedRetry, func() { r.finished <- f })
@@ -45,8 +45,10 @@ func (r *run) record(ctx context.Context, batch []flight) {
 		if results[i] != nil && !errors.Is(results[i], storage.ErrAlreadyCompleted) {
 			r.log.WarnContext(ctx, "outcome not recorded", "queue", f.Target.Queue, "reason", results[i])
 		}
+		final = append(final, f.Report)
 		r.recorded <- f
 	}
+	r.logFailures(ctx, final)
 }
 
 // logFailures writes one line for each queue. The attempt log has the rest.

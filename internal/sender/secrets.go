@@ -65,7 +65,7 @@ func (p *poster) secretsOf(ctx context.Context, target *storage.Target) ([]strin
 		}
 		var err error
 		if secrets[i], err = p.resolve(ctx, secret.Ref); err != nil {
-			return nil, fmt.Errorf("the secret %s cannot be read: %w", secret.Ref, err)
+			return nil, fmt.Errorf("the secret %s cannot be read: %w; make it readable, or rotate with an overlap of 0s", secret.Ref, err)
 		}
 	}
 	return secrets, nil

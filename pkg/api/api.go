@@ -24,7 +24,7 @@ import (
 
 // Options are the settings of the whole API.
 type Options struct {
-	// AdminToken is the bearer token for /v1. It is required.
+	// AdminToken is the bearer token for /v1 and /metrics. It is required.
 	AdminToken string
 
 	// Ingest is for /in/{source}. POST /v1/events gets as much memory again.
@@ -54,15 +54,23 @@ type server struct {
 // Tester sends a test event to a subscription, as waybill.Client.TestSubscription does.
 type Tester func(ctx context.Context, subscription string, event storage.TestEvent) (storage.Attempt, error)
 
+// Parts are what the routes lead to. waybill.Client.Handler fills them in.
+type Parts struct {
+	Store   *storage.Store
+	Test    Tester
+	Metrics http.Handler
+	Logger  *slog.Logger
+}
+
 // New returns the handler of every route. Its OpenAPI document is at /openapi.json.
-func New(store *storage.Store, test Tester, options Options, log *slog.Logger) (http.Handler, error) {
+func New(parts Parts, options Options) (http.Handler, error) {
 	if options.AdminToken == "" {
 		return nil, errors.New("the API needs an admin token")
 	}
 	options.ClaimBytes = cmp.Or(options.ClaimBytes, storage.DefaultClaimBytes)
 	mux := http.NewServeMux()
 	s := &server{
-		store: store, test: test, options: options, log: log,
+		store: parts.Store, test: parts.Test, options: options, log: parts.Logger,
 		api: humago.New(mux, humaConfig()), emitBodies: newBodyReader(options.Ingest.memory()),
 	}
 	s.addSourceRoutes()
@@ -78,7 +86,8 @@ func New(store *storage.Store, test Tester, options Options, log *slog.Logger) (
 	s.addConsumeRoutes()
 
 	mux.HandleFunc(emitRoute, s.emit)
-	mux.Handle("POST /in/{source}", NewIngest(store, options.Ingest, log))
+	mux.Handle("POST /in/{source}", NewIngest(s.store, options.Ingest, s.log))
+	mux.Handle("GET /metrics", parts.Metrics)
 	mux.HandleFunc("GET /healthz", healthy)
 	mux.HandleFunc("GET /readyz", s.ready)
 	describePlainRoutes(s.api.OpenAPI())
@@ -89,7 +98,7 @@ func New(store *storage.Store, test Tester, options Options, log *slog.Logger) (
 func (s *server) guard(next http.Handler) http.Handler {
 	want := sha256.Sum256([]byte(s.options.AdminToken)) // Hashes are compared, as they do not give away a length.
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !strings.HasPrefix(r.URL.Path, "/v1/") {
+		if !strings.HasPrefix(r.URL.Path, "/v1/") && r.URL.Path != "/metrics" {
 			next.ServeHTTP(w, r)
 			return
 		}

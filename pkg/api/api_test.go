@@ -119,7 +119,7 @@ func TestBadRequestGetsAProblemThatNamesTheCause(t *testing.T) {
 }
 
 func TestSecretIsNeverShownOrLogged(t *testing.T) {
-	log := &fixture.Log{}
+	log := &dbtest.Log{}
 	api := onSQLite(t, waybill.Options{Logger: log.Logger()}, waybill.APIOptions{})
 	for _, answer := range []fixture.Answer{
 		api.PutGitHub("").Is(http.StatusOK),

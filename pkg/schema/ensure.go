@@ -1,242 +1,212 @@
 package schema
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
-	"log/slog"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/pause"
-	"github.com/waybillhq/waybill/internal/units"
 )
-
-// Options are the settings of [EnsureSchema]. The zero value is ready to use.
-type Options struct {
-	// Name is the PostgreSQL schema for the tables, which is created if it is missing. By default they go where the
-	// connection's search_path puts them. On MySQL and SQLite it must be empty.
-	Name string
-
-	// VerifyOnly makes anything that is missing an error, instead of adding it.
-	VerifyOnly bool
-
-	// Timeout bounds the whole of EnsureSchema, waiting for the lock included. The default is 5 minutes.
-	Timeout time.Duration
-
-	// Logger receives each change and each warning. The default is slog.Default().
-	Logger *slog.Logger
-}
-
-// DefaultTimeout is the default of [Options.Timeout].
-const DefaultTimeout = 5 * time.Minute
 
 const (
 	lockPoll = 100 * time.Millisecond
 
-	// ddlLockWait is short because live queries queue behind a statement that waits for a table lock.
-	ddlLockWait = 2 * time.Second
+	// indexPatience is how long a start waits for the lock when all that is missing is indexes that it can do without.
+	indexPatience = 2 * time.Second
 )
 
-// server is what differs between the dialects.
-type server interface {
-	writer
-	catalog() catalog
-
-	// prepare reads what the writer must know about the database. It runs before each plan.
-	prepare(ctx context.Context, conn *sql.Conn) error
-
-	// tryLock takes the advisory lock if it is free. It never waits in the server, where on PostgreSQL it would
-	// deadlock with the holder's CREATE INDEX CONCURRENTLY.
-	tryLock(ctx context.Context, conn *sql.Conn) (bool, error)
-
-	// unlock also undoes whatever tryLock did to the session.
-	unlock(ctx context.Context, conn *sql.Conn) error
-}
-
-// EnsureSchema compares the database with Waybill's tables and adds whatever table, column or index is missing. Any
-// number of processes may call it at once.
-func EnsureSchema(ctx context.Context, db *sql.DB, options Options) error {
-	if options.Timeout < 0 {
-		return fmt.Errorf("the schema timeout %s is negative", options.Timeout)
+// EnsureSchema adds whatever table, column or unique index the database lacks, and the other indexes of small tables. Any
+// number of processes may call it at once. Its report has what is left, for [BuildIndexes].
+func EnsureSchema(ctx context.Context, db *sql.DB, options Options) (Report, error) {
+	options, err := options.withDefaults()
+	if err != nil {
+		return Report{}, err
 	}
-	timeout := cmp.Or(options.Timeout, DefaultTimeout)
-	bounded, cancel := context.WithTimeout(ctx, timeout)
+	bounded, cancel := context.WithTimeout(ctx, options.Timeout)
 	defer cancel()
-
-	err := ensure(bounded, db, options)
-	if err != nil && bounded.Err() != nil && ctx.Err() == nil {
-		return fmt.Errorf("the schema was not ready within its timeout of %s: %w", units.Duration(timeout), err)
+	r, err := start(bounded, db, options)
+	if err != nil {
+		return Report{}, err
 	}
-	return err
+	c := r.newConvergence()
+	report, err := c.converge(bounded)
+	if err != nil && ctx.Err() == nil && (bounded.Err() != nil || time.Now().After(c.giveUp)) {
+		err = c.timedOut(ctx)
+	}
+	if err != nil {
+		return Report{}, err
+	}
+	for _, d := range report.Drifts {
+		r.log.WarnContext(ctx, "the schema differs from Waybill's", "problem", d.Problem, "remedy", d.Remedy)
+	}
+	r.warnOfMissing(ctx, report)
+	return report, nil
 }
 
-func ensure(ctx context.Context, db *sql.DB, options Options) error {
-	run, err := start(ctx, db, options)
-	if err != nil {
-		return err
-	}
-	defer run.conn.Close()
+// convergence makes the changes that belong to startup.
+type convergence struct {
+	*run
+	began, giveUp time.Time
 
-	p, err := run.plan(ctx)
-	if err != nil {
-		return err
-	}
-	if len(p.changes) > 0 {
-		if options.VerifyOnly {
-			return fmt.Errorf("the database lacks %s; start once in schema mode auto, with a role that may change the schema", p.missing())
-		}
-		if p, err = run.converge(ctx); err != nil {
-			database.Discard(run.conn) // Ending the session is the one sure way to leave no lock and no setting behind.
-			return err
-		}
-	}
-	for _, d := range p.drifts {
-		if d.fatal {
-			return errors.New(d.String())
-		}
-		run.log.WarnContext(ctx, "the schema differs from Waybill's", "problem", d.problem, "remedy", d.remedy)
-	}
-	return nil
+	// byHand is true for an operator's command, which may copy a large table, and leaves all indexes for later.
+	byHand bool
+
+	// phase and pending are what it is doing, for the error at the timeout.
+	phase   string
+	pending Change
+
+	added     []Change
+	postponed map[string]bool
+	backoff   pause.Backoff
 }
 
-// run is one call of EnsureSchema. It does everything on one connection.
-type run struct {
-	conn    *sql.Conn
-	server  server
-	defined []table
-	log     *slog.Logger
+var errTimedOut = errors.New("timed out")
+
+func (r *run) newConvergence() *convergence {
+	return &convergence{
+		run: r, began: time.Now(), giveUp: time.Now().Add(r.Timeout), phase: "inspect", postponed: map[string]bool{},
+		backoff: pause.Backoff{First: ddlLockWait, Longest: 3 * ddlLockWait},
+	}
 }
 
-func start(ctx context.Context, db *sql.DB, options Options) (*run, error) {
-	dialect, err := database.Identify(ctx, db)
-	if err != nil {
-		return nil, err
-	}
-	namespace, err := database.FindNamespace(ctx, db, dialect, options.Name)
-	if err != nil {
-		return nil, err
-	}
-	r := &run{log: cmp.Or(options.Logger, slog.Default())}
-	switch dialect {
-	case database.MySQL:
-		r.server = mysqlServer{}
-	case database.Postgres:
-		r.server = &postgresServer{namespace: namespace}
-	case database.SQLite:
-		r.server = sqliteServer{}
-	}
-	if r.defined, err = definedTables(dialect); err != nil {
-		return nil, err
-	}
-	r.conn, err = db.Conn(ctx)
-	return r, err
-}
-
-func (r *run) plan(ctx context.Context) (plan, error) {
-	if err := r.server.prepare(ctx, r.conn); err != nil {
-		return plan{}, fmt.Errorf("inspect the database: %w", err)
-	}
-	live, err := inspect(ctx, r.conn, r.server.catalog())
-	if err != nil {
-		return plan{}, fmt.Errorf("inspect the database: %w", err)
-	}
-	return makePlan(r.defined, live, r.server), nil
-}
-
-// converge returns a plan with no changes left, whether this process made them or another.
-func (r *run) converge(ctx context.Context) (plan, error) {
-	for first := true; ; first = false {
-		locked, err := r.server.tryLock(ctx, r.conn)
-		if locked {
-			return r.applyAll(ctx)
-		}
-		if err == nil {
-			if first {
-				r.log.InfoContext(ctx, "waiting for another process to change the schema")
-			}
-			pause.For(ctx, lockPoll)
-			var p plan
-			if p, err = r.plan(ctx); err == nil && len(p.changes) == 0 {
-				return p, nil
-			}
-		}
-		if err != nil && !first && ctx.Err() != nil {
-			return plan{}, fmt.Errorf("another process holds the schema lock; let it finish or stop it: %w", ctx.Err())
-		}
+// converge returns a report with none of startup's changes left, whether this process made them or another.
+func (c *convergence) converge(ctx context.Context) (Report, error) {
+	for {
+		report, err := c.plan(ctx)
 		if err != nil {
-			return plan{}, fmt.Errorf("take the schema lock: %w", err)
+			return report, err
+		}
+		if fatal, found := find(report.Drifts, func(d Drift) bool { return d.Fatal }); found {
+			return report, errors.New(fatal.String())
+		}
+		due := c.due(report)
+		switch {
+		case len(due) == 0:
+			if len(c.added) > 0 {
+				c.log.InfoContext(ctx, "schema updated", "added", names(c.added))
+			}
+			return report, nil
+		case c.VerifyOnly:
+			return report, fmt.Errorf("the database lacks %s; run waybill schema apply with a role that may change the schema", names(due))
+		case slices.ContainsFunc(c.added, func(added Change) bool { return added.What == due[0].What }):
+			return report, fmt.Errorf("the database still lacks %s after it was added; check that this role may see it", due[0].What)
+		case time.Now().After(c.giveUp):
+			return report, errTimedOut
+		}
+		if err := c.step(ctx, due[0]); err != nil {
+			return report, err
 		}
 	}
 }
 
-// applyAll runs under the lock, and releases it.
-func (r *run) applyAll(ctx context.Context) (plan, error) {
-	p, err := r.plan(ctx) // The last holder may have done some or all of it.
-	if err != nil {
-		return plan{}, err
-	}
-	for _, c := range p.changes {
-		if err := r.apply(ctx, c); err != nil {
-			return plan{}, fmt.Errorf("add %s: %w", c.what, err)
+// due returns the changes that this call has yet to make.
+func (c *convergence) due(report Report) []Change {
+	return slices.DeleteFunc(slices.Clone(report.Changes), func(change Change) bool {
+		switch {
+		case change.kind == newVersion:
+			return c.VerifyOnly
+		case change.kind == plainIndex:
+			return change.large || change.Building || c.postponed[change.What] || c.VerifyOnly || c.byHand
 		}
-	}
-	added := p
-	if p, err = r.plan(ctx); err != nil {
-		return plan{}, err
-	}
-	if len(p.changes) > 0 {
-		return plan{}, fmt.Errorf("the database still lacks %s after they were added; check that this role may see them", p.missing())
-	}
-	if err := r.server.unlock(ctx, r.conn); err != nil {
-		return plan{}, fmt.Errorf("release the schema lock: %w", err)
-	}
-	if len(added.changes) > 0 {
-		r.log.InfoContext(ctx, "schema updated", "added", added.missing())
-	}
-	return p, nil
+		return change.kind == uniqueIndex && c.byHand
+	})
 }
 
-// apply makes one change. While another transaction holds its table, it lets live queries through and tries again.
-func (r *run) apply(ctx context.Context, c change) error {
-	for blocked := false; ; blocked = true {
-		err := r.execute(ctx, c.ddl)
-		if err != nil && blocked && ctx.Err() != nil {
-			return fmt.Errorf("an open transaction holds the table; end it, then start again: %w", ctx.Err())
+// step makes the next change, or waits a little.
+func (c *convergence) step(ctx context.Context, next Change) (err error) {
+	c.pending = next
+	var locked bool
+	switch {
+	case next.Building:
+	case next.online:
+		c.phase = "apply"
+		if locked, err = c.build(ctx, next.What); isBlocked(err) {
+			locked, err = true, nil
+			c.backoff.Wait(ctx)
 		}
-		switch database.Classify(err) {
-		case database.LockTimeout, database.Contended:
-		case database.Denied:
-			return fmt.Errorf("%w; grant this role the right, or start once with a role that has it", err)
-		default:
-			return err
-		}
-		r.log.WarnContext(ctx, "a schema change is waiting for an open transaction", "change", c.what)
-		pause.For(ctx, ddlLockWait/2)
+	default:
+		locked, err = c.holding(ctx, schemaLock, func(h holder) error { return c.applyNext(ctx, h) })
 	}
-}
-
-func (r *run) execute(ctx context.Context, d ddl) error {
-	exec := r.conn.ExecContext
-	var tx *sql.Tx
-	if d.atomic {
-		var err error
-		if tx, err = r.conn.BeginTx(ctx, nil); err != nil {
-			return err
-		}
-		defer tx.Rollback() //nolint:errcheck // After a commit there is nothing to roll back.
-		exec = tx.ExecContext
+	if locked || err != nil {
+		return err
 	}
-	for _, statement := range d.statements {
-		r.log.DebugContext(ctx, "changing the schema", "statement", statement)
-		if _, err := exec(ctx, statement); err != nil {
-			return fmt.Errorf("%.80s: %w", oneLine(statement), err)
-		}
+	if c.phase != "lock" {
+		c.phase = "lock"
+		c.log.InfoContext(ctx, "waiting for another process to change the schema")
 	}
-	if d.atomic {
-		return tx.Commit()
-	}
+	c.postponed[next.What] = time.Since(c.began) > indexPatience
+	pause.For(ctx, lockPoll)
 	return nil
+}
+
+// applyNext makes the changes that lock no table in use, or else one that does, so that no table is held while another
+// is waited for.
+func (c *convergence) applyNext(ctx context.Context, h holder) error {
+	report, err := c.planOn(ctx, h.conn) // The last holder may have done some or all of it.
+	if err != nil {
+		return err
+	}
+	due := c.due(report)
+	locksNothing := func(change Change) bool { return change.kind == newTable || change.kind == newVersion }
+	n := 0
+	for n < len(due) && !due[n].online && !due[n].Building && (n == 0 || locksNothing(due[n]) && locksNothing(due[0])) {
+		n++
+	}
+	for _, change := range due[:n] {
+		c.phase, c.pending = "apply", change
+		if err := c.apply(ctx, h, change); err != nil {
+			return c.afterFailure(ctx, h, change, err)
+		}
+	}
+	c.added = append(c.added, due[:n]...)
+	c.backoff.Reset()
+	return nil
+}
+
+func (c *convergence) apply(ctx context.Context, h holder, change Change) error {
+	if c.byHand {
+		c.log.InfoContext(ctx, "adding "+change.What)
+	}
+	err := c.execute(ctx, h, change.What, change.Statements)
+	if database.Classify(err) != database.NotInstant || change.rebuild == "" {
+		return err
+	}
+	if change.large && !c.byHand {
+		return fmt.Errorf("%w; the server would have to copy the table, which has %s, so that is left to you: "+
+			"run waybill schema apply, or %s, and then start again", err, change.size(), quoted(change.rebuild))
+	}
+	c.log.WarnContext(ctx, "the server cannot add a column instantly, so it will copy the table; writes go on meanwhile",
+		"table", change.Table, "size", change.size())
+	return c.execute(ctx, h, change.What, []string{change.rebuild})
+}
+
+// afterFailure returns nil if the change is to be tried again, or left for later.
+func (c *convergence) afterFailure(ctx context.Context, h holder, change Change, cause error) error {
+	if ctx.Err() != nil || !isBlocked(cause) && change.Class == Required || c.server.undo(ctx, h.conn) != nil {
+		return cause
+	}
+	if change.Class != Required {
+		c.log.WarnContext(ctx, "starting without an index", "error", cause)
+		c.postponed[change.What] = true
+		return nil
+	}
+	// An index can be built later, and a fleet cannot start later.
+	builder, err := c.server.holder(ctx, h.conn, buildLock)
+	if err == nil && strings.Contains(builder.statement, change.Table) && execAll(ctx, h.conn, c.server.ending(builder.id)) == nil {
+		c.log.WarnContext(ctx, "stopped the build of an index, to make way for a required change; it will be built again", "change", change.What)
+		return nil
+	}
+	c.log.WarnContext(ctx, "a schema change is waiting", "change", change.What, "for", c.obstacle(ctx, h.conn, change.Table))
+	c.backoff.Wait(ctx) // Under the lock, or another replica would hold the live queries up in its turn.
+	return nil
+}
+
+func isBlocked(err error) bool {
+	fault := database.Classify(err)
+	return fault == database.LockTimeout || fault == database.Contended
 }

@@ -1,10 +1,10 @@
 package schema
 
 import (
-	"bytes"
 	"context"
 	"database/sql"
-	"log/slog"
+	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -23,9 +23,9 @@ var servers = []database.Dialect{database.Postgres, database.MySQL}
 
 // ensureLogged runs EnsureSchema, and returns its log, which has a line for every statement that changes anything.
 func ensureLogged(ctx context.Context, db *sql.DB, options Options) (string, error) {
-	var log bytes.Buffer
-	options.Logger = slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug}))
-	err := EnsureSchema(ctx, db, options)
+	log := &dbtest.Log{}
+	options.Logger = log.Logger()
+	_, err := EnsureSchema(ctx, db, options)
 	return log.String(), err
 }
 
@@ -36,39 +36,31 @@ func mustEnsure(t *testing.T, db *dbtest.DB, options Options) string {
 	return log
 }
 
-func begin(t *testing.T, db *dbtest.DB, options Options) *run {
+func liveTables(t *testing.T, db *dbtest.DB) (tables map[string]table) {
 	t.Helper()
-	r, err := start(t.Context(), db.SQL, options)
+	r, err := start(t.Context(), db.SQL, Options{})
 	require.NoError(t, err)
-	t.Cleanup(func() { database.Discard(r.conn) })
-	return r
-}
-
-func liveTables(t *testing.T, db *dbtest.DB) map[string]table {
-	t.Helper()
-	r := begin(t, db, Options{})
-	tables, err := inspect(t.Context(), r.conn, r.server.catalog())
-	require.NoError(t, err)
+	require.NoError(t, r.withConn(t.Context(), func(conn *sql.Conn) (err error) {
+		tables, err = inspect(t.Context(), conn, r.server.catalog())
+		return err
+	}))
 	return tables
 }
 
-func holdLock(t *testing.T, db *dbtest.DB, options Options) *run {
+func holdLock(t *testing.T, db *dbtest.DB, options Options, l lock) *sql.Conn {
 	t.Helper()
-	r := begin(t, db, options)
-	locked, err := r.server.tryLock(t.Context(), r.conn)
+	r, err := start(t.Context(), db.SQL, options)
+	require.NoError(t, err)
+	conn, err := db.SQL.Conn(t.Context())
+	require.NoError(t, err)
+	t.Cleanup(func() { database.Discard(conn) })
+	_, locked, err := r.server.tryLock(t.Context(), conn, l)
 	require.NoError(t, err)
 	require.True(t, locked, "the lock is free")
-	return r
+	return conn
 }
 
-func indexName(db *dbtest.DB, table, columns string) string {
-	return db.Pick("idx_"+columns, "idx_"+table+"_"+columns, "idx_"+table+"_"+columns)
-}
-
-func dropIndex(t *testing.T, db *dbtest.DB, table, columns string) {
-	t.Helper()
-	db.Exec(t, "DROP INDEX "+indexName(db, table, columns)+db.Pick(" ON "+table, "", ""))
-}
+var builtLine = regexp.MustCompile(`msg="built index`)
 
 func TestEightReplicasStartingAtOnceAllSucceed(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
@@ -96,7 +88,7 @@ func TestEightReplicasStartingAtOnceAllSucceed(t *testing.T) {
 func TestSecondRunIssuesNoDDLAndTakesNoLock(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
 		require.Contains(t, mustEnsure(t, db, Options{}), "CREATE TABLE")
-		holdLock(t, db, Options{}) // It also shows that the first run left no lock behind.
+		holdLock(t, db, Options{}, schemaLock) // It also shows that the first run left no lock behind.
 		require.Empty(t, mustEnsure(t, db, Options{Timeout: dbtest.Patience}))
 	})
 }
@@ -108,11 +100,11 @@ func TestMissingTableColumnAndIndexesAreAddedAndRowsKept(t *testing.T) {
 		db.Exec(t, "INSERT INTO waybill_sources (queue_id, provider) VALUES (7, 'github')")
 		db.Exec(t, "DROP TABLE waybill_attempts")
 		db.Exec(t, "ALTER TABLE waybill_api_keys DROP COLUMN revoked_at")
-		dropIndex(t, db, "waybill_deliveries", "state_due_at")
-		dropIndex(t, db, "waybill_events", "public_id")
+		db.DropIndex(t, "waybill_deliveries", "state_due_at")
+		db.DropIndex(t, "waybill_events", "public_id")
 
 		_, err := ensureLogged(t.Context(), db.SQL, Options{VerifyOnly: true})
-		require.ErrorContains(t, err, "lacks table waybill_attempts, index idx_")
+		require.ErrorContains(t, err, "lacks table waybill_attempts, column waybill_api_keys.revoked_at, index idx_")
 		require.NotEqual(t, fresh, liveTables(t, db), "verifying changes nothing")
 
 		mustEnsure(t, db, Options{})
@@ -126,7 +118,7 @@ func TestExtraObjectsAndEquivalentIndexesAreLeftAlone(t *testing.T) {
 		mustEnsure(t, db, Options{})
 		db.Exec(t, "CREATE TABLE waybill_future (id bigint PRIMARY KEY)")
 		db.Exec(t, "ALTER TABLE waybill_queues ADD COLUMN colour bigint")
-		dropIndex(t, db, "waybill_deliveries", "event_id_queue_id")
+		db.DropIndex(t, "waybill_deliveries", "event_id_queue_id")
 		db.Exec(t, "CREATE INDEX operators_own ON waybill_deliveries (event_id, queue_id)")
 		before := liveTables(t, db)
 
@@ -140,8 +132,8 @@ func TestChangedObjectsAreReportedAndNeverAltered(t *testing.T) {
 		mustEnsure(t, db, Options{})
 		db.Exec(t, "ALTER TABLE waybill_sources DROP COLUMN delay")
 		db.Exec(t, "ALTER TABLE waybill_sources ADD COLUMN delay text")
-		dropIndex(t, db, "waybill_deliveries", "state_due_at")
-		db.Exec(t, "CREATE INDEX "+indexName(db, "waybill_deliveries", "state_due_at")+" ON waybill_deliveries (due_at, state)")
+		db.DropIndex(t, "waybill_deliveries", "state_due_at")
+		db.Exec(t, "CREATE INDEX "+db.IndexName("waybill_deliveries", "state_due_at")+" ON waybill_deliveries (due_at, state)")
 		before := liveTables(t, db)
 
 		log := mustEnsure(t, db, Options{})
@@ -154,8 +146,8 @@ func TestChangedObjectsAreReportedAndNeverAltered(t *testing.T) {
 func TestIndexThatIsNoLongerUniqueStopsStartup(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
 		mustEnsure(t, db, Options{})
-		dropIndex(t, db, "waybill_events", "public_id")
-		db.Exec(t, "CREATE INDEX "+indexName(db, "waybill_events", "public_id")+" ON waybill_events (public_id)")
+		db.DropIndex(t, "waybill_events", "public_id")
+		db.Exec(t, "CREATE INDEX "+db.IndexName("waybill_events", "public_id")+" ON waybill_events (public_id)")
 
 		_, err := ensureLogged(t.Context(), db.SQL, Options{})
 		require.ErrorContains(t, err, "is (public_id) and should be UNIQUE (public_id)")
@@ -170,15 +162,16 @@ func TestIndexThatIsNoLongerUniqueStopsStartup(t *testing.T) {
 
 func TestTimeoutNamesTheLockAndTheNextStartConverges(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
-		holder := holdLock(t, db, Options{})
+		holder := holdLock(t, db, Options{}, schemaLock)
 		impatient, err := database.Open(t.Context(), db.URL, 1)
 		require.NoError(t, err)
 		defer impatient.Close()
 
 		_, err = ensureLogged(t.Context(), impatient.SQL, Options{Timeout: 3 * time.Second})
-		require.ErrorContains(t, err, "within its timeout of 3s: another process holds the schema lock")
+		require.ErrorContains(t, err, "timeout of 3s, in the phase lock: to add table waybill_api_keys, `CREATE TABLE")
+		require.Regexp(t, db.Pick(`connection \d+ \(user .* end it with .KILL \d+`, `connection \d+ \(user .* end it with .SELECT pg_terminate`, "another process holds"), err.Error())
 
-		database.Discard(holder.conn) // As if its process had been killed.
+		database.Discard(holder) // As if its process had been killed.
 		mustEnsure(t, db, Options{})
 	})
 }
@@ -191,8 +184,20 @@ func TestChangeBlockedByOpenTransactionFailsClosed(t *testing.T) {
 		_, err := blocker.ExecContext(t.Context(), "DELETE FROM waybill_sources")
 		require.NoError(t, err)
 
-		_, err = ensureLogged(t.Context(), db.SQL, Options{Timeout: 5 * time.Second})
-		require.ErrorContains(t, err, "add column waybill_sources.delay: an open transaction holds the table")
+		var id int
+		require.NoError(t, blocker.QueryRowContext(t.Context(), db.Pick("SELECT CONNECTION_ID()", "SELECT pg_backend_pid()", "")).Scan(&id))
+		result := dbtest.Go(func() error {
+			_, err := ensureLogged(t.Context(), db.SQL, Options{Timeout: 6 * time.Second})
+			return err
+		})
+		waiting := db.Pick("information_schema.processlist WHERE db = DATABASE() AND info LIKE 'ALTER%'",
+			"pg_stat_activity WHERE datname = current_database() AND query LIKE 'ALTER%' AND state = 'active'", "")
+		dbtest.Eventually(t, "the change is waiting", func() bool { return db.Count(t, waiting) == 1 })
+		require.Zero(t, db.Count(t, "waybill_sources"), "a live query gets its turn")
+
+		require.Regexp(t, fmt.Sprintf("in the phase apply: to add column waybill_sources.delay, `ALTER TABLE .* ADD COLUMN delay bigint.*` was waiting for "+
+			`waybill_sources, which is held by connection %d \(user .*, idle in a transaction for .*\); commit that transaction or end it`, id), dbtest.Receive(t, result).Error())
+		require.Zero(t, db.Count(t, waiting))
 
 		require.NoError(t, blocker.Rollback())
 		mustEnsure(t, db, Options{})
@@ -201,13 +206,14 @@ func TestChangeBlockedByOpenTransactionFailsClosed(t *testing.T) {
 
 func TestTwoDatabasesOnOneServerDoNotShareTheLock(t *testing.T) {
 	dbtest.On(t, servers, func(t *testing.T, db *dbtest.DB) {
-		holdLock(t, db, Options{})
+		holdLock(t, db, Options{}, schemaLock)
 		require.NotContains(t, mustEnsure(t, dbtest.New(t, db.Dialect), Options{}), "waiting")
 	})
 }
 
 func TestSchemaNameIsRefusedWhereItCannotWork(t *testing.T) {
 	dbtest.On(t, []database.Dialect{database.MySQL, database.SQLite}, func(t *testing.T, db *dbtest.DB) {
-		require.ErrorContains(t, EnsureSchema(t.Context(), db.SQL, Options{Name: "hooks"}), "PostgreSQL only")
+		_, err := EnsureSchema(t.Context(), db.SQL, Options{Name: "hooks"})
+		require.ErrorContains(t, err, "PostgreSQL only")
 	})
 }

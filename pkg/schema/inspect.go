@@ -13,13 +13,16 @@ type catalog struct {
 	// columns gives table, column, type and NOT NULL, in the order of the columns.
 	columns string
 
-	// indexes gives table, index, column, unique, condition and invalid, in the order of each index's columns.
+	// indexes gives table, index, column, unique, condition, invalid and building, in the order of each index's columns.
 	indexes string
 
 	args []any
 
 	// end, if it is set, ends a transaction that those queries may have begun.
 	end string
+
+	// preamble, if it is set, begins a script for a person to run.
+	preamble string
 }
 
 // inspect reads the live tables by name. It takes no lock, so another process may be creating them meanwhile.
@@ -41,7 +44,7 @@ func inspect(ctx context.Context, conn *sql.Conn, c catalog) (map[string]table, 
 	err = database.EachRow(ctx, conn, c.indexes, c.args, func(rows *sql.Rows) error {
 		var name, col string
 		var idx index
-		if err := rows.Scan(&name, &idx.name, &col, &idx.unique, &idx.where, &idx.invalid); err != nil {
+		if err := rows.Scan(&name, &idx.name, &col, &idx.unique, &idx.where, &idx.invalid, &idx.building); err != nil {
 			return err
 		}
 		t, ok := tables[name]
@@ -57,8 +60,5 @@ func inspect(ctx context.Context, conn *sql.Conn, c catalog) (map[string]table, 
 		tables[name] = t
 		return nil
 	})
-	if err == nil && c.end != "" {
-		_, err = conn.ExecContext(ctx, c.end)
-	}
 	return tables, err
 }

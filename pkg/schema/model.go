@@ -1,6 +1,10 @@
 package schema
 
-import "slices"
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
 
 // table, column and index describe both what the files define and what a database has. Only the former have SQL.
 type table struct {
@@ -8,6 +12,10 @@ type table struct {
 	columns []column
 	indexes []index // Without the primary key.
 	create  string
+
+	// A live table is measured only if it is to change.
+	measured, large bool
+	rows, bytes     int64
 }
 
 type column struct {
@@ -18,12 +26,13 @@ type column struct {
 }
 
 type index struct {
-	name    string
-	columns []string
-	unique  bool
-	where   string // The condition of a partial index, in lower case and without brackets.
-	invalid bool   // Left by a PostgreSQL build that did not finish.
-	sql     string // A CREATE INDEX statement or, on MySQL, the index's line in CREATE TABLE.
+	name     string
+	columns  []string
+	unique   bool
+	where    string // The condition of a partial index, in lower case and without brackets.
+	invalid  bool   // Left by a PostgreSQL build that did not finish.
+	building bool   // Invalid, on a table on which somebody is building an index.
+	sql      string // A CREATE INDEX statement or, on MySQL, the index's line in CREATE TABLE.
 }
 
 // serves reports whether i can do all that wanted does. A whole index can stand in for a partial one.
@@ -44,4 +53,20 @@ func find[T any](items []T, match func(T) bool) (item T, ok bool) {
 		return items[at], true
 	}
 	return item, false
+}
+
+const lockNone = "none"
+
+// plainName is of Waybill's own kind, and so is no keyword.
+var plainName = regexp.MustCompile(`^(waybill|idx)_[a-z0-9_]*$`)
+
+func quoteIfOdd(mark, name string) string {
+	if plainName.MatchString(name) {
+		return name
+	}
+	return quote(mark, name)
+}
+
+func quote(mark, name string) string {
+	return mark + strings.ReplaceAll(name, mark, mark+mark) + mark
 }

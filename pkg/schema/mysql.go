@@ -5,12 +5,16 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+
+	"github.com/waybillhq/waybill/internal/database"
 )
 
 type mysqlServer struct{}
 
 // mysqlLockName hashes the database's name, because lock names are server-wide and at most 64 characters long.
-const mysqlLockName = `CONCAT('waybill:schema:', LEFT(SHA2(DATABASE(), 256), 32))`
+func mysqlLockName(l lock) string {
+	return fmt.Sprintf("CONCAT('waybill:%s:', LEFT(SHA2(DATABASE(), 256), 32))", l)
+}
 
 func (mysqlServer) prepare(ctx context.Context, conn *sql.Conn) error {
 	var name sql.NullString
@@ -31,52 +35,85 @@ func (mysqlServer) catalog() catalog {
 			FROM information_schema.columns
 			WHERE table_schema = DATABASE() AND LEFT(table_name, 8) = 'waybill_'
 			ORDER BY table_name, ordinal_position`,
-		// A prefix or a descending column is made part of the name, so that it does not pass for the plain column.
+		// What keeps an index from serving as a plain one is made part of each column's name.
 		indexes: `
 			SELECT table_name, index_name,
-				CONCAT(COALESCE(column_name, 'expression'), IF(sub_part IS NULL, '', ' prefix'), IF(collation = 'D', ' DESC', '')),
-				non_unique = 0, '', false
+				CONCAT(COALESCE(column_name, 'expression'), IF(sub_part IS NULL, '', ' prefix'), IF(collation = 'D', ' DESC', ''),
+					IF(is_visible = 'NO', ' INVISIBLE', '')),
+				non_unique = 0, '', false, false
 			FROM information_schema.statistics
 			WHERE table_schema = DATABASE() AND LEFT(table_name, 8) = 'waybill_' AND index_name <> 'PRIMARY'
 			ORDER BY table_name, index_name, seq_in_index`,
-		end: "COMMIT", // A borrowed connection may have autocommit off.
+		end:      "COMMIT", // A borrowed connection may have autocommit off.
+		preamble: fmt.Sprintf("SET SESSION lock_wait_timeout = %.0f", ddlLockWait.Seconds()),
 	}
 }
 
-func (mysqlServer) tryLock(ctx context.Context, conn *sql.Conn) (bool, error) {
-	var locked sql.NullBool
-	if err := conn.QueryRowContext(ctx, "SELECT GET_LOCK("+mysqlLockName+", 0)").Scan(&locked); err != nil || !locked.Bool {
-		return false, err
+// estimate gets past the cache of the statistics, which by default is a day old.
+func (mysqlServer) estimate(ctx context.Context, conn *sql.Conn, tableName string) (rows, bytes int64, err error) {
+	if err := execAll(ctx, conn, "SET @waybill_expiry = @@information_schema_stats_expiry, SESSION information_schema_stats_expiry = 0"); err != nil {
+		return 0, 0, err
 	}
-	_, err := conn.ExecContext(ctx, fmt.Sprintf("SET @waybill_wait = @@lock_wait_timeout, SESSION lock_wait_timeout = %.0f", ddlLockWait.Seconds()))
-	return err == nil, err
+	err = conn.QueryRowContext(ctx, `
+		SELECT COALESCE(table_rows, 0), COALESCE(data_length, 0) FROM information_schema.tables
+		WHERE table_schema = DATABASE() AND table_name = ?`, tableName).Scan(&rows, &bytes)
+	return rows, bytes, errors.Join(err, execAll(ctx, conn, "SET SESSION information_schema_stats_expiry = @waybill_expiry, @waybill_expiry = NULL"))
 }
 
-func (mysqlServer) unlock(ctx context.Context, conn *sql.Conn) error {
-	_, err := conn.ExecContext(ctx, "SET SESSION lock_wait_timeout = @waybill_wait, @waybill_wait = NULL")
-	if err == nil {
-		_, err = conn.ExecContext(ctx, "DO RELEASE_LOCK("+mysqlLockName+")")
+// tryLock also limits how long the session may be idle, so that a frozen process does not keep the lock.
+func (mysqlServer) tryLock(ctx context.Context, conn *sql.Conn, l lock) (id int64, locked bool, err error) {
+	err = conn.QueryRowContext(ctx, "SELECT CONNECTION_ID(), COALESCE(GET_LOCK("+mysqlLockName(l)+", 0), 0)").Scan(&id, &locked)
+	if err != nil || !locked {
+		return 0, false, err
 	}
-	return err
+	return id, true, execAll(ctx, conn, fmt.Sprintf(
+		"SET @waybill_wait = @@lock_wait_timeout, @waybill_idle = @@wait_timeout, SESSION lock_wait_timeout = %.0f, SESSION wait_timeout = %.0f",
+		ddlLockWait.Seconds(), database.IdleLimit.Seconds()))
 }
 
-func (mysqlServer) createTable(t table) ddl {
-	return ddl{statements: []string{t.create}}
+func (mysqlServer) undo(ctx context.Context, conn *sql.Conn) error {
+	return execAll(ctx, conn, "ROLLBACK")
 }
 
-// addColumn and addIndex state their algorithm, so that the server refuses the change rather than copy the table.
-func (mysqlServer) addColumn(t table, c column) ddl {
-	return ddl{statements: []string{fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s, ALGORITHM=INSTANT", t.name, c.sql)}}
+func (mysqlServer) unlock(ctx context.Context, conn *sql.Conn, l lock) error {
+	return execAll(ctx, conn, "COMMIT",
+		"SET SESSION lock_wait_timeout = @waybill_wait, SESSION wait_timeout = @waybill_idle, @waybill_wait = NULL, @waybill_idle = NULL",
+		"DO RELEASE_LOCK("+mysqlLockName(l)+")")
 }
 
-func (mysqlServer) addIndex(t table, i index) ddl {
-	return ddl{statements: []string{fmt.Sprintf("ALTER TABLE %s ADD %s, ALGORITHM=INPLACE, LOCK=NONE", t.name, i.sql)}}
+func (mysqlServer) holder(ctx context.Context, conn *sql.Conn, l lock) (session, error) {
+	return firstSession(readSessions(ctx, conn, `
+		SELECT l.id, COALESCE(p.user, ''), CASE p.command WHEN 'Sleep' THEN 'idle' WHEN 'Query' THEN 'busy' ELSE '' END,
+			COALESCE(p.time, 0), COALESCE(p.info, '')
+		FROM (SELECT IS_USED_LOCK(`+mysqlLockName(l)+`) AS id) l
+		LEFT JOIN information_schema.processlist p ON p.id = l.id
+		WHERE l.id IS NOT NULL`))
 }
 
-func (mysqlServer) dropIndex(t table, i index) string {
-	return fmt.Sprintf("ALTER TABLE %s DROP KEY %s, ALGORITHM=INPLACE, LOCK=NONE", t.name, i.name)
+// blockers needs SELECT on performance_schema. A session's time is that of its present state, and not of its transaction.
+func (mysqlServer) blockers(ctx context.Context, conn *sql.Conn, tableName string) ([]session, error) {
+	return readSessions(ctx, conn, `
+		SELECT DISTINCT t.processlist_id, COALESCE(t.processlist_user, ''),
+			IF(t.processlist_command = 'Sleep', 'idle in a transaction', 'busy'), COALESCE(t.processlist_time, 0) AS seconds, ''
+		FROM performance_schema.metadata_locks m
+		JOIN performance_schema.threads t ON t.thread_id = m.owner_thread_id
+		WHERE m.object_type = 'TABLE' AND m.object_schema = DATABASE() AND m.object_name = ? AND m.lock_status = 'GRANTED'
+			AND t.processlist_id NOT IN (CONNECTION_ID(), COALESCE(IS_USED_LOCK(`+mysqlLockName(schemaLock)+`), 0))
+		ORDER BY seconds DESC LIMIT 3`, tableName)
 }
 
-func (mysqlServer) restoreColumn(t table, c column) string {
-	return fmt.Sprintf("run this, which may copy the table: ALTER TABLE %s MODIFY COLUMN %s", t.name, c.sql)
+// progress has figures only if the role may read performance_schema, and the server keeps them.
+func (mysqlServer) progress(ctx context.Context, conn *sql.Conn, id int64) (progress string, err error) {
+	err = conn.QueryRowContext(ctx, `
+		SELECT CONCAT(SUBSTRING_INDEX(s.event_name, '/', -1), ', ', FLOOR(100 * s.work_completed / s.work_estimated), '%')
+		FROM performance_schema.events_stages_current s JOIN performance_schema.threads t USING (thread_id)
+		WHERE t.processlist_id = ? AND s.work_estimated > 0`, id).Scan(&progress)
+	if err != nil {
+		err = conn.QueryRowContext(ctx, "SELECT COALESCE(state, '') FROM information_schema.processlist WHERE id = ?", id).Scan(&progress)
+	}
+	return progress, err
+}
+
+func (mysqlServer) ending(id int64) string {
+	return fmt.Sprint("KILL ", id)
 }

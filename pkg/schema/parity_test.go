@@ -44,7 +44,7 @@ func TestIndexesAreNamedForTheirColumns(t *testing.T) {
 		mustEnsure(t, db, Options{})
 		for name, table := range liveTables(t, db) {
 			for _, i := range table.indexes {
-				require.Equal(t, indexName(db, name, strings.Join(i.columns, "_")), i.name)
+				require.Equal(t, db.IndexName(name, strings.Join(i.columns, "_")), i.name)
 			}
 		}
 	})

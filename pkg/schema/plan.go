@@ -1,118 +1,143 @@
 package schema
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
 
-// plan is the difference between the files and a database.
-type plan struct {
-	// changes add what is missing.
-	changes []change
+// kind is what a change adds. Changes are made in this order.
+type kind int
 
-	// drifts are objects that exist in another form. Putting them right could rewrite a table, so a person decides.
-	drifts []drift
-}
-
-type change struct {
-	what string // Such as "table waybill_events".
-	ddl
-}
-
-// ddl is the statements that make one change.
-type ddl struct {
-	statements []string
-
-	// atomic statements run in one transaction.
-	atomic bool
-}
-
-type drift struct {
-	problem string
-	remedy  string
-
-	// fatal drift breaks a guarantee.
-	fatal bool
-}
-
-func (d drift) String() string {
-	return d.problem + "; to put it right, " + d.remedy
-}
+const (
+	newTable kind = iota
+	newColumn
+	uniqueIndex
+	newVersion
+	plainIndex
+)
 
 // writer words each change in a dialect.
 type writer interface {
-	createTable(t table) ddl
-	addColumn(t table, c column) ddl
-	addIndex(t table, i index) ddl
-	dropIndex(t table, i index) string
+	createTable(t table) DDL
+	addColumn(t table, c column) DDL
+	recordVersions(v versions) DDL
+
+	// addIndex first drops i if it is invalid.
+	addIndex(t table, i index, large bool) DDL
+
+	// These take the names of live objects, which can be anything.
+	dropTable(name string) string
+	dropColumn(tableName, name string) string
+	dropIndex(tableName, name string) string
 
 	// restoreColumn says what a person must do to give a column its defined form.
 	restoreColumn(t table, c column) string
 }
 
-// makePlan is a pure function of its arguments.
-func makePlan(defined []table, live map[string]table, w writer) plan {
-	var p plan
-	for _, want := range defined {
-		have, exists := live[want.name]
-		if !exists {
-			p.changes = append(p.changes, change{"table " + want.name, w.createTable(want)})
-			continue
-		}
-		p.compareColumns(want, have, w)
-		p.compareIndexes(want, have, w)
-	}
-	return p
+// live is what a database has.
+type live struct {
+	versions
+	tables map[string]table
 }
 
-func (p *plan) compareColumns(want, have table, w writer) {
+// planner makes one Report.
+type planner struct {
+	Report
+	writer
+}
+
+// makePlan is a pure function of its arguments.
+func makePlan(wanted *release, have live, w writer) Report {
+	p := &planner{writer: w, Report: Report{
+		BinaryVersion: wanted.version, DatabaseVersion: have.version,
+		Changes: []Change{}, Drifts: []Drift{}, Extras: []Extra{}, MissingIndexes: []Index{},
+	}}
+	for _, want := range wanted.tables {
+		found, exists := have.tables[want.name]
+		if !exists {
+			p.add(newTable, "table "+want.name, want, w.createTable(want))
+			continue
+		}
+		p.compareColumns(want, found)
+		p.compareIndexes(want, found)
+	}
+	for _, name := range slices.Sorted(maps.Keys(have.tables)) {
+		if !slices.ContainsFunc(wanted.tables, func(t table) bool { return t.name == name }) {
+			p.Extras = append(p.Extras, Extra{"table " + name, w.dropTable(name)})
+		}
+	}
+	if have.version < wanted.version || have.oldest < wanted.oldest {
+		p.add(newVersion, fmt.Sprintf("schema version %d", wanted.version), table{name: metaTable}, w.recordVersions(wanted.versions))
+	}
+	slices.SortStableFunc(p.Changes, func(a, b Change) int { return cmp.Compare(a.kind, b.kind) })
+	return p.Report
+}
+
+func (p *planner) add(k kind, what string, on table, ddl DDL) *Change {
+	c := Change{What: what, Class: Required, Table: on.name, Rows: on.rows, Bytes: on.bytes, DDL: ddl, kind: k, large: on.large}
+	if k == plainIndex {
+		if c.Class = SmallIndex; on.large {
+			c.Class = LargeIndex
+		}
+	}
+	p.Changes = append(p.Changes, c)
+	return &p.Changes[len(p.Changes)-1]
+}
+
+func (p *planner) compareColumns(want, have table) {
 	for _, c := range want.columns {
 		what := fmt.Sprintf("column %s.%s", want.name, c.name)
 		found, exists := have.column(c.name)
 		switch {
 		case !exists:
-			p.changes = append(p.changes, change{what, w.addColumn(want, c)})
+			p.add(newColumn, what, have, p.addColumn(want, c))
 		case found.shape() != c.shape():
-			p.drifts = append(p.drifts, drift{
-				problem: fmt.Sprintf("%s is %s and should be %s", what, found.shape(), c.shape()),
-				remedy:  w.restoreColumn(want, c),
-			})
+			p.Drifts = append(p.Drifts, Drift{Problem: fmt.Sprintf("%s is %s and should be %s", what, found.shape(), c.shape()), Remedy: p.restoreColumn(want, c)})
+		}
+	}
+	for _, c := range have.columns {
+		if _, wanted := want.column(c.name); !wanted {
+			p.Extras = append(p.Extras, Extra{fmt.Sprintf("column %s.%s", have.name, c.name), p.dropColumn(have.name, c.name)})
 		}
 	}
 }
 
-func (p *plan) compareIndexes(want, have table, w writer) {
+func (p *planner) compareIndexes(want, have table) {
+	used := map[string]bool{}
 	for _, i := range want.indexes {
-		if slices.ContainsFunc(have.indexes, func(found index) bool { return !found.invalid && found.serves(i) }) {
+		// The one with Waybill's own name is preferred, so that of two alike it is the other that is extra.
+		own, named := have.index(i.name)
+		serving, served := find(append([]index{own}, have.indexes...), func(found index) bool { return !found.invalid && found.serves(i) })
+		if used[serving.name] = true; served {
 			continue
 		}
 		what := fmt.Sprintf("index %s on %s", i.name, want.name)
-		found, exists := have.index(i.name)
-		if !exists || found.serves(i) {
-			i.invalid = exists
-			p.changes = append(p.changes, change{what, w.addIndex(want, i)})
+		k := uniqueIndex
+		if used[i.name] = true; !i.unique {
+			k, p.MissingIndexes = plainIndex, append(p.MissingIndexes, Index{want.name, i.name, i.columns})
+		}
+		if named && !own.serves(i) {
+			p.Drifts = append(p.Drifts, Drift{
+				Problem: fmt.Sprintf("%s is %s and should be %s", what, own.shape(), i.shape()),
+				Remedy:  "run: " + strings.Join(append([]string{p.dropIndex(want.name, i.name)}, p.addIndex(want, i, true).Statements...), "; "),
+				Fatal:   i.unique, // Repeats are recognised by unique indexes.
+			})
 			continue
 		}
-		p.drifts = append(p.drifts, drift{
-			problem: fmt.Sprintf("%s is %s and should be %s", what, found.shape(), i.shape()),
-			remedy:  "run: " + strings.Join(append([]string{w.dropIndex(want, i)}, w.addIndex(want, i).statements...), "; "),
-			fatal:   i.unique, // Repeats are recognised by unique indexes.
-		})
+		i.invalid = named
+		coming, building := find(have.indexes, func(found index) bool { return found.building && found.serves(i) })
+		change := p.add(k, what, have, p.addIndex(want, i, have.large))
+		change.Building, change.concurrently = building, p.addIndex(want, i, true).Statements
+		used[coming.name] = true
 	}
-}
-
-// missing names the first few things that the plan would add.
-func (p *plan) missing() string {
-	const shown = 4
-	var names []string
-	for _, c := range p.changes[:min(len(p.changes), shown)] {
-		names = append(names, c.what)
+	for _, i := range have.indexes {
+		if !used[i.name] {
+			p.Extras = append(p.Extras, Extra{fmt.Sprintf("index %s on %s", i.name, have.name), p.dropIndex(have.name, i.name)})
+		}
 	}
-	if len(p.changes) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(p.changes)-shown)
-	}
-	return strings.Join(names, ", ")
 }
 
 func (c column) shape() string {

@@ -6,7 +6,6 @@ import (
 	"database/sql"
 	"encoding/binary"
 	"fmt"
-	"strings"
 
 	"github.com/waybillhq/waybill/internal/database"
 )
@@ -19,8 +18,6 @@ type postgresServer struct {
 	outsiders string
 }
 
-var limitLockWait = fmt.Sprintf("SET LOCAL lock_timeout = %d", ddlLockWait.Milliseconds())
-
 func (s *postgresServer) prepare(ctx context.Context, conn *sql.Conn) error {
 	return conn.QueryRowContext(ctx, `
 		SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = $1),
@@ -29,7 +26,8 @@ func (s *postgresServer) prepare(ctx context.Context, conn *sql.Conn) error {
 		string(s.namespace)).Scan(&s.namespaceExists, &s.outsiders)
 }
 
-// catalog reads pg_catalog, because information_schema hides the tables that the role has no right on.
+// catalog reads pg_catalog, because information_schema hides the tables that the role has no right on. It finds a
+// build by its lock, because a role is not shown which index another role is building.
 func (s *postgresServer) catalog() catalog {
 	return catalog{
 		args: []any{string(s.namespace)},
@@ -42,10 +40,15 @@ func (s *postgresServer) catalog() catalog {
 			ORDER BY t.relname, a.attnum`,
 		indexes: `
 			SELECT t.relname, i.relname,
-				coalesce(a.attname::text, 'expression') || CASE WHEN x.indoption[k] & 1 = 1 THEN ' DESC' ELSE '' END,
-				x.indisunique, coalesce(pg_get_expr(x.indpred, x.indrelid), ''), NOT x.indisvalid
+				coalesce(a.attname::text, 'expression') || CASE WHEN x.indoption[k] & 1 = 1 THEN ' DESC' ELSE '' END
+					|| coalesce(' USING ' || nullif(m.amname, 'btree'), ''),
+				x.indisunique, coalesce(pg_get_expr(x.indpred, x.indrelid), ''), NOT x.indisvalid,
+				CASE WHEN x.indisvalid THEN false ELSE EXISTS (
+					SELECT FROM pg_stat_progress_create_index p JOIN pg_locks l USING (pid)
+					WHERE p.datname = current_database() AND l.relation = t.oid AND l.granted) END
 			FROM pg_index x
 			JOIN pg_class i ON i.oid = x.indexrelid
+			JOIN pg_am m ON m.oid = i.relam
 			JOIN pg_class t ON t.oid = x.indrelid
 			JOIN pg_namespace n ON n.oid = t.relnamespace
 			CROSS JOIN generate_series(0, x.indnkeyatts - 1) k
@@ -55,66 +58,87 @@ func (s *postgresServer) catalog() catalog {
 	}
 }
 
+func (s *postgresServer) estimate(ctx context.Context, conn *sql.Conn, tableName string) (rows, bytes int64, err error) {
+	err = conn.QueryRowContext(ctx, `
+		SELECT greatest(reltuples::bigint, pg_stat_get_live_tuples(oid)), pg_relation_size(oid) FROM pg_class WHERE oid = to_regclass($1)`,
+		s.qualified(tableName)).Scan(&rows, &bytes)
+	return rows, bytes, err
+}
+
 // lockKey differs for each schema. Advisory locks are already separate for each database.
-func (s *postgresServer) lockKey() int64 {
-	sum := sha256.Sum256([]byte("waybill:schema:" + s.namespace))
+func (s *postgresServer) lockKey(l lock) int64 {
+	sum := sha256.Sum256(fmt.Appendf(nil, "waybill:%s:%s", l, s.namespace))
 	return int64(binary.BigEndian.Uint64(sum[:]) >> 1)
 }
 
-func (s *postgresServer) tryLock(ctx context.Context, conn *sql.Conn) (locked bool, err error) {
-	err = conn.QueryRowContext(ctx, "SELECT pg_try_advisory_lock($1)", s.lockKey()).Scan(&locked)
-	return locked, err
+// tryLock ties the schema lock to a transaction, which works through any pooler and cannot be left behind. A concurrent
+// build cannot be in a transaction, so its lock is the session's. Either way a frozen process soon loses it, and no limit
+// of the role's own cuts the work short.
+func (s *postgresServer) tryLock(ctx context.Context, conn *sql.Conn, l lock) (id int64, locked bool, err error) {
+	function, scope, idleLimit := "pg_try_advisory_lock", "SESSION", "idle_session_timeout"
+	if l == schemaLock {
+		function, scope, idleLimit = "pg_try_advisory_xact_lock", "LOCAL", "idle_in_transaction_session_timeout"
+		err = execAll(ctx, conn, "BEGIN ISOLATION LEVEL READ COMMITTED")
+	}
+	if err == nil {
+		err = conn.QueryRowContext(ctx, "SELECT pg_backend_pid(), "+function+"($1)", s.lockKey(l)).Scan(&id, &locked)
+	}
+	if err == nil && !locked && l == schemaLock {
+		err = execAll(ctx, conn, "ROLLBACK")
+	}
+	if err != nil || !locked {
+		return 0, false, err
+	}
+	err = execAll(ctx, conn, fmt.Sprintf("SET %s %s = %d", scope, idleLimit, database.IdleLimit.Milliseconds()), fmt.Sprintf(
+		"SELECT set_config(name, '0', %t) FROM pg_settings WHERE name IN ('statement_timeout', 'lock_timeout', 'transaction_timeout')", l == schemaLock))
+	if err == nil && l == schemaLock {
+		err = execAll(ctx, conn, "SAVEPOINT locked")
+	}
+	return id, true, err
 }
 
-func (s *postgresServer) unlock(ctx context.Context, conn *sql.Conn) error {
-	_, err := conn.ExecContext(ctx, "SELECT pg_advisory_unlock($1)", s.lockKey())
+func (*postgresServer) undo(ctx context.Context, conn *sql.Conn) error {
+	return execAll(ctx, conn, "ROLLBACK TO locked")
+}
+
+func (s *postgresServer) unlock(ctx context.Context, conn *sql.Conn, l lock) error {
+	if l == schemaLock {
+		return execAll(ctx, conn, "COMMIT")
+	}
+	_, err := conn.ExecContext(ctx, "SELECT pg_advisory_unlock($1)", s.lockKey(l))
+	database.Discard(conn) // Its settings have been changed.
 	return err
 }
 
-// createTable revokes in the transaction that creates, so there is no moment at which an outsider has a right.
-func (s *postgresServer) createTable(t table) ddl {
-	statements := []string{limitLockWait}
-	if !s.namespaceExists {
-		statements = append(statements,
-			"CREATE SCHEMA IF NOT EXISTS "+s.namespace.Quoted(),
-			fmt.Sprintf("REVOKE ALL ON SCHEMA %s FROM %s", s.namespace.Quoted(), s.outsiders))
-	}
-	own := []string{t.create, fmt.Sprintf("REVOKE ALL ON TABLE %s FROM %s", t.name, s.outsiders)}
-	for _, c := range t.columns {
-		if strings.Contains(c.sql, "AS IDENTITY") {
-			own = append(own, fmt.Sprintf("REVOKE ALL ON SEQUENCE %s_%s_seq FROM %s", t.name, c.name, s.outsiders))
-		}
-	}
-	for _, i := range t.indexes {
-		own = append(own, i.sql)
-	}
-	for _, statement := range own {
-		statements = append(statements, s.namespace.Qualify(statement))
-	}
-	return ddl{statements: statements, atomic: true}
+// sessionsWithLock is completed by a condition on the lock l.
+const sessionsWithLock = `
+	SELECT DISTINCT l.pid, coalesce(a.usename, ''), replace(coalesce(a.state, ''), 'in transaction', 'in a transaction'),
+		coalesce(extract(epoch FROM clock_timestamp() - coalesce(a.xact_start, a.state_change))::bigint, 0) AS seconds, coalesce(a.query, '')
+	FROM pg_locks l JOIN pg_stat_activity a USING (pid)
+	WHERE l.granted AND l.database = (SELECT oid FROM pg_database WHERE datname = current_database()) AND `
+
+func (s *postgresServer) holder(ctx context.Context, conn *sql.Conn, l lock) (session, error) {
+	const condition = "l.locktype = 'advisory' AND l.objsubid = 1 AND l.classid::bigint << 32 | l.objid::bigint = $1"
+	return firstSession(readSessions(ctx, conn, sessionsWithLock+condition, s.lockKey(l)))
 }
 
-func (s *postgresServer) addColumn(t table, c column) ddl {
-	add := s.namespace.Qualify(fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s", t.name, c.sql))
-	return ddl{statements: []string{limitLockWait, add}, atomic: true}
+func (s *postgresServer) blockers(ctx context.Context, conn *sql.Conn, tableName string) ([]session, error) {
+	const condition = `l.relation = to_regclass($1) AND l.pid <> pg_backend_pid()
+		AND (a.xact_start > clock_timestamp() - interval '1s') IS NOT TRUE ORDER BY seconds DESC LIMIT 3`
+	return readSessions(ctx, conn, sessionsWithLock+condition, s.qualified(tableName))
 }
 
-func (s *postgresServer) addIndex(_ table, i index) ddl {
-	if i.invalid {
-		return ddl{statements: []string{fmt.Sprintf("REINDEX INDEX CONCURRENTLY %s.%s", s.namespace.Quoted(), i.name)}}
-	}
-	return ddl{statements: []string{s.namespace.Qualify(strings.Replace(i.sql, "INDEX", "INDEX CONCURRENTLY", 1))}}
+func (*postgresServer) progress(ctx context.Context, conn *sql.Conn, id int64) (progress string, err error) {
+	err = conn.QueryRowContext(ctx, `
+		SELECT phase || CASE
+			WHEN current_locker_pid <> 0 THEN ', held up by the transaction of connection ' || current_locker_pid
+			WHEN tuples_total > 0 THEN ', ' || 100 * tuples_done / tuples_total || '%'
+			WHEN blocks_total > 0 THEN ', ' || 100 * blocks_done / blocks_total || '%'
+			ELSE '' END
+		FROM pg_stat_progress_create_index WHERE pid = $1`, id).Scan(&progress)
+	return progress, err
 }
 
-func (s *postgresServer) dropIndex(_ table, i index) string {
-	return fmt.Sprintf("DROP INDEX CONCURRENTLY %s.%s", s.namespace.Quoted(), i.name)
-}
-
-func (s *postgresServer) restoreColumn(t table, c column) string {
-	verb := "DROP"
-	if c.notNull {
-		verb = "SET"
-	}
-	return "run this, which may rewrite the table: " + s.namespace.Qualify(fmt.Sprintf(
-		"ALTER TABLE %[1]s ALTER COLUMN %[2]s TYPE %[3]s, ALTER COLUMN %[2]s %[4]s NOT NULL", t.name, c.name, c.dataType, verb))
+func (*postgresServer) ending(id int64) string {
+	return fmt.Sprintf("SELECT pg_terminate_backend(%d)", id)
 }

@@ -35,18 +35,8 @@ func TestOutsidersGetNoRightUnderSupabaseDefaults(t *testing.T) {
 
 func TestTwoSchemasInOneDatabaseDoNotShareTheLock(t *testing.T) {
 	dbtest.On(t, postgresOnly, func(t *testing.T, db *dbtest.DB) {
-		holdLock(t, db, Options{Name: "one"})
+		holdLock(t, db, Options{Name: "one"}, schemaLock)
 		require.NotContains(t, mustEnsure(t, db, Options{Name: `waybill_Two "$1"; --`}), "waiting")
 		require.Zero(t, db.Count(t, "pg_tables WHERE schemaname = 'public'"))
-	})
-}
-
-func TestInvalidIndexIsRebuilt(t *testing.T) {
-	dbtest.On(t, postgresOnly, func(t *testing.T, db *dbtest.DB) {
-		mustEnsure(t, db, Options{})
-		db.Exec(t, "UPDATE pg_index SET indisvalid = false WHERE indexrelid = 'idx_waybill_deliveries_event_id_queue_id'::regclass")
-
-		require.Contains(t, mustEnsure(t, db, Options{}), "REINDEX")
-		require.Zero(t, db.Count(t, "pg_index WHERE NOT indisvalid"))
 	})
 }

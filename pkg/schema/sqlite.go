@@ -8,7 +8,7 @@ import (
 	"github.com/waybillhq/waybill/internal/database"
 )
 
-// sqliteServer has no advisory lock. Its write transaction is one, and also makes all changes at once.
+// sqliteServer has no advisory lock. Its write transaction serves as both, and it has no sessions to observe.
 type sqliteServer struct{}
 
 func (sqliteServer) prepare(context.Context, *sql.Conn) error {
@@ -24,44 +24,72 @@ func (sqliteServer) catalog() catalog {
 			ORDER BY t.name, c.cid`,
 		indexes: `
 			SELECT s.tbl_name, s.name, coalesce(c.name, 'expression') || iif(c."desc", ' DESC', ''), l."unique",
-				iif(l.partial, substr(s.sql, instr(upper(s.sql), 'WHERE') + 5), ''), false
+				iif(l.partial, substr(s.sql, instr(upper(s.sql), 'WHERE') + 5), ''), false, false
 			FROM sqlite_schema s, pragma_index_list(s.tbl_name) l, pragma_index_xinfo(s.name) c
 			WHERE s.type = 'index' AND s.tbl_name GLOB 'waybill_*' AND l.name = s.name AND l.origin <> 'pk' AND c.key
 			ORDER BY s.tbl_name, s.name, c.seqno`,
 	}
 }
 
-func (sqliteServer) tryLock(ctx context.Context, conn *sql.Conn) (bool, error) {
-	_, err := conn.ExecContext(ctx, "BEGIN IMMEDIATE")
+// estimate goes by the range of the row ids, which is never too low.
+func (sqliteServer) estimate(ctx context.Context, conn *sql.Conn, tableName string) (rows, _ int64, err error) {
+	query := fmt.Sprintf("SELECT coalesce((SELECT max(rowid) FROM %[1]s) - (SELECT min(rowid) FROM %[1]s) + 1, 0)", tableName)
+	err = conn.QueryRowContext(ctx, query).Scan(&rows)
+	return rows, 0, err
+}
+
+func (sqliteServer) tryLock(ctx context.Context, conn *sql.Conn, _ lock) (int64, bool, error) {
+	err := execAll(ctx, conn, "BEGIN IMMEDIATE")
 	if database.Classify(err) == database.Contended {
-		return false, nil
+		return 0, false, nil
 	}
-	return err == nil, err
+	return 0, err == nil, err
 }
 
-func (sqliteServer) unlock(ctx context.Context, conn *sql.Conn) error {
-	_, err := conn.ExecContext(ctx, "COMMIT")
-	return err
+func (sqliteServer) unlock(ctx context.Context, conn *sql.Conn, _ lock) error {
+	return execAll(ctx, conn, "COMMIT")
 }
 
-func (sqliteServer) createTable(t table) ddl {
+func (sqliteServer) undo(context.Context, *sql.Conn) error                          { return nil }
+func (sqliteServer) holder(context.Context, *sql.Conn, lock) (session, error)       { return session{}, nil }
+func (sqliteServer) blockers(context.Context, *sql.Conn, string) ([]session, error) { return nil, nil }
+func (sqliteServer) progress(context.Context, *sql.Conn, int64) (string, error)     { return "", nil }
+func (sqliteServer) ending(int64) string                                            { return "" }
+
+func sqliteDDL(statements ...string) DDL {
+	return DDL{Statements: statements, Lock: "all writes, while it runs"}
+}
+
+func (sqliteServer) createTable(t table) DDL {
 	statements := []string{t.create}
 	for _, i := range t.indexes {
 		statements = append(statements, i.sql)
 	}
-	return ddl{statements: statements}
+	return sqliteDDL(statements...)
 }
 
-func (sqliteServer) addColumn(t table, c column) ddl {
-	return ddl{statements: []string{fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s", t.name, c.sql)}}
+func (sqliteServer) addColumn(t table, c column) DDL {
+	return sqliteDDL(fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s", t.name, c.sql))
 }
 
-func (sqliteServer) addIndex(_ table, i index) ddl {
-	return ddl{statements: []string{i.sql}}
+func (sqliteServer) addIndex(_ table, i index, _ bool) DDL {
+	return sqliteDDL(i.sql)
 }
 
-func (sqliteServer) dropIndex(_ table, i index) string {
-	return "DROP INDEX " + i.name
+func (sqliteServer) recordVersions(v versions) DDL {
+	return sqliteDDL(v.insert() + " ON CONFLICT (name) DO UPDATE SET value = max(value, excluded.value)")
+}
+
+func (sqliteServer) dropTable(name string) string {
+	return "DROP TABLE " + quoteIfOdd(`"`, name)
+}
+
+func (sqliteServer) dropColumn(tableName, name string) string {
+	return fmt.Sprintf("ALTER TABLE %s DROP COLUMN %s", tableName, quote(`"`, name))
+}
+
+func (sqliteServer) dropIndex(_, name string) string {
+	return "DROP INDEX " + quoteIfOdd(`"`, name)
 }
 
 func (sqliteServer) restoreColumn(t table, c column) string {

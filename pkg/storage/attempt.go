@@ -91,6 +91,9 @@ func (t *tx) logAttempts(rows []driver.Delivery, queues map[int64]driver.Queue, 
 func (t *tx) trimAttempts(queueID, keep int64) error {
 	ids, err := t.ExcessAttempts(t.ctx, queueID, int32(min(keep, maxQueueCount))) //nolint:gosec // Bounded on this line.
 	if err == nil && len(ids) > 0 {
+		ids, err = t.TryLockAttempts(t.ctx, ids) // Another process may be trimming the same ones.
+	}
+	if err == nil && len(ids) > 0 {
 		_, err = t.DeleteAttempts(t.ctx, ids)
 	}
 	return err

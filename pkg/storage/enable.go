@@ -19,7 +19,7 @@ type Missed struct {
 	More bool
 }
 
-// disable needs the lock of lockRoutes, and the head that it returned.
+// disable takes the last position that the relay is known to have dealt with.
 func (t *tx) disable(r *subscriptionRows, head int64) {
 	r.Enabled, r.DisabledAt, r.DisabledPosition = false, new(t.now), &head
 }

@@ -93,6 +93,10 @@ func (t *tx) fail(rows []driver.Delivery, endingOf func(driver.Delivery) ending)
 		}
 		moves[next] = append(moves[next], row)
 	}
+	dead, superseded := t.enter(Dead), t.enter(Superseded)
+	if moves[dead], moves[superseded], err = t.spareOutdated(moves[dead], queues); err != nil {
+		return err
+	}
 	for m, rows := range moves {
 		if err := t.move(m, rows); err != nil {
 			return err
@@ -101,7 +105,7 @@ func (t *tx) fail(rows []driver.Delivery, endingOf func(driver.Delivery) ending)
 	if err := t.logAttempts(rows, queues, func(row driver.Delivery) Attempt { return endingOf(row).Attempt }); err != nil {
 		return err
 	}
-	return t.notifyDead(moves[t.enter(Dead)], queues, func(row driver.Delivery) string { return endingOf(row).Error })
+	return t.notifyDead(moves[dead], queues, func(row driver.Delivery) string { return endingOf(row).Error })
 }
 
 func (t *tx) afterFailure(row driver.Delivery, queueRow driver.Queue, end ending, jitter func(time.Duration) time.Duration) (move, error) {

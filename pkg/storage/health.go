@@ -1,7 +1,9 @@
 package storage
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/units"
@@ -31,7 +33,8 @@ func (v *verdict) add(report Report) {
 }
 
 // judge holds queues, and keeps track of the subscriptions that fail. Most batches change nothing, and lock nothing.
-func (t *tx) judge(queues map[int64]driver.Queue, reports []Report, disableAfter time.Duration) error {
+// It returns the ids of the queues that it had to change and found locked: to wait for one would hold up all the others.
+func (t *tx) judge(queues map[int64]driver.Queue, reports []Report, disableAfter time.Duration) (skipped []int64, _ error) {
 	verdicts := map[int64]*verdict{}
 	var ids []int64
 	for _, report := range reports {
@@ -51,9 +54,9 @@ func (t *tx) judge(queues map[int64]driver.Queue, reports []Report, disableAfter
 		}
 	}
 	if err != nil || len(changing) == 0 {
-		return err
+		return nil, err
 	}
-	locked, err := t.LockQueues(t.ctx, changing)
+	locked, err := t.TryLockQueues(t.ctx, changing)
 	if err == nil {
 		subscriptions, err = t.subscriptionsOf(changing)
 	}
@@ -62,7 +65,7 @@ func (t *tx) judge(queues map[int64]driver.Queue, reports []Report, disableAfter
 			err = t.enforce(*v, subscriptionRows{queue, subscriptions[queue.ID]}, disableAfter)
 		}
 	}
-	return err
+	return slices.DeleteFunc(changing, func(id int64) bool { return slices.Contains(idsOfQueues(locked), id) }), err
 }
 
 // ruling is what a verdict comes to.
@@ -112,8 +115,9 @@ func (t *tx) enforce(v verdict, r subscriptionRows, disableAfter time.Duration) 
 		return nil
 	}
 	if rule.disable != "" {
-		head, err := t.lockRoutes()
-		if err != nil {
+		// The sender must not wait for the relay. If a pass is under way, the subscription gets its events after all.
+		head, err := t.counter(logHead)
+		if err := cmp.Or(err, t.outdateRoutes()); err != nil {
 			return err
 		}
 		if r.Enabled {

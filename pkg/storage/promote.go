@@ -17,8 +17,19 @@ func (u Upkeep) AwaitDue(ctx context.Context) bool {
 func (u Upkeep) Promote(ctx context.Context) error {
 	var total int
 	err := u.store.write(ctx, func(t *tx) error {
+		pulse, err := only(t.TakePulse(t.ctx))
+		if err != nil {
+			return err
+		}
+		steps := []func() (int, error){t.promote}
+		if pulse.NextReview != 0 {
+			steps = append(steps, t.reviewMarked)
+		}
+		if pulse.NextAgeCheck != 0 {
+			steps = append(steps, t.checkAges)
+		}
 		total = 0
-		for _, step := range []func() (int, error){t.promote, t.reviewMarked, t.checkAges} {
+		for _, step := range steps {
 			n, err := step()
 			if total += n; err != nil {
 				return err

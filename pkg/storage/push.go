@@ -54,7 +54,8 @@ type Turn struct {
 }
 
 const (
-	// recheck is the longest that the sender leaves a queue alone, since another process may change its options.
+	// recheck is the longest that the sender waits for a queue. It forgets one with a longer wait, and the Watcher's tour
+	// brings it back in time, or as soon as another process has changed its options.
 	recheck = 2 * time.Second
 
 	// smallClaim lets ordinary events through while large ones to receivers that hang fill the sender's memory.
@@ -106,11 +107,14 @@ func (c *pushClaim) lease(t *tx) error {
 		case !isPushed(queue):
 			c.turns[i] = Turn{Wait: recheck}
 		case valueOf(queue.HeldUntil) > t.now:
-			c.turns[i] = Turn{More: true, Wait: min(durationOf(*queue.HeldUntil-t.now), recheck)}
+			c.turns[i] = Turn{More: true, Wait: durationOf(*queue.HeldUntil - t.now)}
 		default:
 			if c.turns[i], err = t.takeTurn(queue, want, &bytes); err != nil {
 				return err
 			}
+		}
+		if c.turns[i].Wait > recheck {
+			c.turns[i].More, c.turns[i].Wait = false, recheck
 		}
 		if leased := c.turns[i].leased; len(leased) > 0 {
 			c.leased = append(c.leased, leased...)
@@ -170,7 +174,6 @@ func (t *tx) takeTurn(queue driver.Queue, want Want, bytes *int64) (Turn, error)
 	if turn.Wait, err = t.spend(queue, len(turn.leased)); turn.Full {
 		turn.Wait = max(turn.Wait, pollInterval)
 	}
-	turn.Wait = min(turn.Wait, recheck)
 	return turn, err
 }
 

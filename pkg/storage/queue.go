@@ -28,7 +28,8 @@ type Queue struct {
 	MaxAge            time.Duration
 	MaxLoggedAttempts int
 
-	// HeldReason says why the sender is holding back, if it is. It tries again at HeldUntil, or after ResumeQueue.
+	// HeldReason says why the sender has held back since its last request, if it has. The hold ends at HeldUntil, or
+	// with ResumeQueue.
 	HeldReason string
 	HeldUntil  time.Time
 

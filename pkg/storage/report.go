@@ -2,6 +2,7 @@ package storage
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/slicex"
@@ -31,7 +32,8 @@ type Report struct {
 func (u Upkeep) Record(ctx context.Context, reports []Report, disableAfter time.Duration) ([]error, error) {
 	byLease := slicex.ByKey(reports, func(r Report) Lease { return r.Lease })
 	reportOf := func(row driver.Delivery) Report { return byLease[leaseOf(row.ID, row.LeaseToken)] }
-	return u.store.settleMany(ctx, slicex.Map(reports, func(r Report) Lease { return r.Lease }), func(t *tx, held []driver.Delivery) error {
+	putOff := map[Lease]bool{}
+	results, err := u.store.settleMany(ctx, slicex.Map(reports, func(r Report) Lease { return r.Lease }), func(t *tx, held []driver.Delivery) error {
 		if len(held) == 0 {
 			return nil
 		}
@@ -39,12 +41,21 @@ func (u Upkeep) Record(ctx context.Context, reports []Report, disableAfter time.
 		if err != nil {
 			return err
 		}
-		// This comes first because it can wait for the relay, which can wait for a subject that a move would lock.
-		if err := t.judge(queues, slicex.Map(held, reportOf), disableAfter); err != nil {
+		skipped, err := t.judge(queues, slicex.Map(held, reportOf), disableAfter)
+		if err != nil {
 			return err
 		}
-		return t.record(held, queues, reportOf)
+		return t.record(slices.DeleteFunc(held, func(row driver.Delivery) bool {
+			putOff[reportOf(row).Lease] = slices.Contains(skipped, row.QueueID)
+			return putOff[reportOf(row).Lease]
+		}), queues, reportOf)
 	})
+	for i, result := range results {
+		if result == nil && putOff[reports[i].Lease] {
+			results[i] = errorf(ErrLocked, "the queue %s is locked by another transaction; try again", reports[i].Target.Queue)
+		}
+	}
+	return results, err
 }
 
 func (t *tx) record(held []driver.Delivery, queues map[int64]driver.Queue, reportOf func(driver.Delivery) Report) error {

@@ -55,18 +55,27 @@ func (u Upkeep) Sweeps(r Retention) ([]Sweep, error) {
 		return t.CountUnneededEvents(t.ctx, &lowWater, t.after(-dead.age), t.after(-finished.age))
 	}
 
+	byAge := []string{"waybill_deliveries (state, due_at)", "waybill_attempts (delivery_id)"}
+	byEvent := []string{"waybill_deliveries (event_id, queue_id)"}
 	sweeps := []Sweep{
-		{Name: "secrets", batch: (*tx).sweepSecrets, count: func(t *tx) (int64, error) { return t.CountExpiredSecrets(t.ctx, &t.now) }},
-		{Name: "deleted_queues", batch: (*tx).sweepTombstone, count: (*tx).countStranded},
 		{
-			Name:  "attempts",
+			Name: "secrets", Indexes: []string{"waybill_subscriptions (previous_secret_expires_at)"},
+			batch: (*tx).sweepSecrets,
+			count: func(t *tx) (int64, error) { return t.CountExpiredSecrets(t.ctx, &t.now) },
+		},
+		{
+			Name: "deleted_queues", Indexes: []string{"waybill_queues (sweep_at)", "waybill_deliveries (state, queue_id, created_at, id)"},
+			batch: (*tx).sweepTombstone, count: (*tx).countStranded,
+		},
+		{
+			Name: "attempts", Indexes: []string{"waybill_attempts (created_at)"},
 			batch: func(t *tx) (Swept, error) { return t.sweepAttempts(attempts) },
 			count: func(t *tx) (int64, error) { return t.CountOldAttempts(t.ctx, t.after(-attempts)) },
 		},
-		{Name: "deliveries", batch: finished.sweep, count: finished.count},
-		{Name: "dead_letters", batch: dead.sweep, count: dead.count},
+		{Name: "deliveries", Indexes: byAge, batch: finished.sweep, count: finished.count},
+		{Name: "dead_letters", Indexes: byAge, batch: dead.sweep, count: dead.count},
 		{
-			Name:  "events",
+			Name: "events", Indexes: byEvent,
 			batch: (*tx).sweepEvents,
 			count: func(t *tx) (int64, error) {
 				lowWater, err := t.counter(lowWaterMark)
@@ -76,7 +85,7 @@ func (u Upkeep) Sweeps(r Retention) ([]Sweep, error) {
 				return unneeded(t, lowWater)
 			},
 		},
-		{Name: "history", batch: log.sweep, count: func(t *tx) (int64, error) { return log.count(t, unneeded) }},
+		{Name: "history", Indexes: byEvent, batch: log.sweep, count: func(t *tx) (int64, error) { return log.count(t, unneeded) }},
 	}
 	for i := range sweeps {
 		sweeps[i].store, sweeps[i].holder = u.store, newToken()

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/waybillhq/waybill/internal/dbtest"
 	"github.com/waybillhq/waybill/internal/fixture"
 	"github.com/waybillhq/waybill/internal/units"
+	"github.com/waybillhq/waybill/pkg/schema"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
@@ -154,4 +156,18 @@ func TestEventsAreRemovedInBatchesBoundedInBytes(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, storage.Swept{Rows: 2, More: true}, swept)
 	})
+}
+
+func TestIndexesThatSweepsWaitForExist(t *testing.T) {
+	t.Parallel()
+	var printed strings.Builder
+	require.NoError(t, schema.Print(&printed, "postgres", ""))
+	sweeps, err := storage.UpkeepOf(nil).Sweeps(storage.Retention{})
+	require.NoError(t, err)
+	for _, sweep := range sweeps {
+		require.NotEmpty(t, sweep.Indexes, sweep.Name)
+		for _, index := range sweep.Indexes {
+			require.Contains(t, printed.String(), " ON "+index)
+		}
+	}
 }

@@ -38,12 +38,16 @@ type routes struct {
 // lockRoutes waits for the relay, so that a change falls between two positions, and returns the first of them.
 func (t *tx) lockRoutes() (head int64, err error) {
 	if head, err = t.lockCounter(logHead); err == nil {
-		_, err = t.lockCounter(routesVersion)
-	}
-	if err == nil {
-		err = t.SetCounter(t.ctx, newToken(), routesVersion)
+		err = t.outdateRoutes()
 	}
 	return head, err
+}
+
+func (t *tx) outdateRoutes() error {
+	if _, err := t.lockCounter(routesVersion); err != nil {
+		return err
+	}
+	return t.SetCounter(t.ctx, newToken(), routesVersion)
 }
 
 // load reads the routes that the events need and that it lacks. It needs the lock on the log's head.

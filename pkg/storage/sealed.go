@@ -9,20 +9,20 @@ import (
 
 // owner is what a ciphertext is bound to, so that it does not open in another row or column.
 type owner struct {
-	id    string // It is part of the stored format.
-	label string
+	id            string // It is part of the stored format.
+	label, remedy string
 }
 
 func sourceOwner(name string) owner {
-	return owner{"source:" + name, "the secret of source " + name}
+	return owner{"source:" + name, "the secret of source " + name, "put the secret again"}
 }
 
 func subscriptionOwner(id string) owner {
-	return owner{"subscription:" + id, "the secret of subscription " + id}
+	return owner{"subscription:" + id, "a secret of subscription " + id, "rotate it with an overlap of 0s"}
 }
 
 func headersOwner(id string) owner {
-	return owner{"headers:" + id, "the headers of subscription " + id}
+	return owner{"headers:" + id, "the headers of subscription " + id, "set them again"}
 }
 
 func (s *Store) seal(o owner, text string) ([]byte, error) {
@@ -38,7 +38,7 @@ func (s *Store) open(o owner, sealed []byte) (string, error) {
 	}
 	text, err := s.keys.Open(o.id, sealed)
 	if err != nil {
-		return "", fmt.Errorf("%s cannot be read: %w; restore the secret key, or put the secret again", o.label, err)
+		return "", fmt.Errorf("%s cannot be read: %w; restore the secret key, or %s", o.label, err, o.remedy)
 	}
 	return text, nil
 }

@@ -26,8 +26,8 @@ type SourceOptions struct {
 	// Delay holds each webhook back for this long before it can be claimed.
 	Delay time.Duration
 
-	// SubjectPaths are up to 10 places in a webhook's JSON body, such as "repository.id". The values that the body
-	// has there, joined by slashes, are the event's subject.
+	// SubjectPaths are up to 10 places in a webhook's JSON body, such as "repository.id". If the body has a value at
+	// each, they are joined by slashes to make the event's subject. "a|b" is the first of two that has one.
 	SubjectPaths []string
 
 	// TypeSuffixPath is another, such as "action". Its value is appended to the event's type, after a dot.
@@ -116,6 +116,8 @@ func (o SourceOptions) check() error {
 		return errorf(ErrInvalid, "the provider %.40q is not one that this version supports: %s", o.Provider, choices)
 	case o.Provider == "" && (o.Secret != "" && o.URL == "" || o.Delay != 0 || len(o.SubjectPaths) > 0 || o.TypeSuffixPath != ""):
 		return errorf(ErrInvalid, "a secret, delay or path needs a provider: %s", choices)
+	case o.MaxAge > 0 && o.Delay >= o.MaxAge:
+		return errorf(ErrInvalid, "the delay must be shorter than the maximum age, or every webhook would become a dead letter")
 	}
 	return cmp.Or(check.Text("secret", o.Secret, maxSecret), checkDelay("delay", o.Delay), o.paths().Check(), o.QueueOptions.check())
 }

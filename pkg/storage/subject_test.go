@@ -143,6 +143,28 @@ func TestLatestSupersedesWhatIsWaitingAndOfTheSameType(t *testing.T) {
 	})
 }
 
+func TestLatestIsNotFooledByALastFailureOrALongLine(t *testing.T) {
+	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
+		f.InMode(storage.Latest)
+		line(t, f, "a x 1")
+		outdated := takes(t, f, "a x 1")[0]
+		line(t, f, "a x 2")
+		require.NoError(t, f.Fail(t.Context(), storage.Failure{Lease: outdated, Permanent: true}))
+		require.Equal(t, storage.Superseded, f.Get(outdated.DeliveryID).State, "a replay of it would undo the newer one")
+
+		// Events of types of their own make a line that is longer than one read.
+		for batch := range 3 {
+			texts := make([]string, 700)
+			for i := range texts {
+				texts[i] = fmt.Sprintf("a t%d.%d 1", batch, i)
+			}
+			line(t, f, texts...)
+		}
+		line(t, f, "a y 1", "a y 2", "b y 1", "b y 2", "c y 1", "c y 2", "d y 1", "d y 2", "e y 1", "e y 2")
+		require.Len(t, f.List(storage.Superseded), 6)
+	})
+}
+
 func TestHeadFinishesWhileItsSuccessorIsBeingAdded(t *testing.T) {
 	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
 		f.InMode(storage.Ordered)

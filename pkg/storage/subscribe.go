@@ -144,6 +144,9 @@ func (t *tx) subscribeAgain(o SubscriptionOptions, row driver.Subscription) (Sub
 	}
 	asked, err := r.describe()
 	asked.Queue.HeldUntil, asked.Queue.HeldReason = existing.Queue.HeldUntil, existing.Queue.HeldReason
+	if slices.Equal(patterns(asked.EventTypes).orAll(), patterns(existing.EventTypes).orAll()) {
+		asked.EventTypes = existing.EventTypes
+	}
 	same := reflect.DeepEqual(asked, existing) && maps.Equal(headers, o.Headers) && t.hasSecret(r, o.Secret, o.SecretRef)
 	if err == nil && !same {
 		err = errorf(ErrConflict, "the name %q is taken by subscription %s, whose options differ; change that one instead", o.Name, existing.ID)

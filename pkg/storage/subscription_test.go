@@ -106,7 +106,9 @@ func TestCreationCanBeRepeatedByName(t *testing.T) {
 			return err
 		})
 		require.NoError(t, behind(t, f, finish, func() (err error) {
-			second, created, err = f.CreateSubscription(t.Context(), options)
+			again := options
+			again.EventTypes = []string{"*"}
+			second, created, err = f.CreateSubscription(t.Context(), again)
 			return err
 		}))
 		require.False(t, created)

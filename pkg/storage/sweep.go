@@ -20,6 +20,9 @@ type Sweep struct {
 	// Name is also the name of the election.
 	Name string
 
+	// Indexes are those without which a batch would read a whole table, each as "table (column, column)".
+	Indexes []string
+
 	store  *Store
 	holder int64
 	batch  func(*tx) (Swept, error)

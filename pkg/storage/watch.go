@@ -2,7 +2,6 @@ package storage
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -73,11 +72,11 @@ const (
 	// lateCommit is how long after it read the clock a transaction may commit, and its deliveries still be seen as recent.
 	lateCommit = time.Second
 
-	// A tour of the queues that have anything pending finds what is not recent. It goes in stages, each of a bounded
-	// number of steps, and a step skips the rest of one queue however long that is.
-	stageInterval = 2 * time.Second
-	stageSteps    = 100
-	stepRows      = 100
+	// A tour of all the queues finds the work that is not recent, as after a pause. Each stage of it is one query.
+	stageInterval = time.Second
+	stageQueues   = 2000
+
+	slowestLook = 2 * time.Second
 )
 
 // Watcher is the only background job that polls. While there is nothing to do it runs one query at a time for the relay,
@@ -101,6 +100,7 @@ func (u Upkeep) Watcher(sending bool) *Watcher {
 func (w *Watcher) Look(ctx context.Context) error {
 	var pulse driver.Pulse
 	var leads []int64
+	began := time.Now()
 	err := w.store.read(ctx, func(t *tx) (err error) {
 		if pulse, err = only(t.TakePulse(t.ctx)); err == nil && w.sending && pulse.LastPending != 0 {
 			leads, err = w.findLeads(t, pulse)
@@ -120,7 +120,7 @@ func (w *Watcher) Look(ctx context.Context) error {
 	if pulse.NextReview != 0 || isDue(pulse.NextDue) || isDue(pulse.NextExpiry) || isDue(pulse.NextAgeCheck) {
 		b.promoter.ring()
 	}
-	pause.For(ctx, pollInterval)
+	pause.For(ctx, max(pollInterval, min(2*time.Since(began), slowestLook))) // A look is slow while an index is missing.
 	return nil
 }
 
@@ -134,16 +134,18 @@ func (w *Watcher) findLeads(t *tx, pulse driver.Pulse) (leads []int64, err error
 		return leads, nil
 	}
 	w.nextStage = time.Now().Add(stageInterval)
-	for range stageSteps {
-		ids, err := t.NextPending(t.ctx, w.tourAfter, stepRows)
-		if leads = append(leads, ids...); err != nil {
-			return nil, err
-		}
-		if len(ids) < stepRows {
-			w.tourAfter, w.toured = 0, true
-			break
-		}
-		w.tourAfter = ids[len(ids)-1]
+	stops, err := t.TourQueues(t.ctx, w.tourAfter, stageQueues)
+	if err != nil {
+		return nil, err
 	}
-	return slices.Compact(leads), nil
+	for _, stop := range stops {
+		if stop.FirstPending != 0 && max(valueOf(stop.HeldUntil), valueOf(stop.NextClaimAt)) <= pulse.TakenAt+recheck.Microseconds() {
+			leads = append(leads, stop.ID)
+		}
+		w.tourAfter = stop.ID
+	}
+	if len(stops) < stageQueues {
+		w.tourAfter, w.toured = 0, true
+	}
+	return leads, nil
 }

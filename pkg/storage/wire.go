@@ -83,15 +83,15 @@ func (w wire) check(headers map[string]string) error {
 	case len(*s.Prefix) > 40 || !endpoint.IsHeaderValue(*s.Prefix):
 		return errorf(ErrInvalid, "the signature's prefix must be at most 40 printable ASCII characters")
 	}
-	var taken []string
+	taken := []string{"webhook-id"}
 	for _, name := range []string{s.Header, s.NextHeader(), s.IDHeader, s.TypeHeader} {
-		if name == "" {
+		if name == "" || name == s.IDHeader && name != s.Header && strings.EqualFold(name, signing.IDHeader) {
 			continue
 		}
 		if err := endpoint.CheckHeaderName(name); err != nil {
 			return err
 		}
-		if slices.Contains(taken, strings.ToLower(name)) {
+		if lower := strings.ToLower(name); slices.Contains(taken, lower) || strings.HasPrefix(lower, "waybill-") {
 			return errorf(ErrInvalid, "the header %s would be set twice", name)
 		}
 		taken = append(taken, strings.ToLower(name))

@@ -95,8 +95,12 @@ type attemptQueries interface {
 	ExcessAttempts(ctx context.Context, queueID int64, offset int32) ([]int64, error)
 	AttemptsOfDeliveries(ctx context.Context, deliveryIDs []int64) ([]int64, error)
 	OldAttempts(ctx context.Context, cutoff int64, limit int32) ([]int64, error)
+	TryLockAttempts(ctx context.Context, ids []int64) ([]int64, error)
 	DeleteAttempts(ctx context.Context, ids []int64) (int64, error)
 }
+
+// LineRows is the limit in ReadLines.
+const LineRows = 2000
 
 type subjectQueries interface {
 	// JoinSubjects inserts each row, or adds 1 to its joins. Either way it is then locked.
@@ -106,7 +110,7 @@ type subjectQueries interface {
 	DeleteSubjects(ctx context.Context, keys [][]byte) error
 
 	FirstInLines(ctx context.Context, keys [][]byte) ([]LineHead, error)
-	// ReadLines stops at 10,000 deliveries.
+	// ReadLines goes backwards by key and id, and stops at LineRows deliveries.
 	ReadLines(ctx context.Context, keys [][]byte) ([]Delivery, error)
 	WalkReviews(ctx context.Context, limit int32) ([]Delivery, error)
 	SetReview(ctx context.Context, reviewAt *int64, ids []int64) error
@@ -130,9 +134,9 @@ type subscriptionQueries interface {
 
 type watchQueries interface {
 	TakePulse(ctx context.Context) ([]Pulse, error)
-	// RecentlyPending and NextPending return a queue's id for each pending delivery that they pass.
+	// RecentlyPending returns a queue's id for each delivery that it passes.
 	RecentlyPending(ctx context.Context, since int64, limit int32) ([]int64, error)
-	NextPending(ctx context.Context, afterQueue int64, limit int32) ([]int64, error)
+	TourQueues(ctx context.Context, afterID int64, limit int32) ([]Stop, error)
 }
 
 type outboxQueries interface {

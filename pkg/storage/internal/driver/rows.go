@@ -114,6 +114,14 @@ type (
 		DeliveryID int64
 	}
 
+	// Stop is a queue on the tour. FirstPending is 0 unless the queue is the sender's to work on, and has work.
+	Stop = struct {
+		ID           int64
+		HeldUntil    *int64
+		NextClaimAt  *int64
+		FirstPending int64
+	}
+
 	// Pulse is one look for every kind of background work. A field is 0 if there is none of its kind.
 	Pulse = struct {
 		TakenAt      int64

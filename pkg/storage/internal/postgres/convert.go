@@ -208,6 +208,11 @@ func (a adapter) TakePulse(ctx context.Context) ([]driver.Pulse, error) {
 	return slicex.Map(rows, func(row gen.TakePulseRow) driver.Pulse { return row }), err
 }
 
+func (a adapter) TourQueues(ctx context.Context, afterID int64, limit int32) ([]driver.Stop, error) {
+	rows, err := a.Queries.TourQueues(ctx, afterID, limit)
+	return slicex.Map(rows, func(row gen.TourQueuesRow) driver.Stop { return row }), err
+}
+
 func (a adapter) TryLockConsumer(ctx context.Context, queueID int64) ([]driver.Consumer, error) {
 	rows, err := a.Queries.TryLockConsumer(ctx, queueID)
 	return slicex.Map(rows, func(row gen.WaybillConsumer) driver.Consumer { return row }), err

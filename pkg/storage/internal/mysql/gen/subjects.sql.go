@@ -133,7 +133,8 @@ func (q *Queries) LeaveLines(ctx context.Context, ids []int64) error {
 }
 
 const readLines = `-- name: ReadLines :many
-SELECT /*+ INDEX(waybill_deliveries idx_subject_key_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries WHERE subject_key IN (/*SLICE:subject_keys*/?) LIMIT 10000
+SELECT /*+ INDEX(waybill_deliveries idx_subject_key_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries WHERE subject_key IN (/*SLICE:subject_keys*/?)
+ORDER BY subject_key DESC, id DESC LIMIT 2000
 `
 
 func (q *Queries) ReadLines(ctx context.Context, subjectKeys [][]byte) ([]WaybillDelivery, error) {

@@ -9,34 +9,6 @@ import (
 	"context"
 )
 
-const nextPending = `-- name: NextPending :many
-SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */ queue_id FROM waybill_deliveries
-WHERE state = 'pending' AND queue_id > ? ORDER BY queue_id LIMIT ?
-`
-
-func (q *Queries) NextPending(ctx context.Context, afterQueue int64, limit int32) ([]int64, error) {
-	rows, err := q.db.QueryContext(ctx, nextPending, afterQueue, limit)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var queue_id int64
-		if err := rows.Scan(&queue_id); err != nil {
-			return nil, err
-		}
-		items = append(items, queue_id)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const recentlyPending = `-- name: RecentlyPending :many
 SELECT /*+ INDEX(waybill_deliveries idx_state_due_at) */ queue_id FROM waybill_deliveries
 WHERE state = 'pending' AND due_at > ? ORDER BY due_at DESC LIMIT ?
@@ -71,7 +43,8 @@ SELECT
     CAST(coalesce((SELECT /*+ INDEX(t PRIMARY) */ t.id FROM waybill_outbox t ORDER BY t.id LIMIT 1), 0) AS SIGNED) AS first_staged,
     CAST(coalesce((SELECT /*+ INDEX(t idx_state_due_at) */ t.due_at FROM waybill_deliveries t WHERE t.state = 'scheduled' ORDER BY t.due_at LIMIT 1), 0) AS SIGNED) AS next_due,
     CAST(coalesce((SELECT /*+ INDEX(t idx_state_due_at) */ t.due_at FROM waybill_deliveries t WHERE t.state = 'leased' ORDER BY t.due_at LIMIT 1), 0) AS SIGNED) AS next_expiry,
-    CAST(coalesce((SELECT /*+ INDEX(t idx_review_at) */ t.review_at FROM waybill_deliveries t WHERE t.review_at IS NOT NULL ORDER BY t.review_at LIMIT 1), 0) AS SIGNED) AS next_review,
+    CAST(coalesce(CASE WHEN (SELECT s.joins FROM waybill_subjects s ORDER BY s.subject_key LIMIT 1) IS NOT NULL THEN
+        (SELECT /*+ INDEX(t idx_review_at) */ t.review_at FROM waybill_deliveries t WHERE t.review_at IS NOT NULL ORDER BY t.review_at LIMIT 1) END, 0) AS SIGNED) AS next_review,
     CAST(coalesce((SELECT /*+ INDEX(t idx_age_check_at) */ t.age_check_at FROM waybill_queues t WHERE t.age_check_at IS NOT NULL ORDER BY t.age_check_at LIMIT 1), 0) AS SIGNED) AS next_age_check,
     CAST(coalesce((SELECT /*+ INDEX(t idx_state_due_at) */ t.due_at FROM waybill_deliveries t WHERE t.state = 'pending' ORDER BY t.due_at DESC LIMIT 1), 0) AS SIGNED) AS last_pending
 `
@@ -103,6 +76,51 @@ func (q *Queries) TakePulse(ctx context.Context) ([]TakePulseRow, error) {
 			&i.NextReview,
 			&i.NextAgeCheck,
 			&i.LastPending,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const tourQueues = `-- name: TourQueues :many
+SELECT q.id, q.held_until, q.next_claim_at, CAST(coalesce(CASE
+    WHEN q.url IS NOT NULL AND NOT q.paused AND q.deleted_at IS NULL THEN (
+        SELECT /*+ INDEX(d idx_state_queue_id_created_at_id) */ d.id FROM waybill_deliveries d
+        WHERE d.state = 'pending' AND d.queue_id = q.id ORDER BY d.state, d.queue_id, d.created_at LIMIT 1)
+    END, 0) AS SIGNED) AS first_pending
+FROM waybill_queues q FORCE INDEX (PRIMARY)
+WHERE q.id > ? ORDER BY q.id LIMIT ?
+`
+
+type TourQueuesRow struct {
+	ID           int64
+	HeldUntil    *int64
+	NextClaimAt  *int64
+	FirstPending int64
+}
+
+func (q *Queries) TourQueues(ctx context.Context, afterID int64, limit int32) ([]TourQueuesRow, error) {
+	rows, err := q.db.QueryContext(ctx, tourQueues, afterID, limit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []TourQueuesRow
+	for rows.Next() {
+		var i TourQueuesRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.HeldUntil,
+			&i.NextClaimAt,
+			&i.FirstPending,
 		); err != nil {
 			return nil, err
 		}

@@ -17,3 +17,6 @@ FROM waybill_attempts WHERE created_at <= sqlc.arg(cutoff) ORDER BY created_at L
 
 -- name: DeleteAttempts :execrows
 DELETE /*+ INDEX(waybill_attempts PRIMARY) */ FROM waybill_attempts WHERE id IN (sqlc.slice(ids));
+
+-- name: TryLockAttempts :many
+SELECT id FROM waybill_attempts FORCE INDEX (PRIMARY) WHERE id IN (sqlc.slice(ids)) FOR UPDATE SKIP LOCKED;

@@ -16,7 +16,8 @@ FROM waybill_subjects s FORCE INDEX (PRIMARY)
 WHERE s.subject_key IN (sqlc.slice(subject_keys));
 
 -- name: ReadLines :many
-SELECT /*+ INDEX(waybill_deliveries idx_subject_key_id) */ * FROM waybill_deliveries WHERE subject_key IN (sqlc.slice(subject_keys)) LIMIT 10000;
+SELECT /*+ INDEX(waybill_deliveries idx_subject_key_id) */ * FROM waybill_deliveries WHERE subject_key IN (sqlc.slice(subject_keys))
+ORDER BY subject_key DESC, id DESC LIMIT 2000;
 
 -- name: WalkReviews :many
 SELECT /*+ INDEX(waybill_deliveries idx_review_at) */ * FROM waybill_deliveries

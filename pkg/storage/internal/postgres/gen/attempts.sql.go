@@ -167,3 +167,27 @@ func (q *Queries) OldAttempts(ctx context.Context, cutoff int64, limit int32) ([
 	}
 	return items, nil
 }
+
+const tryLockAttempts = `-- name: TryLockAttempts :many
+SELECT id FROM waybill_attempts WHERE id = ANY($1::bigint[]) FOR UPDATE SKIP LOCKED
+`
+
+func (q *Queries) TryLockAttempts(ctx context.Context, ids []int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, tryLockAttempts, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}

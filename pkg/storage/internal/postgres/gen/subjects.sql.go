@@ -97,7 +97,8 @@ func (q *Queries) LeaveLines(ctx context.Context, ids []int64) error {
 }
 
 const readLines = `-- name: ReadLines :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries WHERE subject_key = ANY($1::bytea[]) LIMIT 10000
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries WHERE subject_key = ANY($1::bytea[])
+ORDER BY subject_key DESC, id DESC LIMIT 2000
 `
 
 func (q *Queries) ReadLines(ctx context.Context, subjectKeys [][]byte) ([]WaybillDelivery, error) {

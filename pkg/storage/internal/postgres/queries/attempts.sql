@@ -22,3 +22,6 @@ SELECT id FROM waybill_attempts WHERE created_at <= @cutoff ORDER BY created_at 
 
 -- name: DeleteAttempts :execrows
 DELETE FROM waybill_attempts WHERE id = ANY(@ids::bigint[]);
+
+-- name: TryLockAttempts :many
+SELECT id FROM waybill_attempts WHERE id = ANY(@ids::bigint[]) FOR UPDATE SKIP LOCKED;

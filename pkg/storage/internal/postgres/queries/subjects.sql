@@ -21,7 +21,8 @@ FROM waybill_subjects s
 WHERE s.subject_key = ANY(@subject_keys::bytea[]);
 
 -- name: ReadLines :many
-SELECT * FROM waybill_deliveries WHERE subject_key = ANY(@subject_keys::bytea[]) LIMIT 10000;
+SELECT * FROM waybill_deliveries WHERE subject_key = ANY(@subject_keys::bytea[])
+ORDER BY subject_key DESC, id DESC LIMIT 2000;
 
 -- name: WalkReviews :many
 SELECT * FROM waybill_deliveries

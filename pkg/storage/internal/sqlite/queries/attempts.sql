@@ -16,3 +16,6 @@ SELECT id FROM waybill_attempts WHERE created_at <= @cutoff ORDER BY created_at 
 
 -- name: DeleteAttempts :execrows
 DELETE FROM waybill_attempts WHERE id IN (sqlc.slice(ids));
+
+-- name: TryLockAttempts :many
+SELECT id FROM waybill_attempts WHERE id IN (sqlc.slice(ids));

@@ -13,7 +13,8 @@ FROM waybill_subjects s
 WHERE s.subject_key IN (sqlc.slice(subject_keys));
 
 -- name: ReadLines :many
-SELECT * FROM waybill_deliveries WHERE subject_key IN (sqlc.slice(subject_keys)) LIMIT 10000;
+SELECT * FROM waybill_deliveries WHERE subject_key IN (sqlc.slice(subject_keys))
+ORDER BY subject_key DESC, id DESC LIMIT 2000;
 
 -- name: WalkReviews :many
 SELECT * FROM waybill_deliveries

@@ -1,0 +1,81 @@
+package dbtest
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/waybillhq/waybill/internal/database"
+)
+
+// The index that SlowIndex drops. The sweep of secrets needs it.
+const (
+	SlowTable  = "waybill_subscriptions"
+	SlowColumn = "previous_secret_expires_at"
+)
+
+// IndexName returns the name of one of Waybill's indexes. columns are joined by underscores.
+func (db *DB) IndexName(table, columns string) string {
+	return db.Pick("idx_"+columns, "idx_"+table+"_"+columns, "idx_"+table+"_"+columns)
+}
+
+// DropIndex drops one of them.
+func (db *DB) DropIndex(t testing.TB, table, columns string) {
+	t.Helper()
+	db.Exec(t, "DROP INDEX "+db.IndexName(table, columns)+db.Pick(" ON "+table, "", ""))
+}
+
+// SlowIndex drops an index, gives its table 1,000 rows or more, and makes a real online build of it last until speedUp is called.
+// On PostgreSQL the build waits for an old snapshot. On MySQL its column becomes one that takes long to compute.
+func (db *DB) SlowIndex(t *testing.T) (speedUp func()) {
+	t.Helper()
+	db.DropIndex(t, SlowTable, SlowColumn)
+	db.Exec(t, "INSERT INTO "+SlowTable+` (queue_id, tenant, created_by, failed_at)
+		WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 1000)
+		SELECT 1000 * a.n + b.n, 'slow', '', 600000 FROM r a, r b WHERE a.n <= `+db.Pick("40", "1", ""))
+	if db.Dialect == database.Postgres {
+		tx := db.Begin(t)
+		_, err := tx.ExecContext(t.Context(), "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+		require.NoError(t, err)
+		return func() { require.NoError(t, tx.Rollback()) }
+	}
+	db.Exec(t, "ALTER TABLE "+SlowTable+" DROP COLUMN "+SlowColumn)
+	db.Exec(t, "ALTER TABLE "+SlowTable+" ADD COLUMN "+SlowColumn+" bigint AS (CRC32(SHA2(REPEAT('x', failed_at), 512))) VIRTUAL")
+	speedUp = sync.OnceFunc(func() { db.emptySlowTable(context.WithoutCancel(t.Context()), t) })
+	t.Cleanup(speedUp)
+	return speedUp
+}
+
+// emptySlowTable ends any build that has the rows still before it.
+func (db *DB) emptySlowTable(ctx context.Context, t *testing.T) {
+	conn, err := db.SQL.Conn(ctx)
+	require.NoError(t, err)
+	defer database.Discard(conn)
+	_, err = conn.ExecContext(ctx, "SET lock_wait_timeout = 1")
+	require.NoError(t, err)
+	Eventually(t, "the slow table is empty", func() bool {
+		var id int64
+		if conn.QueryRowContext(ctx, "SELECT id FROM "+mysqlBuilds).Scan(&id) == nil {
+			_, _ = conn.ExecContext(ctx, fmt.Sprint("KILL ", id)) // It may have just ended.
+		}
+		_, err := conn.ExecContext(ctx, "TRUNCATE "+SlowTable)
+		return err == nil
+	})
+}
+
+const mysqlBuilds = "information_schema.processlist WHERE db = DATABASE() AND info LIKE 'ALTER TABLE%ADD KEY%' AND state = 'altering table'"
+
+// Builds counts the indexes that the server is building in this database. It must not be SQLite.
+func (db *DB) Builds(t testing.TB) int {
+	t.Helper()
+	return db.Count(t, db.Pick(mysqlBuilds, "pg_stat_progress_create_index WHERE datname = current_database() AND phase LIKE 'waiting for old%'", ""))
+}
+
+// AwaitBuild waits until the build of the SlowIndex is under way.
+func (db *DB) AwaitBuild(t testing.TB) {
+	t.Helper()
+	Eventually(t, "the index is being built", func() bool { return db.Builds(t) == 1 })
+}

@@ -1,0 +1,253 @@
+package schema
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/waybillhq/waybill/internal/database"
+	"github.com/waybillhq/waybill/internal/dbtest"
+	"github.com/waybillhq/waybill/internal/slicex"
+)
+
+// anyRowsAreMany makes a table of two rows large.
+var anyRowsAreMany = Options{LargeTable: 1}
+
+// building is BuildIndexes in the background.
+type building struct {
+	status atomic.Pointer[BuildStatus]
+	log    *dbtest.Log
+	cancel context.CancelFunc
+	result <-chan error
+}
+
+func startBuilding(t *testing.T, db *dbtest.DB, options Options) *building {
+	ctx, cancel := context.WithCancel(t.Context())
+	b := &building{log: &dbtest.Log{}, cancel: cancel}
+	options.Logger = b.log.Logger()
+	b.status.Store(&BuildStatus{})
+	done := make(chan struct{})
+	b.result = dbtest.Go(func() error {
+		defer close(done)
+		return BuildIndexes(ctx, db.SQL, options, func(s BuildStatus) { b.status.Store(&s) })
+	})
+	t.Cleanup(func() { <-done })
+	return b
+}
+
+func mustPlan(t *testing.T, db *dbtest.DB, options Options) Report {
+	t.Helper()
+	report, err := Plan(t.Context(), db.SQL, options)
+	require.NoError(t, err)
+	return report
+}
+
+// changed returns this release with one table changed.
+func changed(t *testing.T, db *dbtest.DB, v versions, tableName string, change func(*table)) *release {
+	t.Helper()
+	r, err := thisRelease(db.Dialect)
+	require.NoError(t, err)
+	r.versions = v
+	change(&r.tables[slices.IndexFunc(r.tables, func(t table) bool { return t.name == tableName })])
+	return r
+}
+
+func withColumn(t *table) {
+	t.columns = append(t.columns, column{name: "colour", dataType: "bigint", sql: "colour bigint"})
+}
+
+func TestIndexOfALargeTableIsLeftForLaterAndBuiltByOne(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+		mustEnsure(t, db, Options{})
+		fresh := liveTables(t, db)
+		db.Exec(t, "INSERT INTO waybill_subscriptions (queue_id, tenant, created_by) VALUES (1, '', ''), (2, '', '')")
+		db.DropIndex(t, "waybill_subscriptions", "tenant_queue_id")
+		db.DropIndex(t, "waybill_subscriptions", "tenant_name")
+		name := db.IndexName("waybill_subscriptions", "tenant_queue_id")
+
+		require.Contains(t, mustEnsure(t, db, anyRowsAreMany), "running without index "+name)
+		report := mustPlan(t, db, anyRowsAreMany)
+		require.Equal(t, []Index{{"waybill_subscriptions", name, []string{"tenant", "queue_id"}}}, report.MissingIndexes)
+		require.Equal(t, []Class{LargeIndex}, slicex.Map(report.Changes, func(c Change) Class { return c.Class }), "a unique one is required")
+
+		watchers := []*building{
+			startBuilding(t, db, Options{LargeTable: 1, ManualIndexes: true}), startBuilding(t, db, Options{LargeTable: 1, VerifyOnly: true}),
+		}
+		for _, w := range watchers {
+			dbtest.Eventually(t, "it has looked", func() bool { return len(w.status.Load().Missing) == 1 })
+		}
+		var logs string
+		for _, b := range append([]*building{startBuilding(t, db, anyRowsAreMany), startBuilding(t, db, anyRowsAreMany)}, watchers...) {
+			require.NoError(t, dbtest.Receive(t, b.result))
+			require.Empty(t, b.status.Load().Missing)
+			logs += b.log.String()
+		}
+		require.NotContains(t, watchers[0].log.String()+watchers[1].log.String(), "changing the schema")
+		require.Regexp(t, db.Pick("(?s)replicas will lag.*LOCK=NONE", "INDEX CONCURRENTLY", "writes wait"), logs)
+		require.Len(t, builtLine.FindAllString(logs, -1), 1)
+		require.Equal(t, fresh, liveTables(t, db))
+	})
+}
+
+func TestUpgradeThatIsRolledBackMidBuildAndOutAgainEndsValid(t *testing.T) {
+	dbtest.On(t, servers, func(t *testing.T, db *dbtest.DB) {
+		older := Options{release: changed(t, db, versions{1, 1}, dbtest.SlowTable, func(t *table) {
+			t.indexes = slices.DeleteFunc(t.indexes, func(i index) bool { return i.columns[0] == dbtest.SlowColumn })
+		})}
+		newer := Options{LargeTable: 1, release: changed(t, db, versions{2, 1}, "waybill_sources", withColumn)}
+		mustEnsure(t, db, Options{})
+		speedUp := db.SlowIndex(t)
+
+		mustEnsure(t, db, newer)
+		b := startBuilding(t, db, newer)
+		db.AwaitBuild(t)
+		b.log.Await(t, db.Pick(`progress="alter`, "held up by the transaction of connection", ""))
+		require.Equal(t, db.Dialect == database.Postgres, mustPlan(t, db, newer).Changes[0].Building)
+		require.NotContains(t, mustEnsure(t, db, newer), "changing the schema", "another replica neither waits nor builds")
+		b.cancel()
+		require.ErrorIs(t, dbtest.Receive(t, b.result), context.Canceled)
+		require.Zero(t, db.Builds(t), "it has stopped on the server too")
+		require.Zero(t, b.status.Load().Failures)
+
+		before := liveTables(t, db)
+		require.Empty(t, mustEnsure(t, db, older))
+		require.Equal(t, before, liveTables(t, db))
+		require.EqualValues(t, 2, mustPlan(t, db, older).DatabaseVersion)
+
+		speedUp()
+		mustEnsure(t, db, newer)
+		require.NoError(t, dbtest.Receive(t, startBuilding(t, db, newer).result))
+		report := mustPlan(t, db, newer)
+		require.True(t, report.Current())
+		require.Empty(t, report.Extras)
+	})
+}
+
+func TestRequiredChangeGoesAheadOfABuildWhichThenBacksOff(t *testing.T) {
+	dbtest.On(t, servers, func(t *testing.T, db *dbtest.DB) {
+		mustEnsure(t, db, Options{})
+		speedUp := db.SlowIndex(t)
+		b := startBuilding(t, db, anyRowsAreMany)
+		db.AwaitBuild(t)
+
+		next := Options{LargeTable: 1, release: changed(t, db, versions{2, 1}, dbtest.SlowTable, withColumn)}
+		if db.Dialect == database.MySQL { // A column cannot be added instantly behind a computed one.
+			next.release.tables[slices.IndexFunc(next.release.tables, func(t table) bool { return t.name == dbtest.SlowTable })].lastColumn().sql += " AS (1) VIRTUAL"
+		}
+		require.Contains(t, mustEnsure(t, db, next), "to make way for a required change")
+		b.log.Await(t, "retry_in=5s")
+		require.Equal(t, 1, b.status.Load().Failures)
+		speedUp()
+		require.NoError(t, dbtest.Receive(t, b.result))
+	})
+}
+
+func (t *table) lastColumn() *column {
+	return &t.columns[len(t.columns)-1]
+}
+
+func TestTimeoutLeavesNoStatementRunning(t *testing.T) {
+	dbtest.On(t, servers, func(t *testing.T, db *dbtest.DB) {
+		mustEnsure(t, db, Options{})
+		db.SlowIndex(t)
+		required := changed(t, db, versions{1, 1}, dbtest.SlowTable, func(t *table) {
+			t.indexes[slices.IndexFunc(t.indexes, func(i index) bool { return i.columns[0] == dbtest.SlowColumn })].unique = true
+		})
+		result := dbtest.Go(func() error {
+			_, err := ensureLogged(t.Context(), db.SQL, Options{LargeTable: 1, Timeout: 6 * time.Second, release: required})
+			return err
+		})
+		db.AwaitBuild(t)
+		require.Regexp(t, "timeout of 6s, in the phase apply: to add index .*`(CREATE INDEX|ALTER TABLE).*run waybill schema apply", dbtest.Receive(t, result).Error())
+		require.Zero(t, db.Builds(t))
+		holdLock(t, db, Options{}, buildLock)
+	})
+}
+
+func TestInvalidIndexIsRebuiltUnlessSomebodyIsBuildingIt(t *testing.T) {
+	dbtest.On(t, postgresOnly, func(t *testing.T, db *dbtest.DB) {
+		mustEnsure(t, db, Options{})
+		db.Exec(t, "UPDATE pg_index SET indisvalid = false WHERE indexrelid = 'idx_waybill_deliveries_event_id_queue_id'::regclass")
+		require.Contains(t, mustEnsure(t, db, Options{}), "DROP INDEX")
+		require.Zero(t, db.Count(t, "pg_index WHERE NOT indisvalid"))
+
+		speedUp := db.SlowIndex(t)
+		operator := dbtest.Go(func() error {
+			_, err := db.SQL.ExecContext(t.Context(), "CREATE INDEX CONCURRENTLY theirs ON "+dbtest.SlowTable+" ("+dbtest.SlowColumn+")")
+			return err
+		})
+		db.AwaitBuild(t)
+		require.NotContains(t, mustEnsure(t, db, Options{}), "changing the schema")
+		b := startBuilding(t, db, Options{})
+		dbtest.Eventually(t, "it has looked", func() bool { return len(b.status.Load().Missing) == 1 })
+		speedUp()
+		require.NoError(t, dbtest.Receive(t, operator))
+		require.NoError(t, dbtest.Receive(t, b.result))
+		require.NotContains(t, b.log.String(), "changing the schema")
+	})
+}
+
+func TestSmallIndexThatIsBlockedDoesNotStopStartup(t *testing.T) {
+	dbtest.On(t, servers, func(t *testing.T, db *dbtest.DB) {
+		mustEnsure(t, db, Options{})
+		db.DropIndex(t, "waybill_queues", "sweep_at")
+		blocker := db.Begin(t)
+		_, err := blocker.ExecContext(t.Context(), "DELETE FROM waybill_queues")
+		require.NoError(t, err)
+		require.Contains(t, mustEnsure(t, db, Options{}), "starting without an index")
+
+		holder := holdLock(t, db, Options{}, schemaLock)
+		require.Contains(t, mustEnsure(t, db, Options{}), "running without index", "nor does a lock that is held")
+		database.Discard(holder)
+		require.NoError(t, blocker.Rollback())
+		require.NoError(t, dbtest.Receive(t, startBuilding(t, db, Options{ManualIndexes: true}).result))
+	})
+}
+
+func TestVersionsOnlyGoUpAndKeepTooOldABinaryOut(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+		recorded := func() (v versions) {
+			v.version = dbtest.Value[int64](t, db, "SELECT value FROM waybill_meta WHERE name = 'schema_version'")
+			v.oldest = dbtest.Value[int64](t, db, "SELECT value FROM waybill_meta WHERE name = 'schema_oldest_binary'")
+			return v
+		}
+		of := func(version, oldest int64) Options {
+			return Options{release: changed(t, db, versions{version, oldest}, metaTable, func(*table) {})}
+		}
+		mustEnsure(t, db, of(5, 1))
+		mustEnsure(t, db, Options{})
+		require.Equal(t, versions{5, 1}, recorded())
+		mustEnsure(t, db, of(3, 2))
+		require.Equal(t, versions{5, 2}, recorded())
+		mustEnsure(t, db, of(6, 1))
+		require.Equal(t, versions{6, 2}, recorded())
+		for _, verify := range []bool{false, true} {
+			options := of(1, 1)
+			options.VerifyOnly = verify
+			_, err := ensureLogged(t.Context(), db.SQL, options)
+			require.ErrorContains(t, err, "needs a binary of schema version 2 or later")
+		}
+	})
+}
+
+func TestTableIsNeverCopiedUnannounced(t *testing.T) {
+	dbtest.On(t, []database.Dialect{database.MySQL}, func(t *testing.T, db *dbtest.DB) {
+		mustEnsure(t, db, Options{})
+		db.Exec(t, "INSERT INTO waybill_sources (queue_id) VALUES (1), (2)")
+		db.Exec(t, "ALTER TABLE waybill_sources ROW_FORMAT = COMPRESSED") // It takes no instant column, as after 64 of them.
+		options := Options{LargeTable: 1, release: changed(t, db, versions{2, 1}, "waybill_sources", withColumn)}
+		_, err := ensureLogged(t.Context(), db.SQL, options)
+		require.ErrorContains(t, err, "would have to copy the table")
+
+		log := &dbtest.Log{}
+		options.Logger = log.Logger()
+		report, err := Apply(t.Context(), db.SQL, ApplyOptions{Options: options})
+		require.NoError(t, err)
+		require.True(t, report.Current())
+		require.Regexp(t, "(?s)it will copy the table.*ALGORITHM=INPLACE, LOCK=NONE", log.String())
+	})
+}

@@ -1,0 +1,69 @@
+package schema
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/waybillhq/waybill/internal/database"
+	"github.com/waybillhq/waybill/internal/dbtest"
+)
+
+const manualPath = "../../docs/configuration.md"
+
+var (
+	listInManual = regexp.MustCompile(`(?s)(<!-- make generate writes this table\. -->\n).*?(\n\n|\n?$)`)
+	listedRow    = regexp.MustCompile("(?m)^\\| `(ALTER TABLE .*);` \\| `(CREATE .*);` \\|")
+)
+
+func TestManualListsEveryIndex(t *testing.T) {
+	mysql, err := thisRelease(database.MySQL)
+	require.NoError(t, err)
+	postgres, err := thisRelease(database.Postgres)
+	require.NoError(t, err)
+	list := "| MySQL | PostgreSQL |\n|---|---|"
+	for n, table := range mysql.tables {
+		for _, i := range table.indexes {
+			twin, _ := find(postgres.tables[n].indexes, func(other index) bool { return slices.Equal(other.columns, i.columns) })
+			list += fmt.Sprintf("\n| `%s;` | `%s;` |",
+				mysqlServer{}.addIndex(table, i, true).Statements[0], new(postgresServer).addIndex(table, twin, true).Statements[0])
+		}
+	}
+	manual, err := os.ReadFile(manualPath)
+	require.NoError(t, err)
+	require.Regexp(t, listInManual, string(manual))
+	current := listInManual.ReplaceAllString(string(manual), "${1}"+list+"${2}")
+	if *update {
+		require.NoError(t, os.WriteFile(manualPath, []byte(current), 0o600))
+		return
+	}
+	require.Equal(t, current, string(manual), "run make generate")
+}
+
+func TestManualsStatementsLeaveNothingToPlan(t *testing.T) {
+	dbtest.On(t, servers, func(t *testing.T, db *dbtest.DB) {
+		mustEnsure(t, db, Options{})
+		dropped := 0
+		for name, table := range liveTables(t, db) {
+			for _, i := range table.indexes {
+				db.DropIndex(t, name, strings.Join(i.columns, "_"))
+				dropped++
+			}
+		}
+		require.Len(t, mustPlan(t, db, Options{}).Changes, dropped)
+
+		manual, err := os.ReadFile(manualPath)
+		require.NoError(t, err)
+		for _, row := range listedRow.FindAllStringSubmatch(string(manual), -1) {
+			db.Exec(t, db.Pick(row[1], row[2], ""))
+		}
+		report := mustPlan(t, db, Options{})
+		require.True(t, report.Current(), "%+v", report)
+		require.Empty(t, report.Extras)
+	})
+}

@@ -1,0 +1,45 @@
+package schema
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"time"
+)
+
+// Options are the settings of this package's functions. The zero value is ready to use.
+type Options struct {
+	// Name is the PostgreSQL schema for the tables, which is created if it is missing. By default they go where the
+	// connection's search_path puts them. On MySQL and SQLite it must be empty.
+	Name string
+
+	// VerifyOnly changes nothing. A missing table, column or unique index is then an error.
+	VerifyOnly bool
+
+	// ManualIndexes leaves the indexes of large tables to the operator.
+	ManualIndexes bool
+
+	// LargeTable is the most rows that a table has for its indexes to be built at startup. The default is 50,000. A table
+	// of over 64 MiB is large too.
+	LargeTable int
+
+	// Timeout bounds the whole of EnsureSchema, waiting for the lock included. The default is 5 minutes.
+	Timeout time.Duration
+
+	// Logger receives each change and each warning. The default is slog.Default().
+	Logger *slog.Logger
+
+	// release stands in for this binary's, in tests of an older and a newer one.
+	release *release
+}
+
+// DefaultTimeout is the default of [Options.Timeout].
+const DefaultTimeout = 5 * time.Minute
+
+func (o Options) withDefaults() (Options, error) {
+	if o.Timeout < 0 || o.LargeTable < 0 {
+		return o, fmt.Errorf("the schema's timeout and size of a large table must not be negative; they are %s and %d", o.Timeout, o.LargeTable)
+	}
+	o.Timeout, o.LargeTable, o.Logger = cmp.Or(o.Timeout, DefaultTimeout), cmp.Or(o.LargeTable, 50_000), cmp.Or(o.Logger, slog.Default())
+	return o, nil
+}

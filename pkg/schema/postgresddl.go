@@ -1,0 +1,87 @@
+package schema
+
+import (
+	"fmt"
+	"strings"
+)
+
+var limitLockWait = fmt.Sprintf("SET LOCAL lock_timeout = %d", ddlLockWait.Milliseconds())
+
+// inTransaction is a change that is quick once it has its lock.
+func inTransaction(lock string, statements ...string) DDL {
+	return DDL{Statements: append([]string{limitLockWait}, statements...), Transaction: true, Lock: lock}
+}
+
+// createTable revokes in the transaction that creates, so there is no moment at which an outsider has a right.
+func (s *postgresServer) createTable(t table) DDL {
+	var statements []string
+	if !s.namespaceExists && s.namespace != "" {
+		statements = []string{
+			"CREATE SCHEMA IF NOT EXISTS " + s.namespace.Quoted(),
+			fmt.Sprintf("REVOKE ALL ON SCHEMA %s FROM %s", s.namespace.Quoted(), s.outsiders),
+		}
+	}
+	own := []string{t.create, fmt.Sprintf("REVOKE ALL ON TABLE %s FROM %s", t.name, s.outsiders)}
+	for _, c := range t.columns {
+		if strings.Contains(c.sql, "AS IDENTITY") {
+			own = append(own, fmt.Sprintf("REVOKE ALL ON SEQUENCE %s_%s_seq FROM %s", t.name, c.name, s.outsiders))
+		}
+	}
+	for _, i := range t.indexes {
+		own = append(own, i.sql)
+	}
+	for _, statement := range own {
+		statements = append(statements, s.namespace.Qualify(statement))
+	}
+	return inTransaction(lockNone, statements...)
+}
+
+func (s *postgresServer) addColumn(t table, c column) DDL {
+	return inTransaction("reads and writes, for a moment", s.namespace.Qualify(fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s", t.name, c.sql)))
+}
+
+// addIndex does not build a small index concurrently, since that waits for every old transaction in the database. It
+// does not use REINDEX either, which leaves one more invalid index behind each time that it is interrupted.
+func (s *postgresServer) addIndex(t table, i index, large bool) DDL {
+	statements := []string{s.namespace.Qualify(strings.Replace(i.sql, "INDEX", "INDEX CONCURRENTLY", 1))}
+	if i.invalid {
+		statements = append([]string{s.dropIndex(t.name, i.name)}, statements...)
+	}
+	if large {
+		return DDL{Statements: statements, Lock: "other schema changes and vacuum, but no reads or writes", online: true}
+	}
+	for n := range statements {
+		statements[n] = strings.Replace(statements[n], " CONCURRENTLY", "", 1)
+	}
+	return inTransaction("writes, while it is built", statements...)
+}
+
+func (s *postgresServer) recordVersions(v versions) DDL {
+	insert := strings.Replace(v.insert(), " (", " AS m (", 1) + " ON CONFLICT (name) DO UPDATE SET value = greatest(m.value, excluded.value)"
+	return DDL{Statements: []string{s.namespace.Qualify(insert)}, Lock: lockNone}
+}
+
+func (s *postgresServer) dropTable(name string) string {
+	return "DROP TABLE " + s.qualified(name)
+}
+
+func (s *postgresServer) dropColumn(tableName, name string) string {
+	return fmt.Sprintf("ALTER TABLE %s DROP COLUMN %s", s.qualified(tableName), quote(`"`, name))
+}
+
+func (s *postgresServer) dropIndex(_, name string) string {
+	return "DROP INDEX CONCURRENTLY " + s.qualified(name)
+}
+
+func (s *postgresServer) qualified(name string) string {
+	return s.namespace.Quoted() + "." + quoteIfOdd(`"`, name)
+}
+
+func (s *postgresServer) restoreColumn(t table, c column) string {
+	verb := "DROP"
+	if c.notNull {
+		verb = "SET"
+	}
+	return "run this, which may rewrite the table: " + s.namespace.Qualify(fmt.Sprintf(
+		"ALTER TABLE %[1]s ALTER COLUMN %[2]s TYPE %[3]s, ALTER COLUMN %[2]s %[4]s NOT NULL", t.name, c.name, c.dataType, verb))
+}

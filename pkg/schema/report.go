@@ -1,0 +1,192 @@
+package schema
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/waybillhq/waybill/internal/units"
+)
+
+// Report is the difference between this binary's tables and a database's. As JSON it is what waybill schema plan prints.
+type Report struct {
+	Dialect string `json:"dialect"`
+
+	// BinaryVersion is [Version]. DatabaseVersion is the highest that has been applied, or 0.
+	BinaryVersion   int64 `json:"binary_version"`
+	DatabaseVersion int64 `json:"database_version"`
+
+	// Changes add what is missing, in the order in which to make them.
+	Changes []Change `json:"changes"`
+
+	// Drifts are objects that exist in another form. Putting them right could rewrite a table, so a person decides.
+	Drifts []Drift `json:"drifts"`
+
+	// Extras are objects that a newer release or an operator added.
+	Extras []Extra `json:"extras"`
+
+	// MissingIndexes are the plain indexes among the changes and the drifts.
+	MissingIndexes []Index `json:"missing_indexes"`
+
+	// preamble makes a person's session as careful as Waybill's own.
+	preamble string
+}
+
+// Class says when a change is made.
+type Class string
+
+// The classes.
+const (
+	Required   Class = "required"    // Before Waybill is ready, or it does not start.
+	SmallIndex Class = "small-index" // At startup if nothing is in the way, and otherwise afterwards.
+	LargeIndex Class = "large-index" // After startup, or by the operator.
+)
+
+// Change adds one thing.
+type Change struct {
+	// What is such as "table waybill_events".
+	What  string `json:"what"`
+	Class Class  `json:"class"`
+	Table string `json:"table"`
+
+	// Rows and Bytes are estimates of the table's size. Bytes is 0 on SQLite.
+	Rows  int64 `json:"rows"`
+	Bytes int64 `json:"bytes"`
+
+	DDL
+
+	// Building is true if somebody is building this index now.
+	Building bool `json:"building"`
+
+	// concurrently is how to build an index after startup, whatever its table's size.
+	concurrently []string
+
+	kind  kind
+	large bool
+}
+
+// DDL is how a dialect makes one change.
+type DDL struct {
+	Statements []string `json:"statements"`
+
+	// Transaction is true if the statements belong in one.
+	Transaction bool `json:"transaction"`
+
+	// Lock says in words what they keep others from doing.
+	Lock string `json:"lock"`
+
+	// online statements can take hours, and need a connection and a lock of their own.
+	online bool
+
+	// rebuild is the same change by way of a copy of the table, for when the server refuses the first way.
+	rebuild string
+
+	// clause is the change within an ALTER TABLE, for an outside tool.
+	clause string
+}
+
+// Drift is an object that is not as it should be.
+type Drift struct {
+	Problem string `json:"problem"`
+	Remedy  string `json:"remedy"`
+
+	// Fatal drift breaks a guarantee, and stops startup.
+	Fatal bool `json:"fatal"`
+}
+
+func (d Drift) String() string {
+	return d.Problem + "; to put it right, " + d.Remedy
+}
+
+// Extra is an object that this binary does not use.
+type Extra struct {
+	What string `json:"what"`
+	Drop string `json:"drop"`
+}
+
+// Index names an index.
+type Index struct {
+	Table   string   `json:"table"`
+	Name    string   `json:"name"`
+	Columns []string `json:"columns"`
+}
+
+// Current reports whether there is nothing to do. Extra objects do not count.
+func (r Report) Current() bool {
+	return len(r.Changes)+len(r.Drifts) == 0
+}
+
+// WriteSQL writes the report as a script. All but the changes is in comments.
+func (r Report) WriteSQL(w io.Writer) error {
+	var script strings.Builder
+	comment := func(format string, args ...any) {
+		// The names of extra objects are anybody's text, and must not end the comment.
+		script.WriteString("-- " + strings.Map(printable, fmt.Sprintf(format, args...)) + "\n")
+	}
+	comment("This binary has schema version %d, and the %s database has version %d.", r.BinaryVersion, r.Dialect, r.DatabaseVersion)
+	if r.Current() {
+		comment("The schema is current.")
+	} else if len(r.Changes) > 0 && r.preamble != "" {
+		script.WriteString("\n" + r.preamble + ";\n")
+	}
+	for _, c := range r.Changes {
+		script.WriteString("\n")
+		comment("%s", c.What)
+		comment("class: %s; lock: %s; table: %s", c.Class, c.Lock, c.size())
+		statements := c.Statements
+		if c.Transaction {
+			statements = slices.Concat([]string{"BEGIN"}, statements, []string{"COMMIT"})
+		}
+		if c.Building {
+			comment("Somebody is building it now. If that fails, run: %s;", strings.Join(statements, "; "))
+		} else {
+			script.WriteString(strings.Join(statements, ";\n") + ";\n")
+		}
+	}
+	for _, d := range r.Drifts {
+		script.WriteString("\n")
+		comment("%s. Waybill never alters it.", d.Problem)
+		comment("To put it right, %s", d.Remedy)
+	}
+	if len(r.Extras) > 0 {
+		script.WriteString("\n")
+		comment("This binary does not use these. A newer release or an operator may, so make sure before you drop one.")
+	}
+	for _, e := range r.Extras {
+		comment("%s: %s;", e.What, e.Drop)
+	}
+	_, err := io.WriteString(w, script.String())
+	return err
+}
+
+func printable(r rune) rune {
+	if unicode.IsPrint(r) {
+		return r
+	}
+	return unicode.ReplacementChar
+}
+
+func (c Change) size() string {
+	switch {
+	case c.kind == newTable:
+		return "new"
+	case c.Bytes == 0:
+		return fmt.Sprintf("about %d rows", c.Rows)
+	}
+	return fmt.Sprintf("about %d rows, %.1f MiB", c.Rows, float64(c.Bytes)/units.MiB)
+}
+
+// names lists the first few of some changes.
+func names(changes []Change) string {
+	const shown = 4
+	var list []string
+	for _, c := range changes[:min(len(changes), shown)] {
+		list = append(list, c.What)
+	}
+	if len(changes) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(list, ", "), len(changes)-shown)
+	}
+	return strings.Join(list, ", ")
+}
