@@ -11,7 +11,11 @@ SQLC := $(TOOLS)/sqlc-$(SQLC_VERSION)/sqlc
 LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
 
 MODULES := . bench examples/gorm tools/testdb
-GO_TEST := go test -race -count=1 -parallel 6
+
+# The race detector leaves out SQLite's own code, which it would make many times slower. lint and vet take the same flags, so that
+# they reuse what the tests have compiled.
+RACE := GOFLAGS='$(shell go env GOFLAGS) -race -gcflags=modernc.org/...=-race=false'
+GO_TEST := go test -count=1 -parallel 6 -vet=off
 WITH_SERVERS = bin/testdb -mysql='$(MYSQL)' -postgres='$(POSTGRES)'
 
 .PHONY: build run test test-matrix bench lint vet generate check-generated testdb tools
@@ -23,23 +27,22 @@ run: build
 	@exec bin/waybill serve $(ARGS)
 
 test: testdb
-	$(WITH_SERVERS) $(if $(TEST),$(GO_TEST) $(TEST),sh -c '$(GO_TEST) ./... && cd examples/gorm && $(GO_TEST) ./...')
+	$(RACE) $(WITH_SERVERS) $(if $(TEST),$(GO_TEST) $(TEST),sh -c '$(GO_TEST) ./... && cd examples/gorm && $(GO_TEST) ./...')
 
 # MySQL and PostgreSQL versions, in pairs. Races do not depend on a server's version, so this leaves the detector to make test.
 MATRIX ?= 8.0/14 8.4/18 9/18
 
 test-matrix:
-	for pair in $(MATRIX); do $(MAKE) test MYSQL=$${pair%/*} POSTGRES=$${pair#*/} GO_TEST='$(filter-out -race,$(GO_TEST))' || exit; done
+	for pair in $(MATRIX); do $(MAKE) test MYSQL=$${pair%/*} POSTGRES=$${pair#*/} RACE= || exit; done
 
 bench: testdb
 	$(WITH_SERVERS) -stock go -C bench run . $(ARGS)
 
 lint: $(LINT)
-	for module in $(MODULES); do (cd $$module && $(LINT) run ./...) || exit; done
+	for module in $(MODULES); do (cd $$module && $(RACE) $(LINT) run ./...) || exit; done
 
-# With -race it reuses what make test has compiled.
 vet:
-	for module in $(MODULES); do go -C $$module vet -race ./... || exit; done
+	for module in $(MODULES); do $(RACE) go -C $$module vet ./... || exit; done
 
 generate: $(SQLC)
 	$(SQLC) generate
@@ -57,7 +60,7 @@ testdb:
 	go -C tools/testdb build -o ../../bin/testdb .
 
 $(SQLC):
-	CGO_ENABLED=0 GOBIN=$(@D) go install github.com/sqlc-dev/sqlc/cmd/sqlc@$(SQLC_VERSION)
+	CGO_ENABLED=0 GOBIN=$(@D) go install -ldflags=-s github.com/sqlc-dev/sqlc/cmd/sqlc@$(SQLC_VERSION)
 
 $(LINT):
-	CGO_ENABLED=0 GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	CGO_ENABLED=0 GOBIN=$(@D) go install -ldflags=-s github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

@@ -89,6 +89,12 @@ func TestDocumentedGrantsAreEnoughAndGiveNoMore(t *testing.T) {
 		exercise(t, f, inSQLTx(t, service.pool))
 		denied(service, "DROP TABLE "+prefix+"waybill_events")
 
+		db.Exec(t, "DROP TABLE "+prefix+"waybill_api_keys")
+		db.Exec(t, db.Pick("REVOKE ALL ON waybill_api_keys FROM "+roleName(db, "service"), "SELECT 1", ""))
+		_, err := waybill.Open(t.Context(), service.url, waybill.Options{Schema: waybill.SchemaOptions{Name: schema, URL: owner.url}, Logger: new(dbtest.Log).Logger()})
+		require.ErrorContains(t, err, "grant it SELECT, INSERT, UPDATE and DELETE", "it is not ready without its rights on a new table")
+		grant(t, db, "service")
+
 		grant(t, db, "emitter")
 		emit, err := outbox.New(outbox.Options{Dialect: outbox.Dialect(db.Dialect), Schema: schema})
 		require.NoError(t, err)

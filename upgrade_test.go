@@ -225,23 +225,26 @@ func TestWholeServiceWorksBehindPgBouncerAndLeavesNoLock(t *testing.T) {
 		require.Empty(t, f.Reaped(waybill.ReapOptions{}))
 
 		db.DropIndex(t, "waybill_deliveries", "state_due_at")
+		through, err := database.Open(t.Context(), pooled, 2)
+		require.NoError(t, err)
+		defer through.Close()
+		_, err = schema.Apply(t.Context(), through.SQL, schema.ApplyOptions{Options: schema.Options{Logger: new(dbtest.Log).Logger()}})
+		require.NoError(t, err, "a small index needs no session")
+		for range 20 { // The client above keeps the pooler's connections changing places.
+			shared, err := database.SharesSessions(t.Context(), through.SQL)
+			require.NoError(t, err)
+			require.True(t, shared)
+		}
+
+		db.DropIndex(t, "waybill_deliveries", "state_due_at")
 		log := &dbtest.Log{}
 		options := waybill.Options{Schema: waybill.SchemaOptions{LargeTable: 1}, Logger: log.Logger(), Sender: waybill.SenderOptions{Disable: true}}
 		stop := fixture.Run(t, fixture.Open(t, pooled, options))
 		log.Await(t, "goes through a pooler in transaction mode")
 		stop()
-		options.SchemaURL = db.URL
+		options.Schema.URL = db.URL
 		fixture.Run(t, fixture.Open(t, pooled, options))
 		log.Await(t, "no index is missing any more")
 		require.Zero(t, db.Count(t, "pg_locks l JOIN pg_database d ON d.oid = l.database WHERE l.locktype = 'advisory' AND d.datname = current_database()"))
-	})
-}
-
-func TestSchemaURLMustLeadToTheSameDatabase(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
-		_, err := waybill.Open(t.Context(), db.URL, waybill.Options{SchemaURL: dbtest.New(t, db.Dialect).URL, Logger: new(dbtest.Log).Logger()})
-		require.ErrorContains(t, err, "make both URLs lead to one database")
-		fixture.Open(t, db.URL, waybill.Options{SchemaURL: db.URL})
-		fixture.Open(t, db.URL, waybill.Options{SchemaURL: "not needed, so not even read"})
 	})
 }

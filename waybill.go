@@ -43,10 +43,6 @@ type Options struct {
 	// Schema says where the tables are, and whether Open may change them.
 	Schema SchemaOptions
 
-	// SchemaURL leads to the same database, and is used only to change the schema. Behind a pooler in transaction mode,
-	// make it a direct one. It can also be that of a role with more rights.
-	SchemaURL string
-
 	// Retention is what Run and Reap go by.
 	Retention Retention
 
@@ -115,10 +111,13 @@ func Open[D Database](ctx context.Context, db D, options Options) (*Client, erro
 	case *pgxpool.Pool:
 		c.db, err = database.BorrowPgx(connecting, db)
 	}
-	if err != nil {
-		return nil, unavailableIfTransient(err)
+	if database.Classify(err).Transient() {
+		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
-	c.indexes = &indexes{db: c.db, url: url, schemaURL: options.SchemaURL}
+	if err != nil {
+		return nil, err
+	}
+	c.indexes = &indexes{db: c.db, url: url}
 	if err = c.assemble(connecting, &options, keys); err == nil {
 		options.Schema.Timeout = max(time.Until(deadline).Round(100*time.Millisecond), time.Millisecond)
 		err = c.indexes.ensure(ctx, options.Schema)
@@ -127,13 +126,6 @@ func Open[D Database](ctx context.Context, db D, options Options) (*Client, erro
 		return nil, errors.Join(err, c.db.Close())
 	}
 	return c, nil
-}
-
-func unavailableIfTransient(err error) error {
-	if database.Classify(err).Transient() {
-		return fmt.Errorf("%w: %w", ErrUnavailable, err)
-	}
-	return err
 }
 
 func (o Options) check() (keys secret.Ring, err error) {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/spirit"
@@ -30,17 +29,10 @@ type planCommand struct {
 func (p planCommand) Run(ctx context.Context, call *invocation) error {
 	ctx, cancel := context.WithTimeout(ctx, call.Client.Schema.Timeout)
 	defer cancel()
-	url := call.DB
-	if err := call.checkDatabaseExists(); errors.Is(err, os.ErrNotExist) { // To open the file would create it.
+	if errors.Is(call.checkDatabaseExists(), os.ErrNotExist) {
 		call.log.WarnContext(ctx, "the SQLite file does not exist yet, so this is the plan for a new one")
-		folder, err := os.MkdirTemp("", "waybill-plan-")
-		if err != nil {
-			return err
-		}
-		defer os.RemoveAll(folder)
-		url = "sqlite:" + filepath.Join(folder, "empty.db")
 	}
-	db, err := database.Open(ctx, url, 1)
+	db, err := database.OpenToRead(ctx, call.DB)
 	if err != nil {
 		return err
 	}
@@ -68,10 +60,9 @@ type applyCommand struct {
 }
 
 func (a applyCommand) Run(ctx context.Context, call *invocation) error {
-	url := cmp.Or(call.Client.SchemaURL, call.DB)
 	options := schema.ApplyOptions{Options: call.Client.Schema}
 	if a.Spirit != "" {
-		tool, err := spirit.New(a.Spirit, url, a.SpiritTLSCA)
+		tool, err := spirit.New(a.Spirit, cmp.Or(options.URL, call.DB), a.SpiritTLSCA)
 		if err != nil {
 			return err
 		}
@@ -80,7 +71,7 @@ func (a applyCommand) Run(ctx context.Context, call *invocation) error {
 	} else if a.SpiritTLSCA != "" {
 		return errors.New("--spirit-tls-ca needs --spirit")
 	}
-	db, err := database.Open(ctx, url, database.SchemaConnections)
+	db, err := database.Open(ctx, call.DB, database.SchemaConnections)
 	if err != nil {
 		return err
 	}
@@ -88,7 +79,7 @@ func (a applyCommand) Run(ctx context.Context, call *invocation) error {
 	report, err := schema.Apply(ctx, db.SQL, options)
 	switch {
 	case ctx.Err() != nil:
-		return errors.New("interrupted; nothing is left running, and the same command goes on from here")
+		return errors.New("interrupted; the same command goes on from here")
 	case err != nil:
 		return err
 	case !report.Current():

@@ -10,11 +10,14 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -62,7 +65,7 @@ func TestPlanCanBePastedAndPrintNeedsNoDatabase(t *testing.T) {
 		require.NoError(t, json.Unmarshal([]byte(text), &report))
 		require.Equal(t, "required large-index 2", fmt.Sprint(report.Changes[0].Class, " ", report.Changes[1].Class, " ", report.Changes[1].Rows))
 		plan, _ = script(t, db, "plan")
-		require.Regexp(t, `class: large-index; lock: .+; table: about 2 rows`, plan)
+		require.Regexp(t, `class: large-index; lock: .+; table: (about|at least) 2 rows`, plan)
 		db.Script(t, plan)
 
 		plan, err = script(t, db, "plan")
@@ -124,7 +127,7 @@ func TestPlansExitStatus(t *testing.T) {
 	}
 }
 
-// standIn is in the place of Spirit. It records how it was called and then fails, lies, or runs the statement on a DSN.
+// standIn is in the place of Spirit. It records how it was called and then fails, hangs, lies, or runs the statement on a DSN.
 func standIn(behaviour string, args []string) error {
 	settings, err := os.ReadFile(args[2])
 	info, statErr := os.Stat(args[2])
@@ -135,6 +138,9 @@ func standIn(behaviour string, args []string) error {
 	switch behaviour {
 	case "fail":
 		return errors.New("no binary log")
+	case "hang":
+		time.Sleep(dbtest.Patience)
+		return nil
 	case "lie":
 		return nil
 	}
@@ -188,6 +194,31 @@ tls-mode = DISABLED
 tls-ca = `+`
 The schema is current, at version %[6]d.
 `, asSpirit+"="+db.DSN, u.Hostname(), u.Port(), db.Name, password, schema.Version), output)
+	})
+}
+
+func TestClosedTerminalStopsSpiritAndRemovesItsFile(t *testing.T) {
+	dbtest.On(t, mysqlOnly, func(t *testing.T, db *dbtest.DB) {
+		fixture.Open(t, db.URL, waybill.Options{})
+		db.DropIndex(t, "waybill_deliveries", "review_at")
+		self, err := os.Executable()
+		require.NoError(t, err)
+		output, folder := &dbtest.Log{}, t.TempDir()
+		command := exec.CommandContext(t.Context(), self, "schema", "apply", "--db", db.URL, "--spirit", self)
+		command.Env, command.Stdout, command.Stderr = []string{asBinary + "=1", asSpirit + "=hang", "TMPDIR=" + folder}, output, output
+
+		// A child inherits a signal that is ignored, as under nohup, but not one that is handled.
+		hangups := make(chan os.Signal, 1)
+		signal.Notify(hangups, syscall.SIGHUP)
+		defer signal.Stop(hangups)
+		require.NoError(t, command.Start())
+		output.Await(t, "tls-ca")
+		require.NoError(t, command.Process.Signal(syscall.SIGHUP))
+		require.Error(t, command.Wait())
+		require.Contains(t, output.String(), "interrupted")
+		left, err := os.ReadDir(folder)
+		require.NoError(t, err)
+		require.Empty(t, left)
 	})
 }
 

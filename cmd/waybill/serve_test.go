@@ -32,14 +32,14 @@ const asBinary = "WAYBILL_TEST_AS_BINARY"
 const asSpirit = "TEST_AS_SPIRIT"
 
 func TestMain(m *testing.M) {
+	if os.Getenv(asBinary) != "" {
+		main()
+		return
+	}
 	if behaviour := os.Getenv(asSpirit); behaviour != "" {
 		if err := standIn(behaviour, os.Args[1:]); err != nil {
 			log.Fatal(err)
 		}
-		return
-	}
-	if os.Getenv(asBinary) != "" {
-		main()
 		return
 	}
 	dbtest.Main(m)

@@ -69,7 +69,7 @@ func (c *Config) settings() []Setting {
 		{"schema.mode", "auto", "auto adds what is missing; verify runs no DDL.", either(&client.Schema.VerifyOnly, "auto", "verify")},
 		{"schema.indexes", "auto", "auto builds the indexes of large tables after startup; manual leaves them to you.", either(&client.Schema.ManualIndexes, "auto", "manual")},
 		{"schema.large_table", "50000", "Most rows of a table whose indexes are built at startup.", count(&client.Schema.LargeTable, 10_000_000)},
-		{"schema.url", "", "A direct URL of the same database, used only to change the schema.", checked(&client.SchemaURL, checkURL)},
+		{"schema.url", "", "A direct URL of the same database, used only to change the schema.", checked(&client.Schema.URL, checkURL)},
 		{"schema.timeout", "5m", "How long startup may wait for the database and the schema.", duration(&client.Schema.Timeout)},
 
 		{"retention.completed", "30d", "How long completed, superseded and dropped deliveries are kept, or forever.", retention(&client.Retention.Completed)},

@@ -10,6 +10,8 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -69,6 +71,27 @@ func Open(ctx context.Context, rawURL string, connections int) (*DB, error) {
 		db.SQL, err = openSQLite(ctx, target.Path, connections)
 	}
 	if err == nil {
+		err = db.identify(ctx)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open %s: %w", target, err)
+	}
+	return db, nil
+}
+
+// OpenToRead is Open, except that it neither creates a SQLite file nor changes its journal mode. A file that is not there
+// reads as an empty database.
+func OpenToRead(ctx context.Context, rawURL string) (*DB, error) {
+	target, err := ParseURL(rawURL)
+	if err != nil || target.Dialect != SQLite {
+		return Open(ctx, rawURL, 1)
+	}
+	options := "mode=rw&_pragma=query_only(1)" // Read-only, it would leave its journal's files behind.
+	if _, err := os.Stat(target.Path); errors.Is(err, fs.ErrNotExist) {
+		options = "mode=memory"
+	}
+	db := &DB{connections: 1}
+	if db.SQL, err = connectSQLite(target.Path, options, 1); err == nil {
 		err = db.identify(ctx)
 	}
 	if err != nil {

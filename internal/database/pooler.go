@@ -29,48 +29,37 @@ func adaptToPooler(ctx context.Context, config *pgx.ConnConfig) error {
 	return nil
 }
 
-// SharesSessions reports whether PostgreSQL is behind a pooler in transaction mode. It gives a second client the chance to
-// take the first one's server connection, and sees whether either ends up on another. With a pool of one it can only do
-// the second part.
-func SharesSessions(ctx context.Context, db *sql.DB) (shared bool, err error) {
+// SharesSessions reports whether PostgreSQL is behind a pooler in transaction mode. Two clients take turns to ask which server
+// process they have. A pooler that reuses its last connection gives both the same one, and any other changes its answer.
+// With a pool of one, only the second can be seen.
+func SharesSessions(ctx context.Context, db *sql.DB) (bool, error) {
 	first, err := db.Conn(ctx)
 	if err != nil {
 		return false, err
 	}
 	defer first.Close()
-	own, err := backendOf(ctx, first)
-	for i := 0; i < 5 && err == nil && !shared; i++ {
-		shared, err = takesOver(ctx, db, first, own)
-	}
-	return shared, err
-}
-
-func takesOver(ctx context.Context, db *sql.DB, first *sql.Conn, own int64) (bool, error) {
-	const patience = dialTimeout / 5
-	bounded, cancel := context.WithTimeout(ctx, patience)
+	clients := []*sql.Conn{first}
+	bounded, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	if second, err := db.Conn(bounded); err == nil {
 		defer second.Close()
-		tx, err := second.BeginTx(ctx, nil)
-		if err != nil {
-			return false, err
-		}
-		defer tx.Rollback() //nolint:errcheck // It has written nothing.
-		if other, err := backendOf(ctx, tx); err != nil || other == own {
-			return err == nil, err
-		}
+		clients = append(clients, second)
 	} else if !errors.Is(err, context.DeadlineExceeded) {
 		return false, err
 	}
-	again, err := backendOf(ctx, first)
-	return err == nil && again != own, err
-}
 
-type rowQuerier interface {
-	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
-}
-
-func backendOf(ctx context.Context, on rowQuerier) (pid int64, err error) {
-	err = on.QueryRowContext(ctx, "SELECT pg_backend_pid()").Scan(&pid)
-	return pid, err
+	const turns = 40 // Under other clients' traffic the answers are random, and could agree for a few.
+	owners := map[int64]*sql.Conn{}
+	for turn := range turns {
+		client := clients[turn/2%len(clients)]
+		var pid int64
+		if err := client.QueryRowContext(ctx, "SELECT pg_backend_pid()").Scan(&pid); err != nil {
+			return false, err
+		}
+		if owner := owners[pid]; owner != nil && owner != client {
+			return true, nil
+		}
+		owners[pid] = client
+	}
+	return len(owners) > len(clients), nil
 }

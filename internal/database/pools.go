@@ -95,15 +95,26 @@ func openPostgres(ctx context.Context, config *pgxpool.Config, connections int) 
 }
 
 func openSQLite(ctx context.Context, path string, connections int) (*sql.DB, error) {
+	if err := createPrivately(path); err != nil {
+		return nil, err
+	}
+	db, err := connectSQLite(path, "_synchronous=FULL", connections)
+	if err != nil {
+		return nil, err
+	}
+	if err := switchToWAL(ctx, db); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
+func connectSQLite(path, options string, connections int) (*sql.DB, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
 	}
-	if err := createPrivately(path); err != nil {
-		return nil, err
-	}
 	// A short busy timeout, because SQLite's wait cannot be cancelled. Callers try again until their deadline.
-	dsn := url.URL{Scheme: "file", Path: filepath.ToSlash(path), OmitHost: true, RawQuery: "_busy_timeout=1000&_synchronous=FULL"}
+	dsn := url.URL{Scheme: "file", Path: filepath.ToSlash(path), OmitHost: true, RawQuery: "_busy_timeout=1000&" + options}
 	connector, err := sqlite.NewConnector(dsn.String())
 	if err != nil {
 		return nil, err
@@ -111,9 +122,6 @@ func openSQLite(ctx context.Context, path string, connections int) (*sql.DB, err
 	db := sql.OpenDB(connector)
 	db.SetMaxOpenConns(connections)
 	db.SetMaxIdleConns(connections)
-	if err := switchToWAL(ctx, db); err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
 	return db, nil
 }
 

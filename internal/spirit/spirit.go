@@ -50,12 +50,15 @@ func New(program, rawURL, caFile string) (*Spirit, error) {
 	if err != nil {
 		return nil, errors.New("--spirit needs a database URL with a host and a port, not a socket")
 	}
+	if _, err := os.Stat(caFile); caFile != "" && err != nil {
+		return nil, fmt.Errorf("--spirit-tls-ca: %w", err)
+	}
 	mode := tlsModes[config.TLSConfig]
 	if caFile != "" && mode != tlsModes["true"] {
 		mode = "VERIFY_CA" // To name an authority is to ask for a check.
 	}
 	// Every key is set, or Spirit would use a default of its own.
-	settings := "[client]\n"
+	lines := []string{"[client]"}
 	for _, entry := range [][2]string{
 		{"host", host}, {"port", port}, {"user", config.User}, {"password", config.Passwd}, {"database", config.DBName}, {"tls-mode", mode}, {"tls-ca", caFile},
 	} {
@@ -66,9 +69,9 @@ func New(program, rawURL, caFile string) (*Spirit, error) {
 		if key == "password" || strings.ContainsAny(value, "#;\"'`\\ ") {
 			value = `"""` + value + `"""`
 		}
-		settings += key + " = " + value + "\n"
+		lines = append(lines, key+" = "+value)
 	}
-	return &Spirit{path: path, settings: settings}, nil
+	return &Spirit{path: path, settings: strings.Join(lines, "\n") + "\n"}, nil
 }
 
 // Migrate runs one statement. The password is in a file that only this user can read, for as long as that takes.
@@ -77,7 +80,9 @@ func (s *Spirit) Migrate(ctx context.Context, statement string) error {
 	if err != nil {
 		return err
 	}
-	defer os.Remove(file.Name())
+	remove := func() { _ = os.Remove(file.Name()) } // It may be gone already.
+	defer remove()
+	defer context.AfterFunc(ctx, remove)() // A second signal would end this process before Spirit has stopped.
 	_, err = file.WriteString(s.settings)
 	if err := errors.Join(err, file.Close()); err != nil {
 		return err

@@ -24,7 +24,7 @@ type ApplyOptions struct {
 }
 
 // Apply makes every change that [Plan] reports, however long that takes, whatever VerifyOnly and ManualIndexes say. The
-// timeout bounds only the wait for a lock that a required change needs. It returns a new plan, which may still have drifts.
+// timeout bounds only the waits for other transactions. It returns a new plan, which may still have drifts.
 func Apply(ctx context.Context, db *sql.DB, options ApplyOptions) (Report, error) {
 	options.VerifyOnly, options.ManualIndexes = false, false
 	r, err := start(ctx, db, options.Options)
@@ -34,8 +34,9 @@ func Apply(ctx context.Context, db *sql.DB, options ApplyOptions) (Report, error
 	if options.Tool != nil && r.dialect != database.MySQL {
 		return Report{}, fmt.Errorf("an outside tool can build indexes only on MySQL, and the database is %s", r.dialect)
 	}
+	defer r.close()
 	c := r.newConvergence()
-	c.byHand = true
+	c.byHand, c.indexesLater = true, options.Tool != nil
 	report, err := c.converge(ctx)
 	if errors.Is(err, errTimedOut) {
 		err = c.timedOut(ctx)
@@ -67,7 +68,7 @@ func (r *run) applyIndex(ctx context.Context, c Change, tool func(context.Contex
 	case c.Building:
 		return false, nil
 	case tool == nil:
-		return r.build(ctx, c.What)
+		return r.buildPatiently(ctx, c.What)
 	}
 	// The lock keeps the replicas from building beside the tool.
 	return r.whileBuilding(ctx, func(h holder) error {

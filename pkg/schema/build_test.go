@@ -2,6 +2,8 @@ package schema
 
 import (
 	"context"
+	"database/sql"
+	"regexp"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -195,16 +197,86 @@ func TestSmallIndexThatIsBlockedDoesNotStopStartup(t *testing.T) {
 	dbtest.On(t, servers, func(t *testing.T, db *dbtest.DB) {
 		mustEnsure(t, db, Options{})
 		db.DropIndex(t, "waybill_queues", "sweep_at")
+		db.DropIndex(t, "waybill_queues", "name_id")
 		blocker := db.Begin(t)
 		_, err := blocker.ExecContext(t.Context(), "DELETE FROM waybill_queues")
 		require.NoError(t, err)
-		require.Contains(t, mustEnsure(t, db, Options{}), "starting without an index")
+		log := mustEnsure(t, db, Options{})
+		require.Contains(t, log, "leaving the missing indexes for later")
+		require.Len(t, regexp.MustCompile(`statement="(CREATE INDEX|ALTER TABLE)`).FindAllString(log, -1), 1, "the table is held up once")
+		require.Contains(t, mustEnsure(t, db, Options{Timeout: ddlLockWait}), "running without index", "nor does the timeout")
+		require.Contains(t, mustEnsure(t, db, Options{URL: "sqlite:" + t.TempDir()}), "schema.url: open", "nor a URL that does not work")
 
 		holder := holdLock(t, db, Options{}, schemaLock)
 		require.Contains(t, mustEnsure(t, db, Options{}), "running without index", "nor does a lock that is held")
 		database.Discard(holder)
 		require.NoError(t, blocker.Rollback())
 		require.NoError(t, dbtest.Receive(t, startBuilding(t, db, Options{ManualIndexes: true}).result))
+	})
+}
+
+func TestBlockedBuildRestsUnderItsLockAndApplyTriesAgain(t *testing.T) {
+	dbtest.On(t, []database.Dialect{database.MySQL}, func(t *testing.T, db *dbtest.DB) {
+		mustEnsure(t, db, Options{})
+		db.Exec(t, "INSERT INTO waybill_subscriptions (queue_id, tenant, created_by) VALUES (1, '', ''), (2, '', '')")
+		db.DropIndex(t, "waybill_subscriptions", "tenant_queue_id")
+		blocker := db.Begin(t)
+		_, err := blocker.ExecContext(t.Context(), "DO (SELECT count(*) FROM waybill_subscriptions)")
+		require.NoError(t, err)
+
+		var held atomic.Bool
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		err = BuildIndexes(ctx, db.SQL, Options{LargeTable: 1, Logger: new(dbtest.Log).Logger()}, func(status BuildStatus) {
+			if status.Failures == 1 && ctx.Err() == nil {
+				held.Store(dbtest.Value[bool](t, db, "SELECT IS_USED_LOCK("+mysqlLockName(buildLock)+") IS NOT NULL"))
+				cancel()
+			}
+		})
+		require.ErrorIs(t, err, context.Canceled)
+		require.True(t, held.Load(), "no other replica can take its turn at holding the table up")
+
+		log := &dbtest.Log{}
+		result := dbtest.Go(func() error {
+			_, err := Apply(t.Context(), db.SQL, ApplyOptions{Options: Options{LargeTable: 1, Logger: log.Logger()}})
+			return err
+		})
+		log.Await(t, "will begin again")
+		require.NoError(t, blocker.Rollback())
+		require.NoError(t, dbtest.Receive(t, result))
+	})
+}
+
+func TestIndexThatCannotBeBuiltDoesNotKeepTheOthersWaiting(t *testing.T) {
+	dbtest.On(t, postgresOnly, func(t *testing.T, db *dbtest.DB) {
+		mustEnsure(t, db, Options{})
+		db.DropIndex(t, "waybill_attempts", "created_at")
+		db.DropIndex(t, "waybill_queues", "sweep_at")
+		db.Exec(t, "CREATE TABLE "+db.IndexName("waybill_attempts", "created_at")+" (id int)")
+		startBuilding(t, db, Options{}).log.Await(t, "built index idx_waybill_queues_sweep_at")
+	})
+}
+
+func TestURLChangesOnlyTheSchemaThatTheCallerUses(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+		other := dbtest.New(t, db.Dialect)
+		_, err := ensureLogged(t.Context(), db.SQL, Options{URL: other.URL})
+		require.ErrorContains(t, err, "leads to another database")
+		require.Empty(t, liveTables(t, other))
+
+		own := db.SQL
+		if db.Dialect == database.Postgres {
+			db.Exec(t, "CREATE SCHEMA wb")
+			own, err = sql.Open(db.Driver, db.DSN+"&search_path=wb")
+			require.NoError(t, err)
+			defer own.Close()
+		}
+		report, err := Apply(t.Context(), own, ApplyOptions{Options: Options{URL: db.URL, Logger: new(dbtest.Log).Logger()}})
+		require.NoError(t, err)
+		require.True(t, report.Current())
+		require.Equal(t, db.Dialect == database.Postgres, len(liveTables(t, db)) == 0)
+		_, err = ensureLogged(t.Context(), own, Options{URL: "not needed, so not even read"})
+		require.NoError(t, err)
 	})
 }
 

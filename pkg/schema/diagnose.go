@@ -29,7 +29,7 @@ func (c *convergence) timedOut(ctx context.Context) error {
 	if statements := c.pending.Statements; len(statements) > 0 {
 		main := max(slices.IndexFunc(statements, func(s string) bool { return strings.Contains(s, c.pending.Table) }), 0)
 		obstacle := "a database that no longer answers"
-		_ = c.withConn(ctx, func(conn *sql.Conn) error {
+		_ = c.withConn(ctx, c.changer(), func(conn *sql.Conn) error {
 			obstacle = c.whyStuck(ctx, conn)
 			return nil
 		})
@@ -51,7 +51,7 @@ func (c *convergence) whyStuck(ctx context.Context, conn *sql.Conn) string {
 	case c.phase == "lock":
 		return "the schema lock, which another process holds; let it finish or stop it"
 	case c.pending.online:
-		return "its own work, or for a transaction that was open; run waybill schema apply, which has no limit on that"
+		return "its own work, or for a transaction that was open; run waybill schema apply, which lets a build take as long as it needs"
 	}
 	return c.obstacle(ctx, conn, c.pending.Table)
 }
@@ -78,7 +78,7 @@ func (r *run) showProgress(ctx context.Context, what string, id int64) (stop fun
 		for wait := ddlLockWait + time.Second/2; pause.For(ctx, wait); wait = progressInterval {
 			looking, cancel := context.WithTimeout(ctx, lookTime)
 			var progress string
-			_ = r.withConn(looking, func(conn *sql.Conn) (err error) {
+			_ = r.withConn(looking, r.changer(), func(conn *sql.Conn) (err error) {
 				progress, err = r.server.progress(looking, conn, id)
 				return err
 			})
@@ -92,13 +92,16 @@ func (r *run) showProgress(ctx context.Context, what string, id int64) (stop fun
 	}
 }
 
-// warnOfMissing names each index that Waybill is running without.
-func (r *run) warnOfMissing(ctx context.Context, report Report) {
+// warn names each index that Waybill is running without, and each object that is not as it should be.
+func (r *run) warn(ctx context.Context, report Report) {
+	for _, d := range report.Drifts {
+		r.log.WarnContext(ctx, "the schema differs from Waybill's", "problem", d.Problem, "remedy", d.Remedy)
+	}
 	for _, c := range report.Changes {
 		if c.kind != plainIndex {
 			continue
 		}
-		remedy := "none: one replica builds it in the background"
+		remedy := "wait: one replica builds it in the background, or logs why it cannot"
 		if !r.mayBuild(c) {
 			remedy = "run waybill schema apply, or the SQL that waybill schema plan prints"
 		}

@@ -33,18 +33,21 @@ func EnsureSchema(ctx context.Context, db *sql.DB, options Options) (Report, err
 	if err != nil {
 		return Report{}, err
 	}
+	defer r.close()
 	c := r.newConvergence()
 	report, err := c.converge(bounded)
 	if err != nil && ctx.Err() == nil && (bounded.Err() != nil || time.Now().After(c.giveUp)) {
-		err = c.timedOut(ctx)
+		if report, err = c.last, nil; c.pending.kind != plainIndex { // Those come last, and can wait.
+			err = c.timedOut(ctx)
+		}
+	}
+	if fatal, found := find(report.Drifts, func(d Drift) bool { return d.Fatal }); found && err == nil {
+		err = errors.New(fatal.String())
 	}
 	if err != nil {
 		return Report{}, err
 	}
-	for _, d := range report.Drifts {
-		r.log.WarnContext(ctx, "the schema differs from Waybill's", "problem", d.Problem, "remedy", d.Remedy)
-	}
-	r.warnOfMissing(ctx, report)
+	r.warn(ctx, report)
 	return report, nil
 }
 
@@ -53,23 +56,27 @@ type convergence struct {
 	*run
 	began, giveUp time.Time
 
-	// byHand is true for an operator's command, which may copy a large table, and leaves all indexes for later.
+	// byHand is true for an operator's command, which may copy a large table, and builds large unique indexes later.
 	byHand bool
+
+	// indexesLater leaves all indexes for later, and plainLater the plain ones.
+	indexesLater, plainLater bool
 
 	// phase and pending are what it is doing, for the error at the timeout.
 	phase   string
 	pending Change
 
-	added     []Change
-	postponed map[string]bool
-	backoff   pause.Backoff
+	last    Report
+	added   []Change
+	made    map[string]bool // Whoever made them.
+	backoff pause.Backoff
 }
 
 var errTimedOut = errors.New("timed out")
 
 func (r *run) newConvergence() *convergence {
 	return &convergence{
-		run: r, began: time.Now(), giveUp: time.Now().Add(r.Timeout), phase: "inspect", postponed: map[string]bool{},
+		run: r, began: time.Now(), giveUp: time.Now().Add(r.Timeout), phase: "inspect", made: map[string]bool{}, plainLater: r.VerifyOnly,
 		backoff: pause.Backoff{First: ddlLockWait, Longest: 3 * ddlLockWait},
 	}
 }
@@ -81,9 +88,7 @@ func (c *convergence) converge(ctx context.Context) (Report, error) {
 		if err != nil {
 			return report, err
 		}
-		if fatal, found := find(report.Drifts, func(d Drift) bool { return d.Fatal }); found {
-			return report, errors.New(fatal.String())
-		}
+		c.last = report
 		due := c.due(report)
 		switch {
 		case len(due) == 0:
@@ -93,13 +98,16 @@ func (c *convergence) converge(ctx context.Context) (Report, error) {
 			return report, nil
 		case c.VerifyOnly:
 			return report, fmt.Errorf("the database lacks %s; run waybill schema apply with a role that may change the schema", names(due))
-		case slices.ContainsFunc(c.added, func(added Change) bool { return added.What == due[0].What }):
-			return report, fmt.Errorf("the database still lacks %s after it was added; check that this role may see it", due[0].What)
-		case time.Now().After(c.giveUp):
+		case c.made[due[0].What]:
+			return report, fmt.Errorf("%s has been added, and this role cannot see it; grant it SELECT, INSERT, UPDATE and DELETE on Waybill's tables", due[0].What)
+		case time.Now().After(c.giveUp) && due[0].Class == Required:
 			return report, errTimedOut
 		}
-		if err := c.step(ctx, due[0]); err != nil {
+		if err := c.step(ctx, due[0]); err != nil && (due[0].Class == Required || ctx.Err() != nil) {
 			return report, err
+		} else if err != nil {
+			c.log.WarnContext(ctx, "leaving the missing indexes for later", "error", err)
+			c.plainLater = true
 		}
 	}
 }
@@ -107,28 +115,29 @@ func (c *convergence) converge(ctx context.Context) (Report, error) {
 // due returns the changes that this call has yet to make.
 func (c *convergence) due(report Report) []Change {
 	return slices.DeleteFunc(slices.Clone(report.Changes), func(change Change) bool {
-		switch {
-		case change.kind == newVersion:
+		switch change.kind {
+		case newVersion:
 			return c.VerifyOnly
-		case change.kind == plainIndex:
-			return change.large || change.Building || c.postponed[change.What] || c.VerifyOnly || c.byHand
+		case plainIndex:
+			return change.large || change.Building || c.plainLater || c.indexesLater
+		default:
+			return change.kind == uniqueIndex && (c.indexesLater || c.byHand && change.large)
 		}
-		return change.kind == uniqueIndex && c.byHand
 	})
 }
 
 // step makes the next change, or waits a little.
 func (c *convergence) step(ctx context.Context, next Change) (err error) {
 	c.pending = next
+	if err := c.connect(ctx); err != nil {
+		return err
+	}
 	var locked bool
 	switch {
 	case next.Building:
 	case next.online:
 		c.phase = "apply"
-		if locked, err = c.build(ctx, next.What); isBlocked(err) {
-			locked, err = true, nil
-			c.backoff.Wait(ctx)
-		}
+		locked, err = c.buildPatiently(ctx, next.What)
 	default:
 		locked, err = c.holding(ctx, schemaLock, func(h holder) error { return c.applyNext(ctx, h) })
 	}
@@ -139,7 +148,7 @@ func (c *convergence) step(ctx context.Context, next Change) (err error) {
 		c.phase = "lock"
 		c.log.InfoContext(ctx, "waiting for another process to change the schema")
 	}
-	c.postponed[next.What] = time.Since(c.began) > indexPatience
+	c.plainLater = c.plainLater || next.kind == plainIndex && time.Since(c.began) > indexPatience
 	pause.For(ctx, lockPoll)
 	return nil
 }
@@ -152,6 +161,7 @@ func (c *convergence) applyNext(ctx context.Context, h holder) error {
 		return err
 	}
 	due := c.due(report)
+	c.made[c.pending.What] = !slices.ContainsFunc(report.Changes, func(change Change) bool { return change.What == c.pending.What })
 	locksNothing := func(change Change) bool { return change.kind == newTable || change.kind == newVersion }
 	n := 0
 	for n < len(due) && !due[n].online && !due[n].Building && (n == 0 || locksNothing(due[n]) && locksNothing(due[0])) {
@@ -185,15 +195,10 @@ func (c *convergence) apply(ctx context.Context, h holder, change Change) error 
 	return c.execute(ctx, h, change.What, []string{change.rebuild})
 }
 
-// afterFailure returns nil if the change is to be tried again, or left for later.
+// afterFailure returns nil if the change is to be tried again.
 func (c *convergence) afterFailure(ctx context.Context, h holder, change Change, cause error) error {
-	if ctx.Err() != nil || !isBlocked(cause) && change.Class == Required || c.server.undo(ctx, h.conn) != nil {
+	if ctx.Err() != nil || !isBlocked(cause) || change.Class != Required || c.server.undo(ctx, h.conn) != nil {
 		return cause
-	}
-	if change.Class != Required {
-		c.log.WarnContext(ctx, "starting without an index", "error", cause)
-		c.postponed[change.What] = true
-		return nil
 	}
 	// An index can be built later, and a fleet cannot start later.
 	builder, err := c.server.holder(ctx, h.conn, buildLock)

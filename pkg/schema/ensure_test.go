@@ -40,7 +40,7 @@ func liveTables(t *testing.T, db *dbtest.DB) (tables map[string]table) {
 	t.Helper()
 	r, err := start(t.Context(), db.SQL, Options{})
 	require.NoError(t, err)
-	require.NoError(t, r.withConn(t.Context(), func(conn *sql.Conn) (err error) {
+	require.NoError(t, r.withConn(t.Context(), db.SQL, func(conn *sql.Conn) (err error) {
 		tables, err = inspect(t.Context(), conn, r.server.catalog())
 		return err
 	}))

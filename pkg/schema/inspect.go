@@ -10,13 +10,16 @@ import (
 
 // catalog holds the queries with which a dialect describes Waybill's tables.
 type catalog struct {
-	// columns gives table, column, type and NOT NULL, in the order of the columns.
+	// columns gives table, column, type, NOT NULL and whether the role has no right on the table, in the order of the columns.
 	columns string
 
 	// indexes gives table, index, column, unique, condition, invalid and building, in the order of each index's columns.
 	indexes string
 
 	args []any
+
+	// identity gives one text that tells the database from any other.
+	identity string
 
 	// end, if it is set, ends a transaction that those queries may have begun.
 	end string
@@ -31,11 +34,12 @@ func inspect(ctx context.Context, conn *sql.Conn, c catalog) (map[string]table, 
 	err := database.EachRow(ctx, conn, c.columns, c.args, func(rows *sql.Rows) error {
 		var name string
 		var col column
-		if err := rows.Scan(&name, &col.name, &col.dataType, &col.notNull); err != nil {
+		var denied bool
+		if err := rows.Scan(&name, &col.name, &col.dataType, &col.notNull, &denied); err != nil {
 			return err
 		}
 		col.dataType = strings.ToLower(col.dataType)
-		tables[name] = table{name: name, columns: append(tables[name].columns, col)}
+		tables[name] = table{name: name, denied: denied, columns: append(tables[name].columns, col)}
 		return nil
 	})
 	if err != nil {

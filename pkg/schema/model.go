@@ -13,9 +13,11 @@ type table struct {
 	indexes []index // Without the primary key.
 	create  string
 
+	denied bool // The role can see it, and has no right on it.
+
 	// A live table is measured only if it is to change.
-	measured, large bool
-	rows, bytes     int64
+	measured, large, capped bool
+	rows, bytes             int64
 }
 
 type column struct {

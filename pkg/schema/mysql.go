@@ -29,9 +29,10 @@ func (mysqlServer) prepare(ctx context.Context, conn *sql.Conn) error {
 
 func (mysqlServer) catalog() catalog {
 	return catalog{
+		identity: "SELECT CONCAT(@@server_uuid, DATABASE())",
 		// Servers before 8.0.19 show a display width.
 		columns: `
-			SELECT table_name, column_name, REPLACE(column_type, 'bigint(20)', 'bigint'), is_nullable = 'NO'
+			SELECT table_name, column_name, REPLACE(column_type, 'bigint(20)', 'bigint'), is_nullable = 'NO', false
 			FROM information_schema.columns
 			WHERE table_schema = DATABASE() AND LEFT(table_name, 8) = 'waybill_'
 			ORDER BY table_name, ordinal_position`,

@@ -13,6 +13,10 @@ type Options struct {
 	// connection's search_path puts them. On MySQL and SQLite it must be empty.
 	Name string
 
+	// URL leads to the same database, and is opened only to change it. Behind a pooler in transaction mode, make it a
+	// direct one. It can also be that of a role with more rights.
+	URL string
+
 	// VerifyOnly changes nothing. A missing table, column or unique index is then an error.
 	VerifyOnly bool
 

@@ -61,6 +61,11 @@ func makePlan(wanted *release, have live, w writer) Report {
 			p.add(newTable, "table "+want.name, want, w.createTable(want))
 			continue
 		}
+		if found.denied {
+			p.Drifts = append(p.Drifts, Drift{
+				Problem: "this role has no right on table " + want.name, Remedy: "grant it SELECT, INSERT, UPDATE and DELETE on Waybill's tables", Fatal: true,
+			})
+		}
 		p.compareColumns(want, found)
 		p.compareIndexes(want, found)
 	}
@@ -77,7 +82,7 @@ func makePlan(wanted *release, have live, w writer) Report {
 }
 
 func (p *planner) add(k kind, what string, on table, ddl DDL) *Change {
-	c := Change{What: what, Class: Required, Table: on.name, Rows: on.rows, Bytes: on.bytes, DDL: ddl, kind: k, large: on.large}
+	c := Change{What: what, Class: Required, Table: on.name, Rows: on.rows, Bytes: on.bytes, DDL: ddl, kind: k, large: on.large, capped: on.capped}
 	if k == plainIndex {
 		if c.Class = SmallIndex; on.large {
 			c.Class = LargeIndex

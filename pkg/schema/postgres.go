@@ -30,9 +30,11 @@ func (s *postgresServer) prepare(ctx context.Context, conn *sql.Conn) error {
 // build by its lock, because a role is not shown which index another role is building.
 func (s *postgresServer) catalog() catalog {
 	return catalog{
-		args: []any{string(s.namespace)},
+		identity: "SELECT extract(epoch FROM pg_postmaster_start_time()) || current_database()",
+		args:     []any{string(s.namespace)},
 		columns: `
-			SELECT t.relname, a.attname, format_type(a.atttypid, a.atttypmod), a.attnotnull
+			SELECT t.relname, a.attname, format_type(a.atttypid, a.atttypmod), a.attnotnull,
+				coalesce(NOT has_table_privilege(t.oid, 'SELECT, INSERT, UPDATE, DELETE'), false)
 			FROM pg_class t
 			JOIN pg_namespace n ON n.oid = t.relnamespace
 			JOIN pg_attribute a ON a.attrelid = t.oid AND a.attnum > 0 AND NOT a.attisdropped
@@ -106,7 +108,6 @@ func (s *postgresServer) unlock(ctx context.Context, conn *sql.Conn, l lock) err
 		return execAll(ctx, conn, "COMMIT")
 	}
 	_, err := conn.ExecContext(ctx, "SELECT pg_advisory_unlock($1)", s.lockKey(l))
-	database.Discard(conn) // Its settings have been changed.
 	return err
 }
 

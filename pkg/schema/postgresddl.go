@@ -53,6 +53,9 @@ func (s *postgresServer) addIndex(t table, i index, large bool) DDL {
 	for n := range statements {
 		statements[n] = strings.Replace(statements[n], " CONCURRENTLY", "", 1)
 	}
+	if i.invalid {
+		return inTransaction("reads and writes, while it is built", statements...)
+	}
 	return inTransaction("writes, while it is built", statements...)
 }
 

@@ -51,7 +51,7 @@ type Change struct {
 	Class Class  `json:"class"`
 	Table string `json:"table"`
 
-	// Rows and Bytes are estimates of the table's size. Bytes is 0 on SQLite.
+	// Rows and Bytes are estimates of the table's size, and Rows may be only where a count stopped. Bytes is 0 on SQLite.
 	Rows  int64 `json:"rows"`
 	Bytes int64 `json:"bytes"`
 
@@ -63,8 +63,8 @@ type Change struct {
 	// concurrently is how to build an index after startup, whatever its table's size.
 	concurrently []string
 
-	kind  kind
-	large bool
+	kind          kind
+	large, capped bool
 }
 
 // DDL is how a dialect makes one change.
@@ -172,6 +172,8 @@ func (c Change) size() string {
 	switch {
 	case c.kind == newTable:
 		return "new"
+	case c.capped:
+		return fmt.Sprintf("at least %d rows", c.Rows)
 	case c.Bytes == 0:
 		return fmt.Sprintf("about %d rows", c.Rows)
 	}

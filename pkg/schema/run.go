@@ -23,6 +23,7 @@ const (
 type run struct {
 	Options
 	db        *sql.DB
+	direct    *database.DB
 	dialect   database.Dialect
 	namespace database.Namespace
 	server    server
@@ -55,8 +56,8 @@ func Plan(ctx context.Context, db *sql.DB, options Options) (Report, error) {
 	return r.plan(ctx)
 }
 
-func (r *run) withConn(ctx context.Context, use func(*sql.Conn) error) error {
-	conn, err := r.db.Conn(ctx)
+func (r *run) withConn(ctx context.Context, db *sql.DB, use func(*sql.Conn) error) error {
+	conn, err := db.Conn(ctx)
 	if err != nil {
 		return err
 	}
@@ -68,7 +69,7 @@ func (r *run) withConn(ctx context.Context, use func(*sql.Conn) error) error {
 }
 
 func (r *run) plan(ctx context.Context) (report Report, err error) {
-	err = r.withConn(ctx, func(conn *sql.Conn) (err error) {
+	err = r.withConn(ctx, r.db, func(conn *sql.Conn) (err error) {
 		report, err = r.planOn(ctx, conn)
 		return err
 	})
@@ -113,9 +114,10 @@ func (r *run) inspect(ctx context.Context, conn *sql.Conn) (have live, err error
 // measure trusts the statistics only if they say that the table is large. Otherwise it counts, as far as that size.
 func (r *run) measure(ctx context.Context, conn *sql.Conn, t table) (_ table, err error) {
 	isLarge := func() bool { return t.rows > int64(r.LargeTable) || t.bytes > largeBytes }
-	if t.rows, t.bytes, err = r.server.estimate(ctx, conn, t.name); err == nil && !isLarge() {
+	if t.rows, t.bytes, err = r.server.estimate(ctx, conn, t.name); err == nil && !isLarge() && !t.denied {
 		query := fmt.Sprintf("SELECT count(*) FROM (SELECT 1 FROM %s LIMIT %d) counted", t.name, r.LargeTable+1)
 		err = conn.QueryRowContext(ctx, r.namespace.Qualify(query)).Scan(&t.rows)
+		t.capped = t.rows > int64(r.LargeTable)
 	}
 	t.large, t.measured = isLarge(), true
 	return t, err
@@ -129,7 +131,7 @@ type holder struct {
 
 // holding runs work under a lock, if that is free.
 func (r *run) holding(ctx context.Context, l lock, work func(holder) error) (locked bool, err error) {
-	conn, err := r.db.Conn(ctx)
+	conn, err := r.changer().Conn(ctx)
 	if err != nil {
 		return false, err
 	}
@@ -143,6 +145,8 @@ func (r *run) holding(ctx context.Context, l lock, work func(holder) error) (loc
 	if err != nil {
 		database.Discard(conn) // Ending the session is the one sure way to leave no lock and no setting behind.
 		r.stop(ctx, l, id)
+	} else if id != 0 && l == buildLock {
+		database.Discard(conn) // Its settings have changed, and a required change may be about to end it by its id.
 	}
 	return locked, err
 }
@@ -154,7 +158,7 @@ func (r *run) stop(ctx context.Context, l lock, id int64) {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTime)
 	defer cancel()
-	err := r.withConn(ctx, func(conn *sql.Conn) error {
+	err := r.withConn(ctx, r.changer(), func(conn *sql.Conn) error {
 		for {
 			// While it holds the lock, its id cannot have gone to another session.
 			if s, err := r.server.holder(ctx, conn, l); err != nil || s.id != id {

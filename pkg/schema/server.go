@@ -40,7 +40,7 @@ type server interface {
 	// undo recovers from a statement that failed under the schema lock, and keeps that lock.
 	undo(ctx context.Context, conn *sql.Conn) error
 
-	// unlock commits, and undoes whatever tryLock did to the session.
+	// unlock commits. After the schema lock, it also undoes whatever tryLock did to the session.
 	unlock(ctx context.Context, conn *sql.Conn, l lock) error
 
 	observer

@@ -17,8 +17,9 @@ func (sqliteServer) prepare(context.Context, *sql.Conn) error {
 
 func (sqliteServer) catalog() catalog {
 	return catalog{
+		identity: "SELECT file FROM pragma_database_list WHERE name = 'main'",
 		columns: `
-			SELECT t.name, c.name, c.type, c."notnull"
+			SELECT t.name, c.name, c.type, c."notnull", false
 			FROM sqlite_schema t, pragma_table_info(t.name) c
 			WHERE t.type = 'table' AND t.name GLOB 'waybill_*'
 			ORDER BY t.name, c.cid`,
@@ -33,7 +34,7 @@ func (sqliteServer) catalog() catalog {
 
 // estimate goes by the range of the row ids, which is never too low.
 func (sqliteServer) estimate(ctx context.Context, conn *sql.Conn, tableName string) (rows, _ int64, err error) {
-	query := fmt.Sprintf("SELECT coalesce((SELECT max(rowid) FROM %[1]s) - (SELECT min(rowid) FROM %[1]s) + 1, 0)", tableName)
+	query := fmt.Sprintf("SELECT coalesce((SELECT max(rowid) FROM %[1]s) - (SELECT min(rowid) FROM %[1]s) + 1, 0)", tableName) //nolint:gosec // The name is from the files.
 	err = conn.QueryRowContext(ctx, query).Scan(&rows)
 	return rows, 0, err
 }
