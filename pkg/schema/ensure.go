@@ -37,8 +37,9 @@ func EnsureSchema(ctx context.Context, db *sql.DB, options Options) (Report, err
 	c := r.newConvergence()
 	report, err := c.converge(bounded)
 	if err != nil && ctx.Err() == nil && (bounded.Err() != nil || time.Now().After(c.giveUp)) {
-		if report, err = c.last, nil; c.pending.kind != plainIndex { // Those come last, and can wait.
-			err = c.timedOut(ctx)
+		report, err = c.last, nil
+		if len(report.Changes) == 0 || slices.ContainsFunc(report.Changes, func(change Change) bool { return change.Class == Required }) {
+			err = c.timedOut(ctx) // Plain indexes alone can wait.
 		}
 	}
 	if fatal, found := find(report.Drifts, func(d Drift) bool { return d.Fatal }); found && err == nil {
@@ -103,9 +104,11 @@ func (c *convergence) converge(ctx context.Context) (Report, error) {
 		case time.Now().After(c.giveUp) && due[0].Class == Required:
 			return report, errTimedOut
 		}
-		if err := c.step(ctx, due[0]); err != nil && (due[0].Class == Required || ctx.Err() != nil) {
+		switch err := c.step(ctx, due[0]); {
+		case err == nil:
+		case c.pending.Class == Required || ctx.Err() != nil:
 			return report, err
-		} else if err != nil {
+		default:
 			c.log.WarnContext(ctx, "leaving the missing indexes for later", "error", err)
 			c.plainLater = true
 		}

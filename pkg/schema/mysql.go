@@ -91,6 +91,12 @@ func (mysqlServer) holder(ctx context.Context, conn *sql.Conn, l lock) (session,
 		WHERE l.id IS NOT NULL`))
 }
 
+// lingers can go by the id, which MySQL does not use again.
+func (mysqlServer) lingers(ctx context.Context, conn *sql.Conn, _ lock, id int64) (found bool, err error) {
+	err = conn.QueryRowContext(ctx, "SELECT COUNT(*) > 0 FROM information_schema.processlist WHERE id = ?", id).Scan(&found)
+	return found, err
+}
+
 // blockers needs SELECT on performance_schema. A session's time is that of its present state, and not of its transaction.
 func (mysqlServer) blockers(ctx context.Context, conn *sql.Conn, tableName string) ([]session, error) {
 	return readSessions(ctx, conn, `

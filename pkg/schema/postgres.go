@@ -123,6 +123,12 @@ func (s *postgresServer) holder(ctx context.Context, conn *sql.Conn, l lock) (se
 	return firstSession(readSessions(ctx, conn, sessionsWithLock+condition, s.lockKey(l)))
 }
 
+// lingers goes by the lock, since a pooler or the system can give the process id to somebody else.
+func (s *postgresServer) lingers(ctx context.Context, conn *sql.Conn, l lock, id int64) (bool, error) {
+	holder, err := s.holder(ctx, conn, l)
+	return holder.id == id, err
+}
+
 func (s *postgresServer) blockers(ctx context.Context, conn *sql.Conn, tableName string) ([]session, error) {
 	const condition = `l.relation = to_regclass($1) AND l.pid <> pg_backend_pid()
 		AND (a.xact_start > clock_timestamp() - interval '1s') IS NOT TRUE ORDER BY seconds DESC LIMIT 3`

@@ -158,18 +158,18 @@ func (r *run) stop(ctx context.Context, l lock, id int64) {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTime)
 	defer cancel()
-	err := r.withConn(ctx, r.changer(), func(conn *sql.Conn) error {
-		for {
-			// While it holds the lock, its id cannot have gone to another session.
-			if s, err := r.server.holder(ctx, conn, l); err != nil || s.id != id {
-				return err
+	for running := true; running; {
+		err := r.withConn(ctx, r.changer(), func(conn *sql.Conn) error {
+			still, err := r.server.lingers(ctx, conn, l, id)
+			if running = still || err != nil; still {
+				_ = execAll(ctx, conn, r.server.ending(id)) // It may be gone by now.
 			}
-			_ = execAll(ctx, conn, r.server.ending(id)) // It may be gone by now.
-			pause.For(ctx, lockPoll)
+			return err
+		})
+		if running && !pause.For(ctx, lockPoll) {
+			r.log.WarnContext(ctx, "cannot make sure that a schema change has stopped on the server", "remedy", r.server.ending(id), "error", err)
+			return
 		}
-	})
-	if err != nil {
-		r.log.WarnContext(ctx, "cannot make sure that a schema change has stopped on the server", "remedy", r.server.ending(id), "error", err)
 	}
 }
 

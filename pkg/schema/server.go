@@ -54,6 +54,9 @@ type observer interface {
 	// blockers returns the oldest few of the sessions that have held a table for a while.
 	blockers(ctx context.Context, conn *sql.Conn, tableName string) ([]session, error)
 
+	// lingers reports whether a session that took a lock is still there. It never takes another session for that one.
+	lingers(ctx context.Context, conn *sql.Conn, l lock, id int64) (bool, error)
+
 	progress(ctx context.Context, conn *sql.Conn, id int64) (string, error)
 
 	// ending is the statement that ends a session, and whatever it is running.

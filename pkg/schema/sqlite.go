@@ -53,6 +53,7 @@ func (sqliteServer) unlock(ctx context.Context, conn *sql.Conn, _ lock) error {
 
 func (sqliteServer) undo(context.Context, *sql.Conn) error                          { return nil }
 func (sqliteServer) holder(context.Context, *sql.Conn, lock) (session, error)       { return session{}, nil }
+func (sqliteServer) lingers(context.Context, *sql.Conn, lock, int64) (bool, error)  { return false, nil }
 func (sqliteServer) blockers(context.Context, *sql.Conn, string) ([]session, error) { return nil, nil }
 func (sqliteServer) progress(context.Context, *sql.Conn, int64) (string, error)     { return "", nil }
 func (sqliteServer) ending(int64) string                                            { return "" }

@@ -8,6 +8,7 @@
 //   - A lease counts while its token matches and it has not expired on the database's clock.
 //   - A finished delivery never changes state. A replay is a new delivery.
 //   - Whoever adds a delivery to a stored event locks the event first, and then any delivery of it.
+//   - In a keyed mode, only a subject's first unfinished delivery is not blocked. Whoever changes that holds its row.
 //   - Outbox events get their positions under one lock, with no gaps. No consumer is behind the low-water mark.
 //   - No operation reads more rows because there is more history. The counts of a dry run are the exception.
 //   - Waybill's own transactions run at READ COMMITTED and are run again after a deadlock. The caller's never are.
