@@ -61,7 +61,7 @@ func ParseKey(text string) (*Key, error) {
 
 // Seal encrypts the secret of the named owner.
 func (k *Key) Seal(owner, secret string) []byte {
-	return k.aead.Seal(slices.Clone(k.header), nil, []byte(secret), []byte(owner)) //nolint:gosec // This AEAD makes its own random nonce.
+	return k.aead.Seal(slices.Clone(k.header), nil, []byte(secret), []byte(owner)) // This AEAD makes its own random nonce.
 }
 
 // Sealed reports whether a ciphertext is of this key.

@@ -88,7 +88,8 @@ func (ls *lanes) wants(now time.Time) (wants []storage.Want, idleFor time.Durati
 		if !l.ready || room <= 0 || l.bytes >= byteShare {
 			continue
 		}
-		wants = append(wants, storage.Want{QueueID: id, Max: int32(room), MaxBytes: min(byteShare-l.bytes, storage.DefaultClaimBytes)})
+		most := int32(room) //nolint:gosec // At most a batch.
+		wants = append(wants, storage.Want{QueueID: id, Max: most, MaxBytes: min(byteShare-l.bytes, storage.DefaultClaimBytes)})
 		if free, batch = free-room, batch-room; len(wants) == queuesPerClaim {
 			break
 		}

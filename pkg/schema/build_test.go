@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"regexp"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -82,12 +83,13 @@ func TestIndexOfALargeTableIsLeftForLaterAndBuiltByOne(t *testing.T) {
 		for _, w := range watchers {
 			dbtest.Eventually(t, "it has looked", func() bool { return len(w.status.Load().Missing) == 1 })
 		}
-		var logs string
+		var all strings.Builder
 		for _, b := range append([]*building{startBuilding(t, db, anyRowsAreMany), startBuilding(t, db, anyRowsAreMany)}, watchers...) {
 			require.NoError(t, dbtest.Receive(t, b.result))
 			require.Empty(t, b.status.Load().Missing)
-			logs += b.log.String()
+			all.WriteString(b.log.String())
 		}
+		logs := all.String()
 		require.NotContains(t, watchers[0].log.String()+watchers[1].log.String(), "changing the schema")
 		require.Regexp(t, db.Pick("(?s)replicas will lag.*LOCK=NONE", "INDEX CONCURRENTLY", "writes wait"), logs)
 		require.Len(t, builtLine.FindAllString(logs, -1), 1)

@@ -26,18 +26,18 @@ func TestManualListsEveryIndex(t *testing.T) {
 	require.NoError(t, err)
 	postgres, err := thisRelease(database.Postgres)
 	require.NoError(t, err)
-	list := "| MySQL | PostgreSQL |\n|---|---|"
+	list := []string{"| MySQL | PostgreSQL |", "|---|---|"}
 	for n, table := range mysql.tables {
 		for _, i := range table.indexes {
 			twin, _ := find(postgres.tables[n].indexes, func(other index) bool { return slices.Equal(other.columns, i.columns) })
-			list += fmt.Sprintf("\n| `%s;` | `%s;` |",
-				mysqlServer{}.addIndex(table, i, true).Statements[0], new(postgresServer).addIndex(table, twin, true).Statements[0])
+			list = append(list, fmt.Sprintf("| `%s;` | `%s;` |",
+				mysqlServer{}.addIndex(table, i, true).Statements[0], new(postgresServer).addIndex(table, twin, true).Statements[0]))
 		}
 	}
 	manual, err := os.ReadFile(manualPath)
 	require.NoError(t, err)
 	require.Regexp(t, listInManual, string(manual))
-	current := listInManual.ReplaceAllString(string(manual), "${1}"+list+"${2}")
+	current := listInManual.ReplaceAllString(string(manual), "${1}"+strings.Join(list, "\n")+"${2}")
 	if *update {
 		require.NoError(t, os.WriteFile(manualPath, []byte(current), 0o600))
 		return

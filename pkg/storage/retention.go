@@ -195,7 +195,7 @@ func (t *tx) deleteUnused(lowWater int64, eventIDs []int64) (locked []int64, del
 
 // roomAfter returns how many more rows fit into a batch.
 func roomAfter(rows []driver.Delivery) int32 {
-	return int32(sweepRows - min(len(rows), sweepRows))
+	return int32(sweepRows - min(len(rows), sweepRows)) //nolint:gosec // Bounded on this line.
 }
 
 func sumOver(states []State, count func(State) (int64, error)) (int64, error) {

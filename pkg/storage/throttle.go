@@ -54,7 +54,8 @@ func (t *tx) pick(queue driver.Queue, limit int32) (p pick, err error) {
 	if allowed <= 0 {
 		return p, nil
 	}
-	if p.found, err = t.WalkQueue(t.ctx, string(Pending), queue.ID, int32(min(allowed, MaxBatch))); err != nil {
+	limit = int32(allowed) //nolint:gosec // It has only been lowered.
+	if p.found, err = t.WalkQueue(t.ctx, string(Pending), queue.ID, limit); err != nil {
 		return p, err
 	}
 	p.drained = int64(len(p.found)) < allowed
