@@ -58,7 +58,7 @@ func (db *DB) emptySlowTable(ctx context.Context, t *testing.T) {
 	require.NoError(t, err)
 	Eventually(t, "the slow table is empty", func() bool {
 		var id int64
-		if conn.QueryRowContext(ctx, "SELECT id FROM "+mysqlBuilds).Scan(&id) == nil {
+		if conn.QueryRowContext(ctx, "SELECT processlist_id FROM "+mysqlBuilds).Scan(&id) == nil {
 			_, _ = conn.ExecContext(ctx, fmt.Sprint("KILL ", id)) // It may have just ended.
 		}
 		_, err := conn.ExecContext(ctx, "TRUNCATE "+SlowTable)
@@ -66,7 +66,9 @@ func (db *DB) emptySlowTable(ctx context.Context, t *testing.T) {
 	})
 }
 
-const mysqlBuilds = "information_schema.processlist WHERE db = DATABASE() AND info LIKE 'ALTER TABLE%ADD KEY%' AND state = 'altering table'"
+const mysqlBuilds = `performance_schema.threads
+	WHERE type = 'FOREGROUND' AND processlist_db = DATABASE() AND processlist_command <> 'Sleep' AND processlist_info LIKE 'ALTER TABLE%ADD KEY%'
+	AND thread_id IN (SELECT owner_thread_id FROM performance_schema.metadata_locks WHERE lock_type = 'SHARED_UPGRADABLE' AND lock_status = 'GRANTED')`
 
 // Builds counts the indexes that the server is building in this database. It must not be SQLite.
 func (db *DB) Builds(t testing.TB) int {

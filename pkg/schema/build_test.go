@@ -308,6 +308,29 @@ func TestVersionsOnlyGoUpAndKeepTooOldABinaryOut(t *testing.T) {
 	})
 }
 
+func TestSessionsCanBeSeenWhileAnotherIsStoringBinaryData(t *testing.T) {
+	dbtest.On(t, []database.Dialect{database.MySQL}, func(t *testing.T, db *dbtest.DB) {
+		held := holdLock(t, db, Options{}, buildLock)
+		storing := dbtest.Go(func() error {
+			_, err := db.SQL.ExecContext(t.Context(), "DO _binary'\xa2\xad\xfc😀', GET_LOCK("+mysqlLockName(buildLock)+", 60)")
+			return err
+		})
+		dbtest.Eventually(t, "it is waiting", func() bool {
+			return db.Count(t, "performance_schema.threads WHERE processlist_db = DATABASE() AND processlist_state = 'User lock'") == 1
+		})
+		s, err := mysqlServer{}.holder(t.Context(), held, buildLock)
+		require.NoError(t, err)
+		require.Equal(t, "busy", s.state)
+		for id, want := range map[int64]bool{s.id: true, -1: false} {
+			lingers, err := mysqlServer{}.lingers(t.Context(), held, buildLock, id)
+			require.NoError(t, err)
+			require.Equal(t, want, lingers)
+		}
+		database.Discard(held)
+		require.NoError(t, dbtest.Receive(t, storing))
+	})
+}
+
 func TestTableIsNeverCopiedUnannounced(t *testing.T) {
 	dbtest.On(t, []database.Dialect{database.MySQL}, func(t *testing.T, db *dbtest.DB) {
 		mustEnsure(t, db, Options{})

@@ -190,7 +190,7 @@ func TestChangeBlockedByOpenTransactionFailsClosed(t *testing.T) {
 			_, err := ensureLogged(t.Context(), db.SQL, Options{Timeout: 6 * time.Second})
 			return err
 		})
-		waiting := db.Pick("information_schema.processlist WHERE db = DATABASE() AND info LIKE 'ALTER%'",
+		waiting := db.Pick("performance_schema.threads WHERE processlist_db = DATABASE() AND processlist_command = 'Query' AND processlist_info LIKE 'ALTER%'",
 			"pg_stat_activity WHERE datname = current_database() AND query LIKE 'ALTER%' AND state = 'active'", "")
 		dbtest.Eventually(t, "the change is waiting", func() bool { return db.Count(t, waiting) == 1 })
 		require.Zero(t, db.Count(t, "waybill_sources"), "a live query gets its turn")

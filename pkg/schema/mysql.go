@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 
 	"github.com/waybillhq/waybill/internal/database"
 )
@@ -83,18 +85,44 @@ func (mysqlServer) unlock(ctx context.Context, conn *sql.Conn, l lock) error {
 }
 
 func (mysqlServer) holder(ctx context.Context, conn *sql.Conn, l lock) (session, error) {
-	return firstSession(readSessions(ctx, conn, `
-		SELECT l.id, COALESCE(p.user, ''), CASE p.command WHEN 'Sleep' THEN 'idle' WHEN 'Query' THEN 'busy' ELSE '' END,
-			COALESCE(p.time, 0), COALESCE(p.info, '')
-		FROM (SELECT IS_USED_LOCK(`+mysqlLockName(l)+`) AS id) l
-		LEFT JOIN information_schema.processlist p ON p.id = l.id
-		WHERE l.id IS NOT NULL`))
+	var id int64
+	if err := conn.QueryRowContext(ctx, "SELECT COALESCE(IS_USED_LOCK("+mysqlLockName(l)+"), 0)").Scan(&id); err != nil || id == 0 {
+		return session{}, err
+	}
+	p, err := findProcess(ctx, conn, id)
+	seconds, _ := strconv.ParseInt(p["time"], 10, 64)
+	state := map[string]string{"Sleep": "idle", "Query": "busy"}[p["command"]]
+	return session{id: id, user: p["user"], state: state, seconds: seconds, statement: p["info"]}, err
 }
 
 // lingers can go by the id, which MySQL does not use again.
-func (mysqlServer) lingers(ctx context.Context, conn *sql.Conn, _ lock, id int64) (found bool, err error) {
-	err = conn.QueryRowContext(ctx, "SELECT COUNT(*) > 0 FROM information_schema.processlist WHERE id = ?", id).Scan(&found)
-	return found, err
+func (mysqlServer) lingers(ctx context.Context, conn *sql.Conn, _ lock, id int64) (bool, error) {
+	p, err := findProcess(ctx, conn, id)
+	return p != nil, err
+}
+
+// findProcess returns a session's columns by their names in lower case, or nil. It does not use
+// information_schema.processlist, which fails while any session is running a statement with binary data in it.
+func findProcess(ctx context.Context, conn *sql.Conn, id int64) (process map[string]string, _ error) {
+	err := database.EachRow(ctx, conn, "SHOW PROCESSLIST", nil, func(rows *sql.Rows) error {
+		columns, err := rows.Columns() // Some builds of the server have more than others.
+		if err != nil {
+			return err
+		}
+		values, into := make([]sql.NullString, len(columns)), make([]any, len(columns))
+		for i := range values {
+			into[i] = &values[i]
+		}
+		if err := rows.Scan(into...); err != nil || values[0].String != strconv.FormatInt(id, 10) {
+			return err
+		}
+		process = map[string]string{}
+		for i, name := range columns {
+			process[strings.ToLower(name)] = values[i].String
+		}
+		return nil
+	})
+	return process, err
 }
 
 // blockers needs SELECT on performance_schema. A session's time is that of its present state, and not of its transaction.
@@ -115,10 +143,11 @@ func (mysqlServer) progress(ctx context.Context, conn *sql.Conn, id int64) (prog
 		SELECT CONCAT(SUBSTRING_INDEX(s.event_name, '/', -1), ', ', FLOOR(100 * s.work_completed / s.work_estimated), '%')
 		FROM performance_schema.events_stages_current s JOIN performance_schema.threads t USING (thread_id)
 		WHERE t.processlist_id = ? AND s.work_estimated > 0`, id).Scan(&progress)
-	if err != nil {
-		err = conn.QueryRowContext(ctx, "SELECT COALESCE(state, '') FROM information_schema.processlist WHERE id = ?", id).Scan(&progress)
+	if err == nil {
+		return progress, nil
 	}
-	return progress, err
+	p, err := findProcess(ctx, conn, id)
+	return p["state"], err
 }
 
 func (mysqlServer) ending(id int64) string {

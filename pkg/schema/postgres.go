@@ -120,7 +120,11 @@ const sessionsWithLock = `
 
 func (s *postgresServer) holder(ctx context.Context, conn *sql.Conn, l lock) (session, error) {
 	const condition = "l.locktype = 'advisory' AND l.objsubid = 1 AND l.classid::bigint << 32 | l.objid::bigint = $1"
-	return firstSession(readSessions(ctx, conn, sessionsWithLock+condition, s.lockKey(l)))
+	sessions, err := readSessions(ctx, conn, sessionsWithLock+condition, s.lockKey(l))
+	if len(sessions) == 0 {
+		return session{}, err
+	}
+	return sessions[0], err
 }
 
 // lingers goes by the lock, since a pooler or the system can give the process id to somebody else.

@@ -101,13 +101,6 @@ func readSessions(ctx context.Context, conn *sql.Conn, query string, args ...any
 	return sessions, err
 }
 
-func firstSession(sessions []session, err error) (session, error) {
-	if len(sessions) == 0 {
-		return session{}, err
-	}
-	return sessions[0], err
-}
-
 func execAll(ctx context.Context, conn *sql.Conn, statements ...string) error {
 	for _, statement := range statements {
 		if _, err := conn.ExecContext(ctx, statement); err != nil {
