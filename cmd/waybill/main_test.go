@@ -10,6 +10,7 @@ import (
 
 	"github.com/waybillhq/waybill"
 	"github.com/waybillhq/waybill/internal/fixture"
+	"github.com/waybillhq/waybill/internal/secret"
 )
 
 // invoke runs a command in this process, and returns its output with each run of white space as one space.
@@ -37,6 +38,21 @@ func TestReapCountsAndThenRemoves(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, "SWEEP REMOVED"+counts, output)
 		require.Len(t, f.List(""), 1)
+	})
+}
+
+func TestRekeyFailsUntilItHasTheOldKey(t *testing.T) {
+	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
+		f.Subscribe(waybill.SubscriptionOptions{})
+		newKey := []string{"WAYBILL_DB=" + f.DB.URL, "WAYBILL_SECRET_KEY=" + secret.GenerateKey()}
+		_, err := invoke(t, newKey, "rekey")
+		require.ErrorContains(t, err, "not in WAYBILL_EXTRA_SECRET_KEYS")
+
+		output, err := invoke(t, newKey, "rekey", "--extra-secret-keys", fixture.SecretKey)
+		require.NoError(t, err)
+		require.Equal(t, "Secrets encrypted anew: 1", output)
+		_, err = invoke(t, newKey, "rekey")
+		require.NoError(t, err)
 	})
 }
 

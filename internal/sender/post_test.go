@@ -27,6 +27,17 @@ func TestRetryAfterReadsSecondsAndDates(t *testing.T) {
 	require.Equal(t, time.Minute, retryAfter(skewed, now))
 }
 
+func TestOnlyAnswersThatMeanOverloadHoldTheQueue(t *testing.T) {
+	for status, want := range map[int]time.Duration{
+		http.StatusTooManyRequests: slowDown, http.StatusBadGateway: slowDown, http.StatusGatewayTimeout: slowDown,
+		http.StatusInternalServerError: 0, http.StatusServiceUnavailable: 0, http.StatusOK: 0,
+	} {
+		var report storage.Report
+		new(poster).readResponse(&http.Response{StatusCode: status, Body: http.NoBody}, &report)
+		require.Equal(t, want, report.Hold, status)
+	}
+}
+
 func TestProxyCarriesEveryRequestAndTheGuardStillLooks(t *testing.T) {
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = w.Write([]byte(r.RequestURI + " " + r.Header.Get("Proxy-Authorization")))
