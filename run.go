@@ -1,6 +1,7 @@
 package waybill
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/waybillhq/waybill/internal/pause"
 	"github.com/waybillhq/waybill/internal/reaper"
 	"github.com/waybillhq/waybill/internal/slicex"
+	"github.com/waybillhq/waybill/pkg/storage"
 )
 
 // Run does the background work until ctx ends, and then returns nil. It relays staged outbox events, sends to the queues
@@ -21,8 +23,11 @@ func (c *Client) Run(ctx context.Context) error {
 	watcher := c.upkeep.Watcher(!c.disableSender)
 	jobs.Go(func() { c.repeat(ctx, "watcher", watcher.Look) })
 	jobs.Go(func() { c.repeat(ctx, "promoter", when(c.upkeep.AwaitDue, c.upkeep.Promote)) })
-	jobs.Go(func() { c.repeat(ctx, "relay", when(c.upkeep.AwaitStaged, c.upkeep.Relay)) })
 	jobs.Go(func() { c.repeat(ctx, "indexes", c.indexes.build) })
+	jobs.Go(func() { c.repeat(ctx, "activity", when(nextStep, c.recordActivity)) })
+	if !c.disableRelay {
+		jobs.Go(func() { c.repeat(ctx, "relay", when(c.upkeep.AwaitStaged, c.upkeep.Relay)) })
+	}
 	if !c.disableSender {
 		jobs.Go(func() { c.sender.Run(ctx) })
 	}
@@ -31,6 +36,19 @@ func (c *Client) Run(ctx context.Context) error {
 	}
 	jobs.Wait()
 	return nil
+}
+
+// nextStep waits until a step of the charts has ended. Every process does so at the same moment, so that none of them
+// adds to one step twice and to the next not at all.
+func nextStep(ctx context.Context) bool {
+	return pause.For(ctx, time.Until(time.Now().Truncate(storage.ActivityInterval).Add(storage.ActivityInterval)))
+}
+
+func (c *Client) recordActivity(ctx context.Context) (err error) {
+	if len(c.indexes.missing()) == 0 { // Without the claim's index, a sample would read the whole table.
+		err = c.upkeep.SampleWaits(ctx)
+	}
+	return cmp.Or(err, c.upkeep.RecordActivity(ctx))
 }
 
 // when makes a step wait until it has work.
@@ -50,6 +68,7 @@ func (c *Client) repeat(ctx context.Context, job string, step func(context.Conte
 		if err := step(ctx); err == nil {
 			backoff.Reset()
 		} else if ctx.Err() == nil {
+			c.upkeep.Meter().JobFailed(job)
 			c.log.ErrorContext(ctx, "a background job failed; it will run again", "job", job, "error", err)
 			backoff.Wait(ctx)
 		}
@@ -65,13 +84,13 @@ type ReapOptions struct {
 // Reaped is what one sweep did.
 type Reaped struct {
 	// Sweep is secrets, deleted_queues, attempts, deliveries, dead_letters, events or history.
-	Sweep string
+	Sweep string `json:"sweep"`
 
 	// Rows is how many it removed or, for deleted_queues, dropped.
-	Rows int64
+	Rows int64 `json:"rows"`
 
 	// WaitingFor names the missing index because of which the sweep did not run.
-	WaitingFor string
+	WaitingFor string `json:"waiting_for,omitempty"`
 }
 
 // Reap runs each retention sweep to its end, once. After an error it still returns what was done.

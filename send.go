@@ -50,5 +50,5 @@ type SecretResolver = sender.SecretResolver
 // TestSubscription sends one event to a subscription now, whatever its filter, limits and state, and returns how that
 // went. A request that fails is an Attempt that says why, and not an error. Nothing is stored or retried.
 func (c *Client) TestSubscription(ctx context.Context, id string, event TestEvent) (Attempt, error) {
-	return c.sender.Test(ctx, id, event)
+	return c.sender.Test(ctx, c.Store, id, event)
 }

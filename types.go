@@ -46,6 +46,19 @@ type (
 	SubscriptionOptions = storage.SubscriptionOptions
 	TestEvent           = storage.TestEvent
 
+	Activity     = storage.Activity
+	Backlog      = storage.Backlog
+	EventSearch  = storage.EventSearch
+	EventSummary = storage.EventSummary
+	Explanation  = storage.Explanation
+	Fate         = storage.Fate
+	Key          = storage.Key
+	KeyOptions   = storage.KeyOptions
+	QueueBacklog = storage.QueueBacklog
+	Reason       = storage.Reason
+	Scope        = storage.Scope
+	Status       = storage.Status
+
 	Attempt        = storage.Attempt
 	Claimed        = storage.Claimed
 	ClaimOptions   = storage.ClaimOptions
@@ -108,6 +121,15 @@ const (
 	SchemeHex                  = storage.SchemeHex
 )
 
+// The scopes of an API key.
+const (
+	ScopeAdmin         = storage.ScopeAdmin
+	ScopeEmit          = storage.ScopeEmit
+	ScopeWork          = storage.ScopeWork
+	ScopeRead          = storage.ScopeRead
+	ScopeSubscriptions = storage.ScopeSubscriptions
+)
+
 // Forever is a [Retention] that never ends.
 const Forever = storage.Forever
 
@@ -116,6 +138,8 @@ var (
 	ErrInvalid          = storage.ErrInvalid
 	ErrTooLarge         = storage.ErrTooLarge
 	ErrBadSignature     = storage.ErrBadSignature
+	ErrBadToken         = storage.ErrBadToken
+	ErrForbidden        = storage.ErrForbidden
 	ErrNotFound         = storage.ErrNotFound
 	ErrConflict         = storage.ErrConflict
 	ErrLeaseLost        = storage.ErrLeaseLost

@@ -46,6 +46,9 @@ type Options struct {
 	// Retention is what Run and Reap go by.
 	Retention Retention
 
+	// DisableRelay leaves relaying out of Run. A consumer's claim and a read of events still relay what they need.
+	DisableRelay bool
+
 	// DisableReaper leaves retention out of Run, for when something else calls Reap.
 	DisableReaper bool
 
@@ -71,6 +74,8 @@ type Client struct {
 	upkeep        storage.Upkeep
 	reaper        *reaper.Reaper
 	disableReaper bool
+	disableRelay  bool
+	secretKey     string
 	sender        *sender.Sender
 	disableSender bool
 	indexes       *indexes
@@ -100,7 +105,10 @@ func Open[D Database](ctx context.Context, db D, options Options) (*Client, erro
 	connecting, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 
-	c := &Client{disableReaper: options.DisableReaper, disableSender: options.Sender.Disable, log: options.Logger}
+	c := &Client{
+		disableReaper: options.DisableReaper, disableRelay: options.DisableRelay, disableSender: options.Sender.Disable,
+		secretKey: options.SecretKey, log: options.Logger,
+	}
 	var url string
 	switch db := any(db).(type) {
 	case string:
@@ -159,6 +167,9 @@ func (c *Client) assemble(ctx context.Context, options *Options, keys secret.Rin
 // Close closes the pool that Open made for a URL. It leaves the application's own pool open. Call it after Work and
 // Run have returned.
 func (c *Client) Close() error {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	_ = c.upkeep.RecordActivity(ctx) // Only the charts would miss it.
 	c.sender.Close()
 	return c.db.Close()
 }

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/waybillhq/waybill/internal/config"
 )
@@ -41,10 +44,20 @@ func (f settingFlags) given() map[string]string {
 	return given
 }
 
+// help lists every setting only for serve. Elsewhere they would bury the command's own flags.
+func help(options kong.HelpOptions, c *kong.Context) error {
+	if selected := c.Selected(); selected == nil || selected.Name != "serve" {
+		for _, flag := range c.Model.Flags {
+			flag.Hidden = flag.Group != nil && !slices.Contains([]string{"db", "server", "token"}, flag.Name)
+		}
+	}
+	return kong.DefaultHelpPrinter(options, c)
+}
+
 // hidePasswords takes out of a parser's message any argument that looks like a database URL, as when --db is forgotten.
 func hidePasswords(message string, args []string) string {
 	for _, arg := range args {
-		if strings.Contains(arg, "@") || strings.Contains(arg, "password=") {
+		if strings.Contains(arg, "@") && strings.Contains(arg, ":") || strings.Contains(arg, "password=") {
 			message = strings.ReplaceAll(message, arg, "(a database URL, which belongs after --db)")
 		}
 	}

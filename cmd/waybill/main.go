@@ -1,4 +1,4 @@
-// Command waybill runs Waybill as a service. See docs/configuration.md for its settings.
+// Command waybill runs Waybill as a service, and is its operator's tool. See docs/cli.md and docs/configuration.md.
 package main
 
 import (
@@ -9,12 +9,15 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/waybillhq/waybill/internal/config"
 	"github.com/waybillhq/waybill/internal/database"
+	"github.com/waybillhq/waybill/internal/provider"
+	"github.com/waybillhq/waybill/internal/terminal"
 )
 
 func main() {
@@ -28,19 +31,42 @@ func main() {
 	case errors.Is(err, errPending):
 		os.Exit(2)
 	case err != nil:
-		fmt.Fprintln(os.Stderr, "waybill:", err)
+		fmt.Fprintln(os.Stderr, "waybill:", terminal.Block(err.Error()))
 		os.Exit(1)
 	}
 }
 
 type commandLine struct {
 	Config string `placeholder:"FILE" help:"YAML file of settings ($WAYBILL_CONFIG). A flag beats the environment, which beats the file."`
+	JSON   bool   `name:"json" help:"Write JSON, for scripts."`
 
-	Serve  serveCommand  `cmd:"" help:"Bring the schema up to date, then receive webhooks, serve the API, and run the relay, the sender and the reaper."`
-	Schema schemaCommand `cmd:"" help:"See, apply or print the changes to the schema."`
-	Reap   reapCommand   `cmd:"" help:"Run each retention sweep to its end, once."`
-	Rekey  rekeyCommand  `cmd:"" help:"Encrypt with the secret key all that is stored under one of the extra keys."`
-	Track  trackCommand  `cmd:"" help:"Emit an outbox event for each insert, update and delete in a table."`
+	Serve serveCommand `cmd:"" group:"Run" help:"Run the service. Its help lists every setting."`
+	Demo  demoCommand  `cmd:"" group:"Run" help:"Run it on a scratch database, with sample traffic and a flaky receiver."`
+
+	Sources       sourcesCommand       `cmd:"" group:"Manage" aliases:"source" help:"Where webhooks come in."`
+	Subscriptions subscriptionsCommand `cmd:"" group:"Manage" aliases:"subscription" help:"Where events are sent."`
+	Consumers     consumersCommand     `cmd:"" group:"Manage" aliases:"consumer" help:"Cursors over outbox events."`
+	Queues        queuesCommand        `cmd:"" group:"Manage" aliases:"queue" help:"Where deliveries wait."`
+	Keys          keysCommand          `cmd:"" group:"Manage" aliases:"key" help:"API keys."`
+
+	Emit    emitCommand    `cmd:"" group:"Events" help:"Emit an outbox event, and print its id."`
+	List    listCommand    `cmd:"" group:"Events" help:"List events, deliveries or dead letters."`
+	Show    showCommand    `cmd:"" group:"Events" help:"Show an event with its payload, or a delivery with its attempts."`
+	Tail    tailCommand    `cmd:"" group:"Events" help:"Follow events as they come."`
+	Explain explainCommand `cmd:"" group:"Events" help:"Say where an event is, and why."`
+	Replay  replayCommand  `cmd:"" group:"Events" help:"Queue finished deliveries again, or all of a queue's dead letters."`
+	Cancel  cancelCommand  `cmd:"" group:"Events" help:"Drop unfinished deliveries."`
+	Discard discardCommand `cmd:"" group:"Events" help:"Take dead letters off the list."`
+
+	Status statusCommand `cmd:"" group:"Operate" help:"See where work is waiting."`
+	Doctor doctorCommand `cmd:"" group:"Operate" help:"Check the database and what runs on it, and say how to put each fault right."`
+	Schema schemaCommand `cmd:"" group:"Operate" help:"See, apply or print the changes to the schema."`
+	Reap   reapCommand   `cmd:"" group:"Operate" help:"Run each retention sweep to its end, once."`
+	Rekey  rekeyCommand  `cmd:"" group:"Operate" help:"Encrypt with the secret key all that is stored under one of the extra keys."`
+	Track  trackCommand  `cmd:"" group:"Operate" help:"Emit an outbox event for each insert, update and delete in a table."`
+
+	Completion completionCommand `cmd:"" help:"Print the script that completes commands in a shell."`
+	Version    versionCommand    `cmd:"" help:"Print the version."`
 }
 
 // invocation is what every command gets.
@@ -49,6 +75,10 @@ type invocation struct {
 	environment    []string
 	stdout, stderr io.Writer
 	log            *slog.Logger
+	json           bool
+
+	// close is set once a session has opened the database.
+	close func() error
 }
 
 func run(ctx context.Context, args, environment []string, stdout, stderr io.Writer) error {
@@ -60,13 +90,24 @@ func run(ctx context.Context, args, environment []string, stdout, stderr io.Writ
 		kong.Embed(flags.target()),
 		kong.Writers(stdout, stderr),
 		kong.Exit(func(int) { exited = true }), // After --help.
+		kong.Help(help),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, FlagsLast: true}),
+		kong.Vars{"providers": strings.Join(provider.Names(), ", ")},
 		kong.BindTo(ctx, (*context.Context)(nil)),
 	)
 	if err != nil {
 		return err
 	}
-	if len(args) == 0 {
+	switch {
+	case len(args) == 0:
 		args = []string{"--help"}
+	case args[0] == "help":
+		args = append(args[1:], "--help")
+	case args[0] == "--version":
+		args = []string{"version"}
+	case args[0] == completeWord:
+		complete(stdout, parser.Model.Node, args[1:])
+		return nil
 	}
 	command, err := parser.Parse(args)
 	if exited {
@@ -80,20 +121,26 @@ func run(ctx context.Context, args, environment []string, stdout, stderr io.Writ
 	if err != nil {
 		return err
 	}
-	call := &invocation{Config: settings, environment: environment, stdout: stdout, stderr: stderr, log: newLogger(stderr, settings)}
+	call := &invocation{Config: settings, environment: environment, stdout: stdout, stderr: stderr, log: newLogger(stderr, settings), json: line.JSON}
 	call.Client.Logger, call.Client.Sender.DrainTimeout = call.log, call.ShutdownTimeout
 	call.Client.Schema.Logger = call.log
-	for _, name := range unknown {
-		call.log.WarnContext(ctx, "this variable is not a setting, and has no effect", "variable", name)
+	for _, u := range unknown {
+		call.log.WarnContext(ctx, "this variable is not a setting, and has no effect", "variable", u.Variable, "closest", u.Closest)
 	}
-	return command.Run(call)
+	if err = command.BindToProvider(func() (*session, error) { return call.connect(ctx) }); err == nil {
+		err = command.Run(call)
+	}
+	if call.close != nil {
+		err = errors.Join(err, call.close())
+	}
+	return err
 }
 
 // checkDatabaseExists keeps a mistyped path from becoming a new, empty database.
 func (call *invocation) checkDatabaseExists() error {
 	if db, err := database.ParseURL(call.DB); err == nil && db.Dialect == database.SQLite {
 		if _, err := os.Stat(db.Path); err != nil {
-			return fmt.Errorf("there is no such database; name one with --db: %w", err)
+			return fmt.Errorf("there is no such database; run waybill serve here first, or name one with --db: %w", err)
 		}
 	}
 	return nil

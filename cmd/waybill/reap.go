@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"text/tabwriter"
+	"strconv"
 
 	"github.com/waybillhq/waybill"
+	"github.com/waybillhq/waybill/internal/terminal"
 )
 
 type reapCommand struct {
@@ -26,19 +26,20 @@ func (r reapCommand) Run(ctx context.Context, call *invocation) error {
 	defer client.Close()
 
 	results, err := client.Reap(ctx, waybill.ReapOptions{DryRun: r.DryRun})
-	heading := "REMOVED"
+	rows := [][]string{{"SWEEP", "REMOVED"}}
 	if r.DryRun {
-		heading = "WOULD REMOVE"
+		rows[0][1] = "WOULD REMOVE"
 	}
-	table := tabwriter.NewWriter(call.stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(table, "SWEEP\t%s\n", heading)
 	for _, result := range results {
 		if result.WaitingFor == "" {
-			fmt.Fprintf(table, "%s\t%d\n", result.Sweep, result.Rows)
+			rows = append(rows, []string{result.Sweep, strconv.FormatInt(result.Rows, 10)})
 		} else {
-			fmt.Fprintf(table, "%s\twaiting for index %s\n", result.Sweep, result.WaitingFor)
+			rows = append(rows, []string{result.Sweep, "waiting for index " + result.WaitingFor})
 			err = cmp.Or(err, errors.New("a sweep did not run, because an index is missing; see waybill schema plan"))
 		}
 	}
-	return errors.Join(err, table.Flush())
+	if call.json {
+		return errors.Join(err, writeJSON(call.stdout, map[string][]waybill.Reaped{"items": results}))
+	}
+	return errors.Join(err, terminal.Table(call.stdout, rows))
 }

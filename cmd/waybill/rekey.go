@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/waybillhq/waybill"
 )
@@ -23,9 +25,10 @@ func (rekeyCommand) Run(ctx context.Context, call *invocation) error {
 	defer client.Close()
 
 	result, err := client.Rekey(ctx)
-	fmt.Fprintf(call.stdout, "Secrets encrypted anew: %d\n", result.Secrets)
-	for _, reason := range result.Unreadable {
-		fmt.Fprintln(call.stdout, reason)
+	if call.json {
+		err = errors.Join(err, writeJSON(call.stdout, result))
+	} else {
+		fmt.Fprintln(call.stdout, strings.Join(append([]string{fmt.Sprint("Secrets encrypted anew: ", result.Secrets)}, result.Unreadable...), "\n"))
 	}
 	if err == nil && len(result.Unreadable) > 0 {
 		return fmt.Errorf("%d secrets are under a key that is not in WAYBILL_EXTRA_SECRET_KEYS, and were left as they are", len(result.Unreadable))

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -22,11 +21,9 @@ type schemaCommand struct {
 // errPending is no fault: it only sets the exit status.
 var errPending = errors.New("changes are pending")
 
-type planCommand struct {
-	JSON bool `name:"json" help:"Print the plan as JSON."`
-}
+type planCommand struct{}
 
-func (p planCommand) Run(ctx context.Context, call *invocation) error {
+func (planCommand) Run(ctx context.Context, call *invocation) error {
 	ctx, cancel := context.WithTimeout(ctx, call.Client.Schema.Timeout)
 	defer cancel()
 	if errors.Is(call.checkDatabaseExists(), os.ErrNotExist) {
@@ -41,10 +38,8 @@ func (p planCommand) Run(ctx context.Context, call *invocation) error {
 	if err != nil {
 		return err
 	}
-	if p.JSON {
-		encoder := json.NewEncoder(call.stdout)
-		encoder.SetIndent("", "  ")
-		err = encoder.Encode(report)
+	if call.json {
+		err = writeJSON(call.stdout, report)
 	} else {
 		err = report.WriteSQL(call.stdout)
 	}
@@ -84,6 +79,8 @@ func (a applyCommand) Run(ctx context.Context, call *invocation) error {
 		return err
 	case !report.Current():
 		return errors.Join(errors.New("all that was missing has been added, but the objects above differ from Waybill's"), report.WriteSQL(call.stdout))
+	case call.json:
+		return writeJSON(call.stdout, report)
 	}
 	_, err = fmt.Fprintf(call.stdout, "The schema is current, at version %d.\n", report.DatabaseVersion)
 	return err

@@ -1,13 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
-	"net"
 	"net/http"
-	"sync/atomic"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -15,40 +14,44 @@ import (
 	"github.com/waybillhq/waybill"
 	"github.com/waybillhq/waybill/internal/pause"
 	"github.com/waybillhq/waybill/internal/units"
-	"github.com/waybillhq/waybill/pkg/api"
+	"github.com/waybillhq/waybill/internal/version"
 )
 
 type serveCommand struct{}
 
-// Run listens before it opens the database, so that /healthz answers while the schema is being brought up to date.
 func (serveCommand) Run(ctx context.Context, call *invocation) error {
 	if err := call.EnsureCredentials(call.log); err != nil {
 		return err
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", call.Listen)
+	return serve(ctx, call, func(context.Context, *waybill.Client, string) error { return nil })
+}
+
+// serve listens before it opens the database, so that /healthz answers while the schema is being brought up to date.
+// beside runs once it is ready, and gets the main address as a URL.
+func serve(ctx context.Context, call *invocation, beside func(context.Context, *waybill.Client, string) error) error {
+	ports, err := openPorts(ctx, call)
 	if err != nil {
-		return fmt.Errorf("%w; choose another address with --listen", err)
+		return err
 	}
-	call.log.InfoContext(ctx, "listening", "address", listener.Addr().String())
-
-	var handler atomic.Pointer[http.Handler]
-	handler.Store(new(api.Starting()))
-	server := newServer(call.log, func(w http.ResponseWriter, r *http.Request) { (*handler.Load()).ServeHTTP(w, r) })
-
 	var client *waybill.Client
 	parts, running := errgroup.WithContext(ctx)
-	parts.Go(func() error { return serveUntil(running, server, listener, call) })
+	for _, p := range ports {
+		parts.Go(func() error { return p.serveUntil(running, call) })
+	}
 	parts.Go(func() (err error) {
 		if client, err = openPatiently(running, call); err != nil {
 			return err
 		}
-		call.API.Draining = running.Done()
-		ready, err := client.Handler(call.API)
-		if err != nil {
-			return err
+		for _, p := range ports {
+			p.routes.Draining = running.Done()
+			var handler http.Handler
+			if handler, err = client.Handler(p.routes); err != nil {
+				return err
+			}
+			p.handler.Store(&handler)
 		}
-		handler.Store(&ready)
-		call.log.InfoContext(ctx, "ready", "url", "http://"+listener.Addr().String())
+		call.log.InfoContext(ctx, "ready", "url", ports[0].url(), "roles", strings.Join(call.Roles, ","), "version", version.String())
+		parts.Go(func() error { return beside(running, client, ports[0].url()) })
 		return client.Run(running)
 	})
 
@@ -64,34 +67,18 @@ func (serveCommand) Run(ctx context.Context, call *invocation) error {
 	return err
 }
 
-func newServer(log *slog.Logger, handler http.HandlerFunc) *http.Server {
-	return &http.Server{
-		Handler:           handler,
-		ReadHeaderTimeout: 10 * time.Second,
-		ReadTimeout:       30 * time.Second, // A route that reads its body sets its own.
-		WriteTimeout:      10 * time.Minute, // Longer than the longest wait of a claim.
-		IdleTimeout:       2 * time.Minute,
-		MaxHeaderBytes:    64 * units.KiB,
-		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+// openPorts returns the main one first.
+func openPorts(ctx context.Context, call *invocation) ([]*port, error) {
+	main := &port{setting: "listen", routes: call.API}
+	if err := main.open(ctx, call.Listen, call.TLS, call.log); err != nil || call.IngestListen == "" || call.API.DisableIngest {
+		return []*port{main}, err
 	}
-}
-
-// serveUntil serves until ctx ends, and then lets the requests in progress finish.
-func serveUntil(ctx context.Context, server *http.Server, listener net.Listener, call *invocation) error {
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
+	main.routes.DisableIngest = true
+	ingest := &port{setting: "ingest-listen", routes: waybill.APIOptions{Ingest: call.API.Ingest, DisableV1: true, DisableConsole: true, DisableMetrics: true}}
+	if err := ingest.open(ctx, call.IngestListen, cmp.Or(call.IngestTLS, call.TLS), call.log); err != nil {
+		return nil, errors.Join(err, main.listener.Close())
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), call.ShutdownTimeout)
-	defer cancel()
-	if server.Shutdown(ctx) != nil {
-		call.log.WarnContext(ctx, "cutting off the requests that outlasted the shutdown timeout")
-		return server.Close()
-	}
-	return nil
+	return []*port{main, ingest}, nil
 }
 
 // openPatiently waits for a database that is not up yet. The schema timeout bounds that wait and the schema's together.
@@ -100,7 +87,7 @@ func openPatiently(ctx context.Context, call *invocation) (*waybill.Client, erro
 	deadline := time.Now().Add(options.Schema.Timeout)
 	backoff := pause.Backoff{First: 250 * time.Millisecond, Longest: 3 * time.Second}
 	for {
-		client, err := waybill.Open(ctx, call.DB, options)
+		client, err := openAndDeclare(ctx, call, options)
 		if !errors.Is(err, waybill.ErrUnavailable) || ctx.Err() != nil {
 			return client, err
 		}
@@ -112,4 +99,15 @@ func openPatiently(ctx context.Context, call *invocation) (*waybill.Client, erro
 			return nil, fmt.Errorf("gave up after the schema timeout of %s; check the db setting: %w", units.Duration(call.Client.Schema.Timeout), err)
 		}
 	}
+}
+
+func openAndDeclare(ctx context.Context, call *invocation, options waybill.Options) (*waybill.Client, error) {
+	client, err := waybill.Open(ctx, call.DB, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := call.Declared.Apply(ctx, client); err != nil {
+		return nil, errors.Join(err, client.Close())
+	}
+	return client, nil
 }

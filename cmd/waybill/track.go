@@ -28,6 +28,8 @@ func (t trackCommand) Run(ctx context.Context, call *invocation) error {
 		call.log.WarnContext(ctx, warning)
 	}
 	switch {
+	case call.json:
+		return writeJSON(call.stdout, map[string][]string{"statements": append([]string{}, tracked.Statements...), "warnings": append([]string{}, tracked.Warnings...)})
 	case t.DryRun:
 		for _, statement := range tracked.Statements {
 			fmt.Fprintf(call.stdout, "%s;\n", statement)

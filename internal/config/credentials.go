@@ -14,6 +14,19 @@ import (
 	"github.com/waybillhq/waybill/internal/secret"
 )
 
+// LoadSecretKey is for a command that works on a SQLite file beside which the key is, or is to be, generated. On any other
+// database it does nothing: a command that needs the key then says so.
+func (c *Config) LoadSecretKey() error {
+	if db, err := database.ParseURL(c.DB); err != nil || db.Dialect != database.SQLite {
+		return err
+	}
+	own := *c
+	own.API.AdminToken = "not needed"
+	err := own.EnsureCredentials(slog.New(slog.DiscardHandler))
+	c.Client.SecretKey = own.Client.SecretKey
+	return err
+}
+
 // EnsureCredentials fills in an admin token and a secret key that were not given, from files beside a SQLite database.
 // Replicas on a shared server must all have the same two, so there they have to be given.
 func (c *Config) EnsureCredentials(log *slog.Logger) error {

@@ -5,19 +5,22 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/waybillhq/waybill/internal/slicex"
+	"github.com/waybillhq/waybill/internal/suggest"
 	"github.com/waybillhq/waybill/internal/units"
 )
 
 const maxFile = units.MiB
 
-// readFile returns the values in a YAML file by path. It refuses any key that is not a setting.
-func readFile(name string, settings []Setting) (map[string]given, error) {
+// readFile returns the values in a YAML file by path, and reads its declarations. It refuses any other key.
+func readFile(name string, settings []Setting, declared *Declared) (map[string]given, error) {
 	file, err := os.Open(name) //nolint:gosec // The operator chose the path.
 	if err != nil {
 		return nil, fmt.Errorf("read the configuration file: %w", err)
@@ -31,10 +34,9 @@ func readFile(name string, settings []Setting) (map[string]given, error) {
 		return nil, fmt.Errorf("%s is over the limit of %s", name, units.Size(maxFile))
 	}
 
-	r := &fileReader{name: name, values: map[string]given{}}
-	for _, s := range settings {
-		r.paths = append(r.paths, s.Path)
-	}
+	declared.file = name
+	r := &fileReader{name: name, values: map[string]given{}, lists: slicex.ByKey(declared.members(), func(m member) string { return m.key })}
+	r.paths = append(slicex.Map(settings, func(s Setting) string { return s.Path }), slices.Sorted(maps.Keys(r.lists))...)
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
@@ -52,6 +54,7 @@ type fileReader struct {
 	name   string
 	paths  []string
 	values map[string]given
+	lists  map[string]member
 }
 
 // section reads the keys under a prefix, which is empty or ends in a dot.
@@ -60,7 +63,7 @@ func (r *fileReader) section(prefix string, node *yaml.Node) error {
 		return nil
 	}
 	if node.Kind != yaml.MappingNode {
-		return fmt.Errorf("%s line %d: expected keys with values, out of: %s", r.name, node.Line, r.keysUnder(prefix))
+		return fmt.Errorf("%s line %d: expected keys with values, out of: %s", r.name, node.Line, strings.Join(r.keysUnder(prefix), ", "))
 	}
 	for pair := range slices.Chunk(node.Content, 2) {
 		if err := r.entry(prefix, pair[0], pair[1]); err != nil {
@@ -71,21 +74,19 @@ func (r *fileReader) section(prefix string, node *yaml.Node) error {
 }
 
 func (r *fileReader) entry(prefix string, key, value *yaml.Node) error {
-	if value.Kind == yaml.AliasNode {
-		value = value.Alias
-	}
+	value = resolved(value)
 	path := prefix + key.Value
 	origin := fmt.Sprintf("%s line %d: %s", r.name, key.Line, path)
 	_, repeated := r.values[path]
 	switch {
-	case r.keysUnder(path+".") != "":
+	case len(r.keysUnder(path+".")) > 0:
 		return r.section(path+".", value)
 	case !slices.Contains(r.paths, path):
-		// Only the start of the key: with a colon missing, the rest could be a secret.
-		word, _, _ := strings.Cut(key.Value, ":")
-		return fmt.Errorf("%s line %d: %.40q is not a setting; the keys here are: %s", r.name, key.Line, prefix+word, r.keysUnder(prefix))
+		return fmt.Errorf("%s line %d: %.40q is not a setting; %s", r.name, key.Line, prefix+wordOf(key), r.hint(prefix, wordOf(key)))
 	case repeated:
 		return fmt.Errorf("%s: it is set twice", origin)
+	case r.lists[path].read != nil:
+		return r.declare(path, value)
 	case value.Kind == yaml.SequenceNode && slices.Contains(lists, path):
 		return r.list(path, origin, value)
 	case value.Kind != yaml.ScalarNode:
@@ -94,6 +95,25 @@ func (r *fileReader) entry(prefix string, key, value *yaml.Node) error {
 		r.values[path] = given{"", origin}
 	default:
 		r.values[path] = given{value.Value, origin}
+	}
+	return nil
+}
+
+// hint looks among a key's neighbours first, and then for one that belongs in another section.
+func (r *fileReader) hint(prefix, word string) string {
+	near := r.keysUnder(prefix)
+	if elsewhere := suggest.Closest(word, r.paths); suggest.Closest(word, near) == "" && elsewhere != "" {
+		return suggest.Hint(word, r.paths)
+	}
+	return suggest.Hint(word, near)
+}
+
+func (r *fileReader) declare(key string, node *yaml.Node) error {
+	if r.values[key] = (given{}); isNull(node) {
+		return nil
+	}
+	if err := within(key, node, r.lists[key].read); err != nil {
+		return fmt.Errorf("%s %w", r.name, err)
 	}
 	return nil
 }
@@ -111,7 +131,7 @@ func (r *fileReader) list(path, origin string, node *yaml.Node) error {
 	return nil
 }
 
-func (r *fileReader) keysUnder(prefix string) string {
+func (r *fileReader) keysUnder(prefix string) []string {
 	var keys []string
 	for _, path := range r.paths {
 		if rest, ok := strings.CutPrefix(path, prefix); ok {
@@ -119,5 +139,5 @@ func (r *fileReader) keysUnder(prefix string) string {
 			keys = append(keys, key)
 		}
 	}
-	return strings.Join(slices.Compact(keys), ", ")
+	return slices.Compact(keys)
 }

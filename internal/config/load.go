@@ -1,10 +1,14 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/waybillhq/waybill/internal/slicex"
+	"github.com/waybillhq/waybill/internal/suggest"
 )
 
 const (
@@ -33,7 +37,7 @@ type given struct {
 
 // Load reads every setting. It also returns the WAYBILL_ variables that it does not know. Those are not errors, because
 // Kubernetes sets some by itself for a service named waybill.
-func Load(in Inputs) (config Config, unknown []string, err error) {
+func Load(in Inputs) (config Config, unknown []Unknown, err error) {
 	settings := config.settings()
 	environment := map[string]string{}
 	for _, entry := range in.Environment {
@@ -46,7 +50,7 @@ func Load(in Inputs) (config Config, unknown []string, err error) {
 	}
 	values := map[string]given{}
 	if in.File != "" {
-		if values, err = readFile(in.File, settings); err != nil {
+		if values, err = readFile(in.File, settings, &config.Declared); err != nil {
 			return Config{}, nil, err
 		}
 	}
@@ -64,10 +68,39 @@ func Load(in Inputs) (config Config, unknown []string, err error) {
 			return Config{}, nil, err
 		}
 	}
-	unknown = slices.DeleteFunc(slices.Sorted(maps.Keys(environment)), func(name string) bool {
-		return name == FileVariable || strings.HasPrefix(name, variablePrefix+"TEST_")
-	})
-	return config, unknown, nil
+	return config, unknownIn(environment, settings), config.checkTogether()
+}
+
+// Unknown is a variable that is not a setting, with the one that may have been meant.
+type Unknown struct {
+	Variable, Closest string
+}
+
+func unknownIn(environment map[string]string, settings []Setting) (unknown []Unknown) {
+	known := slicex.Map(settings, func(s Setting) string { return strings.TrimPrefix(s.Variable(), variablePrefix) })
+	for _, name := range slices.Sorted(maps.Keys(environment)) {
+		if name == FileVariable || strings.HasPrefix(name, variablePrefix+"TEST_") {
+			continue
+		}
+		u := Unknown{Variable: name}
+		if closest := suggest.Closest(strings.TrimPrefix(name, variablePrefix), known); closest != "" {
+			u.Closest = variablePrefix + closest
+		}
+		unknown = append(unknown, u)
+	}
+	return unknown
+}
+
+func (c *Config) checkTogether() error {
+	switch {
+	case (c.TLS.Cert == "") != (c.TLS.Key == ""):
+		return errors.New("tls.cert and tls.key go together; set both or neither")
+	case (c.IngestTLS.Cert == "") != (c.IngestTLS.Key == ""):
+		return errors.New("ingest.tls.cert and ingest.tls.key go together; set both or neither")
+	case c.IngestTLS.Cert != "" && c.IngestListen == "":
+		return errors.New("ingest.tls is for the address in ingest.listen, which is not set; for one address, use tls.cert and tls.key")
+	}
+	return nil
 }
 
 func (s Setting) apply(values map[string]given) error {

@@ -16,12 +16,24 @@ import (
 type Config struct {
 	DB              string
 	Listen          string
+	TLS             TLS
+	IngestListen    string
+	IngestTLS       TLS
+	Roles           []string
+	Server, Token   string
 	ShutdownTimeout time.Duration
 	LogLevel        slog.Level
 	LogJSON         bool
 
 	Client waybill.Options
 	API    waybill.APIOptions
+
+	Declared Declared
+}
+
+// TLS names the PEM files of a listener. Both are empty for plain HTTP.
+type TLS struct {
+	Cert, Key string
 }
 
 // Setting is one row of the table.
@@ -60,10 +72,16 @@ func (c *Config) settings() []Setting {
 		{"db", "sqlite:waybill-data/waybill.db", "sqlite:PATH, postgres://..., mysql://... or a go-sql-driver DSN.", checked(&c.DB, checkURL)},
 		{"db_connections", "16", "Most connections to the database.", count(&client.MaxConnections, 1000)},
 		{"listen", "127.0.0.1:8470", "Address of the HTTP server.", checked(&c.Listen, checkAddress)},
-		{"admin_token", "", "Bearer token for /v1. Generated beside a SQLite file; otherwise required.", checked(&c.API.AdminToken, checkToken)},
+		{"roles", "all", "What serve runs: any of ingest, api, console, relay, sender and reaper, separated by commas.", c.setRoles},
+		{"admin_token", "", "Bearer token for /v1 and the console. Generated beside a SQLite file; otherwise required.", checked(&c.API.AdminToken, checkToken)},
 		{"secret_key", "", "32 bytes in base64 that encrypt stored secrets. Generated beside a SQLite file; otherwise required.", checked(&client.SecretKey, checkKey)},
 		{"extra_secret_keys", "", "More keys that only decrypt, separated by commas, for changing the secret key.", list(&client.ExtraSecretKeys, parseKey)},
 		{"shutdown_timeout", "20s", "How long requests, in and out, may go on after SIGTERM.", duration(&c.ShutdownTimeout)},
+		{"server", "", "URL of a running Waybill, for commands to go through instead of opening the database.", checked(&c.Server, checkServer)},
+		{"token", "", "The API key that commands use. With a server, the default is the admin token.", checked(&c.Token, checkToken)},
+
+		{"tls.cert", "", "PEM file of the certificate chain. With it, serve speaks HTTPS only.", checked(&c.TLS.Cert, nil)},
+		{"tls.key", "", "PEM file of its private key.", checked(&c.TLS.Key, nil)},
 
 		{"schema.name", "", "PostgreSQL schema for the tables. By default, the search_path decides.", checked(&client.Schema.Name, nil)},
 		{"schema.mode", "auto", "auto adds what is missing; verify runs no DDL.", either(&client.Schema.VerifyOnly, "auto", "verify")},
@@ -77,14 +95,15 @@ func (c *Config) settings() []Setting {
 		{"retention.attempts", "90d", "The longest that records of attempts are kept, or forever.", retention(&client.Retention.Attempts)},
 		{"retention.events", "30d", "How long outbox events are kept, or forever. Consumers can keep them for longer.", retention(&client.Retention.Events)},
 		{"retention.ignore_idle", "forever", "How long a silent consumer keeps outbox events from being removed.", retention(&client.Retention.IgnoreIdle)},
-		{"reaper.enabled", "true", "Whether serve removes what is past its retention.", either(&client.DisableReaper, "true", "false")},
 
+		{"ingest.listen", "", "An address of its own for /in/{source}, so that only that faces the internet.", checked(&c.IngestListen, checkAddress)},
+		{"ingest.tls.cert", "", "The certificate for that address. The default is tls.cert.", checked(&c.IngestTLS.Cert, nil)},
+		{"ingest.tls.key", "", "Its private key.", checked(&c.IngestTLS.Key, nil)},
 		{"ingest.max_body", "25MiB", "Largest webhook body.", size(&client.MaxPayload, check.PayloadCeiling)},
 		{"ingest.max_memory", "128MiB", "Most bytes of bodies being received at one time.", size(&c.API.Ingest.MaxMemory, math.MaxInt64)},
 		{"outbox.max_payload", "1MiB", "Largest payload of an outbox event.", size(&client.MaxOutboxPayload, check.PayloadCeiling)},
 		{"claim.max_bytes", "8MiB", "Byte budget of one claim.", size(&c.API.ClaimBytes, math.MaxInt64)},
 
-		{"sender.enabled", "true", "Whether serve sends to the queues that have a url.", either(&client.Sender.Disable, "true", "false")},
 		{"sender.allow_networks", "", "Networks that the address guard lets through, as CIDRs separated by commas.", list(&client.Sender.AllowNetworks, parseNetwork)},
 		{"sender.proxy", "", "An http, https or socks5 URL through which every request goes.", checked(&client.Sender.Proxy, checkProxy)},
 		{"sender.concurrency", "2000", "Most requests open at one time.", count(&client.Sender.Concurrency, sender.MaxConcurrency)},
@@ -98,4 +117,4 @@ func (c *Config) settings() []Setting {
 }
 
 // lists are the settings that take a sequence in the YAML file.
-var lists = []string{"extra_secret_keys", "sender.allow_networks"}
+var lists = []string{"roles", "extra_secret_keys", "sender.allow_networks"}

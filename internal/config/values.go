@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"net/netip"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +18,8 @@ import (
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/secret"
 	"github.com/waybillhq/waybill/internal/sender"
+	"github.com/waybillhq/waybill/internal/slicex"
+	"github.com/waybillhq/waybill/internal/suggest"
 	"github.com/waybillhq/waybill/internal/units"
 )
 
@@ -101,6 +104,23 @@ func count(into *int, most int) func(string) error {
 		}
 		return nil
 	}
+}
+
+func oneOf[T ~string](into *T, choices ...T) func(string) error {
+	names := slicex.Map(choices, func(choice T) string { return string(choice) })
+	return func(value string) error {
+		if *into = T(strings.ToLower(value)); !slices.Contains(choices, *into) {
+			return fmt.Errorf("%.40q is not one of the choices; %s", value, suggest.Hint(value, names))
+		}
+		return nil
+	}
+}
+
+func checkServer(value string) error {
+	if u, err := url.Parse(value); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.User != nil {
+		return errors.New("it must be a URL like https://waybill.internal:8470, with no user name")
+	}
+	return nil
 }
 
 // either sets into for the second of two words.

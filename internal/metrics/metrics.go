@@ -1,70 +1,61 @@
-// Package metrics shows a process's state to Prometheus. A scrape runs no query.
+// Package metrics answers Prometheus: what this process has counted, and what the database says now.
 package metrics
 
 import (
+	"context"
+	"errors"
+	"log/slog"
 	"net/http"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/waybillhq/waybill/pkg/schema"
+	"github.com/waybillhq/waybill/internal/meter"
+	"github.com/waybillhq/waybill/internal/system"
+	"github.com/waybillhq/waybill/pkg/storage"
 )
 
-// State is what a scrape reads.
-type State struct {
-	SchemaVersion int64
-	Indexes       schema.BuildStatus
+// readTimeout is below Prometheus's default, so that a scrape during an outage still says that there is one.
+const readTimeout = 5 * time.Second
 
-	// SweepsWaiting says for each sweep whether it is waiting for an index.
-	SweepsWaiting map[string]bool
-}
-
-var (
-	schemaVersion  = describe("schema_version", "The database's schema version when this process started.")
-	indexesMissing = describe("schema_indexes_missing", "How many indexes the database lacks.")
-	indexMissing   = describe("schema_index_missing", "1 for each index that the database lacks.", "table", "index")
-	indexBuilding  = describe("schema_index_building", "1 while this process is building an index.")
-	buildFailures  = describe("schema_index_build_failures_total", "Builds of an index that have failed in this process.")
-	sweepWaiting   = describe("reaper_sweep_waiting", "1 while a sweep is waiting for a missing index.", "sweep")
-)
-
-func describe(name, help string, labels ...string) *prometheus.Desc {
-	return prometheus.NewDesc("waybill_"+name, help, labels, nil)
+// Parts are what a scrape reads.
+type Parts struct {
+	Store  *storage.Store
+	Upkeep storage.Upkeep
+	System system.Reader
+	Logger *slog.Logger
 }
 
 // Handler serves Waybill's metrics, and those of the process and of Go.
-func Handler(read func() State) http.Handler {
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(collector(read), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+func Handler(parts Parts) http.Handler {
+	process := prometheus.NewRegistry()
+	process.MustRegister(parts.Upkeep.Meter(), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		database := prometheus.NewRegistry()
+		database.MustRegister(parts.read(r.Context()))
+		promhttp.HandlerFor(prometheus.Gatherers{process, database}, promhttp.HandlerOpts{}).ServeHTTP(w, r)
+	})
 }
 
-type collector func() State
+func (p Parts) read(ctx context.Context) *gauges {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	g := &gauges{}
+	state, systemErr := p.System(ctx)
+	g.addSystem(state, systemErr == nil)
+	countsErr := p.Upkeep.PassOnCounts(ctx)
+	status, statusErr := p.Store.Status(ctx)
+	if statusErr == nil {
+		g.addStatus(status, p.Upkeep.Meter())
+	}
+	consumers, consumersErr := p.Upkeep.PeekConsumers(ctx, storage.PageOptions{Limit: meter.MaxNames})
+	g.addConsumers(consumers.Items)
 
-// Describe sends nothing, since which metrics there are depends on the state.
-func (collector) Describe(chan<- *prometheus.Desc) {}
-
-func (c collector) Collect(to chan<- prometheus.Metric) {
-	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
-		to <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+	err := errors.Join(systemErr, countsErr, statusErr, consumersErr)
+	if g.add(databaseUp, oneIf(err == nil)); err != nil {
+		p.Logger.WarnContext(ctx, "a scrape could not read the database", "error", err)
 	}
-	state := c()
-	gauge(schemaVersion, float64(state.SchemaVersion))
-	gauge(indexesMissing, float64(len(state.Indexes.Missing)))
-	for _, index := range state.Indexes.Missing {
-		gauge(indexMissing, 1, index.Table, index.Name)
-	}
-	gauge(indexBuilding, oneIf(state.Indexes.Building))
-	to <- prometheus.MustNewConstMetric(buildFailures, prometheus.CounterValue, float64(state.Indexes.Failures))
-	for sweep, waiting := range state.SweepsWaiting {
-		gauge(sweepWaiting, oneIf(waiting), sweep)
-	}
-}
-
-func oneIf(condition bool) float64 {
-	if condition {
-		return 1
-	}
-	return 0
+	return g
 }

@@ -11,7 +11,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/meter"
 	"github.com/waybillhq/waybill/internal/pause"
+	"github.com/waybillhq/waybill/internal/system"
 	"github.com/waybillhq/waybill/pkg/schema"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
@@ -20,6 +22,7 @@ const (
 	longestInterval  = 30 * time.Second
 	shortestInterval = time.Second
 	electionPoll     = 250 * time.Millisecond
+	progressInterval = 5 * time.Second
 	resignTimeout    = 2 * time.Second
 )
 
@@ -28,6 +31,7 @@ type Reaper struct {
 	sweeps   []storage.Sweep
 	interval time.Duration
 	log      *slog.Logger
+	meter    *meter.Meter
 
 	// turn is held for a batch and the rest after it, so that all sweeps together leave half the time to live traffic.
 	turn sync.Mutex
@@ -45,7 +49,7 @@ type Result struct {
 // New returns a reaper that is not running yet. missing says which indexes the database lacks.
 func New(upkeep storage.Upkeep, retention storage.Retention, missing func() []schema.Index, log *slog.Logger) (*Reaper, error) {
 	sweeps, err := upkeep.Sweeps(retention)
-	r := &Reaper{sweeps: sweeps, interval: longestInterval, log: log, missing: missing}
+	r := &Reaper{sweeps: sweeps, interval: longestInterval, log: log, meter: upkeep.Meter(), missing: missing}
 	for _, age := range []time.Duration{retention.Completed, retention.Dead, retention.Attempts, retention.Events} {
 		if age > 0 { // A short retention should be seen to work.
 			r.interval = min(r.interval, max(age, shortestInterval))
@@ -77,13 +81,16 @@ func (r *Reaper) waitingFor(sweep storage.Sweep) string {
 	return ""
 }
 
-// Waiting says for each sweep whether it is waiting for an index.
-func (r *Reaper) Waiting() map[string]bool {
-	waiting := map[string]bool{}
+// State says how each sweep stands. After an error it still says which are waiting for an index.
+func (r *Reaper) State(ctx context.Context) (states []system.Sweep, err error) {
 	for _, sweep := range r.sweeps {
-		waiting[sweep.Name] = r.waitingFor(sweep) != ""
+		state := system.Sweep{Name: sweep.Name, WaitingFor: r.waitingFor(sweep)}
+		if err == nil && state.WaitingFor == "" {
+			state.Behind, err = sweep.Behind(ctx)
+		}
+		states = append(states, state)
 	}
-	return waiting
+	return states, err
 }
 
 func (r *Reaper) pass(ctx context.Context, sweep storage.Sweep) {
@@ -95,6 +102,7 @@ func (r *Reaper) pass(ctx context.Context, sweep storage.Sweep) {
 		r.log.InfoContext(ctx, "reaped", "sweep", sweep.Name, "rows", rows)
 	}
 	if err != nil && !errors.Is(err, storage.ErrLocked) && ctx.Err() == nil {
+		r.meter.JobFailed("reaper")
 		r.log.ErrorContext(ctx, "a sweep failed; it will run again", "sweep", sweep.Name, "error", err)
 	}
 }
@@ -137,9 +145,13 @@ func (r *Reaper) each(run func(storage.Sweep) (int64, error)) ([]Result, error) 
 }
 
 func (r *Reaper) catchUp(ctx context.Context, sweep storage.Sweep) (rows int64, _ error) {
+	logged := time.Now()
 	for elected := false; ; elected = true {
 		swept, err := r.batch(ctx, sweep)
-		rows += swept.Rows
+		if rows += swept.Rows; swept.More && time.Since(logged) >= progressInterval {
+			r.log.InfoContext(ctx, "still reaping", "sweep", sweep.Name, "rows", rows)
+			logged = time.Now()
+		}
 		if err != nil && elected {
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), resignTimeout)
 			_ = sweep.Resign(ctx) // If this fails too, the term runs out.
@@ -157,6 +169,7 @@ func (r *Reaper) batch(ctx context.Context, sweep storage.Sweep) (storage.Swept,
 	defer r.turn.Unlock()
 	start := time.Now()
 	swept, err := sweep.Batch(ctx)
+	r.meter.Reaped(sweep.Name, swept.Rows)
 	if swept.More {
 		pause.For(ctx, time.Since(start))
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/waybillhq/waybill/internal/slicex"
+	"github.com/waybillhq/waybill/internal/tracing"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
@@ -36,7 +37,7 @@ func (r *run) record(ctx context.Context, batch []flight) {
 		r.log.ErrorContext(ctx, "the sender cannot record outcomes; those will be sent again when their leases expire", "error", err)
 		results = make([]error, len(batch))
 	}
-	var final []storage.Report
+	var final []flight
 	for i, f := range batch {
 		if errors.Is(results[i], storage.ErrLocked) {
 			time.AfterFunc(lockedRetry, func() { r.finished <- f })
@@ -45,14 +46,14 @@ func (r *run) record(ctx context.Context, batch []flight) {
 		if results[i] != nil && !errors.Is(results[i], storage.ErrAlreadyCompleted) {
 			r.log.WarnContext(ctx, "outcome not recorded", "queue", f.Target.Queue, "reason", results[i])
 		}
-		final = append(final, f.Report)
+		final = append(final, f)
 		r.recorded <- f
 	}
 	r.logFailures(ctx, final)
 }
 
 // logFailures writes one line for each queue. The attempt log has the rest.
-func (r *run) logFailures(ctx context.Context, reports []storage.Report) {
+func (r *run) logFailures(ctx context.Context, reports []flight) {
 	logged := map[int64]bool{}
 	for _, report := range reports {
 		if report.Attempt.Error == "" || logged[report.Target.QueueID] {
@@ -62,7 +63,8 @@ func (r *run) logFailures(ctx context.Context, reports []storage.Report) {
 		if report.Attempt.Outcome == "" {
 			r.log.ErrorContext(ctx, "holding a queue, since its requests cannot be signed", "queue", report.Target.Queue, "error", report.Attempt.Error)
 		} else {
-			r.log.WarnContext(ctx, "request failed", "queue", report.Target.Queue, "delivery", report.Lease.DeliveryID.String(), "error", report.Attempt.Error)
+			r.log.WarnContext(ctx, "request failed", "queue", report.Target.Queue, "event", report.event.String(),
+				"delivery", report.Lease.DeliveryID.String(), "error", report.Attempt.Error, tracing.Of(report.metadata).Attr())
 		}
 	}
 }

@@ -64,24 +64,32 @@ func (p *poster) secretsOf(ctx context.Context, target *storage.Target) ([]strin
 			continue
 		}
 		var err error
-		if secrets[i], err = p.resolve(ctx, secret.Ref); err != nil {
+		if secrets[i], err = resolve(ctx, p.resolvers, secret.Ref); err != nil {
 			return nil, fmt.Errorf("the secret %s cannot be read: %w; make it readable, or rotate with an overlap of 0s", secret.Ref, err)
 		}
 	}
 	return secrets, nil
 }
 
-func (p *poster) resolve(ctx context.Context, ref string) (secret string, err error) {
+// ReadSecret resolves env:NAME or file:/path.
+func ReadSecret(ctx context.Context, ref string) (string, error) {
+	if !strings.HasPrefix(ref, "env:") && !strings.HasPrefix(ref, "file:") {
+		return "", errors.New("it must look like env:NAME or file:/path")
+	}
+	return resolve(ctx, withBuiltIn(nil), ref)
+}
+
+func resolve(ctx context.Context, resolvers map[string]SecretResolver, ref string) (secret string, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("its resolver panicked: %v", cause)
 		}
 	}()
 	scheme, name, _ := strings.Cut(ref, ":")
-	if p.resolvers[scheme] == nil {
+	if resolvers[scheme] == nil {
 		return "", fmt.Errorf("this process has no resolver for %s", scheme)
 	}
-	if secret, err = p.resolvers[scheme].ResolveSecret(ctx, name); err == nil && secret == "" {
+	if secret, err = resolvers[scheme].ResolveSecret(ctx, name); err == nil && secret == "" {
 		err = errors.New("it is empty")
 	}
 	return secret, err

@@ -99,6 +99,10 @@ type run struct {
 type flight struct {
 	storage.Report
 	bytes int64
+
+	// These are for the log.
+	event    storage.EventID
+	metadata []byte
 }
 
 // Run sends until ctx ends. It then lets the requests in flight finish, and at the drain timeout cuts off the rest and
@@ -140,6 +144,7 @@ func (r *run) dispatch(ctx, requests context.Context) {
 		if err == nil {
 			backoff.Reset()
 		} else if ctx.Err() == nil {
+			r.upkeep.Meter().JobFailed("sender")
 			r.log.ErrorContext(ctx, "the sender cannot claim; trying again", "error", err)
 			backoff.Wait(ctx)
 		}
@@ -170,7 +175,10 @@ func (r *run) launch(ctx context.Context, turn storage.Turn) {
 	for _, claimed := range turn.Claimed {
 		go func() {
 			report := r.poster.post(ctx, turn.Target, claimed, secrets)
-			r.finished <- flight{Report: report, bytes: int64(len(claimed.Event.Payload))}
+			if report.Attempt.Outcome != "" {
+				r.upkeep.Meter().Sent(report.Attempt.Status, report.Attempt.Duration)
+			}
+			r.finished <- flight{Report: report, bytes: int64(len(claimed.Event.Payload)), event: claimed.Event.ID, metadata: claimed.Event.Metadata}
 		}()
 	}
 }

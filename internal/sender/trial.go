@@ -10,8 +10,8 @@ import (
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
-// Test is waybill.Client.TestSubscription.
-func (s *Sender) Test(ctx context.Context, subscription string, test storage.TestEvent) (storage.Attempt, error) {
+// Test is waybill.Client.TestSubscription, for the subscriptions that a view of the store reaches.
+func (s *Sender) Test(ctx context.Context, as *storage.Store, subscription string, test storage.TestEvent) (storage.Attempt, error) {
 	now := time.Now().UTC()
 	e := staged.Event{Type: cmp.Or(test.Type, "waybill.test"), Payload: test.Payload}
 	if e.Payload == nil {
@@ -20,7 +20,7 @@ func (s *Sender) Test(ctx context.Context, subscription string, test storage.Tes
 	if err := e.Check(staged.DefaultMaxPayload); err != nil {
 		return storage.Attempt{}, err
 	}
-	target, err := s.upkeep.TargetOf(ctx, subscription)
+	target, err := s.upkeep.TargetOf(ctx, as, subscription, test)
 	if err != nil {
 		return storage.Attempt{}, err
 	}

@@ -1,10 +1,12 @@
 package staged
 
 import (
+	"context"
 	"strconv"
 	"strings"
 
 	"github.com/waybillhq/waybill/internal/check"
+	"github.com/waybillhq/waybill/internal/tracing"
 	"github.com/waybillhq/waybill/internal/units"
 )
 
@@ -32,8 +34,8 @@ type Statement struct {
 	Args []any
 }
 
-// Prepare checks events, and returns their ids and the statements that stage them in order.
-func (w Writer) Prepare(events []Event) (ids [][16]byte, statements []Statement, err error) {
+// Prepare checks events, and returns their ids and the statements that stage them in order, with ctx's trace.
+func (w Writer) Prepare(ctx context.Context, events []Event) (ids [][16]byte, statements []Statement, err error) {
 	if err := check.Each(events, func(_ int, e Event) error { return e.Check(w.MaxPayload) }); err != nil {
 		return nil, nil, err
 	}
@@ -42,6 +44,7 @@ func (w Writer) Prepare(events []Event) (ids [][16]byte, statements []Statement,
 	size := 0
 	for i, e := range events {
 		id := e.NewID()
+		e.Metadata = tracing.Stamp(ctx, e.Metadata)
 		ids = append(ids, id)
 		rows = append(rows, w.row(e, id, &args))
 		size += len(e.Payload) + len(e.Metadata)

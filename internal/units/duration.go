@@ -59,3 +59,18 @@ func (d Duration) String() string {
 	}
 	return text
 }
+
+// Roughly writes a duration for people, in its two largest units.
+func Roughly(d time.Duration) string {
+	switch d = max(d, 0); {
+	case d < time.Second:
+		return d.Round(time.Millisecond).String()
+	case d < time.Hour:
+		return Duration(d.Round(time.Second)).String()
+	case d < 2*Day:
+		return Duration(d.Round(time.Minute)).String()
+	case d%Day < time.Hour:
+		return fmt.Sprintf("%dd", d/Day)
+	}
+	return fmt.Sprintf("%dd%dh", d/Day, d%Day/time.Hour)
+}

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 
 	"github.com/waybillhq/waybill/internal/slicex"
+	"github.com/waybillhq/waybill/internal/tracing"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
@@ -32,7 +33,7 @@ func (f queueFeed) claim(ctx context.Context, options storage.ClaimOptions) ([]t
 	return slicex.Map(claimed, func(c storage.Claimed) task {
 		return task{
 			lease: c.Lease, deadline: c.Deadline, bytes: int64(len(c.Event.Payload)), label: slog.Int64("delivery", int64(c.Lease.DeliveryID)),
-			run: func(ctx context.Context) error { return f.handler(ctx, c) },
+			run: func(ctx context.Context) error { return f.handler(tracing.Of(c.Event.Metadata).Into(ctx), c) },
 		}
 	}), err
 }

@@ -1,5 +1,6 @@
 // Package api is Waybill over HTTP: the ingest route that providers post to, the /v1 routes, and the health checks.
-// It translates between HTTP and the store, and holds no rule of its own but those on sizes and time.
+// It translates between HTTP and the store, and holds no rule of its own but those on sizes, on time and on which
+// scope opens which route.
 //
 // Every error is an RFC 9457 problem document. None repeats a request's body, which may hold a secret, and one that
 // needs no token says nothing about the database.
@@ -8,8 +9,6 @@ package api
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"crypto/subtle"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -18,14 +17,19 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"github.com/waybillhq/waybill/internal/meter"
+	"github.com/waybillhq/waybill/internal/system"
 	"github.com/waybillhq/waybill/internal/units"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
 // Options are the settings of the whole API.
 type Options struct {
-	// AdminToken is the bearer token for /v1 and /metrics. It is required.
+	// AdminToken opens /v1, /metrics and the console, as an admin's API key does. It is required unless all three are disabled.
 	AdminToken string
+
+	// These leave out /in/{source}, /v1, /console and /metrics. The health checks are always there.
+	DisableIngest, DisableV1, DisableConsole, DisableMetrics bool
 
 	// Ingest is for /in/{source}. POST /v1/events gets as much memory again.
 	Ingest IngestOptions
@@ -41,38 +45,61 @@ type Options struct {
 const maxRequest = 8 * units.MiB
 
 type server struct {
-	store   *storage.Store
-	test    Tester
-	options Options
-	log     *slog.Logger
-	api     huma.API
+	store        *storage.Store
+	parts        Parts
+	options      Options
+	log          *slog.Logger
+	mux          *http.ServeMux
+	api          huma.API
+	authenticate Authenticator
 
 	// emitBodies is apart from ingest's, so that neither kind of client can crowd the other out.
 	emitBodies *bodyReader
 }
 
-// Tester sends a test event to a subscription, as waybill.Client.TestSubscription does.
-type Tester func(ctx context.Context, subscription string, event storage.TestEvent) (storage.Attempt, error)
-
-// Parts are what the routes lead to. waybill.Client.Handler fills them in.
+// Parts are what the routes lead to. They are for waybill.Client.Handler alone, since some are of internal types.
 type Parts struct {
-	Store   *storage.Store
-	Test    Tester
-	Metrics http.Handler
-	Logger  *slog.Logger
+	Store  *storage.Store
+	Meter  *meter.Meter
+	System system.Reader
+	Logger *slog.Logger
+
+	// Test sends a test event to a subscription, if the store that it is given reaches it.
+	Test func(ctx context.Context, as *storage.Store, subscription string, event storage.TestEvent) (storage.Attempt, error)
+
+	Metrics, Console http.Handler
 }
 
 // New returns the handler of every route. Its OpenAPI document is at /openapi.json.
 func New(parts Parts, options Options) (http.Handler, error) {
-	if options.AdminToken == "" {
+	if options.AdminToken == "" && !(options.DisableV1 && options.DisableConsole && options.DisableMetrics) {
 		return nil, errors.New("the API needs an admin token")
 	}
 	options.ClaimBytes = cmp.Or(options.ClaimBytes, storage.DefaultClaimBytes)
-	mux := http.NewServeMux()
 	s := &server{
-		store: parts.Store, test: parts.Test, options: options, log: parts.Logger,
-		api: humago.New(mux, humaConfig()), emitBodies: newBodyReader(options.Ingest.memory()),
+		store: parts.Store, parts: parts, options: options, log: parts.Logger, mux: http.NewServeMux(),
+		authenticate: NewAuthenticator(parts.Store, options.AdminToken), emitBodies: newBodyReader(options.Ingest.memory()),
 	}
+	s.mux.HandleFunc("GET /healthz", healthy)
+	s.mux.HandleFunc("GET /readyz", s.ready)
+	if !options.DisableIngest {
+		s.mux.Handle("POST /in/{source}", NewIngest(parts.Store, options.Ingest, s.log))
+	}
+	if !options.DisableMetrics {
+		s.mux.Handle(metricsRoute, parts.Metrics)
+	}
+	if !options.DisableConsole {
+		s.mux.Handle("/console/", parts.Console)
+		s.mux.Handle("GET /{$}", http.RedirectHandler("/console/", http.StatusSeeOther))
+	}
+	if !options.DisableV1 {
+		s.addV1()
+	}
+	return s, nil
+}
+
+func (s *server) addV1() {
+	s.api = humago.New(s.mux, humaConfig())
 	s.addSourceRoutes()
 	s.addSubscriptionRoutes()
 	s.addQueueRoutes()
@@ -82,39 +109,13 @@ func New(parts Parts, options Options) (http.Handler, error) {
 	s.addDeliveryRoutes()
 	s.addEventRoutes()
 	s.addHistoryRoutes()
+	s.addSearchRoutes()
 	s.addConsumerRoutes()
 	s.addConsumeRoutes()
-
-	mux.HandleFunc(emitRoute, s.emit)
-	mux.Handle("POST /in/{source}", NewIngest(s.store, options.Ingest, s.log))
-	mux.Handle("GET /metrics", parts.Metrics)
-	mux.HandleFunc("GET /healthz", healthy)
-	mux.HandleFunc("GET /readyz", s.ready)
+	s.addKeyRoutes()
+	s.addStatusRoutes()
+	s.mux.HandleFunc(emitRoute, s.emit)
 	describePlainRoutes(s.api.OpenAPI())
-	return s.guard(withProblems(mux)), nil
-}
-
-// guard asks for the token before routing, so that a route added under /v1 cannot be left open.
-func (s *server) guard(next http.Handler) http.Handler {
-	want := sha256.Sum256([]byte(s.options.AdminToken)) // Hashes are compared, as they do not give away a length.
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !strings.HasPrefix(r.URL.Path, "/v1/") && r.URL.Path != "/metrics" {
-			next.ServeHTTP(w, r)
-			return
-		}
-		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		got := sha256.Sum256([]byte(strings.TrimSpace(token)))
-		if !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare(got[:], want[:]) != 1 {
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			writeProblem(w, http.StatusUnauthorized, "send the admin token in the header Authorization: Bearer TOKEN")
-			return
-		}
-		if r.Method+" "+r.URL.Path != emitRoute { // Other bodies are always JSON, whatever curl -d calls them.
-			r = r.Clone(r.Context())
-			r.Header.Set("Content-Type", jsonType)
-		}
-		next.ServeHTTP(w, r)
-	})
 }
 
 // answer is a response with a JSON body.
@@ -154,9 +155,12 @@ func register[In, Out any](s *server, op huma.Operation, handle func(context.Con
 func operation(pattern, id, summary string) huma.Operation {
 	method, path, _ := strings.Cut(pattern, " ")
 	tag, _, _ := strings.Cut(strings.TrimPrefix(path, "/v1/"), "/")
+	var security []map[string][]string
+	for _, scope := range append(scopesOf(pattern), storage.ScopeAdmin) { // Any one will do.
+		security = append(security, map[string][]string{bearerScheme: {string(scope)}})
+	}
 	return huma.Operation{
 		Method: method, Path: path, OperationID: id, Summary: summary, Tags: []string{tag},
-		Security:     []map[string][]string{{bearerScheme: {}}},
-		MaxBodyBytes: maxRequest,
+		Security: security, MaxBodyBytes: maxRequest,
 	}
 }

@@ -49,7 +49,7 @@ func (s *server) claim(ctx context.Context, in *claimRequest) (claimJSON, error)
 	var claimed []storage.Claimed
 	body := orEmpty(in.Body)
 	err := s.claimWith(ctx, body, 1, func(ctx context.Context, options storage.ClaimOptions) (err error) {
-		claimed, err = s.store.Claim(ctx, in.Queue, options)
+		claimed, err = storeIn(ctx).Claim(ctx, in.Queue, options)
 		return err
 	})
 	return claimJSON{Deliveries: slicex.Map(claimed, func(c storage.Claimed) claimedJSON {

@@ -31,21 +31,21 @@ func (s *server) addConsumeRoutes() {
 	route(s, "POST /v1/consumers/{name}/claim", "claim-events", "Lease a consumer, and get its next events", s.claimEvents)
 	action(s, "POST /v1/consumers/{name}/ack", "ack", "Move the cursor, and end the lease",
 		func(ctx context.Context, in *namedRequest[ackJSON]) error {
-			return s.store.Ack(ctx, in.lease(in.Body.Token), storage.AckOptions{Position: in.Body.Position, KeepLease: in.Body.KeepLease})
+			return storeIn(ctx).Ack(ctx, in.lease(in.Body.Token), storage.AckOptions{Position: in.Body.Position, KeepLease: in.Body.KeepLease})
 		})
 	action(s, "POST /v1/consumers/{name}/extend", "extend-events", "Extend the lease on a consumer",
 		func(ctx context.Context, in *namedRequest[extensionJSON]) error {
-			return s.store.ExtendEvents(ctx, in.lease(in.Body.Token), leaseOrDefault(in.Body.Lease))
+			return storeIn(ctx).ExtendEvents(ctx, in.lease(in.Body.Token), leaseOrDefault(in.Body.Lease))
 		})
 	action(s, "POST /v1/consumers/{name}/fail", "fail-events", "Report that the events failed",
 		func(ctx context.Context, in *namedRequest[failureJSON]) error {
-			return s.store.FailEvents(ctx, storage.BatchFailure{
+			return storeIn(ctx).FailEvents(ctx, storage.BatchFailure{
 				Lease: in.lease(in.Body.Token), Error: in.Body.Error, RetryIn: (*time.Duration)(in.Body.RetryIn), Permanent: in.Body.Permanent,
 			})
 		})
 	action(s, "POST /v1/consumers/{name}/release", "release-events", "End the lease at no attempt's cost",
 		func(ctx context.Context, in *namedRequest[releaseJSON]) error {
-			return s.store.ReleaseEvents(ctx, in.lease(in.Body.Token), time.Duration(in.Body.Delay))
+			return storeIn(ctx).ReleaseEvents(ctx, in.lease(in.Body.Token), time.Duration(in.Body.Delay))
 		})
 }
 
@@ -57,7 +57,7 @@ func (s *server) claimEvents(ctx context.Context, in *namedRequest[*claimOptions
 	var batch storage.Batch
 	body := orEmpty(in.Body)
 	err := s.claimWith(ctx, body, defaultBatch, func(ctx context.Context, options storage.ClaimOptions) (err error) {
-		batch, err = s.store.ClaimEvents(ctx, in.Name, options)
+		batch, err = storeIn(ctx).ClaimEvents(ctx, in.Name, options)
 		return err
 	})
 	return eventBatchJSON{

@@ -50,17 +50,17 @@ func (s *server) addConsumerRoutes() {
 	route(s, "PUT /v1/consumers/{name}", "put-consumer", "Register a consumer, or change its types", s.putConsumer)
 	route(s, "GET /v1/consumers", "list-consumers", "List consumers with their lag",
 		func(ctx context.Context, in *pageQuery) (pageJSON[consumerJSON], error) {
-			page, err := s.store.ListConsumers(ctx, in.options())
+			page, err := storeIn(ctx).ListConsumers(ctx, in.options())
 			return pageOf(page, consumerOf), err
 		})
 	route(s, "GET /v1/consumers/{name}", "get-consumer", "Get a consumer with its lag",
 		func(ctx context.Context, in *namePath) (consumerJSON, error) {
-			consumer, err := s.store.GetConsumer(ctx, in.Name)
+			consumer, err := storeIn(ctx).GetConsumer(ctx, in.Name)
 			return consumerOf(consumer), err
 		})
 	action(s, "DELETE /v1/consumers/{name}", "delete-consumer", "Unregister a consumer",
 		func(ctx context.Context, in *namePath) error {
-			return s.store.DeleteConsumer(ctx, in.Name)
+			return storeIn(ctx).DeleteConsumer(ctx, in.Name)
 		})
 	route(s, "POST /v1/consumers/{name}/seek", "seek", "Put the cursor at a position or a time", s.seek)
 }
@@ -71,7 +71,7 @@ func (s *server) putConsumer(ctx context.Context, in *namedRequest[*consumerOpti
 	if body.MaxBackoff != nil {
 		options.MaxBackoff = max(time.Duration(*body.MaxBackoff), time.Microsecond) // Zero would mean "as it is".
 	}
-	consumer, err := s.store.PutConsumer(ctx, in.Name, options)
+	consumer, err := storeIn(ctx).PutConsumer(ctx, in.Name, options)
 	return consumerOf(consumer), err
 }
 
@@ -81,9 +81,9 @@ func (s *server) seek(ctx context.Context, in *namedRequest[seekJSON]) (_ consum
 	case byPosition == byTime:
 		err = newProblem(http.StatusUnprocessableEntity, "give either a position or a time")
 	case byPosition:
-		consumer, err = s.store.Seek(ctx, in.Name, *in.Body.Position)
+		consumer, err = storeIn(ctx).Seek(ctx, in.Name, *in.Body.Position)
 	default:
-		consumer, err = s.store.SeekTime(ctx, in.Name, in.Body.Time)
+		consumer, err = storeIn(ctx).SeekTime(ctx, in.Name, in.Body.Time)
 	}
 	return consumerOf(consumer), err
 }

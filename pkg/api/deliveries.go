@@ -42,21 +42,21 @@ type idPath struct {
 }
 
 func (s *server) addDeliveryRoutes() {
-	answerWith := func(do func(context.Context, storage.DeliveryID) (storage.Delivery, error)) func(context.Context, *idPath) (deliveryJSON, error) {
+	answerWith := func(do func(*storage.Store, context.Context, storage.DeliveryID) (storage.Delivery, error)) func(context.Context, *idPath) (deliveryJSON, error) {
 		return func(ctx context.Context, in *idPath) (deliveryJSON, error) {
 			id, err := fromPath(in.ID, storage.ParseDeliveryID)
 			if err != nil {
 				return deliveryJSON{}, err
 			}
-			delivery, err := do(ctx, id)
+			delivery, err := do(storeIn(ctx), ctx, id)
 			return deliveryOf(delivery), err
 		}
 	}
 	route(s, "GET /v1/deliveries", "list-deliveries", "List deliveries, queue by queue and oldest first", s.listDeliveries)
 	route(s, "GET /v1/deliveries/{id}", "get-delivery", "Inspect a delivery and its attempts", s.inspectDelivery)
-	route(s, "POST /v1/deliveries/{id}/cancel", "cancel", "Drop an unfinished delivery", answerWith(s.store.Cancel))
-	route(s, "POST /v1/deliveries/{id}/discard", "discard", "Take a dead letter off the list", answerWith(s.store.Discard))
-	route(s, "POST /v1/deliveries/{id}/replay", "replay", "Queue a finished delivery's event again, as a new delivery", answerWith(s.store.Replay))
+	route(s, "POST /v1/deliveries/{id}/cancel", "cancel", "Drop an unfinished delivery", answerWith((*storage.Store).Cancel))
+	route(s, "POST /v1/deliveries/{id}/discard", "discard", "Take a dead letter off the list", answerWith((*storage.Store).Discard))
+	route(s, "POST /v1/deliveries/{id}/replay", "replay", "Queue a finished delivery's event again, as a new delivery", answerWith((*storage.Store).Replay))
 }
 
 func (s *server) listDeliveries(ctx context.Context, in *deliveryQuery) (_ pageJSON[deliveryJSON], err error) {
@@ -66,7 +66,7 @@ func (s *server) listDeliveries(ctx context.Context, in *deliveryQuery) (_ pageJ
 			return pageJSON[deliveryJSON]{}, err
 		}
 	}
-	page, err := s.store.ListDeliveries(ctx, filter)
+	page, err := storeIn(ctx).ListDeliveries(ctx, filter)
 	return pageOf(page, deliveryOf), err
 }
 
@@ -75,11 +75,11 @@ func (s *server) inspectDelivery(ctx context.Context, in *idPath) (deliveryJSON,
 	if err != nil {
 		return deliveryJSON{}, err
 	}
-	delivery, err := s.store.GetDelivery(ctx, id)
+	delivery, err := storeIn(ctx).GetDelivery(ctx, id)
 	if err != nil {
 		return deliveryJSON{}, err
 	}
-	attempts, err := s.store.ListAttempts(ctx, id)
+	attempts, err := storeIn(ctx).ListAttempts(ctx, id)
 	body := deliveryOf(delivery)
 	body.AttemptLog = slicex.Map(attempts, attemptOf)
 	return body, err

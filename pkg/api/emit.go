@@ -45,7 +45,7 @@ type emittedJSON struct {
 
 func (s *server) emit(w http.ResponseWriter, r *http.Request) {
 	// Room for the largest payload in base64 or with escapes, and for a batch of small ones.
-	limit := max(2*s.store.MaxOutboxPayload()+units.MiB, 2*maxRequest)
+	limit := max(2*s.parts.Store.MaxOutboxPayload()+units.MiB, 2*maxRequest)
 	body, release, err := s.emitBodies.read(r.Context(), w, r, limit)
 	defer release()
 	if refusal, ok := errors.AsType[*bodyError](err); ok {
@@ -69,7 +69,7 @@ func (s *server) emitBody(ctx context.Context, header http.Header, body []byte) 
 	if err != nil {
 		return emittedJSON{}, check.Errorf(storage.ErrInvalid, "%w", err)
 	}
-	ids, err := s.store.Emit(ctx, events...)
+	ids, err := storeIn(ctx).Emit(ctx, events...)
 	if err != nil || isBatch {
 		return emittedJSON{IDs: slicex.Map(ids, storage.EventID.String)}, err
 	}

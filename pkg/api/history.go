@@ -40,7 +40,7 @@ func (s *server) addHistoryRoutes() {
 	route(s, "GET /v1/events", "list-events", "List outbox events in the order of their positions", s.listEvents)
 	route(s, "GET /v1/outbox/rejected", "list-rejected", "List the staged rows that were set aside",
 		func(ctx context.Context, in *pageQuery) (pageJSON[rejectedJSON], error) {
-			page, err := s.store.ListRejected(ctx, in.options())
+			page, err := storeIn(ctx).ListRejected(ctx, in.options())
 			return pageOf(page, func(r storage.Rejected) rejectedJSON {
 				return rejectedJSON{ID: strconv.FormatInt(r.ID, 10), Reason: r.Reason, RejectedAt: r.RejectedAt}
 			}), err
@@ -51,7 +51,7 @@ func (s *server) addHistoryRoutes() {
 			if err != nil {
 				return newProblem(http.StatusNotFound, "there is no rejected row with that id")
 			}
-			return s.store.DeleteRejected(ctx, id)
+			return storeIn(ctx).DeleteRejected(ctx, id)
 		})
 }
 
@@ -63,12 +63,12 @@ func (s *server) listEvents(ctx context.Context, in *historyQuery) (historyJSON,
 		return historyJSON{}, newProblem(http.StatusUnprocessableEntity, "source goes with idempotency_key")
 	case in.Key == "":
 		filter.Tenant, filter.Limit = in.Tenant, in.Limit
-		page, err := s.store.ListEvents(ctx, filter)
+		page, err := storeIn(ctx).ListEvents(ctx, filter)
 		return historyJSON{Next: page.Next, Items: eventList{page.Items, in.Format}}, err
 	case filter != storage.EventFilter{}:
 		return historyJSON{}, newProblem(http.StatusUnprocessableEntity, "idempotency_key goes with tenant and source only")
 	}
-	event, err := s.store.FindEvent(ctx, storage.EventKey{Tenant: in.Tenant, Key: in.Key, Source: in.Source})
+	event, err := storeIn(ctx).FindEvent(ctx, storage.EventKey{Tenant: in.Tenant, Key: in.Key, Source: in.Source})
 	if errors.Is(err, storage.ErrNotFound) {
 		return historyJSON{}, nil
 	}

@@ -80,41 +80,41 @@ type batchRequest[T any] struct {
 func (s *server) addLeaseRoutes() {
 	onLease(s, "complete", "Record that a delivery is done",
 		func(ctx context.Context, lease storage.Lease, _ tokenJSON) error {
-			return s.store.Complete(ctx, lease)
+			return storeIn(ctx).Complete(ctx, lease)
 		})
 	onLease(s, "extend", "Extend a lease",
 		func(ctx context.Context, lease storage.Lease, body extensionJSON) error {
-			return s.store.Extend(ctx, lease, leaseOrDefault(body.Lease))
+			return storeIn(ctx).Extend(ctx, lease, leaseOrDefault(body.Lease))
 		})
 	onLease(s, "fail", "Record a failed attempt",
 		func(ctx context.Context, lease storage.Lease, body failureJSON) error {
-			return s.store.Fail(ctx, body.failure(lease))
+			return storeIn(ctx).Fail(ctx, body.failure(lease))
 		})
 	onLease(s, "release", "Give a delivery back at no attempt's cost",
 		func(ctx context.Context, lease storage.Lease, body releaseJSON) error {
-			return s.store.Snooze(ctx, lease, time.Duration(body.Delay))
+			return storeIn(ctx).Snooze(ctx, lease, time.Duration(body.Delay))
 		})
 
 	route(s, "POST /v1/deliveries/complete", "complete-many", "Complete up to 1000 deliveries",
 		func(ctx context.Context, in *batchRequest[batchJSON[leaseJSON]]) (resultsJSON, error) {
-			errs, err := s.store.CompleteMany(ctx, leasesOf(in.Body.Deliveries))
+			errs, err := storeIn(ctx).CompleteMany(ctx, leasesOf(in.Body.Deliveries))
 			return resultsOf(in.Body.Deliveries, errs), err
 		})
 	route(s, "POST /v1/deliveries/extend", "extend-many", "Extend up to 1000 leases",
 		func(ctx context.Context, in *batchRequest[batchExtensionJSON]) (resultsJSON, error) {
-			errs, err := s.store.ExtendMany(ctx, leasesOf(in.Body.Deliveries), leaseOrDefault(in.Body.Lease))
+			errs, err := storeIn(ctx).ExtendMany(ctx, leasesOf(in.Body.Deliveries), leaseOrDefault(in.Body.Lease))
 			return resultsOf(in.Body.Deliveries, errs), err
 		})
 	route(s, "POST /v1/deliveries/fail", "fail-many", "Record up to 1000 failed attempts",
 		func(ctx context.Context, in *batchRequest[batchJSON[batchFailureJSON]]) (resultsJSON, error) {
-			errs, err := s.store.FailMany(ctx, slicex.Map(in.Body.Deliveries, func(f batchFailureJSON) storage.Failure {
+			errs, err := storeIn(ctx).FailMany(ctx, slicex.Map(in.Body.Deliveries, func(f batchFailureJSON) storage.Failure {
 				return failureJSON{f.Token, f.Error, f.RetryIn, f.Permanent}.failure(leaseJSON{f.ID, f.Token}.lease())
 			}))
 			return resultsOf(slicex.Map(in.Body.Deliveries, func(f batchFailureJSON) leaseJSON { return leaseJSON{ID: f.ID} }), errs), err
 		})
 	route(s, "POST /v1/deliveries/release", "release-many", "Give up to 1000 deliveries back",
 		func(ctx context.Context, in *batchRequest[batchReleaseJSON]) (resultsJSON, error) {
-			errs, err := s.store.SnoozeMany(ctx, leasesOf(in.Body.Deliveries), time.Duration(in.Body.Delay))
+			errs, err := storeIn(ctx).SnoozeMany(ctx, leasesOf(in.Body.Deliveries), time.Duration(in.Body.Delay))
 			return resultsOf(in.Body.Deliveries, errs), err
 		})
 }

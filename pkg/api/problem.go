@@ -27,8 +27,10 @@ func statusOf(err error) int {
 		return http.StatusRequestEntityTooLarge
 	case errors.Is(err, storage.ErrInvalid):
 		return http.StatusUnprocessableEntity
-	case errors.Is(err, storage.ErrBadSignature):
+	case errors.Is(err, storage.ErrBadSignature), errors.Is(err, storage.ErrBadToken):
 		return http.StatusUnauthorized
+	case errors.Is(err, storage.ErrForbidden):
+		return http.StatusForbidden
 	case errors.Is(err, storage.ErrNotFound):
 		return http.StatusNotFound
 	case errors.Is(err, storage.ErrConflict), errors.Is(err, storage.ErrLeaseLost):
@@ -78,30 +80,4 @@ func tidyProblem(_ huma.Context, _ string, body any) (any, error) {
 	}
 	problem.Detail = strings.Join(causes, "; ")
 	return problem, nil
-}
-
-// withProblems replaces the router's own plain-text 404 and 405.
-func withProblems(mux *http.ServeMux) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if _, pattern := mux.Handler(r); pattern == "" {
-			w = unrouted{w}
-		}
-		mux.ServeHTTP(w, r)
-	})
-}
-
-type unrouted struct {
-	http.ResponseWriter
-}
-
-func (u unrouted) WriteHeader(status int) {
-	detail := "there is no such route; /openapi.json lists them"
-	if status == http.StatusMethodNotAllowed {
-		detail = "this route takes " + u.Header().Get("Allow")
-	}
-	writeProblem(u.ResponseWriter, status, detail)
-}
-
-func (unrouted) Write(text []byte) (int, error) {
-	return len(text), nil
 }

@@ -12,6 +12,7 @@ import (
 
 type queueJSON struct {
 	Name   string `json:"name"`
+	Kind   string `json:"kind" enum:"source,subscription,consumer"`
 	Tenant string `json:"tenant,omitempty"`
 	members.QueueState
 }
@@ -35,33 +36,33 @@ type queuePath struct {
 }
 
 func (s *server) addQueueRoutes() {
-	answerWith := func(do func(context.Context, string) (storage.Queue, error)) func(context.Context, *queuePath) (queueJSON, error) {
+	answerWith := func(do func(*storage.Store, context.Context, string) (storage.Queue, error)) func(context.Context, *queuePath) (queueJSON, error) {
 		return func(ctx context.Context, in *queuePath) (queueJSON, error) {
-			queue, err := do(ctx, in.Queue)
+			queue, err := do(storeIn(ctx), ctx, in.Queue)
 			return queueOf(queue), err
 		}
 	}
 	route(s, "GET /v1/queues", "list-queues", "List queues",
 		func(ctx context.Context, in *pageQuery) (pageJSON[queueJSON], error) {
-			page, err := s.store.ListQueues(ctx, in.options())
+			page, err := storeIn(ctx).ListQueues(ctx, in.options())
 			return pageOf(page, queueOf), err
 		})
-	route(s, "GET /v1/queues/{queue}", "get-queue", "Get a queue", answerWith(s.store.GetQueue))
+	route(s, "GET /v1/queues/{queue}", "get-queue", "Get a queue", answerWith((*storage.Store).GetQueue))
 	route(s, "GET /v1/queues/{queue}/counts", "count-deliveries", "Count a queue's unfinished deliveries and dead letters, each up to 10,000",
 		func(ctx context.Context, in *queuePath) (countsJSON, error) {
-			counts, err := s.store.CountDeliveries(ctx, in.Queue)
+			counts, err := storeIn(ctx).CountDeliveries(ctx, in.Queue)
 			return countsJSON(counts), err
 		})
 	route(s, "GET /v1/queues/{queue}/attempts", "list-attempts", "List a queue's attempts, newest first",
 		func(ctx context.Context, in *queuePageQuery) (pageJSON[attemptJSON], error) {
-			page, err := s.store.ListQueueAttempts(ctx, in.Queue, pageQuery{in.Limit, in.Cursor}.options())
+			page, err := storeIn(ctx).ListQueueAttempts(ctx, in.Queue, pageQuery{in.Limit, in.Cursor}.options())
 			return pageOf(page, attemptOf), err
 		})
-	route(s, "POST /v1/queues/{queue}/pause", "pause-queue", "Keep taking events, and hand none out", answerWith(s.store.PauseQueue))
-	route(s, "POST /v1/queues/{queue}/resume", "resume-queue", "Undo a pause, and end a hold", answerWith(s.store.ResumeQueue))
+	route(s, "POST /v1/queues/{queue}/pause", "pause-queue", "Keep taking events, and hand none out", answerWith((*storage.Store).PauseQueue))
+	route(s, "POST /v1/queues/{queue}/resume", "resume-queue", "Undo a pause, and end a hold", answerWith((*storage.Store).ResumeQueue))
 	action(s, "DELETE /v1/queues/{queue}", "delete-queue", "Delete a queue and whatever feeds it, and drop the unfinished deliveries",
 		func(ctx context.Context, in *queuePath) error {
-			return s.store.DeleteQueue(ctx, in.Queue)
+			return storeIn(ctx).DeleteQueue(ctx, in.Queue)
 		})
 }
 
@@ -85,7 +86,7 @@ func plainDuration(d units.Duration) time.Duration {
 }
 
 func queueOf(queue storage.Queue) queueJSON {
-	return queueJSON{Name: queue.Name, Tenant: queue.Tenant, QueueState: stateOf(queue)}
+	return queueJSON{Name: queue.Name, Kind: queue.Kind, Tenant: queue.Tenant, QueueState: stateOf(queue)}
 }
 
 func stateOf(q storage.Queue) members.QueueState {

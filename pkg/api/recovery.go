@@ -51,11 +51,11 @@ func (s *server) addRecoveryRoutes() {
 	bulk(s, "POST /v1/queues/{queue}/replay", "replay-dead-letters", "Replay a queue's dead letters in a time range",
 		func(ctx context.Context, in *replayRequest, onProgress func(storage.Progress)) (storage.Progress, error) {
 			body := orEmpty(in.Body)
-			return s.store.ReplayDeadLetters(ctx, in.Queue, storage.ReplayOptions{Since: body.Since, Until: body.Until, OnProgress: onProgress})
+			return storeIn(ctx).ReplayDeadLetters(ctx, in.Queue, storage.ReplayOptions{Since: body.Since, Until: body.Until, OnProgress: onProgress})
 		})
 	bulk(s, "POST /v1/subscriptions/{id}/backfill", "backfill", "Give a subscription past events from history",
 		func(ctx context.Context, in *backfillRequest, onProgress func(storage.Progress)) (storage.Progress, error) {
-			return s.store.Backfill(ctx, in.ID, storage.BackfillOptions{
+			return storeIn(ctx).Backfill(ctx, in.ID, storage.BackfillOptions{
 				Since: in.Body.Since, Until: in.Body.Until, ResendBefore: in.Body.ResendBefore, OnProgress: onProgress,
 			})
 		})

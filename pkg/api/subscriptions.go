@@ -54,7 +54,7 @@ func (s *server) addSubscriptionRoutes() {
 	create.Description = "A repeat with the same tenant, name and options answers 200, without the secret."
 	create.DefaultStatus = http.StatusCreated
 	register(s, create, func(ctx context.Context, in *struct{ Body subscriptionOptionsJSON }) (*creation, error) {
-		subscription, created, err := s.store.CreateSubscription(ctx, in.Body.options())
+		subscription, created, err := storeIn(ctx).CreateSubscription(ctx, in.Body.options())
 		if !created {
 			return &creation{http.StatusOK, subscriptionOf(subscription)}, err
 		}
@@ -62,34 +62,34 @@ func (s *server) addSubscriptionRoutes() {
 	})
 	route(s, "GET /v1/subscriptions", "list-subscriptions", "List subscriptions, oldest first",
 		func(ctx context.Context, in *subscriptionQuery) (pageJSON[subscriptionJSON], error) {
-			page, err := s.store.ListSubscriptions(ctx, storage.SubscriptionFilter{Tenant: in.tenant, PageOptions: pageQuery{in.Limit, in.Cursor}.options()})
+			page, err := storeIn(ctx).ListSubscriptions(ctx, storage.SubscriptionFilter{Tenant: in.tenant, PageOptions: pageQuery{in.Limit, in.Cursor}.options()})
 			return pageOf(page, subscriptionOf), err
 		})
 	route(s, "GET /v1/subscriptions/{id}", "get-subscription", "Get a subscription",
 		func(ctx context.Context, in *idPath) (subscriptionJSON, error) {
-			subscription, err := s.store.GetSubscription(ctx, in.ID)
+			subscription, err := storeIn(ctx).GetSubscription(ctx, in.ID)
 			return subscriptionOf(subscription), err
 		})
 	route(s, "PATCH /v1/subscriptions/{id}", "update-subscription", "Change the members that are given; null restores a default",
 		func(ctx context.Context, in *idRequest[subscriptionChangeJSON]) (subscriptionJSON, error) {
-			subscription, err := s.store.UpdateSubscription(ctx, in.ID, orEmpty(in.Body).change())
+			subscription, err := storeIn(ctx).UpdateSubscription(ctx, in.ID, orEmpty(in.Body).change())
 			return subscriptionOf(subscription), err
 		})
 	action(s, "DELETE /v1/subscriptions/{id}", "delete-subscription", "Delete a subscription and its queue, and drop what is unsent",
 		func(ctx context.Context, in *idPath) error {
-			return s.store.DeleteSubscription(ctx, in.ID)
+			return storeIn(ctx).DeleteSubscription(ctx, in.ID)
 		})
 	route(s, "POST /v1/subscriptions/{id}/rotate", "rotate-secret", "Give a subscription a new secret",
 		func(ctx context.Context, in *idRequest[rotationJSON]) (subscriptionJSON, error) {
 			body := orEmpty(in.Body)
-			subscription, err := s.store.RotateSecret(ctx, in.ID, storage.Rotation{
+			subscription, err := storeIn(ctx).RotateSecret(ctx, in.ID, storage.Rotation{
 				Secret: body.Secret, SecretRef: body.SecretRef, Overlap: (*time.Duration)(body.Overlap),
 			})
 			return subscriptionOf(subscription), err
 		})
 	route(s, "POST /v1/subscriptions/{id}/test", "test-subscription", "Send one event now, and answer with how that went",
 		func(ctx context.Context, in *idRequest[testEventJSON]) (attemptJSON, error) {
-			attempt, err := s.test(ctx, in.ID, storage.TestEvent(orEmpty(in.Body)))
+			attempt, err := s.parts.Test(ctx, storeIn(ctx), in.ID, storage.TestEvent(orEmpty(in.Body)))
 			return attemptOf(attempt), err
 		})
 }

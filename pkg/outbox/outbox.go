@@ -116,7 +116,7 @@ type PgxTx interface {
 // Emit records up to 1,000 events in order, and returns their ids. After an [ErrInvalid] nothing was written and the
 // transaction is still usable. After any other error, roll it back.
 func (e *Emitter) Emit(ctx context.Context, tx SQLTx, events ...Event) ([]ID, error) {
-	return e.emit(events, func(s staged.Statement) error {
+	return e.emit(ctx, events, func(s staged.Statement) error {
 		_, err := tx.ExecContext(ctx, s.SQL, s.Args...)
 		return err
 	})
@@ -124,14 +124,14 @@ func (e *Emitter) Emit(ctx context.Context, tx SQLTx, events ...Event) ([]ID, er
 
 // EmitPgx is Emit for pgx.
 func (e *Emitter) EmitPgx(ctx context.Context, tx PgxTx, events ...Event) ([]ID, error) {
-	return e.emit(events, func(s staged.Statement) error {
+	return e.emit(ctx, events, func(s staged.Statement) error {
 		_, err := tx.Exec(ctx, s.SQL, s.Args...)
 		return err
 	})
 }
 
-func (e *Emitter) emit(events []Event, exec func(staged.Statement) error) ([]ID, error) {
-	ids, statements, err := e.writer.Prepare(slicex.Map(events, func(e Event) staged.Event { return staged.Event(e) }))
+func (e *Emitter) emit(ctx context.Context, events []Event, exec func(staged.Statement) error) ([]ID, error) {
+	ids, statements, err := e.writer.Prepare(ctx, slicex.Map(events, func(e Event) staged.Event { return staged.Event(e) }))
 	if err != nil {
 		return nil, err
 	}

@@ -76,6 +76,8 @@ func (t *tx) accept(queue driver.Queue, batch arrivals) ([]Receipt, error) {
 		delete(inserted, a.id)
 		delete(repeats, a.id)
 	}
+	t.intake = intake{source: queue.Name, fresh: len(additions), duplicates: len(batch) - len(additions)}
+	t.counts.countAccepted("", int64(len(additions)))
 	return receipts, t.add(additions)
 }
 

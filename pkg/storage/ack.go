@@ -101,6 +101,7 @@ func (o AckOptions) ack(t *tx, row *driver.Consumer) error {
 	}
 	if position == row.HandedPosition {
 		row.Position = max(position, row.ScannedPosition)
+		t.counts.countOutcome(row.QueueID, Completed, row.HandedCount)
 	}
 	row.AckedToken, row.LeaseToken, row.DueAt = row.LeaseToken, 0, 0
 	return nil

@@ -44,6 +44,9 @@ const (
 // ListAttempts returns the records of a delivery's attempts that are still retained, oldest first.
 func (s *Store) ListAttempts(ctx context.Context, id DeliveryID) (attempts []Attempt, err error) {
 	err = s.read(ctx, func(t *tx) error {
+		if err := t.checkReach(id); err != nil {
+			return err
+		}
 		rows, err := t.ListAttempts(t.ctx, int64(id))
 		attempts = slicex.Map(rows, attemptFrom)
 		return err

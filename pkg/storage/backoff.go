@@ -52,6 +52,7 @@ func (t *tx) failConsumer(row *driver.Consumer, outcome Outcome, failure Failure
 	if row.HandedCount == 1 && (failure.Permanent || row.Attempts >= maxAttemptsOf(*row)) {
 		return t.setAside(row, fail)
 	}
+	t.counts.countOutcome(row.QueueID, failedOutcome, 1)
 	row.SinglyUntil = max(row.SinglyUntil, row.HandedPosition)
 	switch {
 	case failure.RetryIn != nil:

@@ -43,6 +43,7 @@ func (s *Store) join(ctx context.Context, caller Tx, fn func(*tx) error) (err er
 	}
 	switch {
 	case err == nil:
+		s.count(t.news)
 		return nil
 	case database.Classify(err) == database.Contended:
 		return fmt.Errorf("the transaction lost to another; roll it back and run it again "+

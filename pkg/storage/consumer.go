@@ -105,8 +105,17 @@ func (s *Store) GetConsumer(ctx context.Context, name string) (consumer Consumer
 }
 
 // ListConsumers lists the consumers by name.
-func (s *Store) ListConsumers(ctx context.Context, options PageOptions) (page Page[Consumer], err error) {
+func (s *Store) ListConsumers(ctx context.Context, options PageOptions) (Page[Consumer], error) {
 	s.catchUp(ctx)
+	return s.listConsumers(ctx, options)
+}
+
+// PeekConsumers is ListConsumers for a scrape, which must not stop to relay.
+func (u Upkeep) PeekConsumers(ctx context.Context, options PageOptions) (Page[Consumer], error) {
+	return u.store.listConsumers(ctx, options)
+}
+
+func (s *Store) listConsumers(ctx context.Context, options PageOptions) (page Page[Consumer], err error) {
 	err = s.readNow(ctx, func(t *tx) error {
 		queues, err := t.pageOfQueues(kindConsumer, options)
 		page = Page[Consumer]{Items: []Consumer{}, Next: queues.Next}

@@ -107,7 +107,7 @@ func (s *Store) Discard(ctx context.Context, id DeliveryID) (delivery Delivery, 
 }
 
 func (t *tx) oneDelivery(id DeliveryID, query byIDs) (driver.Delivery, error) {
-	rows, err := query(t.Queries, t.ctx, []int64{int64(id)})
+	rows, err := t.visible(query(t.Queries, t.ctx, []int64{int64(id)}))
 	if err == nil && len(rows) == 0 {
 		err = noSuchDelivery(id)
 	}
@@ -119,7 +119,7 @@ func noSuchDelivery(id DeliveryID) error {
 }
 
 func (t *tx) describeOne(id DeliveryID) (Delivery, error) {
-	rows, err := t.GetDeliveries(t.ctx, []int64{int64(id)})
+	rows, err := t.visible(t.GetDeliveries(t.ctx, []int64{int64(id)}))
 	if err != nil {
 		return Delivery{}, err
 	}

@@ -10,6 +10,7 @@
 //   - Whoever adds a delivery to a stored event locks the event first, and then any delivery of it.
 //   - In a keyed mode, only a subject's first unfinished delivery is not blocked. Whoever changes that holds its row.
 //   - Outbox events get their positions under one lock, with no gaps. No consumer is behind the low-water mark.
+//   - A store from [Store.As] reaches a delivery or an attempt only through a queue that its key may see.
 //   - No operation reads more rows because there is more history. The counts of a dry run are the exception.
 //   - Waybill's own transactions run at READ COMMITTED and are run again after a deadlock. The caller's never are.
 package storage

@@ -3,6 +3,7 @@ package storage
 import (
 	"context"
 
+	"github.com/waybillhq/waybill/internal/check"
 	"github.com/waybillhq/waybill/internal/slicex"
 	"github.com/waybillhq/waybill/internal/staged"
 	"github.com/waybillhq/waybill/pkg/outbox"
@@ -25,7 +26,11 @@ func (s *Store) MaxOutboxPayload() int64 {
 }
 
 func (s *Store) emit(ctx context.Context, run runner, events []outbox.Event) ([]EventID, error) {
-	ids, statements, err := s.writer.Prepare(slicex.Map(events, func(e outbox.Event) staged.Event { return staged.Event(e) }))
+	own := slicex.Map(events, func(e outbox.Event) staged.Event { return staged.Event(e) })
+	if err := check.Each(own, func(i int, _ staged.Event) error { return s.checkEvent(&own[i]) }); err != nil {
+		return nil, err
+	}
+	ids, statements, err := s.writer.Prepare(ctx, own)
 	if err == nil && len(statements) > 0 {
 		err = run(ctx, func(t *tx) error { return t.stage(statements) })
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/waybillhq/waybill/internal/check"
 	"github.com/waybillhq/waybill/internal/eventid"
+	"github.com/waybillhq/waybill/internal/tracing"
 	"github.com/waybillhq/waybill/internal/units"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
@@ -76,6 +77,7 @@ func (s *Store) enqueue(ctx context.Context, run runner, queue string, events []
 	batch := make(arrivals, len(events))
 	var size int64
 	err := check.Each(events, func(i int, event NewEvent) (err error) {
+		event.Metadata = tracing.Stamp(ctx, event.Metadata)
 		batch[i], err = s.prepare(queue, event)
 		size += eventSize(batch[i].event)
 		return err

@@ -17,6 +17,12 @@ var (
 	// ErrBadSignature is a webhook that does not verify.
 	ErrBadSignature = errors.New("bad signature")
 
+	// ErrBadToken is a token that is no API key's, or a revoked one's.
+	ErrBadToken = errors.New("bad token")
+
+	// ErrForbidden is something that a key's scopes or tenant rule out.
+	ErrForbidden = errors.New("forbidden")
+
 	// ErrNotFound is a queue, source, consumer, delivery or event that does not exist.
 	ErrNotFound = errors.New("not found")
 
@@ -38,4 +44,11 @@ var (
 
 func errorf(kind error, format string, args ...any) error {
 	return check.Errorf(kind, format, args...)
+}
+
+func ignoreNotFound(err error) error {
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	return err
 }

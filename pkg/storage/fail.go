@@ -87,9 +87,13 @@ func (t *tx) fail(rows []driver.Delivery, endingOf func(driver.Delivery) ending)
 	moves := map[move][]driver.Delivery{}
 	jitter := newJitter()
 	for _, row := range rows {
-		next, err := t.afterFailure(row, queues[row.QueueID], endingOf(row), jitter)
+		end := endingOf(row)
+		next, err := t.afterFailure(row, queues[row.QueueID], end, jitter)
 		if err != nil {
 			return err
+		}
+		if end.Outcome != AttemptOverdue {
+			t.counts.countOutcome(row.QueueID, failedOutcome, 1)
 		}
 		moves[next] = append(moves[next], row)
 	}

@@ -32,7 +32,10 @@ type EventFilter struct {
 // ListEvents lists outbox events in the order of their positions. One call searches a bounded stretch of the log and
 // loads a bounded number of bytes, so a page can be short, or empty, and still have a Next.
 func (s *Store) ListEvents(ctx context.Context, filter EventFilter) (Page[Event], error) {
-	search, err := filter.scan()
+	if err := s.checkFilter(&filter); err != nil {
+		return Page[Event]{}, err
+	}
+	search, err := filter.scan(s.view)
 	if err != nil {
 		return Page[Event]{}, err
 	}
@@ -53,18 +56,29 @@ func (s *Store) ListEvents(ctx context.Context, filter EventFilter) (Page[Event]
 	return page, err
 }
 
-func (f EventFilter) scan() (*scan, error) {
-	var types patterns
-	if f.Type != "" {
-		types = patterns{f.Type}
-	}
+func (f EventFilter) scan(v view) (*scan, error) {
 	limit, err := f.limit()
 	after, cursorErr := f.number()
-	search := &scan{limit: limit, bytes: DefaultClaimBytes, position: after, matches: func(e driver.LogEntry) bool {
-		return types.match(e.Type) && cmp.Or(f.Subject, e.Subject) == e.Subject && cmp.Or(f.Tenant, e.Tenant) == e.Tenant
-	}}
-	return search, cmp.Or(err, cursorErr, types.check(),
+	search := &scan{limit: limit, bytes: DefaultClaimBytes, position: after, matches: func(e driver.LogEntry) bool { return f.matches(v, e) }}
+	return search, cmp.Or(err, cursorErr)
+}
+
+// checkFilter also confines the filter to the view's tenant.
+func (v view) checkFilter(f *EventFilter) error {
+	return cmp.Or(v.confine(&f.Tenant), v.checkTypes(f.Type), f.types().check(),
 		check.Text("subject", f.Subject, check.MaxSubject), check.Text("tenant", f.Tenant, check.MaxLabel))
+}
+
+func (f EventFilter) types() patterns {
+	if f.Type == "" {
+		return nil
+	}
+	return patterns{f.Type}
+}
+
+func (f EventFilter) matches(v view, e driver.LogEntry) bool {
+	return f.types().match(e.Type) && cmp.Or(f.Subject, e.Subject) == e.Subject && cmp.Or(f.Tenant, e.Tenant) == e.Tenant &&
+		v.listsEvent(e.Type, e.Source, f.Type)
 }
 
 func (f EventFilter) run(t *tx, search *scan) error {
@@ -85,9 +99,10 @@ func (f EventFilter) run(t *tx, search *scan) error {
 }
 
 // read uses the index that is likely to leave the fewest entries to pass over.
+// A tenant never reads by subject: how far such a search got would tell it of other tenants' subjects.
 func (f EventFilter) read(t *tx, after *int64, limit int32) ([]driver.LogEntry, error) {
 	switch {
-	case f.Subject != "":
+	case f.Subject != "" && t.store.tenant == "":
 		return t.ReadLogBySubject(t.ctx, f.Subject, after, limit)
 	case f.Tenant != "":
 		return t.ReadLogByTenant(t.ctx, f.Tenant, after, limit)
@@ -108,6 +123,9 @@ type EventKey struct {
 
 // FindEvent returns the outbox event that was emitted with a key.
 func (s *Store) FindEvent(ctx context.Context, key EventKey) (Event, error) {
+	if err := s.confine(&key.Tenant); err != nil {
+		return Event{}, err
+	}
 	event, err := s.GetEvent(ctx, staged.Event{Tenant: key.Tenant, Key: key.Key, Source: key.Source, KeyPerSource: key.Source != ""}.NewID())
 	if errors.Is(err, ErrNotFound) {
 		err = errorf(ErrNotFound, "there is no event with the key %.260q; it may be past its retention", key.Key)

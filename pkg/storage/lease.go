@@ -120,13 +120,13 @@ func (s *Store) settle(ctx context.Context, leases []Lease, lock byIDs, apply se
 	ids := slicex.Map(leases, func(l Lease) int64 { return int64(l.DeliveryID) })
 	results := make([]error, len(leases))
 	err := s.write(ctx, func(t *tx) error {
-		rows, err := lock(t.Queries, t.ctx, ids)
+		rows, err := t.visible(lock(t.Queries, t.ctx, ids))
 		if err != nil {
 			return err
 		}
 		locked := deliveriesByID(rows)
 		if len(locked) < len(ids) {
-			if rows, err = t.GetDeliveries(t.ctx, ids); err != nil { // To tell a skipped row from a missing one.
+			if rows, err = t.visible(t.GetDeliveries(t.ctx, ids)); err != nil { // To tell a skipped row from a missing one.
 				return err
 			}
 		}

@@ -24,22 +24,24 @@ type DeliveryFilter struct {
 }
 
 // ListDeliveries lists deliveries queue by queue, oldest first. It is not a snapshot: a delivery that changes state
-// during the call can be missed.
+// during the call can be missed. For a tenant's key, a page can be short and still have a Next.
 func (s *Store) ListDeliveries(ctx context.Context, filter DeliveryFilter) (page Page[Delivery], err error) {
 	l, err := newListing(filter)
 	if err != nil {
 		return page, err
 	}
 	err = s.read(ctx, func(t *tx) error {
-		rows, err := l.read(t)
+		rows, resume, err := l.read(t)
 		if err != nil {
 			return err
 		}
 		slices.SortFunc(rows, func(a, b driver.Delivery) int { return placeOf(a).compare(placeOf(b)) })
 		rows = slices.CompactFunc(rows, func(a, b driver.Delivery) bool { return a.ID == b.ID })
 		cut := cutPage(rows, l.limit, func(row driver.Delivery) string { return placeOf(row).String() })
-		page.Next = cut.Next
-		page.Items, err = t.describe(cut.Items)
+		page.Next = cmp.Or(cut.Next, resume)
+		if rows, err = t.visible(cut.Items, nil); err == nil {
+			page.Items, err = t.describe(rows)
+		}
 		return err
 	})
 	return page, err
@@ -87,20 +89,53 @@ func newListing(filter DeliveryFilter) (l listing, err error) {
 	return l, err
 }
 
-// read returns, in any order, the deliveries of the page and at least one more if there is one.
-func (l listing) read(t *tx) ([]driver.Delivery, error) {
+// read returns, in any order, the deliveries of the page and at least one more if there is one. If it stops before it
+// knows, it also returns the cursor from which to go on.
+func (l listing) read(t *tx) (rows []driver.Delivery, resume string, err error) {
 	if l.Queue != "" {
-		queue, err := oneQueue(l.Queue, func() ([]driver.Queue, error) { return t.FindLatestQueue(t.ctx, l.Queue) })
+		queue, err := t.oneQueue(l.Queue, func() ([]driver.Queue, error) { return t.FindLatestQueue(t.ctx, l.Queue) })
 		if err != nil {
-			return nil, err
+			return nil, "", err
 		}
-		if l.lastQueue = queue.ID; l.after.queueID < queue.ID {
-			l.after = place{queueID: queue.ID}
-		}
+		l = l.within(queue.ID)
 	}
 	switch {
 	case l.EventID != EventID{}:
-		return l.readEvent(t)
+		rows, err = t.visible(l.readEvent(t))
+	case l.Queue == "" && t.store.tenant != "":
+		return l.readOwnQueues(t)
+	default:
+		rows, err = l.readRange(t)
+	}
+	return rows, "", err
+}
+
+func (l listing) within(queueID int64) listing {
+	if l.lastQueue = queueID; l.after.queueID < queueID {
+		l.after = place{queueID: queueID}
+	}
+	return l
+}
+
+// readOwnQueues takes a tenant's queues one by one, since other tenants' lie between them in the index.
+func (l listing) readOwnQueues(t *tx) (all []driver.Delivery, resume string, _ error) {
+	ids, err := t.ownQueues(l.after.queueID-1, maxTenantQueues+1)
+	for i, id := range ids {
+		if err != nil || len(all) > int(l.limit) {
+			break
+		}
+		if i == maxTenantQueues {
+			return all, place{queueID: id}.String(), nil
+		}
+		var rows []driver.Delivery
+		rows, err = l.within(id).readRange(t)
+		all = append(all, rows...)
+	}
+	return all, "", err
+}
+
+func (l listing) readRange(t *tx) ([]driver.Delivery, error) {
+	switch {
 	case l.State == Dead:
 		return t.ListDeadLetters(t.ctx, driver.DeadLetterPage{
 			AfterQueue: &l.after.queueID, AfterTime: l.after.createdAt, AfterID: l.after.id, LastQueue: &l.lastQueue, Limit: l.limit + 1,

@@ -3,6 +3,9 @@ package storage
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
+	"strconv"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/slicex"
@@ -12,6 +15,9 @@ import (
 // Queue is where deliveries wait. [QueueOptions] describes its options, which have their defaults filled in.
 type Queue struct {
 	Name string
+
+	// Kind is what feeds it: source, subscription or consumer.
+	Kind string
 
 	// Tenant is that of the queue's subscription.
 	Tenant string
@@ -63,7 +69,7 @@ func (s *Store) GetQueue(ctx context.Context, name string) (queue Queue, err err
 	return queue, err
 }
 
-// ListQueues lists the queues by name.
+// ListQueues lists the queues by name or, for a tenant's key, oldest first.
 func (s *Store) ListQueues(ctx context.Context, options PageOptions) (page Page[Queue], err error) {
 	err = s.read(ctx, func(t *tx) error {
 		rows, err := t.pageOfQueues(anyKind, options)
@@ -104,7 +110,7 @@ func (s *Store) setPaused(ctx context.Context, name string, paused bool) (queue 
 }
 
 func (t *tx) findQueue(name string) (driver.Queue, error) {
-	return oneQueue(name, func() ([]driver.Queue, error) { return t.FindQueue(t.ctx, &name) })
+	return t.oneQueue(name, func() ([]driver.Queue, error) { return t.FindQueue(t.ctx, &name) })
 }
 
 func (t *tx) findQueueOf(kind, name string) (driver.Queue, error) {
@@ -119,9 +125,16 @@ func wrongKind(queue driver.Queue, wanted string) error {
 	return errorf(ErrNotFound, "%s is a %s, not a %s", queue.Name, queue.Kind, wanted)
 }
 
+func noSuchKind(kind string) error {
+	return errorf(ErrNotFound, "there are no %ss for this key, which reaches only subscriptions", kind)
+}
+
 // ensureQueue returns the queue, a new one if need be, locked.
 func (t *tx) ensureQueue(fresh driver.NewQueue) (driver.Queue, error) {
 	name := fresh.Name
+	if !t.store.seesQueue(fresh.Kind, fresh.Tenant) {
+		return driver.Queue{}, noSuchKind(fresh.Kind)
+	}
 	fresh.LiveName, fresh.CreatedAt, fresh.UpdatedAt = &name, t.now, t.now
 	for {
 		if err := t.EnsureQueue(t.ctx, fresh); err != nil {
@@ -138,17 +151,17 @@ func (t *tx) ensureQueue(fresh driver.NewQueue) (driver.Queue, error) {
 }
 
 func (t *tx) lockQueue(name string) (driver.Queue, error) {
-	return oneQueue(name, func() ([]driver.Queue, error) { return t.LockQueue(t.ctx, &name) })
+	return t.oneQueue(name, func() ([]driver.Queue, error) { return t.LockQueue(t.ctx, &name) })
 }
 
 // oneQueue runs a query by name, unless no queue could have that name: PostgreSQL would refuse some such text.
-func oneQueue(name string, query func() ([]driver.Queue, error)) (driver.Queue, error) {
+func (t *tx) oneQueue(name string, query func() ([]driver.Queue, error)) (driver.Queue, error) {
 	if checkName(name) == nil {
 		rows, err := query()
 		if err != nil {
 			return driver.Queue{}, err
 		}
-		if len(rows) > 0 {
+		if len(rows) > 0 && t.store.seesQueue(rows[0].Kind, rows[0].Tenant) {
 			return rows[0], nil
 		}
 	}
@@ -163,6 +176,19 @@ func (t *tx) queuesOf(deliveries []driver.Delivery) (map[int64]driver.Queue, err
 	return byQueueID(t.GetQueues(t.ctx, queueIDs(deliveries)))
 }
 
+// manyQueues reads any number.
+func (t *tx) manyQueues(ids []int64) (map[int64]driver.Queue, error) {
+	all := make(map[int64]driver.Queue, len(ids))
+	for chunk := range slices.Chunk(ids, MaxBatch) {
+		queues, err := byQueueID(t.GetQueues(t.ctx, chunk))
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(all, queues)
+	}
+	return all, nil
+}
+
 func byQueueID(rows []driver.Queue, err error) (map[int64]driver.Queue, error) {
 	return slicex.ByKey(rows, func(q driver.Queue) int64 { return q.ID }), err
 }
@@ -172,11 +198,32 @@ func (t *tx) pageOfQueues(kind string, options PageOptions) (Page[driver.Queue],
 	if err != nil {
 		return Page[driver.Queue]{}, err
 	}
-	if options.Cursor != "" && checkName(options.Cursor) != nil {
+	switch {
+	case !t.store.seesAllQueues() && kind != anyKind:
+		return Page[driver.Queue]{}, noSuchKind(kind)
+	case t.store.tenant != "":
+		return t.pageOfOwnQueues(options, limit)
+	case options.Cursor != "" && checkName(options.Cursor) != nil:
 		return Page[driver.Queue]{}, errBadCursor
+	case !t.store.seesAllQueues():
+		kind = kindSubscription
 	}
 	rows, err := t.ListQueues(t.ctx, &options.Cursor, kind, limit+1)
 	return cutPage(rows, limit, func(q driver.Queue) string { return q.Name }), err
+}
+
+func (t *tx) pageOfOwnQueues(options PageOptions, limit int32) (Page[driver.Queue], error) {
+	after, err := options.number()
+	if err != nil {
+		return Page[driver.Queue]{}, err
+	}
+	ids, err := t.ownQueues(after, limit+1)
+	if err != nil {
+		return Page[driver.Queue]{}, err
+	}
+	queues, err := t.manyQueues(ids)
+	rows := slicex.Map(ids, func(id int64) driver.Queue { return queues[id] })
+	return cutPage(rows, limit, func(q driver.Queue) string { return strconv.FormatInt(q.ID, 10) }), err
 }
 
 // saveQueue is storeQueue for a change of options.

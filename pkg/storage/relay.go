@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/waybillhq/waybill/internal/check"
+	"github.com/waybillhq/waybill/internal/meter"
 	"github.com/waybillhq/waybill/internal/slicex"
 	"github.com/waybillhq/waybill/internal/units"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
@@ -145,6 +146,7 @@ func (p *relayPass) run(t *tx, limit int32) error {
 		p.rejected = slices.DeleteFunc(p.rejected, func(r rejection) bool { return r.stagedID >= left[0].ID })
 	}
 	p.taken, p.full = len(rows), len(rows) < len(seen) || len(seen) == int(limit)
+	t.intake = intake{meter.Outbox, len(targets), len(rows) - len(targets) - len(p.rejected), len(p.rejected)}
 	if err := t.appendToLog(head, events[:len(targets)], targets); err != nil {
 		return err
 	}
@@ -240,6 +242,7 @@ func (t *tx) appendToLog(head int64, events []driver.Event, targets [][]route) e
 	}
 	var additions []addition
 	for i, event := range events {
+		t.counts.countAccepted(event.Tenant, 1)
 		for _, to := range targets[i] {
 			additions = append(additions, addition{
 				queueID: to.queueID, mode: to.mode, eventID: inserted[EventID(event.PublicID)], size: event.Size, tenant: event.Tenant, subject: event.Subject,

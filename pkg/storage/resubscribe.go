@@ -30,6 +30,9 @@ type SubscriptionChange struct {
 // UpdateSubscription changes a subscription. New event types apply to events that are emitted from now on. All else
 // applies to the deliveries that are waiting too.
 func (s *Store) UpdateSubscription(ctx context.Context, id string, change SubscriptionChange) (subscription Subscription, err error) {
+	if err := s.checkTypes(valueOf(change.EventTypes)...); err != nil {
+		return subscription, err
+	}
 	if change.reroutes() {
 		s.catchUp(ctx) // What was emitted before goes by the old options.
 	}
@@ -79,6 +82,9 @@ func (t *tx) reconfigure(r *subscriptionRows, c SubscriptionChange) error {
 		return err
 	}
 	if c.URL != nil && *c.URL != o.URL {
+		if err := t.store.checkSecretRef(valueOf(r.SecretRef) + valueOf(r.PreviousSecretRef)); err != nil {
+			return err
+		}
 		r.FailingSince, r.FailedAt = nil, nil // They were about the old one.
 	}
 	c.applyTo(&o)

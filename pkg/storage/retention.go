@@ -60,8 +60,7 @@ func (u Upkeep) Sweeps(r Retention) ([]Sweep, error) {
 	sweeps := []Sweep{
 		{
 			Name: "secrets", Indexes: []string{"waybill_subscriptions (previous_secret_expires_at)"},
-			batch: (*tx).sweepSecrets,
-			count: func(t *tx) (int64, error) { return t.CountExpiredSecrets(t.ctx, &t.now) },
+			batch: (*tx).sweepSecrets, count: (*tx).countSecrets,
 		},
 		{
 			Name: "deleted_queues", Indexes: []string{"waybill_queues (sweep_at)", "waybill_deliveries (state, queue_id, created_at, id)"},
@@ -71,9 +70,13 @@ func (u Upkeep) Sweeps(r Retention) ([]Sweep, error) {
 			Name: "attempts", Indexes: []string{"waybill_attempts (created_at)"},
 			batch: func(t *tx) (Swept, error) { return t.sweepAttempts(attempts) },
 			count: func(t *tx) (int64, error) { return t.CountOldAttempts(t.ctx, t.after(-attempts)) },
+			behind: func(t *tx) (time.Duration, error) {
+				oldest, err := t.OldestAttempt(t.ctx)
+				return t.pastAge(oldest, attempts), err
+			},
 		},
-		{Name: "deliveries", Indexes: byAge, batch: finished.sweep, count: finished.count},
-		{Name: "dead_letters", Indexes: byAge, batch: dead.sweep, count: dead.count},
+		{Name: "deliveries", Indexes: byAge, batch: finished.sweep, count: finished.count, behind: finished.behind},
+		{Name: "dead_letters", Indexes: byAge, batch: dead.sweep, count: dead.count, behind: dead.behind},
 		{
 			Name: "events", Indexes: byEvent,
 			batch: (*tx).sweepEvents,
@@ -134,6 +137,25 @@ func (e expiry) sweep(t *tx) (Swept, error) {
 
 func (e expiry) count(t *tx) (int64, error) {
 	return sumOver(e.states, func(state State) (int64, error) { return t.CountDue(t.ctx, string(state), t.after(-e.age)) })
+}
+
+func (e expiry) behind(t *tx) (longest time.Duration, _ error) {
+	for _, state := range e.states {
+		oldest, err := t.EarliestInState(t.ctx, string(state))
+		if err != nil {
+			return 0, err
+		}
+		longest = max(longest, t.pastAge(oldest, e.age))
+	}
+	return longest, nil
+}
+
+// pastAge takes the time of the oldest row, if there is one.
+func (t *tx) pastAge(oldest []int64, age time.Duration) time.Duration {
+	if len(oldest) == 0 {
+		return 0
+	}
+	return durationOf(max(t.after(-age)-oldest[0], 0))
 }
 
 func (t *tx) sweepAttempts(age time.Duration) (Swept, error) {

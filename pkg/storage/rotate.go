@@ -29,7 +29,8 @@ const (
 // phasing out stops signing at once. To rotate to the secret that it has changes nothing, unless the overlap is zero.
 func (s *Store) RotateSecret(ctx context.Context, id string, rotation Rotation) (subscription Subscription, err error) {
 	overlap := *cmp.Or(rotation.Overlap, new(defaultOverlap))
-	if err := cmp.Or(checkSecretChoice(rotation.Secret, rotation.SecretRef), checkDuration("overlap", overlap, 0, maxOverlap)); err != nil {
+	err = cmp.Or(s.checkSecretRef(rotation.SecretRef), checkSecretChoice(rotation.Secret, rotation.SecretRef), checkDuration("overlap", overlap, 0, maxOverlap))
+	if err != nil {
 		return subscription, err
 	}
 	err = s.write(ctx, func(t *tx) error {
@@ -92,14 +93,17 @@ func (r *subscriptionRows) forgetPreviousSecret() {
 func (t *tx) sweepSecrets() (Swept, error) {
 	const limit = 100
 	ids, err := t.ExpiredSecrets(t.ctx, &t.now, limit)
-	if err != nil || len(ids) == 0 {
+	if err != nil {
 		return Swept{}, err
+	}
+	if len(ids) == 0 {
+		return t.sweepSourceSecrets()
 	}
 	if _, err := t.LockQueues(t.ctx, ids); err != nil {
 		return Swept{}, err
 	}
 	rows, err := t.GetSubscriptions(t.ctx, ids)
-	swept := Swept{More: len(ids) == limit}
+	swept := Swept{More: true}
 	for _, row := range rows {
 		r := subscriptionRows{Subscription: row}
 		if at := r.PreviousSecretExpiresAt; err == nil && at != nil && *at <= t.now { // It may have been rotated again.
@@ -109,4 +113,33 @@ func (t *tx) sweepSecrets() (Swept, error) {
 		}
 	}
 	return swept, err
+}
+
+func (t *tx) sweepSourceSecrets() (Swept, error) {
+	ids, err := t.ExpiredSourceSecrets(t.ctx, &t.now)
+	if err != nil || len(ids) == 0 {
+		return Swept{}, err
+	}
+	if _, err := t.LockQueues(t.ctx, ids); err != nil {
+		return Swept{}, err
+	}
+	rows, err := t.GetSources(t.ctx, ids)
+	swept := Swept{More: true}
+	for _, row := range rows {
+		if at := row.PreviousSecretExpiresAt; err == nil && at != nil && *at <= t.now {
+			row.PreviousSecret, row.PreviousSecretExpiresAt = nil, nil
+			err = t.UpdateSource(t.ctx, row)
+			swept.Rows++
+		}
+	}
+	return swept, err
+}
+
+func (t *tx) countSecrets() (int64, error) {
+	ofSources, err := t.ExpiredSourceSecrets(t.ctx, &t.now)
+	if err != nil {
+		return 0, err
+	}
+	ofSubscriptions, err := t.CountExpiredSecrets(t.ctx, &t.now)
+	return ofSubscriptions + int64(len(ofSources)), err
 }

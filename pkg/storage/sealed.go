@@ -27,14 +27,14 @@ func headersOwner(id string) owner {
 
 func (s *Store) seal(o owner, text string) ([]byte, error) {
 	if len(s.keys) == 0 {
-		return nil, errorf(ErrInvalid, "a secret cannot be stored without a key to encrypt it; set Options.SecretKey")
+		return nil, errorf(ErrInvalid, "a secret cannot be stored without a key to encrypt it; set WAYBILL_SECRET_KEY, or in Go Options.SecretKey")
 	}
 	return s.keys[0].Seal(o.id, text), nil
 }
 
 func (s *Store) open(o owner, sealed []byte) (string, error) {
 	if len(s.keys) == 0 {
-		return "", fmt.Errorf("%s cannot be read without a key; set Options.SecretKey", o.label)
+		return "", fmt.Errorf("%s cannot be read without a key; set WAYBILL_SECRET_KEY, or in Go Options.SecretKey", o.label)
 	}
 	text, err := s.keys.Open(o.id, sealed)
 	if err != nil {
@@ -46,15 +46,18 @@ func (s *Store) open(o owner, sealed []byte) (string, error) {
 // Rekeyed is what Rekey did.
 type Rekeyed struct {
 	// Secrets is how many it encrypted anew.
-	Secrets int
+	Secrets int `json:"secrets"`
 
 	// Unreadable says, for each that none of this process's keys opens, whose it is and why.
-	Unreadable []string
+	Unreadable []string `json:"unreadable,omitempty"`
 }
 
 // Rekey encrypts with Options.SecretKey everything that is stored under one of the extra keys. It can run while Waybill
 // is serving, and be interrupted and run again. Once it finds nothing more, the extra keys are no longer needed.
 func (s *Store) Rekey(ctx context.Context) (total Rekeyed, _ error) {
+	if err := s.operatorOnly(); err != nil {
+		return total, err
+	}
 	if len(s.keys) == 0 {
 		return total, errorf(ErrInvalid, "there is no key to encrypt with; set Options.SecretKey")
 	}

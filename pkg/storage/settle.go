@@ -30,10 +30,14 @@ func (t *tx) complete(held []driver.Delivery) error {
 // since nothing can extend the lease while it is open.
 func (s *Store) CompleteTx(ctx context.Context, caller Tx, lease Lease) error {
 	return s.join(ctx, caller, func(t *tx) error {
+		if err := t.checkReach(lease.DeliveryID); err != nil {
+			return err
+		}
 		changed, err := t.CompleteDelivery(t.ctx, t.now, int64(lease.DeliveryID), lease.storedToken(), t.now)
 		if err == nil && changed == 0 {
 			return errorf(ErrLeaseLost, "the lease on delivery %s has ended; roll the transaction back", lease.DeliveryID)
 		}
+		t.counts.countOutcome(0, Completed, 1)
 		return err
 	})
 }

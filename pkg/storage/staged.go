@@ -113,7 +113,7 @@ type Rejected struct {
 func (s *Store) ListRejected(ctx context.Context, options PageOptions) (Page[Rejected], error) {
 	limit, err := options.limit()
 	after, cursorErr := options.number()
-	if err := cmp.Or(err, cursorErr); err != nil {
+	if err := cmp.Or(s.operatorOnly(), err, cursorErr); err != nil {
 		return Page[Rejected]{}, err
 	}
 	s.catchUp(ctx)
@@ -133,6 +133,9 @@ func (s *Store) ListRejected(ctx context.Context, options PageOptions) (Page[Rej
 
 // DeleteRejected removes a row that was set aside. Nothing else ever does.
 func (s *Store) DeleteRejected(ctx context.Context, id int64) error {
+	if err := s.operatorOnly(); err != nil {
+		return err
+	}
 	return s.write(ctx, func(t *tx) error {
 		deleted, err := t.DeleteRejected(t.ctx, id)
 		if err == nil && deleted == 0 {

@@ -77,6 +77,9 @@ func (t *tx) move(m move, rows []driver.Delivery) error {
 	if m.state == Pending {
 		t.ready = append(t.ready, queueIDs(rows)...)
 	}
+	if m.state.Finished() {
+		t.countFinished(m.state, rows)
+	}
 	var inLine []driver.Delivery
 	for _, row := range rows {
 		wasLeased := State(row.State) == Leased

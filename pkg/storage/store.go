@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/waybillhq/waybill/internal/database"
+	"github.com/waybillhq/waybill/internal/meter"
 	"github.com/waybillhq/waybill/internal/secret"
 	"github.com/waybillhq/waybill/internal/staged"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
@@ -18,6 +19,12 @@ import (
 
 // Store is Waybill's tables in one database. It is safe for concurrent use, also by many processes.
 type Store struct {
+	*shared
+	view
+}
+
+// shared is what all views of a store have in common.
+type shared struct {
 	db         *database.DB
 	driver     driver.Driver
 	keys       secret.Ring
@@ -27,6 +34,9 @@ type Store struct {
 	log        *slog.Logger
 	writer     staged.Writer
 	relay      relay
+	meter      *meter.Meter
+	tally      tally
+	unrecorded unrecorded
 
 	// promotedAt is when this process last promoted.
 	promotedAt atomic.Pointer[time.Time]
@@ -51,8 +61,8 @@ type Upkeep struct {
 
 // New is for waybill.Open alone: its Config is made of internal types.
 func New(config Config) (*Store, Upkeep) {
-	s := &Store{db: config.DB, keys: config.Keys, maxPayload: cmp.Or(config.MaxPayload, DefaultMaxPayload)}
-	s.log, s.relay, s.bells = config.Logger, newRelay(), newBells()
+	s := &Store{shared: &shared{db: config.DB, keys: config.Keys, maxPayload: cmp.Or(config.MaxPayload, DefaultMaxPayload)}}
+	s.log, s.relay, s.bells, s.meter = config.Logger, newRelay(), newBells(), meter.New()
 	s.writer = staged.Writer{
 		Dialect: string(config.DB.Dialect), Schema: string(config.Namespace), MaxPayload: cmp.Or(config.MaxOutboxPayload, staged.DefaultMaxPayload),
 	}

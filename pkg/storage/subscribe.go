@@ -66,6 +66,9 @@ const (
 // If the tenant has one of that name, with the same options, it returns that one, without the secret, and created is
 // false. If the options differ, it is an [ErrConflict].
 func (s *Store) CreateSubscription(ctx context.Context, options SubscriptionOptions) (subscription Subscription, created bool, err error) {
+	if err := s.checkSubscription(&options); err != nil {
+		return subscription, false, err
+	}
 	if err := cmp.Or(options.checkOwner(), options.checkSettings(), checkSecretChoice(options.Secret, options.SecretRef)); err != nil {
 		return subscription, false, err
 	}

@@ -76,6 +76,10 @@ type SubscriptionFilter struct {
 func (s *Store) ListSubscriptions(ctx context.Context, filter SubscriptionFilter) (page Page[Subscription], err error) {
 	limit, err := filter.limit()
 	after, cursorErr := filter.number()
+	if s.tenant != "" {
+		filter.Tenant = new(valueOf(filter.Tenant))
+		err = cmp.Or(err, s.confine(filter.Tenant))
+	}
 	if err := cmp.Or(err, cursorErr, check.Text("tenant", valueOf(filter.Tenant), check.MaxLabel)); err != nil {
 		return page, err
 	}

@@ -19,7 +19,9 @@ func (t *tx) supersede(keys [][]byte) error {
 	}
 	for ids := range slices.Chunk(outdated, driver.LineRows) {
 		rows, err := t.TryLockDeliveries(t.ctx, ids)
-		if ids = deliveryIDs(slices.DeleteFunc(rows, func(row driver.Delivery) bool { return !State(row.State).waiting() })); err == nil {
+		rows = slices.DeleteFunc(rows, func(row driver.Delivery) bool { return !State(row.State).waiting() })
+		if ids = deliveryIDs(rows); err == nil {
+			t.countFinished(Superseded, rows)
 			err = t.MoveDeliveries(t.ctx, string(Superseded), t.now, 0, ids)
 		}
 		if err == nil {

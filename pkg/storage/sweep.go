@@ -27,6 +27,9 @@ type Sweep struct {
 	holder int64
 	batch  func(*tx) (Swept, error)
 	count  func(*tx) (int64, error)
+
+	// behind is nil for a sweep that follows another, or that something else can hold back.
+	behind func(*tx) (time.Duration, error)
 }
 
 // Swept is the result of one batch.
@@ -70,6 +73,17 @@ func (s Sweep) Count(ctx context.Context) (rows int64, err error) {
 		return err
 	}))
 	return rows, err
+}
+
+// Behind returns how long the oldest row has been past its retention.
+func (s Sweep) Behind(ctx context.Context) (behind time.Duration, err error) {
+	if s.behind != nil {
+		err = s.store.readNow(ctx, func(t *tx) (err error) {
+			behind, err = s.behind(t)
+			return err
+		})
+	}
+	return behind, err
 }
 
 func (s Sweep) elect(t *tx) error {

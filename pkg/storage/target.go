@@ -45,9 +45,12 @@ type TestEvent struct {
 	Payload json.RawMessage
 }
 
-// TargetOf returns a subscription's target.
-func (u Upkeep) TargetOf(ctx context.Context, id string) (target *Target, err error) {
-	err = u.store.readNow(ctx, func(t *tx) error {
+// TargetOf returns a subscription's target, if a view of the store may send it that test.
+func (u Upkeep) TargetOf(ctx context.Context, as *Store, id string, test TestEvent) (target *Target, err error) {
+	if err := as.checkTypes(test.Type); err != nil {
+		return nil, err
+	}
+	err = as.readNow(ctx, func(t *tx) error {
 		r, err := t.subscription(id, t.findQueue)
 		if err == nil && r.queue.URL == nil {
 			err = errorf(ErrConflict, "subscription %s has no url", id)

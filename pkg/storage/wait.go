@@ -17,6 +17,10 @@ type news struct {
 
 	// staged and relayed are about outbox events.
 	staged, relayed bool
+
+	counts    counts
+	latencies []time.Duration // Of the deliveries that it completed.
+	intake    intake
 }
 
 func (s *Store) announce(n news) {
@@ -26,6 +30,7 @@ func (s *Store) announce(n news) {
 	if n.staged {
 		s.bells.relay.ring()
 	}
+	s.count(n)
 }
 
 // waiters are this process's claims that are waiting for work. Those on one queue take turns, so that however many

@@ -23,6 +23,9 @@ type Queries interface {
 	outboxQueries
 	consumerQueries
 	sweepQueries
+	keyQueries
+	statusQueries
+	searchQueries
 }
 
 type queueQueries interface {
@@ -45,6 +48,8 @@ type queueQueries interface {
 	GetSources(ctx context.Context, queueIDs []int64) ([]Source, error)
 	UpdateSource(ctx context.Context, s Source) error
 	DeleteSource(ctx context.Context, queueID int64) error
+	// ExpiredSourceSecrets stops at 100.
+	ExpiredSourceSecrets(ctx context.Context, now *int64) ([]int64, error)
 }
 
 type eventQueries interface {
@@ -198,4 +203,45 @@ type sweepQueries interface {
 	CountExpiredSecrets(ctx context.Context, now *int64) (int64, error)
 	CountOldAttempts(ctx context.Context, cutoff int64) (int64, error)
 	CountUnneededEvents(ctx context.Context, lowWater *int64, deadCutoff, finishedCutoff int64) (int64, error)
+}
+
+type keyQueries interface {
+	InsertKey(ctx context.Context, k NewKey) error
+	FindKey(ctx context.Context, hash []byte) ([]Key, error)
+	GetKey(ctx context.Context, id int64) ([]Key, error)
+	// ListKeys stops one after the longest page.
+	ListKeys(ctx context.Context, afterID int64) ([]Key, error)
+	TouchKey(ctx context.Context, usedAt *int64, id int64) error
+	RevokeKey(ctx context.Context, revokedAt *int64, id int64) error
+}
+
+type statusQueries interface {
+	// These two read up to limit deliveries in the order of their queues, and return their counts in any order.
+	CountByQueue(ctx context.Context, state string, afterQueue, lastQueue int64, limit int32) ([]QueueCount, error)
+	CountDeadByQueue(ctx context.Context, afterQueue, lastQueue *int64, limit int32) ([]QueueCount, error)
+
+	// These two stop at 10,000.
+	CountStaged(ctx context.Context) (int64, error)
+	CountRejected(ctx context.Context) (int64, error)
+
+	EarliestInState(ctx context.Context, state string) ([]int64, error)
+	OldestAttempt(ctx context.Context) ([]int64, error)
+
+	GetActivity(ctx context.Context, tenant string) ([][]byte, error)
+	InsertActivity(ctx context.Context, series []byte, tenant string) error
+	UpdateActivity(ctx context.Context, series []byte, tenant string) error
+}
+
+// SomeDeliveries is the limit in SomeDeliveriesOfEvents.
+const SomeDeliveries = 2000
+
+type searchQueries interface {
+	// The scans go from the newest to the oldest.
+	ScanEvents(ctx context.Context, beforeID int64, limit int32) ([]EventLabels, error)
+	ScanTenantEvents(ctx context.Context, tenant string, beforePosition *int64, limit int32) ([]EventLabels, error)
+
+	// SomeDeliveriesOfEvents goes in the order of the events' ids.
+	SomeDeliveriesOfEvents(ctx context.Context, eventIDs []int64) ([]Delivery, error)
+	// LatestRejected stops at 1,000.
+	LatestRejected(ctx context.Context) ([]RejectedKey, error)
 }

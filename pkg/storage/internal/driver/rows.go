@@ -307,4 +307,56 @@ type (
 		Reason     string
 		RejectedAt int64
 	}
+
+	// RejectedKey is Rejected with the key that the row had.
+	RejectedKey = struct {
+		ID             int64
+		Reason         string
+		RejectedAt     int64
+		IdempotencyKey *string
+	}
+
+	// EventLabels is what a search shows of an event.
+	EventLabels = struct {
+		ID             int64
+		PublicID       []byte
+		Position       *int64
+		Type           string
+		Tenant         string
+		Subject        string
+		Source         string
+		IdempotencyKey string
+		Size           int64
+		CreatedAt      int64
+	}
+
+	// QueueCount is how many deliveries of one queue were read, and the earliest of their due times.
+	QueueCount = struct {
+		QueueID    int64
+		Deliveries int64
+		Earliest   int64
+	}
+
+	// Key is a row of waybill_api_keys.
+	Key = struct {
+		ID        int64
+		Name      string
+		Hash      []byte
+		Hint      string
+		Scopes    string
+		Tenant    *string
+		CreatedAt int64
+		UsedAt    *int64
+		RevokedAt *int64
+	}
+
+	// NewKey is what a key starts with.
+	NewKey = struct {
+		Name      string
+		Hash      []byte
+		Hint      string
+		Scopes    string
+		Tenant    *string
+		CreatedAt int64
+	}
 )

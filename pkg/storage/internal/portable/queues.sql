@@ -35,3 +35,6 @@ WHERE queue_id = sqlc.arg(queue_id);
 
 -- name: DeleteSource :exec
 DELETE FROM waybill_sources WHERE queue_id = sqlc.arg(queue_id);
+
+-- name: ExpiredSourceSecrets :many
+SELECT queue_id FROM waybill_sources WHERE previous_secret_expires_at <= sqlc.arg(now) ORDER BY queue_id LIMIT 100;

@@ -20,6 +20,16 @@ func (a adapter) AttemptsOfQueue(ctx context.Context, queueID, beforeID int64, l
 	return slicex.Map(rows, func(row gen.WaybillAttempt) driver.Attempt { return row }), err
 }
 
+func (a adapter) CountByQueue(ctx context.Context, state string, afterQueue, lastQueue int64, limit int32) ([]driver.QueueCount, error) {
+	rows, err := a.Queries.CountByQueue(ctx, state, afterQueue, lastQueue, limit)
+	return slicex.Map(rows, func(row gen.CountByQueueRow) driver.QueueCount { return row }), err
+}
+
+func (a adapter) CountDeadByQueue(ctx context.Context, afterQueue, lastQueue *int64, limit int32) ([]driver.QueueCount, error) {
+	rows, err := a.Queries.CountDeadByQueue(ctx, afterQueue, lastQueue, limit)
+	return slicex.Map(rows, func(row gen.CountDeadByQueueRow) driver.QueueCount { return row }), err
+}
+
 func (a adapter) DeliveriesOfEvents(ctx context.Context, eventIDs []int64) ([]driver.Delivery, error) {
 	rows, err := a.Queries.DeliveriesOfEvents(ctx, eventIDs)
 	return slicex.Map(rows, func(row gen.WaybillDelivery) driver.Delivery { return row }), err
@@ -32,6 +42,11 @@ func (a adapter) EnsureQueue(ctx context.Context, q driver.NewQueue) error {
 func (a adapter) FindEvents(ctx context.Context, publicIDs [][]byte) ([]driver.EventHead, error) {
 	rows, err := a.Queries.FindEvents(ctx, publicIDs)
 	return slicex.Map(rows, func(row gen.FindEventsRow) driver.EventHead { return row }), err
+}
+
+func (a adapter) FindKey(ctx context.Context, hash []byte) ([]driver.Key, error) {
+	rows, err := a.Queries.FindKey(ctx, hash)
+	return slicex.Map(rows, func(row gen.WaybillApiKey) driver.Key { return row }), err
 }
 
 func (a adapter) FindLatestQueue(ctx context.Context, name string) ([]driver.Queue, error) {
@@ -74,6 +89,11 @@ func (a adapter) GetEvents(ctx context.Context, ids []int64) ([]driver.Event, er
 	return slicex.Map(rows, func(row gen.WaybillEvent) driver.Event { return row }), err
 }
 
+func (a adapter) GetKey(ctx context.Context, id int64) ([]driver.Key, error) {
+	rows, err := a.Queries.GetKey(ctx, id)
+	return slicex.Map(rows, func(row gen.WaybillApiKey) driver.Key { return row }), err
+}
+
 func (a adapter) GetQueues(ctx context.Context, ids []int64) ([]driver.Queue, error) {
 	rows, err := a.Queries.GetQueues(ctx, ids)
 	return slicex.Map(rows, func(row gen.WaybillQueue) driver.Queue { return row }), err
@@ -99,8 +119,17 @@ func (a adapter) GetSubscriptions(ctx context.Context, queueIDs []int64) ([]driv
 	return slicex.Map(rows, func(row gen.WaybillSubscription) driver.Subscription { return row }), err
 }
 
+func (a adapter) InsertKey(ctx context.Context, k driver.NewKey) error {
+	return a.Queries.InsertKey(ctx, k)
+}
+
 func (a adapter) InsertReplay(ctx context.Context, delivery driver.NewDelivery) (int64, error) {
 	return a.Queries.InsertReplay(ctx, delivery)
+}
+
+func (a adapter) LatestRejected(ctx context.Context) ([]driver.RejectedKey, error) {
+	rows, err := a.Queries.LatestRejected(ctx)
+	return slicex.Map(rows, func(row gen.LatestRejectedRow) driver.RejectedKey { return row }), err
 }
 
 func (a adapter) ListAttempts(ctx context.Context, deliveryID int64) ([]driver.Attempt, error) {
@@ -116,6 +145,11 @@ func (a adapter) ListDeadLetters(ctx context.Context, p driver.DeadLetterPage) (
 func (a adapter) ListDeliveries(ctx context.Context, p driver.DeliveryPage) ([]driver.Delivery, error) {
 	rows, err := a.Queries.ListDeliveries(ctx, p)
 	return slicex.Map(rows, func(row gen.WaybillDelivery) driver.Delivery { return row }), err
+}
+
+func (a adapter) ListKeys(ctx context.Context, afterID int64) ([]driver.Key, error) {
+	rows, err := a.Queries.ListKeys(ctx, afterID)
+	return slicex.Map(rows, func(row gen.WaybillApiKey) driver.Key { return row }), err
 }
 
 func (a adapter) ListQueues(ctx context.Context, afterName *string, kind string, limit int32) ([]driver.Queue, error) {
@@ -178,9 +212,24 @@ func (a adapter) RoutesOfTenants(ctx context.Context, tenants []string) ([]drive
 	return slicex.Map(rows, func(row gen.RoutesOfTenantsRow) driver.Route { return row }), err
 }
 
+func (a adapter) ScanEvents(ctx context.Context, beforeID int64, limit int32) ([]driver.EventLabels, error) {
+	rows, err := a.Queries.ScanEvents(ctx, beforeID, limit)
+	return slicex.Map(rows, func(row gen.ScanEventsRow) driver.EventLabels { return row }), err
+}
+
+func (a adapter) ScanTenantEvents(ctx context.Context, tenant string, beforePosition *int64, limit int32) ([]driver.EventLabels, error) {
+	rows, err := a.Queries.ScanTenantEvents(ctx, tenant, beforePosition, limit)
+	return slicex.Map(rows, func(row gen.ScanTenantEventsRow) driver.EventLabels { return row }), err
+}
+
 func (a adapter) SizeStaged(ctx context.Context, limit int32) ([]driver.StagedSize, error) {
 	rows, err := a.Queries.SizeStaged(ctx, limit)
 	return slicex.Map(rows, func(row gen.SizeStagedRow) driver.StagedSize { return row }), err
+}
+
+func (a adapter) SomeDeliveriesOfEvents(ctx context.Context, eventIDs []int64) ([]driver.Delivery, error) {
+	rows, err := a.Queries.SomeDeliveriesOfEvents(ctx, eventIDs)
+	return slicex.Map(rows, func(row gen.WaybillDelivery) driver.Delivery { return row }), err
 }
 
 func (a adapter) TakePulse(ctx context.Context) ([]driver.Pulse, error) {

@@ -68,6 +68,33 @@ func (q *Queries) EnsureQueue(ctx context.Context, arg EnsureQueueParams) error 
 	return err
 }
 
+const expiredSourceSecrets = `-- name: ExpiredSourceSecrets :many
+SELECT queue_id FROM waybill_sources WHERE previous_secret_expires_at <= ? ORDER BY queue_id LIMIT 100
+`
+
+func (q *Queries) ExpiredSourceSecrets(ctx context.Context, now *int64) ([]int64, error) {
+	rows, err := q.db.QueryContext(ctx, expiredSourceSecrets, now)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var queue_id int64
+		if err := rows.Scan(&queue_id); err != nil {
+			return nil, err
+		}
+		items = append(items, queue_id)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const findLatestQueue = `-- name: FindLatestQueue :many
 SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE name = ? ORDER BY id DESC LIMIT 1
 `

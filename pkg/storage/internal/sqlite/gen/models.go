@@ -4,6 +4,18 @@
 
 package gen
 
+type WaybillApiKey struct {
+	ID        int64
+	Name      string
+	Hash      []byte
+	Hint      string
+	Scopes    string
+	Tenant    *string
+	CreatedAt int64
+	UsedAt    *int64
+	RevokedAt *int64
+}
+
 type WaybillAttempt struct {
 	ID         int64
 	DeliveryID int64

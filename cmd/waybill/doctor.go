@@ -1,0 +1,33 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/waybillhq/waybill/internal/doctor"
+	"github.com/waybillhq/waybill/internal/terminal"
+)
+
+type doctorCommand struct{}
+
+func (doctorCommand) Run(ctx context.Context, call *invocation) (err error) {
+	findings := doctor.Examine(ctx, call.DB, call.Client)
+	if call.json {
+		err = writeJSON(call.stdout, map[string][]doctor.Finding{"items": findings})
+	} else {
+		indent := strings.Repeat(" ", 23)
+		for _, f := range findings {
+			fmt.Fprintf(call.stdout, "%-8s %-13s %s\n", f.Level, f.Check, strings.TrimSpace(terminal.Wrap(f.Detail, indent)))
+			if f.Remedy != "" { // On one line, since it may hold a command to copy.
+				fmt.Fprintf(call.stdout, "%sRemedy: %s\n", indent, terminal.Line(f.Remedy))
+			}
+		}
+	}
+	if slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Level == doctor.Failure }) {
+		return errors.New("a check has failed")
+	}
+	return err
+}

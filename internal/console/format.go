@@ -1,0 +1,101 @@
+package console
+
+import (
+	"bytes"
+	"encoding/hex"
+	"encoding/json"
+	"html/template"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/waybillhq/waybill/internal/jsonx"
+	"github.com/waybillhq/waybill/internal/slicex"
+	"github.com/waybillhq/waybill/internal/terminal"
+	"github.com/waybillhq/waybill/internal/units"
+	"github.com/waybillhq/waybill/pkg/storage"
+)
+
+// formats all return plain strings, which the templates escape.
+var formats = template.FuncMap{
+	"number":  number,
+	"roughly": units.Roughly,
+	"clock":   func(at time.Time) string { return at.UTC().Format("2006-01-02 15:04:05 UTC") },
+	"ago":     ago,
+	"bytes":   func(text []byte) string { return humanize.IBytes(uint64(len(text))) },
+	"words":   func(reason storage.Reason) string { return strings.ReplaceAll(string(reason), "_", " ") },
+	"join":    func(items []string) string { return strings.Join(items, ", ") },
+	"cut":     func(most int, text string) string { return terminal.Cut(text, most) },
+	"queue":   queuePath,
+	"count":   count,
+	"states":  func() []storage.State { return backlogStates },
+	"excerpt": excerptOf,
+	"sentence": func(text string) string {
+		first, size := utf8.DecodeRuneInString(text)
+		return string(unicode.ToUpper(first)) + strings.TrimSuffix(text[size:], ".") + "."
+	},
+	"waits": func(schedule []time.Duration) string {
+		return strings.Join(slicex.Map(schedule, func(d time.Duration) string { return units.Duration(d).String() }), ", ")
+	},
+}
+
+var backlogStates = []storage.State{storage.Pending, storage.Leased, storage.Scheduled, storage.Blocked, storage.Dead}
+
+func number(n int64) string {
+	return humanize.Comma(n)
+}
+
+func count(b storage.Backlog, state storage.State) string {
+	if slices.Contains(b.AtLeast, state) {
+		return number(int64(b.In(state))) + "+"
+	}
+	return number(int64(b.In(state)))
+}
+
+func ago(at time.Time) string {
+	switch since := time.Since(at); {
+	case since.Abs() < time.Second:
+		return "just now"
+	case since < 0:
+		return "in " + units.Roughly(-since)
+	default:
+		return units.Roughly(since) + " ago"
+	}
+}
+
+func queuePath(name string) string {
+	return root + "queues/" + url.PathEscape(name)
+}
+
+// excerpt is as much of some bytes as a page shows.
+type excerpt struct {
+	Text string
+
+	// Note says how it differs from the bytes.
+	Note string
+}
+
+const (
+	maxShown = 256 * units.KiB
+	maxDump  = 2 * units.KiB
+)
+
+func excerptOf(data []byte) excerpt {
+	var indented bytes.Buffer
+	if len(data) <= maxShown && jsonx.Embeddable(data) && json.Indent(&indented, data, "", "  ") == nil && indented.Len() <= 4*maxShown {
+		return excerpt{terminal.Block(indented.String()), "indented"}
+	}
+	start := data[:min(len(data), maxShown)]
+	switch text := strings.ToValidUTF8(string(start), ""); {
+	case len(start)-len(text) >= utf8.UTFMax || bytes.IndexByte(start, 0) >= 0:
+		return excerpt{hex.Dump(data[:min(len(data), maxDump)]), "not text, so up to " + units.Size(maxDump).String() + " in hex"}
+	case len(start) < len(data):
+		return excerpt{terminal.Block(text), "the first " + units.Size(maxShown).String()}
+	}
+	return excerpt{Text: terminal.Block(strings.ReplaceAll(string(data), "\r\n", "\n"))}
+}

@@ -1,0 +1,81 @@
+// Package terminal writes what others have chosen so that it stays text: it cannot move the cursor, change a title, or forge a row.
+package terminal
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Line escapes every character that does not print.
+func Line(text string) string {
+	return escape(text, "")
+}
+
+// Block is Line, except that it keeps line breaks and tabs.
+func Block(text string) string {
+	return escape(text, "\n\t")
+}
+
+func escape(text, kept string) string {
+	var safe strings.Builder
+	for len(text) > 0 {
+		r, size := utf8.DecodeRuneInString(text)
+		if unicode.IsGraphic(r) && (r != utf8.RuneError || size > 1) || strings.ContainsRune(kept, r) {
+			safe.WriteString(text[:size])
+		} else {
+			safe.WriteString(strings.Trim(strconv.Quote(text[:size]), `"`))
+		}
+		text = text[size:]
+	}
+	return safe.String()
+}
+
+// Cut shortens text to so many characters.
+func Cut(text string, most int) string {
+	if runes := []rune(text); len(runes) > most {
+		return string(runes[:most-1]) + "…"
+	}
+	return text
+}
+
+// Table writes rows in aligned columns. An empty cell is a dash, so that a column can still be counted to.
+func Table(w io.Writer, rows [][]string) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			if cells[i] = Line(cell); cell == "" {
+				cells[i] = "-"
+			}
+		}
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
+	}
+	return table.Flush()
+}
+
+// Wrap breaks a line at its spaces, and indents each part.
+func Wrap(text, indent string) string {
+	const width = 100
+	var wrapped strings.Builder
+	column := 0
+	for word := range strings.FieldsSeq(Line(text)) {
+		switch length := utf8.RuneCountInString(word); {
+		case column == 0:
+			wrapped.WriteString(indent)
+			column = len(indent) + length
+		case column+1+length > width:
+			wrapped.WriteString("\n" + indent)
+			column = len(indent) + length
+		default:
+			wrapped.WriteString(" ")
+			column += 1 + length
+		}
+		wrapped.WriteString(word)
+	}
+	return wrapped.String()
+}

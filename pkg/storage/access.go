@@ -1,0 +1,158 @@
+package storage
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/waybillhq/waybill/internal/slicex"
+	"github.com/waybillhq/waybill/internal/staged"
+	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
+)
+
+// Scope is a kind of thing that an API key may do.
+type Scope string
+
+// The scopes.
+const (
+	ScopeAdmin         Scope = "admin"         // All that the others allow, and sources, keys and references to secrets.
+	ScopeEmit          Scope = "emit"          // Emit events.
+	ScopeWork          Scope = "work"          // Claim and settle deliveries, and register and run consumers.
+	ScopeRead          Scope = "read"          // See everything but keys, payloads too.
+	ScopeSubscriptions Scope = "subscriptions" // Manage subscriptions, and pause and replay their queues.
+)
+
+var allScopes = []Scope{ScopeAdmin, ScopeEmit, ScopeWork, ScopeRead, ScopeSubscriptions}
+
+func scopeNames(scopes []Scope) []string {
+	return slicex.Map(scopes, func(s Scope) string { return string(s) })
+}
+
+// As returns the store as a key may use it, for something that one of the scopes allows. If the key has none of them and is no
+// admin, it returns [ErrForbidden]. The key need not be a stored one.
+//
+// For a tenant's key, the store holds only that tenant's events and subscriptions, with their queues, deliveries and
+// attempts. All else is [ErrNotFound], and what the key emits or subscribes to is for its tenant.
+func (s *Store) As(key Key, anyOf ...Scope) (*Store, error) {
+	for _, scope := range append([]Scope{ScopeAdmin}, anyOf...) {
+		if slices.Contains(key.Scopes, scope) {
+			return &Store{shared: s.shared, view: view{tenant: key.Tenant, scope: scope}}, nil
+		}
+	}
+	return nil, errorf(ErrForbidden, "this needs a key with the scope %s", strings.Join(append(scopeNames(anyOf), string(ScopeAdmin)), " or "))
+}
+
+// Tenant is that of the key that was given to [Store.As], or empty.
+func (s *Store) Tenant() string {
+	return s.tenant
+}
+
+// view is the part of the data that a Store reaches. The zero value is all of it.
+//
+// It is applied where queues, deliveries and events are looked up, so an operation cannot forget it. A queue's tenant never
+// changes, and only a subscription's queue has one, so the queue alone decides about its deliveries and attempts.
+type view struct {
+	tenant string
+	scope  Scope
+}
+
+func (v view) seesAllQueues() bool {
+	return v.tenant == "" && v.scope != ScopeSubscriptions
+}
+
+func (v view) seesQueue(kind, tenant string) bool {
+	return v.seesAllQueues() || kind == kindSubscription && v.seesTenant(tenant)
+}
+
+func (v view) seesTenant(tenant string) bool {
+	return v.tenant == "" || v.tenant == tenant
+}
+
+// operatorOnly guards what belongs to no tenant.
+func (v view) operatorOnly() error {
+	if v.tenant != "" {
+		return errorf(ErrNotFound, "a tenant's key reaches only its own subscriptions and events")
+	}
+	return nil
+}
+
+// confine fills in the key's tenant, and refuses any other.
+func (v view) confine(tenant *string) error {
+	switch {
+	case v.tenant == "":
+	case *tenant != "" && *tenant != v.tenant:
+		return errorf(ErrNotFound, "there is no tenant %.80q for this key, which is for %q", *tenant, v.tenant)
+	default:
+		*tenant = v.tenant
+	}
+	return nil
+}
+
+// checkTypes takes types or patterns.
+func (v view) checkTypes(types ...string) error {
+	if v.tenant != "" && slices.ContainsFunc(types, func(t string) bool { return strings.HasPrefix(t, noticePrefix) }) {
+		return errorf(ErrForbidden, "the types that start with %s are reserved, and a tenant's key cannot use them", noticePrefix)
+	}
+	return nil
+}
+
+// checkEvent keeps a tenant from passing an event off as another tenant's, as Waybill's own or as a tracked row.
+func (v view) checkEvent(e *staged.Event) error {
+	if v.tenant != "" && e.Source == staged.TrackedSource {
+		return errorf(ErrForbidden, "the source %s is reserved, and a tenant's key cannot use it", e.Source)
+	}
+	if err := v.checkTypes(e.Type); err != nil {
+		return err
+	}
+	return v.confine(&e.Tenant)
+}
+
+// checkSecretRef guards the sender's environment and files, which a reference reads.
+func (v view) checkSecretRef(ref string) error {
+	if ref != "" && (v.tenant != "" || v.scope != "" && v.scope != ScopeAdmin) {
+		return errorf(ErrForbidden, "only an admin with no tenant can use a reference to a secret, or change where one is used")
+	}
+	return nil
+}
+
+func (v view) checkSubscription(o *SubscriptionOptions) error {
+	if o.AllTenants && v.tenant != "" {
+		return errorf(ErrForbidden, "a tenant's key cannot subscribe to all tenants")
+	}
+	if err := v.confine(&o.Tenant); err != nil {
+		return err
+	}
+	if err := v.checkTypes(o.EventTypes...); err != nil {
+		return err
+	}
+	return v.checkSecretRef(o.SecretRef)
+}
+
+// listsEvent leaves out of a tenant's lists what a subscription to everything would not get, unless a type is asked for.
+func (v view) listsEvent(eventType, source, askedFor string) bool {
+	return v.tenant == "" || !strings.HasPrefix(eventType, noticePrefix) && (source != staged.TrackedSource || askedFor != "" && askedFor != "*")
+}
+
+// visible leaves out the deliveries of queues that the view does not reach.
+func (t *tx) visible(rows []driver.Delivery, err error) ([]driver.Delivery, error) {
+	if err != nil || len(rows) == 0 || t.store.seesAllQueues() {
+		return rows, err
+	}
+	queues, err := t.queuesOf(rows)
+	return slices.DeleteFunc(rows, func(row driver.Delivery) bool {
+		return !t.store.seesQueue(queues[row.QueueID].Kind, queues[row.QueueID].Tenant)
+	}), err
+}
+
+// checkReach is for an operation that would not otherwise read the delivery.
+func (t *tx) checkReach(id DeliveryID) (err error) {
+	if !t.store.seesAllQueues() {
+		_, err = t.oneDelivery(id, driver.Queries.GetDeliveries)
+	}
+	return err
+}
+
+// ownQueues returns the ids of a tenant's queues, in order.
+func (t *tx) ownQueues(after int64, limit int32) ([]int64, error) {
+	rows, err := t.ListTenantSubscriptions(t.ctx, t.store.tenant, after, limit)
+	return slicex.Map(rows, queueOfSubscription), err
+}

@@ -1,0 +1,13 @@
+-- name: ScanEvents :many
+SELECT id, public_id, position, type, tenant, subject, source, idempotency_key, size, created_at
+FROM waybill_events WHERE id < sqlc.arg(before_id) ORDER BY id DESC LIMIT ?;
+
+-- name: ScanTenantEvents :many
+SELECT /*+ INDEX(waybill_events idx_tenant_position) */ id, public_id, position, type, tenant, subject, source, idempotency_key, size, created_at
+FROM waybill_events
+WHERE tenant = sqlc.arg(tenant) AND position < sqlc.arg(before_position)
+ORDER BY tenant DESC, position DESC LIMIT ?;
+
+-- name: SomeDeliveriesOfEvents :many
+SELECT /*+ INDEX(waybill_deliveries idx_event_id_queue_id) */ * FROM waybill_deliveries
+WHERE event_id IN (sqlc.slice(event_ids)) ORDER BY event_id LIMIT 2000;

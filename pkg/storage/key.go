@@ -1,0 +1,177 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/waybillhq/waybill/internal/check"
+	"github.com/waybillhq/waybill/internal/slicex"
+	"github.com/waybillhq/waybill/internal/suggest"
+	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
+)
+
+// KeyOptions describe a new API key.
+type KeyOptions struct {
+	// Name is a note of what it is for.
+	Name string
+
+	// Scopes are at least one.
+	Scopes []Scope
+
+	// Tenant, if it is set, is the only one whose subscriptions and events the key can reach.
+	Tenant string
+}
+
+// Key is a bearer token for the API and the console. Only its hash is stored.
+type Key struct {
+	ID     string
+	Name   string
+	Scopes []Scope
+	Tenant string
+
+	// Token is set only by the call that made it. Hint is its first characters.
+	Token, Hint string
+
+	CreatedAt time.Time
+
+	// UsedAt is right to within a minute. It and RevokedAt can be zero.
+	UsedAt, RevokedAt time.Time
+}
+
+const (
+	tokenPrefix = "wbk_"
+	keyIDPrefix = "key_"
+
+	// touchTimeout keeps a locked or read-only table from holding up a request.
+	touchTimeout = time.Second
+)
+
+var errBadToken = errorf(ErrBadToken, "the token is not the admin token or an API key")
+
+// CreateKey makes an API key, and returns it with its token, which cannot be had again.
+func (s *Store) CreateKey(ctx context.Context, options KeyOptions) (key Key, err error) {
+	if err := cmp.Or(s.operatorOnly(), options.check()); err != nil {
+		return Key{}, err
+	}
+	token := tokenPrefix + rand.Text()
+	scopes := slices.Compact(slices.Sorted(slices.Values(scopeNames(options.Scopes))))
+	err = s.write(ctx, func(t *tx) error {
+		err := t.InsertKey(t.ctx, driver.NewKey{
+			Name: options.Name, Hash: hashOf(token), Hint: token[:len(tokenPrefix)+4], Scopes: strings.Join(scopes, " "),
+			Tenant: orNull(options.Tenant), CreatedAt: t.now,
+		})
+		if err != nil {
+			return err
+		}
+		row, err := only(t.FindKey(t.ctx, hashOf(token)))
+		key = keyFrom(row)
+		return err
+	})
+	if err != nil {
+		return Key{}, err
+	}
+	key.Token = token
+	return key, nil
+}
+
+// GetKey returns a key, even a revoked one.
+func (s *Store) GetKey(ctx context.Context, id string) (key Key, err error) {
+	err = s.read(ctx, func(t *tx) error {
+		row, err := t.key(id)
+		key = keyFrom(row)
+		return err
+	})
+	return key, err
+}
+
+// ListKeys lists the keys, revoked ones too, oldest first.
+func (s *Store) ListKeys(ctx context.Context, options PageOptions) (Page[Key], error) {
+	limit, err := options.limit()
+	after, cursorErr := options.number()
+	if err := cmp.Or(s.operatorOnly(), err, cursorErr); err != nil {
+		return Page[Key]{}, err
+	}
+	var rows []driver.Key
+	err = s.read(ctx, func(t *tx) (err error) {
+		rows, err = t.ListKeys(t.ctx, after)
+		return err
+	})
+	page := cutPage(rows, limit, func(row driver.Key) string { return strconv.FormatInt(row.ID, 10) })
+	return Page[Key]{Items: slicex.Map(page.Items, keyFrom), Next: page.Next}, err
+}
+
+// RevokeKey makes every replica refuse a key from its next request on. To revoke it again does nothing.
+func (s *Store) RevokeKey(ctx context.Context, id string) error {
+	return s.write(ctx, func(t *tx) error {
+		row, err := t.key(id)
+		if err != nil {
+			return err
+		}
+		return t.RevokeKey(t.ctx, &t.now, row.ID)
+	})
+}
+
+// Authenticate returns the key that a token belongs to, or [ErrBadToken].
+func (s *Store) Authenticate(ctx context.Context, token string) (Key, error) {
+	if !strings.HasPrefix(token, tokenPrefix) {
+		return Key{}, errBadToken
+	}
+	var rows []driver.Key
+	err := s.read(ctx, func(t *tx) (err error) {
+		rows, err = t.FindKey(t.ctx, hashOf(token))
+		return err
+	})
+	switch {
+	case err != nil || len(rows) == 0:
+		return Key{}, cmp.Or(err, errBadToken)
+	case rows[0].RevokedAt != nil:
+		return Key{}, errorf(ErrBadToken, "this API key has been revoked")
+	case time.Since(timeOrZero(rows[0].UsedAt)) > time.Minute:
+		ctx, cancel := context.WithTimeout(ctx, touchTimeout)
+		defer cancel()
+		_ = s.write(ctx, func(t *tx) error { return t.TouchKey(t.ctx, &t.now, rows[0].ID) }) // The key is good either way.
+	}
+	return keyFrom(rows[0]), nil
+}
+
+func (o KeyOptions) check() error {
+	known := scopeNames(allScopes)
+	if len(o.Scopes) == 0 {
+		return errorf(ErrInvalid, "a key needs at least one scope: %s", strings.Join(known, ", "))
+	}
+	for _, scope := range o.Scopes {
+		if !slices.Contains(allScopes, scope) {
+			return errorf(ErrInvalid, "%.40q is not a scope; %s", scope, suggest.Hint(string(scope), known))
+		}
+	}
+	return cmp.Or(check.Text("name", o.Name, check.MaxLabel), check.Text("tenant", o.Tenant, check.MaxLabel))
+}
+
+func (t *tx) key(id string) (driver.Key, error) {
+	number, _ := strconv.ParseInt(strings.TrimPrefix(id, keyIDPrefix), 10, 64) // No key has the id 0.
+	rows, err := t.GetKey(t.ctx, number)
+	if err == nil && len(rows) == 0 {
+		err = errorf(ErrNotFound, "there is no key %.40q", id)
+	}
+	return only(rows, cmp.Or(t.store.operatorOnly(), err))
+}
+
+// hashOf needs no salt and no stretching, since a token has 130 random bits.
+func hashOf(token string) []byte {
+	sum := sha256.Sum256([]byte(token))
+	return sum[:]
+}
+
+func keyFrom(row driver.Key) Key {
+	return Key{
+		ID: keyIDPrefix + strconv.FormatInt(row.ID, 10), Name: row.Name, Tenant: valueOf(row.Tenant), Hint: row.Hint,
+		Scopes:    slicex.Map(strings.Fields(row.Scopes), func(name string) Scope { return Scope(name) }),
+		CreatedAt: timeAt(row.CreatedAt), UsedAt: timeOrZero(row.UsedAt), RevokedAt: timeOrZero(row.RevokedAt),
+	}
+}
