@@ -73,6 +73,24 @@ func (mysql) probe(expression string) []string {
 	return []string{"DO " + expression}
 }
 
+// triggers are shown only to a role with the right TRIGGER on their table.
+func (mysql) triggers(ctx context.Context, conn *sql.Conn) ([]trigger, error) {
+	return readTriggers(ctx, conn, `
+		SELECT event_object_table, event_manipulation, true, action_statement FROM information_schema.triggers
+		WHERE trigger_schema = DATABASE() AND trigger_name REGEXP '^waybill_track_[a-z0-9_]+$'
+		ORDER BY event_object_table, created`)
+}
+
+func (mysql) needs(r record) []string {
+	needed := r.actorColumns()
+	for _, c := range r.Columns {
+		if c.Key || c.Name == r.Tenant || !slices.Contains(r.Exclude, c.Name) {
+			needed = append(needed, c.Name)
+		}
+	}
+	return needed
+}
+
 func (m mysql) create(t tracking) (statements, warnings []string) {
 	for _, c := range changes {
 		asText := func(col column) string { return "CONVERT(" + m.value(c.row, col) + " USING utf8mb4)" }
@@ -80,8 +98,10 @@ func (m mysql) create(t tracking) (statements, warnings []string) {
 			t.objectName(), strings.ToLower(c.verb), c.verb, t.quoted, outboxColumns,
 			source+m.literal(t.prefix+c.suffix), strings.Join(t.subjectParts(m.literal, asText), ", "), t.tenantOr(asText), t.actorFor(c.row, asText),
 			m.literal(t.name), m.row(t, c.row))
+		// The record is not a comment, because the mysql client strips those from a dump that it restores.
+		statement += "\nFROM DUAL WHERE " + m.literal(t.record) + " IS NOT NULL"
 		if c.verb == "UPDATE" { // As bytes, since the columns' collations may ignore case, accents and trailing spaces.
-			statement += fmt.Sprintf("\nFROM DUAL WHERE CAST(%s AS BINARY)\n  <> CAST(%s AS BINARY)", m.row(t, "OLD"), m.row(t, "NEW"))
+			statement += fmt.Sprintf("\n  AND CAST(%s AS BINARY)\n  <> CAST(%s AS BINARY)", m.row(t, "OLD"), m.row(t, "NEW"))
 		}
 		statements = append(statements, statement)
 	}

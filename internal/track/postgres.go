@@ -66,6 +66,29 @@ func (postgres) probe(expression string) []string {
 	return []string{"BEGIN", "SET LOCAL " + searchPath, "SELECT " + expression + "::text LIMIT 0", "ROLLBACK"}
 }
 
+// triggers has a row for each change, though one trigger serves all three. It leaves out a partition's copy of its parent's
+// trigger, and those of another Waybill in the same database.
+func (p postgres) triggers(ctx context.Context, conn *sql.Conn) ([]trigger, error) {
+	return readTriggers(ctx, conn, `
+		SELECT CASE WHEN pg_table_is_visible(c.oid) THEN c.relname::text ELSE n.nspname || '.' || c.relname END,
+			verb, g.tgenabled IN ('O', 'A'), p.prosrc
+		FROM pg_trigger g
+		JOIN pg_class c ON c.oid = g.tgrelid
+		JOIN pg_namespace n ON n.oid = c.relnamespace
+		JOIN pg_proc p ON p.oid = g.tgfoid
+		JOIN pg_namespace home ON home.oid = p.pronamespace
+		CROSS JOIN unnest(ARRAY['INSERT', 'UPDATE', 'DELETE']) verb
+		WHERE g.tgname = 'waybill_track' AND g.tgparentid = 0 AND home.nspname = $1
+		ORDER BY 1`, string(p.namespace))
+}
+
+func (postgres) needs(r record) []string {
+	if r.table().columnIn(r.Actor) != nil {
+		return nil
+	}
+	return r.actorColumns()
+}
+
 func (p postgres) create(t tracking) (statements, warnings []string) {
 	function := p.namespace.Quoted() + "." + t.objectName() + "()"
 	if t.actorColumn == nil && rowColumn.MatchString(t.actor) {
@@ -95,7 +118,8 @@ func (p postgres) body(t tracking) string {
 	for _, c := range changes {
 		types = append(types, fmt.Sprintf("WHEN '%s' THEN %s", c.verb, p.literal(t.prefix+c.suffix)))
 	}
-	return fmt.Sprintf(`DECLARE waybill_before jsonb; waybill_after jsonb; waybill_row jsonb;
+	return fmt.Sprintf(`/* %s */
+DECLARE waybill_before jsonb; waybill_after jsonb; waybill_row jsonb;
 BEGIN
   IF TG_OP = 'DELETE' THEN NEW := OLD; END IF;
   %s
@@ -110,7 +134,7 @@ BEGIN
     jsonb_build_object('table', %s::text, 'row', waybill_row)::text);
   RETURN NULL;
 END`,
-		p.read(t, "waybill_after", "NEW"), tracked("waybill_after"), p.read(t, "waybill_before", "OLD"), tracked("waybill_before"),
+		t.record, p.read(t, "waybill_after", "NEW"), tracked("waybill_after"), p.read(t, "waybill_before", "OLD"), tracked("waybill_before"),
 		p.namespace.Quoted(), outboxColumns, source, strings.Join(types, " "),
 		strings.Join(t.subjectParts(p.literal, asText), " || "), t.tenantOr(asText), t.actorFor("NEW", asText), p.literal(t.name))
 }

@@ -44,6 +44,17 @@ func (sqlite) probe(expression string) []string {
 	return []string{"SELECT " + expression + " LIMIT 0"}
 }
 
+func (sqlite) triggers(ctx context.Context, conn *sql.Conn) ([]trigger, error) {
+	return readTriggers(ctx, conn, `
+		SELECT tbl_name, upper(substr(name, -6)), true, sql FROM sqlite_schema
+		WHERE type = 'trigger' AND name GLOB 'waybill_track_*' ORDER BY tbl_name, rowid`)
+}
+
+// needs is empty because SQLite refuses to drop a column that a trigger uses, and rewrites the trigger for a new name.
+func (sqlite) needs(record) []string {
+	return nil
+}
+
 func (s sqlite) create(t tracking) (statements, warnings []string) {
 	for _, c := range changes {
 		asText := func(col column) string { return "CAST(" + s.value(c.row, col) + " AS text)" }
@@ -52,8 +63,8 @@ func (s sqlite) create(t tracking) (statements, warnings []string) {
 			when = fmt.Sprintf("\nWHEN %s\n  <> %s", s.row(t, "OLD"), s.row(t, "NEW"))
 		}
 		statements = append(statements, fmt.Sprintf(
-			"CREATE TRIGGER %s_%s AFTER %s ON %s%s\nBEGIN\nINSERT INTO waybill_outbox %s\nVALUES (%s, %s, %s, %s,\n  %s || %s || '}');\nEND",
-			t.objectName(), strings.ToLower(c.verb), c.verb, t.quoted, when, outboxColumns,
+			"CREATE TRIGGER %s_%s AFTER %s ON %s%s\nBEGIN /* %s */\nINSERT INTO waybill_outbox %s\nVALUES (%s, %s, %s, %s,\n  %s || %s || '}');\nEND",
+			t.objectName(), strings.ToLower(c.verb), c.verb, t.quoted, when, t.record, outboxColumns,
 			source+s.literal(t.prefix+c.suffix), strings.Join(t.subjectParts(s.literal, asText), " || "), t.tenantOr(asText), t.actorFor(c.row, asText),
 			s.literal(`{"table":`+jsonString(t.name)+`,"row":`), s.row(t, c.row)))
 	}

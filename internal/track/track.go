@@ -65,6 +65,9 @@ type tracking struct {
 
 	// actorColumn is set if the actor is just a column, which is then written as any other is.
 	actorColumn *column
+
+	// record is what the triggers say of themselves, for [Inspect].
+	record string
 }
 
 // change is one of the three things that can happen to a row.
@@ -89,6 +92,16 @@ type dialect interface {
 
 	// probe returns statements that fail if an expression would fail to compile in a trigger.
 	probe(expression string) []string
+
+	// triggers returns Waybill's triggers, as far as the role can see them, in order of table and then of age.
+	triggers(ctx context.Context, conn *sql.Conn) ([]trigger, error)
+
+	// needs returns the columns without which the triggers fail the table's writes.
+	needs(r record) []string
+}
+
+func dialectOf(db *database.DB, namespace database.Namespace) dialect {
+	return map[database.Dialect]dialect{database.MySQL: mysql{}, database.Postgres: postgres{namespace}, database.SQLite: sqlite{}}[db.Dialect]
 }
 
 // Run installs or removes tracking.
@@ -96,7 +109,7 @@ func Run(ctx context.Context, db *database.DB, namespace database.Namespace, nam
 	if err := cmp.Or(check.Text("table's name", name, check.MaxLabel), check.Text("actor", options.Actor, check.MaxMetadata)); err != nil {
 		return Result{}, err
 	}
-	d := map[database.Dialect]dialect{database.MySQL: mysql{}, database.Postgres: postgres{namespace}, database.SQLite: sqlite{}}[db.Dialect]
+	d := dialectOf(db, namespace)
 	conn, err := db.SQL.Conn(ctx)
 	if err != nil {
 		return Result{}, err
@@ -168,7 +181,7 @@ func newTracking(t table, options Options) (tracking, error) {
 	if len(tr.tracked) == 0 {
 		return tr, check.Errorf(check.ErrInvalid, "every column is left out")
 	}
-	tr.actorColumn = t.columnIn(tr.actor)
+	tr.actorColumn, tr.record = t.columnIn(tr.actor), newRecord(t, options).String()
 	if options.TenantColumn == "" {
 		return tr, nil
 	}
