@@ -1,0 +1,54 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/waybillhq/waybill/internal/units"
+)
+
+// reading is how far the server's clock is ahead of this machine's, to within half of the round trip.
+type reading struct {
+	ahead, roundTrip time.Duration
+}
+
+// readClock keeps the quickest of a few readings, since a delay on either side only ever adds to one.
+func (e *examination) readClock(ctx context.Context) (best reading, _ error) {
+	const readings = 5
+	for i := range readings {
+		var micros int64
+		before := e.now()
+		if err := e.db.SQL.QueryRowContext(ctx, e.server.clock()).Scan(&micros); err != nil {
+			return best, fmt.Errorf("read the server's clock: %w", err)
+		}
+		if roundTrip := e.now().Sub(before); i == 0 || roundTrip < best.roundTrip {
+			best = reading{time.UnixMicro(micros).Sub(before.Add(roundTrip / 2)), roundTrip}
+		}
+	}
+	return best, nil
+}
+
+func (e *examination) checkClock(ctx context.Context) ([]Finding, error) {
+	if e.server == nil {
+		return ok("SQLite uses this machine's clock"), nil
+	}
+	r, err := e.readClock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	certain := r.ahead.Abs() - r.roundTrip/2
+	if certain <= e.limits.skew {
+		return ok("the database's clock is within %s of this machine's", (r.ahead.Abs() + r.roundTrip/2 + time.Millisecond).Truncate(time.Millisecond)), nil
+	}
+	direction := "ahead of"
+	if r.ahead < 0 {
+		direction = "behind"
+	}
+	f := warning(fmt.Sprintf("the database's clock is %s %s this machine's; leases, delays and retention go by the first, and signatures' timestamps by the second",
+		units.Duration(r.ahead.Abs().Round(100*time.Millisecond)), direction), "keep both machines in time with NTP")
+	if certain > e.limits.graveSkew {
+		f.Level = Failure
+	}
+	return []Finding{f}, nil
+}

@@ -1,0 +1,178 @@
+// Package doctor looks for what would stop Waybill or slow it down, and says what to do about it.
+//
+// It changes nothing, each check has a time limit, and no finding contains a password or an application's statement. What a
+// role may not see is reported as skipped, and not as a fault.
+package doctor
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/waybillhq/waybill/internal/database"
+	"github.com/waybillhq/waybill/internal/units"
+	"github.com/waybillhq/waybill/pkg/schema"
+)
+
+// Level says how much a finding matters.
+type Level string
+
+// The levels.
+const (
+	OK      Level = "ok"
+	Warning Level = "warning" // Waybill works, but somebody should look.
+	Failure Level = "failure" // Something does not work, or will not at the next start.
+	Skipped Level = "skipped" // The check could not be made, or not in full.
+)
+
+// Finding is one result of a check. Each that is not OK has a remedy.
+type Finding struct {
+	Check  string `json:"check"`
+	Level  Level  `json:"level"`
+	Detail string `json:"detail"`
+	Remedy string `json:"remedy,omitempty"`
+}
+
+// limits are where a check begins to complain.
+type limits struct {
+	checkTime       time.Duration
+	roundTrip       time.Duration
+	packet          units.Size
+	skew, graveSkew time.Duration
+	transaction     time.Duration
+	journal         units.Size
+}
+
+var defaultLimits = limits{
+	checkTime:   10 * time.Second,
+	roundTrip:   50 * time.Millisecond,
+	packet:      25 * units.MiB, // The default of ingest.max_body.
+	skew:        time.Second,
+	graveSkew:   5 * time.Minute, // What Standard Webhooks allows a signature's timestamp.
+	transaction: time.Minute,
+	journal:     256 * units.MiB,
+}
+
+// examination is one call of Database.
+type examination struct {
+	url     string
+	options schema.Options
+	limits  limits
+	now     func() time.Time
+
+	// These are set once there is a connection. server is nil on SQLite, and path is empty on the others.
+	db     *database.DB
+	server server
+	path   string
+
+	// These are kept for the checks that share them.
+	direct  *database.DB
+	planned *planned
+}
+
+// Database checks the connection, rights, schema, clock, pooler, transactions and tracking, in that order. Each check gives
+// one finding or more.
+func Database(ctx context.Context, url string, options schema.Options) []Finding {
+	e := &examination{url: url, options: options, limits: defaultLimits, now: time.Now}
+	return e.run(ctx)
+}
+
+// check returns what it has found even if it also returns an error.
+type check func(context.Context) ([]Finding, error)
+
+func (e *examination) run(ctx context.Context) []Finding {
+	defer e.close()
+	findings := e.bounded(ctx, "connection", e.checkConnection)
+	for _, c := range []struct {
+		name string
+		run  check
+	}{
+		{"rights", e.checkRights}, {"schema", e.checkSchema}, {"clock", e.checkClock},
+		{"pooler", e.checkPooler}, {"transactions", e.checkTransactions}, {"tracking", e.checkTracking},
+	} {
+		if e.db == nil {
+			findings = append(findings, Finding{c.name, Skipped, "there is no connection", "put the connection right first"})
+		} else {
+			findings = append(findings, e.bounded(ctx, c.name, c.run)...)
+		}
+	}
+	return findings
+}
+
+func (e *examination) bounded(ctx context.Context, name string, run check) []Finding {
+	ctx, cancel := context.WithTimeout(ctx, e.limits.checkTime)
+	defer cancel()
+	findings, err := run(ctx)
+	switch {
+	case err == nil:
+	case database.Classify(err) == database.Denied:
+		findings = append(findings, skipped("this role may not look: "+err.Error(), "grant it that right, or run this as a role that has it"))
+	case errors.Is(err, context.DeadlineExceeded):
+		findings = append(findings, failure(fmt.Sprintf("the database did not answer within %s", units.Duration(e.limits.checkTime)),
+			"look for a session that has locked one of Waybill's tables, and at the server's load"))
+	default:
+		findings = append(findings, failure(err.Error(), "put that right, and run this again"))
+	}
+	for i := range findings {
+		findings[i].Check = name
+	}
+	return findings
+}
+
+func (e *examination) close() {
+	for _, db := range []*database.DB{e.db, e.direct} {
+		if db != nil {
+			_ = db.Close() // Nothing was written through it.
+		}
+	}
+}
+
+func (e *examination) namespace(ctx context.Context) (database.Namespace, error) {
+	return database.FindNamespace(ctx, e.db.SQL, e.db.Dialect, e.options.Name)
+}
+
+func eachRow(ctx context.Context, db *sql.DB, query string, args []any, read func(*sql.Rows) error) error {
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return database.EachRow(ctx, conn, query, args, read)
+}
+
+func ok(format string, args ...any) []Finding {
+	return []Finding{{Level: OK, Detail: fmt.Sprintf(format, args...)}}
+}
+
+// orOK returns the findings, or if there are none, one that says that all is well.
+func orOK(findings []Finding, format string, args ...any) []Finding {
+	if len(findings) > 0 {
+		return findings
+	}
+	return ok(format, args...)
+}
+
+func warning(detail, remedy string) Finding {
+	return Finding{Level: Warning, Detail: detail, Remedy: remedy}
+}
+
+func failure(detail, remedy string) Finding {
+	return Finding{Level: Failure, Detail: detail, Remedy: remedy}
+}
+
+func skipped(detail, remedy string) Finding {
+	return Finding{Level: Skipped, Detail: detail, Remedy: remedy}
+}
+
+// shown is how many things of one kind are named.
+const shown = 5
+
+func firstFew(items []string) string {
+	if len(items) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
+	}
+	return strings.Join(items, ", ")
+}

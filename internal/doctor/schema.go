@@ -1,0 +1,95 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/waybillhq/waybill/internal/database"
+	"github.com/waybillhq/waybill/internal/slicex"
+	"github.com/waybillhq/waybill/pkg/schema"
+)
+
+// planned is what schema.Plan returned.
+type planned struct {
+	report schema.Report
+	err    error
+}
+
+func (e *examination) plan(ctx context.Context) (schema.Report, error) {
+	if e.planned == nil {
+		report, err := schema.Plan(ctx, e.db.SQL, e.options)
+		e.planned = &planned{report, err}
+	}
+	return e.planned.report, e.planned.err
+}
+
+func createsTable(c schema.Change) bool {
+	return c.What == "table "+c.Table
+}
+
+func recordsVersion(c schema.Change) bool {
+	return strings.HasPrefix(c.What, "schema version ")
+}
+
+// leftToOperator reports whether no replica will make a change.
+func (e *examination) leftToOperator(c schema.Change) bool {
+	return e.options.VerifyOnly || e.options.ManualIndexes && c.Class == schema.LargeIndex
+}
+
+const applyByHand = "run waybill schema apply with a role that may change the schema, or the SQL that waybill schema plan prints"
+
+func (e *examination) checkSchema(ctx context.Context) ([]Finding, error) {
+	report, err := e.plan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var findings []Finding
+	required := slices.DeleteFunc(slices.Clone(report.Changes), func(c schema.Change) bool { return c.Class != schema.Required })
+	if len(required) > 0 {
+		findings = append(findings, e.judgeRequired(required))
+	}
+	for _, c := range report.Changes {
+		if c.Class != schema.Required {
+			findings = append(findings, e.judgeIndex(c))
+		}
+	}
+	for _, d := range report.Drifts {
+		f := warning(d.Problem, d.Remedy)
+		if d.Fatal {
+			f.Level = Failure
+		}
+		findings = append(findings, f)
+	}
+	detail := fmt.Sprintf("the schema is current, at version %d", report.DatabaseVersion)
+	if len(report.Extras) > 0 {
+		detail += "; this binary does not use " + firstFew(slicex.Map(report.Extras, func(e schema.Extra) string { return e.What }))
+	}
+	return orOK(findings, "%s", detail), nil
+}
+
+func (e *examination) judgeRequired(changes []schema.Change) Finding {
+	detail := "the database lacks " + firstFew(slicex.Map(changes, func(c schema.Change) string { return c.What }))
+	if e.db.Dialect == database.MySQL && slices.ContainsFunc(changes, createsTable) {
+		detail += " (MySQL also hides a table on which the role has no right)"
+	}
+	switch {
+	case !e.options.VerifyOnly:
+		return warning(detail, "start Waybill, which adds what is missing, or run waybill schema apply")
+	case len(changes) == 1 && recordsVersion(changes[0]):
+		return warning(detail, applyByHand)
+	}
+	return failure(detail+", so Waybill will not start while schema.mode is verify", applyByHand)
+}
+
+func (e *examination) judgeIndex(c schema.Change) Finding {
+	detail := "the database lacks " + c.What + ", so some queries are slow, and sweeps that need it wait"
+	switch {
+	case c.Building:
+		return warning(detail, "wait: somebody is building it now")
+	case e.leftToOperator(c):
+		return warning(detail, applyByHand)
+	}
+	return warning(detail, "start Waybill, which builds it or logs why it cannot, or run waybill schema apply")
+}
