@@ -1,0 +1,17 @@
+package main
+
+import (
+	"fmt"
+	"runtime"
+
+	"github.com/waybillhq/waybill/internal/version"
+	"github.com/waybillhq/waybill/pkg/schema"
+)
+
+type versionCommand struct{}
+
+func (versionCommand) Run(call *invocation) error {
+	_, err := fmt.Fprintf(call.stdout, "waybill %s (schema version %d, %s, %s/%s)\n",
+		version.String(), schema.Version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return err
+}
