@@ -41,6 +41,8 @@ type commandLine struct {
 	Reap   reapCommand   `cmd:"" help:"Run each retention sweep to its end, once."`
 	Rekey  rekeyCommand  `cmd:"" help:"Encrypt with the secret key all that is stored under one of the extra keys."`
 	Track  trackCommand  `cmd:"" help:"Emit an outbox event for each insert, update and delete in a table."`
+
+	Version versionCommand `cmd:"" help:"Print the version."`
 }
 
 // invocation is what every command gets.
