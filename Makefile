@@ -1,6 +1,7 @@
 # make run ARGS='--listen :8470'         start the service
 # make test TEST='-run Claim ./pkg/...'  run some of the tests
 # make test MYSQL=8.0 POSTGRES=14        choose the servers' versions
+# make dist PLATFORMS=linux/arm64        build one of the archives
 
 SQLC_VERSION := v1.31.1
 LINT_VERSION := v2.12.2
@@ -10,26 +11,60 @@ TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/waybill-tools
 SQLC := $(TOOLS)/sqlc-$(SQLC_VERSION)/sqlc
 LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
 
-MODULES := . bench examples/gorm tools/testdb
+MODULES := . bench e2e examples/gorm tools/testdb
+
+# The nearest tag, or else the commit. Without .git here, git would describe whatever repository this folder is in.
+VERSION := $(or $(shell test -e .git && git describe --tags --match 'v[0-9]*' --always --dirty 2>/dev/null),dev)
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+DIST := dist
+STAMP = -X github.com/waybillhq/waybill/internal/version.stamped=$(VERSION)
 
 # The race detector leaves out SQLite's own code, which it would make many times slower. Leave out no package that uses
 # generics: the linker may keep its copies of them, and report races that are not there. testdb, lint and vet take the same
 # flags, so that nothing is compiled twice.
 RACE := CGO_CFLAGS=-O0 GOFLAGS='$(shell go env GOFLAGS) -race -gcflags=all=-dwarf=false -gcflags=modernc.org/sqlite/lib=-race=false'
+
+# For programs that run for seconds, and would take minutes to optimise. With -trimpath, the builds that the tests in e2e start
+# in other folders find everything in the cache.
+QUICK := CGO_ENABLED=0 GOFLAGS="$(shell go env GOFLAGS) -trimpath '-gcflags=all=-N -l -dwarf=false'"
+flags_of = $(if $(filter e2e,$(1)),$(QUICK),$(RACE))
+
 GO_TEST := go test -count=1 -parallel 6 -vet=off
 WITH_SERVERS = bin/testdb -mysql='$(MYSQL)' -postgres='$(POSTGRES)'
+TEST_E2E = (cd e2e && $(QUICK) $(GO_TEST) $(or $(TEST),./...))
+TEST_ALL = $(GO_TEST) ./pkg/storage ./... && (cd examples/gorm && $(GO_TEST) ./...) && $(TEST_E2E)
+in_shell = sh -c '$(subst ','\'',$(1))'
 
-.PHONY: build run test test-matrix bench lint vet generate check-generated testdb tools
+.PHONY: build install dist run test test-e2e test-matrix bench lint vet generate check-generated testdb tools
 
 build:
-	CGO_ENABLED=0 go build -o bin/waybill ./cmd/waybill
+	CGO_ENABLED=0 go build -trimpath -ldflags='$(STAMP)' -o bin/waybill ./cmd/waybill
+
+install:
+	CGO_ENABLED=0 go install -trimpath -ldflags='$(STAMP)' ./cmd/waybill
+
+# COPYFILE_DISABLE keeps macOS from adding its ._ files.
+dist:
+	mkdir -p '$(DIST)'
+	rm -f '$(DIST)'/waybill_*.tar.gz '$(DIST)/SHA256SUMS'
+	set -e; stage=$$(mktemp -d); trap 'rm -rf "$$stage"' EXIT; \
+	for platform in $(PLATFORMS); do \
+		os=$${platform%/*}; arch=$${platform#*/}; name=waybill_$(VERSION)_$${os}_$$arch; \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags='-s -w $(STAMP)' -o "$$stage/$$name/" ./cmd/waybill; \
+		cp -R LICENSE README.md docs "$$stage/$$name"; \
+		COPYFILE_DISABLE=1 tar -czf - -C "$$stage" "$$name" > '$(DIST)'/"$$name.tar.gz"; \
+	done
+	cd '$(DIST)' && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) waybill_*.tar.gz > SHA256SUMS
 
 run: build
 	@exec bin/waybill serve $(ARGS)
 
 # The slowest package goes first.
 test: testdb
-	$(RACE) $(WITH_SERVERS) $(if $(TEST),$(GO_TEST) $(TEST),sh -c '$(GO_TEST) ./pkg/storage ./... && cd examples/gorm && $(GO_TEST) ./...')
+	$(RACE) $(WITH_SERVERS) $(if $(TEST),$(GO_TEST) $(TEST),$(call in_shell,$(TEST_ALL)))
+
+test-e2e: testdb
+	$(WITH_SERVERS) $(call in_shell,$(TEST_E2E))
 
 # MySQL and PostgreSQL versions, in pairs. Races do not depend on a server's version, so this leaves the detector to make test.
 MATRIX ?= 8.0/14 8.4/18 9/18
@@ -41,10 +76,10 @@ bench: testdb
 	$(WITH_SERVERS) -stock go -C bench run . $(ARGS)
 
 lint: $(LINT)
-	for module in $(MODULES); do (cd $$module && $(RACE) $(LINT) run ./...) || exit; done
+	$(foreach module,$(MODULES),(cd $(module) && $(call flags_of,$(module)) $(LINT) run ./...) &&) true
 
 vet:
-	for module in $(MODULES); do $(RACE) go -C $$module vet ./... || exit; done
+	$(foreach module,$(MODULES),$(call flags_of,$(module)) go -C $(module) vet ./... &&) true
 
 generate: $(SQLC)
 	$(SQLC) generate
@@ -61,9 +96,8 @@ tools: $(LINT) $(SQLC)
 testdb:
 	$(RACE) go -C tools/testdb build -o ../../bin/testdb .
 
-# It runs for a second, and takes minutes to optimise.
 $(SQLC):
-	CGO_ENABLED=0 GOBIN=$(@D) go install -gcflags='all=-N -l -dwarf=false' -ldflags=-s github.com/sqlc-dev/sqlc/cmd/sqlc@$(SQLC_VERSION)
+	$(QUICK) GOBIN=$(@D) go install -ldflags=-s github.com/sqlc-dev/sqlc/cmd/sqlc@$(SQLC_VERSION)
 
 $(LINT):
 ifneq ($(shell command -v micromamba),)
