@@ -107,7 +107,8 @@ func describeLacks(lacks []lack) (rights, remedy string) {
 	var names, grants []string
 	for _, l := range lacks {
 		if !slices.Contains(grants, l.grant) {
-			names, grants = append(names, l.right), append(grants, l.grant)
+			// Commas are kept for what is between the objects.
+			names, grants = append(names, strings.ReplaceAll(l.right, ", ", "/")), append(grants, l.grant)
 		}
 	}
 	return firstFew(names), asAdministrator(grants...)

@@ -39,7 +39,7 @@ func TestEachMissingRightIsNamedWithItsGrant(t *testing.T) {
 		r := examine(t, role.URL, options)
 		r.is(t, "connection", OK)
 		r.is(t, "clock", OK)
-		obey(t, db, r.is(t, "rights", Failure, "SELECT, INSERT, UPDATE, DELETE on", "more"))
+		obey(t, db, r.is(t, "rights", Failure, "SELECT/INSERT/UPDATE/DELETE on", "more"))
 		requireStart(t, role.URL, options)
 
 		r = examine(t, role.URL, options)
