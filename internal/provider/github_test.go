@@ -21,3 +21,11 @@ func TestGitHubSignatureMatchesThePublishedVector(t *testing.T) {
 		require.ErrorContains(t, verify(malformed, "Hello, World!"), "64 hex digits")
 	}
 }
+
+func TestGitHubsOldSignatureIsRenewedButNeverAccepted(t *testing.T) {
+	header := headers("X-Hub-Signature", "sha1=stale")
+	require.NoError(t, github.Sign(header, []byte("what do ya want for nothing?"), "Jefe"))
+	require.Equal(t, "sha1=effcdf6ae5eb2fa2d27416d5f184df9c259a7c79", header.Get("X-Hub-Signature"))
+	header.Del("X-Hub-Signature-256")
+	require.ErrorContains(t, github.Verify(header, []byte("what do ya want for nothing?"), "Jefe"), "is missing")
+}

@@ -29,11 +29,15 @@ var plainPath = regexp.MustCompile(`^[\pL\d_$-]+([.|][\pL\d_$-]+)*$`)
 // Check returns why the paths cannot be used, if they cannot.
 func (p Paths) Check() error {
 	if len(p.Subject) > maxPaths {
-		return check.Errorf(check.ErrInvalid, "there are %d subject paths; the limit is %d", len(p.Subject), maxPaths)
+		return invalid("there are %d subject paths; the limit is %d", len(p.Subject), maxPaths)
 	}
-	for _, path := range append([]string{cmp.Or(p.TypeSuffix, "none")}, p.Subject...) {
+	return checkPaths(append([]string{cmp.Or(p.TypeSuffix, "none")}, p.Subject...)...)
+}
+
+func checkPaths(paths ...string) error {
+	for _, path := range paths {
 		if len(path) > check.MaxLabel || !plainPath.MatchString(path) || strings.HasPrefix(path, "$.") {
-			return check.Errorf(check.ErrInvalid, "the path %.80q must be keys and array indexes joined by dots, like commits.0.id, "+
+			return invalid("the path %.80q must be keys and array indexes joined by dots, like commits.0.id, "+
 				"with | between alternatives, and at most %d bytes long", path, check.MaxLabel)
 		}
 	}

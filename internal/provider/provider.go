@@ -2,28 +2,55 @@
 package provider
 
 import (
+	"cmp"
 	"maps"
 	"net/http"
 	"slices"
-	"strings"
+	"time"
 )
 
 // Provider is one sender's wire format.
 type Provider struct {
+	// Open is true if anybody may post. A secret then only signs what is forwarded.
+	Open bool
+
 	// CheckSecret is nil if any text will do.
 	CheckSecret func(secret string) error
 
-	// Verify checks the request's signature. Its error is shown to the sender, so it never contains the right one.
-	Verify func(header http.Header, body []byte, secret string) error
+	// Sign makes the kept headers of a request verify now, so that it can be forwarded at any later time. The present
+	// secret is the first, and the only one used where there is room for one signature.
+	Sign func(header http.Header, body []byte, secrets ...string) error
 
-	// Describe reads the labels of a verified request.
-	Describe func(header http.Header, body []byte) (Labels, error)
+	// verify's error is shown to the sender, so it never contains the right signature.
+	verify func(r request, secret string) error
 
-	// Sign makes the kept headers of a request verify now, so that it can be forwarded at any later time.
-	Sign func(header http.Header, body []byte, secret string) error
+	// describe is given the body's JSON too, which for a form is not the body.
+	describe func(r request, document []byte) (Labels, error)
 
-	// headerPrefixes start the names, in lower case, of the provider's own headers.
-	headerPrefixes []string
+	// headerID is nil if the delivery id is not in a header.
+	headerID func(http.Header) string
+
+	// reply is nil if the provider does not mind what it is answered.
+	reply func(r request) (Reply, bool)
+
+	// tolerance is how far a signed time may be from this machine's. It is zero if no time is signed.
+	tolerance time.Duration
+
+	// headers are the names, in lower case, of the provider's own headers. One that ends in * is a prefix.
+	headers []string
+
+	// proofHeader is where a custom provider has its token or signature.
+	proofHeader string
+
+	// custom is nil unless a source describes the format itself.
+	custom *customizer
+}
+
+// request is a webhook as it came.
+type request struct {
+	header    http.Header
+	body      []byte
+	tolerance time.Duration
 }
 
 // Labels is what a provider says about its event.
@@ -35,9 +62,21 @@ type Labels struct {
 	DeliveryID string
 }
 
-var providers = map[string]Provider{"github": github, "standard-webhooks": standard}
+// Reply is an answer that a provider needs in place of Waybill's receipt.
+type Reply struct {
+	// Body is JSON, or empty.
+	Body []byte
 
-// Find returns the provider of that name.
+	// Handshake is true if the request is no event, and Unsigned if it is answered whoever sent it.
+	Handshake, Unsigned bool
+}
+
+var providers = map[string]Provider{
+	"github": github, "gitlab": gitlab, "shopify": shopify, "slack": slack, "standard-webhooks": standard, "stripe": stripe, "svix": svix,
+	"hmac": customHMAC.provider(Custom{}), "token": customToken.provider(Custom{}), "none": customNone.provider(Custom{}),
+}
+
+// Find returns the provider of that name, with its default options.
 func Find(name string) (Provider, bool) {
 	p, ok := providers[name]
 	return p, ok
@@ -56,16 +95,37 @@ func Names() []string {
 	return slices.Sorted(maps.Keys(providers))
 }
 
-// KeepHeaders picks the headers that are stored with the event. It admits by name instead of refusing by name, so a
-// credential that a proxy added is never among them.
-func (p Provider) KeepHeaders(header http.Header) http.Header {
-	kept := http.Header{}
-	for name, values := range header {
-		lower := strings.ToLower(name)
-		own := slices.ContainsFunc(p.headerPrefixes, func(prefix string) bool { return strings.HasPrefix(lower, prefix) })
-		if own || lower == "user-agent" {
-			kept[name] = values
-		}
+// Verify admits a request that any of the secrets signed. Its error is about the first, which is the present one.
+func (p Provider) Verify(header http.Header, body []byte, secrets ...string) (refusal error) {
+	if p.Open {
+		return nil
 	}
-	return kept
+	for _, secret := range secrets {
+		err := p.verify(request{header, body, p.tolerance}, secret)
+		if err == nil {
+			return nil
+		}
+		refusal = cmp.Or(refusal, err)
+	}
+	return cmp.Or(refusal, errNoSecret)
+}
+
+// Describe reads the labels of a verified request, and adds what the paths find.
+func (p Provider) Describe(header http.Header, body []byte, paths Paths) (Labels, error) {
+	r := request{header: header, body: body}
+	document := r.document()
+	labels, err := p.describe(r, document)
+	if err != nil {
+		return Labels{}, err
+	}
+	labels.DeliveryID = cmp.Or(labels.DeliveryID, p.HeaderID(header))
+	return paths.Apply(labels, document), nil
+}
+
+// Reply returns the answer that a request needs, if a receipt will not do.
+func (p Provider) Reply(header http.Header, body []byte) (Reply, bool) {
+	if p.reply == nil {
+		return Reply{}, false
+	}
+	return p.reply(request{header: header, body: body})
 }

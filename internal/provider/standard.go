@@ -2,11 +2,9 @@ package provider
 
 import (
 	"crypto/hmac"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -14,44 +12,58 @@ import (
 )
 
 var standard = Provider{
-	CheckSecret: func(secret string) error {
-		_, err := signing.StandardKey(secret)
-		return err
-	},
-	Verify:         verifyStandard,
-	Describe:       describeStandard,
-	Sign:           signStandard,
-	headerPrefixes: []string{"webhook-"},
+	CheckSecret: checkStandardSecret,
+	Sign:        signStandard,
+	verify:      standardTrio.verify,
+	describe:    describeStandard,
+	headerID:    func(header http.Header) string { return header.Get(standardTrio.id) },
+	tolerance:   defaultTolerance,
+	headers:     []string{"webhook-*"},
 }
 
-// tolerance is how far a signed time may be from this machine's.
-const tolerance = 5 * time.Minute
+// trio names the three headers of a Standard Webhooks signature.
+type trio struct {
+	id, timestamp, signature string
+}
 
-func verifyStandard(header http.Header, body []byte, secret string) error {
-	id, timestamp, signatures := header.Get(signing.IDHeader), header.Get(signing.TimestampHeader), header.Get(signing.SignatureHeader)
-	if id == "" || timestamp == "" || signatures == "" {
-		return errors.New("one of the headers webhook-id, webhook-timestamp and webhook-signature is missing")
+var standardTrio = trio{"webhook-id", "webhook-timestamp", "webhook-signature"}
+
+func (t trio) complete(header http.Header) bool {
+	return header.Get(t.id) != "" && header.Get(t.timestamp) != "" && header.Get(t.signature) != ""
+}
+
+func (t trio) verify(r request, secret string) error {
+	if !t.complete(r.header) {
+		return fmt.Errorf("one of the headers %s, %s and %s is missing", t.id, t.timestamp, t.signature)
 	}
-	seconds, err := strconv.ParseInt(timestamp, 10, 40)
-	if err != nil || time.Since(time.Unix(seconds, 0)).Abs() > tolerance {
-		return fmt.Errorf("the webhook-timestamp header is not within %s of now, in seconds since 1970", tolerance)
+	if err := r.checkTime(t.timestamp); err != nil {
+		return err
 	}
 	key, err := signing.StandardKey(secret)
 	if err != nil {
 		return err
 	}
-	right := []byte(signing.Standard(key, id, timestamp, body))
-	if !slices.ContainsFunc(strings.Fields(signatures), func(given string) bool { return hmac.Equal([]byte(given), right) }) {
-		return errors.New("the webhook-signature header does not match; the source and the sender must have the same secret")
+	if !anyIs(strings.Fields(r.header.Get(t.signature)), signing.Standard(key, r.header.Get(t.id), r.header.Get(t.timestamp), r.body)) {
+		return mismatch(t.signature)
 	}
 	return nil
 }
 
-// describeStandard leaves the type empty if the body names none, since the specification only advises it.
-func describeStandard(header http.Header, body []byte) (Labels, error) {
-	return Labels{Type: typeAt(body, "type"), DeliveryID: header.Get(signing.IDHeader)}, nil
+// anyIs compares in constant time.
+func anyIs(signatures []string, right string) bool {
+	return slices.ContainsFunc(signatures, func(given string) bool { return hmac.Equal([]byte(given), []byte(right)) })
 }
 
-func signStandard(header http.Header, body []byte, secret string) error {
-	return signing.SetStandard(header, header.Get(signing.IDHeader), time.Now(), body, secret)
+func checkStandardSecret(secret string) error {
+	_, err := signing.StandardKey(secret)
+	return err
+}
+
+// describeStandard leaves the type empty if the body names none, since the specification only advises it.
+func describeStandard(_ request, document []byte) (Labels, error) {
+	return Labels{Type: typeAt(document, "type")}, nil
+}
+
+func signStandard(header http.Header, body []byte, secrets ...string) error {
+	return signing.SetStandard(header, header.Get(standardTrio.id), time.Now(), body, secrets...)
 }

@@ -29,7 +29,7 @@ func newRequest(ctx context.Context, target *storage.Target, claimed storage.Cla
 	}
 	switch event := claimed.Event; {
 	case target.Forwards:
-		err = signAsProvider(header, target.Provider, event, secrets[0])
+		err = signAsProvider(header, target, event, secrets)
 	case target.Signature.Scheme == storage.SchemeHex:
 		signHex(header, target.Signature, event, body, secrets)
 	case target.Signature.Scheme == storage.SchemeStandard:
@@ -84,13 +84,13 @@ func label(header http.Header, claimed storage.Claimed) {
 	}
 }
 
-func signAsProvider(header http.Header, name string, event storage.Event, secret string) error {
-	signer, known := provider.Signer(name)
+func signAsProvider(header http.Header, target *storage.Target, event storage.Event, secrets []string) error {
+	signer, known := provider.Signer(target.Provider)
 	if !known {
-		return fmt.Errorf("this version does not know the provider %q", name)
+		return fmt.Errorf("this version does not know the provider %q", target.Provider)
 	}
 	maps.Copy(header, event.Headers.Clone())
-	return signer.Sign(header, event.Payload, secret)
+	return signer.With(provider.Options{Custom: provider.Custom(target.Custom)}).Sign(header, event.Payload, secrets...)
 }
 
 // signHex has one header for one signature. During a rotation that stays the old secret's, which the receiver is sure to

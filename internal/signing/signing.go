@@ -20,13 +20,14 @@ const (
 	SignatureHeader = "Webhook-Signature"
 )
 
-const secretPrefix = "whsec_"
+// SecretPrefix starts a Standard Webhooks secret.
+const SecretPrefix = "whsec_"
 
 // NewSecret returns 32 random bytes as a Standard Webhooks secret.
 func NewSecret() string {
 	key := make([]byte, 32)
 	rand.Read(key)
-	return secretPrefix + base64.StdEncoding.EncodeToString(key)
+	return SecretPrefix + base64.StdEncoding.EncodeToString(key)
 }
 
 // MAC is the HMAC-SHA256 of a prefix and a body.
@@ -39,7 +40,7 @@ func MAC(key []byte, prefix string, body []byte) []byte {
 
 // StandardKey decodes a Standard Webhooks secret. Its error does not quote it.
 func StandardKey(secret string) ([]byte, error) {
-	key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(secret, secretPrefix))
+	key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(secret, SecretPrefix))
 	if err != nil || len(key) == 0 {
 		return nil, errors.New("a Standard Webhooks secret is whsec_ and then padded base64; " +
 			"make one with: echo whsec_$(openssl rand -base64 32)")

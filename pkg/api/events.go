@@ -32,8 +32,8 @@ type eventJSON struct {
 	Metadata       json.RawMessage   `json:"metadata,omitempty"`
 	Headers        map[string]string `json:"headers,omitempty" doc:"The provider's own headers, with names in lower case."`
 	CreatedAt      time.Time         `json:"created_at"`
-	Payload        json.RawMessage   `json:"payload,omitempty" doc:"The body as it came, if it is JSON."`
-	PayloadBase64  []byte            `json:"payload_base64,omitempty" doc:"The body, if it is not."`
+	Payload        json.RawMessage   `json:"payload,omitempty" doc:"The body as it came, if it is JSON, or else the JSON in a form's payload field."`
+	PayloadBase64  []byte            `json:"payload_base64,omitempty" doc:"The body, if there is no such JSON."`
 }
 
 // The formats of an event, besides the native one.
@@ -135,9 +135,10 @@ func eventOf(e storage.Event, alwaysBase64 bool) eventJSON {
 	for name, values := range e.Headers {
 		body.Headers[strings.ToLower(name)] = strings.Join(values, ", ")
 	}
-	if !alwaysBase64 && jsonx.Embeddable(e.Payload) {
-		body.Payload = e.Payload
-	} else {
+	if !alwaysBase64 {
+		body.Payload, _ = e.JSON()
+	}
+	if body.Payload == nil {
 		body.PayloadBase64 = e.Payload
 	}
 	return body

@@ -3,12 +3,14 @@ package api
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"log/slog"
 	"net/http"
 	"path"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/provider"
 	"github.com/waybillhq/waybill/internal/units"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
@@ -25,6 +27,9 @@ const (
 
 	// patience is how long a request waits for the database or for memory. GitHub gives up after 10 seconds.
 	patience = 8 * time.Second
+
+	// maxLogged cuts short what anybody can put into the log.
+	maxLogged = 128
 )
 
 func (o IngestOptions) memory() int64 {
@@ -56,16 +61,7 @@ func (in *ingest) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	source := cmp.Or(r.PathValue("source"), path.Base(r.URL.Path))
-	receipt, err := in.receive(w, r, source)
-	if err != nil {
-		in.refuse(w, r, source, err)
-		return
-	}
-	in.log.DebugContext(r.Context(), "webhook accepted", "source", source, "event", receipt.EventID, "duplicate", receipt.Duplicate)
-	writeJSON(w, http.StatusOK, jsonType, receiptJSON{ID: receipt.EventID.String(), Duplicate: receipt.Duplicate, Requeued: receipt.Requeued})
-}
 
-func (in *ingest) receive(w http.ResponseWriter, r *http.Request, source string) (storage.Receipt, error) {
 	// A provider that hangs up may never send again, so whatever has arrived whole is stored regardless.
 	detached := context.WithoutCancel(r.Context())
 
@@ -73,20 +69,56 @@ func (in *ingest) receive(w http.ResponseWriter, r *http.Request, source string)
 	defer cancel()
 	inbox, err := in.store.Inbox(ctx, source)
 	if err != nil {
-		return storage.Receipt{}, err
+		in.refuse(w, r, source, provider.AnyHeaderID(r.Header), err)
+		return
 	}
-	body, release, err := in.bodies.read(detached, w, r, inbox.MaxPayload())
-	defer release()
+	taken, err := in.receive(detached, w, r, inbox)
 	if err != nil {
-		return storage.Receipt{}, err
+		in.refuse(w, r, source, inbox.DeliveryID(r.Header), err)
+		return
 	}
-
-	ctx, cancel = context.WithTimeout(detached, timeFor(int64(len(body))))
-	defer cancel()
-	return inbox.Receive(ctx, r.Header, body)
+	in.answer(w, r, source, taken)
 }
 
-func (in *ingest) refuse(w http.ResponseWriter, r *http.Request, source string, err error) {
+// taken is a request that an inbox did not refuse.
+type taken struct {
+	storage.Receipt
+	reply      []byte
+	needsReply bool
+}
+
+func (in *ingest) receive(ctx context.Context, w http.ResponseWriter, r *http.Request, inbox *storage.Inbox) (t taken, _ error) {
+	body, release, err := in.bodies.read(ctx, w, r, inbox.MaxPayload())
+	defer release()
+	if err != nil {
+		return t, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeFor(int64(len(body))))
+	defer cancel()
+	if t.Receipt, err = inbox.Receive(ctx, r.Header, body); err == nil {
+		t.reply, t.needsReply = inbox.Reply(r.Header, body)
+	}
+	return t, err
+}
+
+func (in *ingest) answer(w http.ResponseWriter, r *http.Request, source string, t taken) {
+	if t.Receipt == (storage.Receipt{}) {
+		in.log.DebugContext(r.Context(), "handshake answered", "source", source)
+	} else {
+		in.log.DebugContext(r.Context(), "webhook accepted", "source", source, "event", t.EventID, "duplicate", t.Duplicate)
+	}
+	switch {
+	case !t.needsReply:
+		writeJSON(w, http.StatusOK, jsonType, receiptJSON{ID: t.EventID.String(), Duplicate: t.Duplicate, Requeued: t.Requeued})
+	case len(t.reply) == 0:
+		w.WriteHeader(http.StatusOK)
+	default:
+		writeJSON(w, http.StatusOK, jsonType, json.RawMessage(t.reply))
+	}
+}
+
+// refuse logs the delivery id, by which an operator can find why a webhook did not arrive.
+func (in *ingest) refuse(w http.ResponseWriter, r *http.Request, source, deliveryID string, err error) {
 	status, detail, level := statusOf(err), err.Error(), slog.LevelWarn
 	if refusal, ok := errors.AsType[*bodyError](err); ok {
 		status = refusal.status
@@ -96,6 +128,10 @@ func (in *ingest) refuse(w http.ResponseWriter, r *http.Request, source string, 
 	} else if status == http.StatusUnprocessableEntity {
 		status = http.StatusBadRequest
 	}
-	in.log.Log(r.Context(), level, "webhook refused", "source", source[:min(len(source), 128)], "status", status, "error", err)
+	log := in.log.With("source", source[:min(len(source), maxLogged)])
+	if deliveryID != "" {
+		log = log.With("delivery_id", deliveryID[:min(len(deliveryID), maxLogged)])
+	}
+	log.Log(r.Context(), level, "webhook refused", "status", status, "error", err)
 	refuseUnread(w, r, status, detail)
 }

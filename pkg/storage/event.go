@@ -12,6 +12,8 @@ import (
 
 	"github.com/waybillhq/waybill/internal/cloudevent"
 	"github.com/waybillhq/waybill/internal/eventid"
+	"github.com/waybillhq/waybill/internal/jsonx"
+	"github.com/waybillhq/waybill/internal/provider"
 	"github.com/waybillhq/waybill/internal/slicex"
 	"github.com/waybillhq/waybill/pkg/outbox"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
@@ -51,7 +53,7 @@ type Event struct {
 
 	ContentType string
 
-	// Payload is exactly the bytes that were given.
+	// Payload is exactly the bytes that were given. See also [Event.JSON].
 	Payload []byte
 
 	// OccurredAt is what its emitter said, or zero.
@@ -59,6 +61,18 @@ type Event struct {
 
 	// CreatedAt is when it was stored. For an outbox event that is when it was relayed, and never goes backwards.
 	CreatedAt time.Time
+}
+
+// JSON returns the payload if it is JSON or, if it is a form such as GitHub and Slack can send, the JSON in its payload
+// field. It reports false for anything else, and for JSON that is not UTF-8 or is nested more than 100 deep.
+func (e Event) JSON() ([]byte, bool) {
+	if jsonx.Embeddable(e.Payload) {
+		return e.Payload, true
+	}
+	if payload, ok := provider.FormPayload(e.ContentType, e.Payload); ok && jsonx.Embeddable(payload) {
+		return payload, true
+	}
+	return nil, false
 }
 
 // WriteCloudEvent writes the event in the JSON format of CloudEvents 1.0.

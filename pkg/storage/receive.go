@@ -8,6 +8,7 @@ import (
 
 	"github.com/waybillhq/waybill/internal/check"
 	"github.com/waybillhq/waybill/internal/provider"
+	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
 // Inbox takes one source's webhooks. It holds the source's settings as they were when it was looked up, so get a new
@@ -16,35 +17,42 @@ type Inbox struct {
 	store    *Store
 	source   Source
 	provider provider.Provider
-	secret   string
+	paths    provider.Paths
+	secrets  []string
 }
 
 // Inbox looks up a source that takes webhooks. It is a step of its own so that a request for an unknown source can be
 // refused before its body is read.
 func (s *Store) Inbox(ctx context.Context, source string) (*Inbox, error) {
 	inbox := &Inbox{store: s}
-	var sealed []byte
-	err := s.read(ctx, func(t *tx) error {
-		queue, row, err := t.findSource(source)
-		if err == nil {
-			sealed = row.Secret
-			inbox.source, err = sourceFrom(queue, row)
+	var row driver.Source
+	var now int64
+	err := s.read(ctx, func(t *tx) (err error) {
+		var queue driver.Queue
+		if queue, row, err = t.source(source, t.findQueue); err != nil {
+			return err
+		}
+		if inbox.source, err = sourceFrom(queue, row); err == nil && row.PreviousSecretExpiresAt != nil {
+			now, err = t.Now(t.ctx) // Only a rotation costs this round trip.
 		}
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	var known bool
-	switch inbox.provider, known = provider.Find(inbox.source.Provider); {
+	p, known := provider.Find(inbox.source.Provider)
+	switch {
 	case inbox.source.Provider == "":
 		return nil, errorf(ErrNotFound, "the source %q has no provider, so it takes no webhooks", source)
 	case !known:
 		return nil, fmt.Errorf("the source %s has the provider %q, which this version does not know", source, inbox.source.Provider)
+	case !p.Open:
+		if inbox.secrets, err = s.sourceSecrets(source, row, now); err != nil {
+			return nil, err
+		}
 	}
-	if inbox.secret, err = s.open(sourceOwner(source), sealed); err != nil {
-		return nil, err
-	}
+	inbox.provider = p.With(provider.Options{Tolerance: inbox.source.Tolerance, Custom: provider.Custom(inbox.source.Custom)})
+	inbox.paths = provider.Paths{Subject: inbox.source.SubjectPaths, TypeSuffix: inbox.source.TypeSuffixPath}
 	return inbox, nil
 }
 
@@ -54,19 +62,22 @@ func (in *Inbox) MaxPayload() int64 {
 }
 
 // Receive verifies a webhook, and stores its event and delivery in one transaction. The provider's delivery id is the
-// event's key: see [NewEvent.Key] for what a repeat does.
+// event's key: see [NewEvent.Key] for what a repeat does. A handshake stores nothing, and its receipt is zero.
 func (in *Inbox) Receive(ctx context.Context, header http.Header, body []byte) (Receipt, error) {
-	if err := in.provider.Verify(header, body, in.secret); err != nil {
+	reply, _ := in.provider.Reply(header, body)
+	if err := in.provider.Verify(header, body, in.secrets...); err != nil && !reply.Unsigned {
 		return Receipt{}, errorf(ErrBadSignature, "%w", err)
 	}
-	labels, err := in.provider.Describe(header, body)
+	if reply.Handshake {
+		return Receipt{}, nil
+	}
+	labels, err := in.provider.Describe(header, body, in.paths)
 	if err != nil {
 		return Receipt{}, errorf(ErrInvalid, "%w", err)
 	}
 	if err := check.Text("delivery id", labels.DeliveryID, check.MaxLabel); err != nil {
 		return Receipt{}, err
 	}
-	labels = provider.Paths{Subject: in.source.SubjectPaths, TypeSuffix: in.source.TypeSuffixPath}.Apply(labels, body)
 	arrival, err := in.store.prepare(in.source.Name, NewEvent{
 		Type:        labels.Type,
 		Subject:     labels.Subject,
@@ -87,7 +98,19 @@ func (in *Inbox) Receive(ctx context.Context, header http.Header, body []byte) (
 	return only(in.store.accept(ctx, in.store.write, in.source.Name, arrivals{arrival}))
 }
 
-// String keeps the secret out of whatever prints an Inbox.
+// Reply returns the body of the 200 that answers a request which Receive has taken, if the provider needs a certain one.
+// It is JSON, or empty. Slack needs one for its handshakes, commands and interactions.
+func (in *Inbox) Reply(header http.Header, body []byte) (reply []byte, needed bool) {
+	r, needed := in.provider.Reply(header, body)
+	return r.Body, needed
+}
+
+// DeliveryID returns the provider's delivery id if that is in a header, for logging a refusal. Nothing has verified it.
+func (in *Inbox) DeliveryID(header http.Header) string {
+	return in.provider.HeaderID(header)
+}
+
+// String keeps the secrets out of whatever prints an Inbox.
 func (in *Inbox) String() string {
 	return "inbox of " + in.source.Name
 }

@@ -15,13 +15,26 @@ import (
 
 // SourceOptions describe a source and its queue.
 type SourceOptions struct {
-	// Provider says how webhooks are verified and labelled: "github" or "standard-webhooks". A source with none takes
-	// no webhooks, and is a queue for jobs.
+	// Provider says how webhooks are verified and labelled: "github", "gitlab", "shopify", "slack", "stripe", "svix" or
+	// "standard-webhooks", or one that Custom completes: "hmac", "token", or "none", which lets anybody post. If it is
+	// empty, the source takes no webhooks, and is a queue for jobs.
 	Provider string
 
 	// Secret is shared with the provider. It is stored encrypted and never returned. If it is empty, the stored
-	// one is kept. It also signs what goes to the URL: as the provider would or, with none, as Standard Webhooks.
+	// one is kept. It also signs what goes to the URL: as the provider would or, if that has no signature or token or
+	// there is no provider, as Standard Webhooks.
 	Secret string
+
+	// SecretOverlap is how long the stored secret stays valid if Secret is another, up to 30 days. Zero replaces it at
+	// once, and so does a change of provider. To put the stored secret again leaves a rotation as it is.
+	SecretOverlap time.Duration
+
+	// Tolerance is how far the time in a signature may be from this machine's, from a second to a day. The default is
+	// 5 minutes. It is only for a provider that signs a time.
+	Tolerance time.Duration
+
+	// Custom is only for the providers "hmac", "token" and "none".
+	Custom CustomProvider
 
 	// Delay holds each webhook back for this long before it can be claimed.
 	Delay time.Duration
@@ -43,6 +56,13 @@ type Source struct {
 	Delay          time.Duration
 	SubjectPaths   []string
 	TypeSuffixPath string
+
+	// Tolerance and Custom are as they were put, without their defaults.
+	Tolerance time.Duration
+	Custom    CustomProvider
+
+	// PreviousSecretExpiresAt is set from a rotation until the secret before has been cleared.
+	PreviousSecretExpiresAt time.Time
 }
 
 // PutSource creates a source and its queue, or replaces their options.
@@ -55,7 +75,7 @@ func (s *Store) PutSource(ctx context.Context, name string, options SourceOption
 		if err != nil {
 			return err
 		}
-		if err := s.applySource(options, name, &row); err != nil {
+		if err := t.applySource(options, name, &row); err != nil {
 			return err
 		}
 		if err := options.applyTo(t, &queue); err != nil {
@@ -76,7 +96,7 @@ func (s *Store) PutSource(ctx context.Context, name string, options SourceOption
 // GetSource returns a source, without its secret.
 func (s *Store) GetSource(ctx context.Context, name string) (source Source, err error) {
 	err = s.read(ctx, func(t *tx) error {
-		queue, row, err := t.findSource(name)
+		queue, row, err := t.source(name, t.findQueue)
 		if err == nil {
 			source, err = sourceFrom(queue, row)
 		}
@@ -109,50 +129,34 @@ func (s *Store) DeleteSource(ctx context.Context, name string) error {
 }
 
 func (o SourceOptions) check() error {
-	_, known := provider.Find(o.Provider)
+	p, known := provider.Find(o.Provider)
 	choices := strings.Join(provider.Names(), ", ")
 	switch {
 	case o.Provider != "" && !known:
 		return errorf(ErrInvalid, "the provider %.40q is not one that this version supports: %s", o.Provider, choices)
 	case o.Provider == "" && (o.Secret != "" && o.URL == "" || o.Delay != 0 || len(o.SubjectPaths) > 0 || o.TypeSuffixPath != ""):
 		return errorf(ErrInvalid, "a secret, delay or path needs a provider: %s", choices)
+	case o.Provider == "" && (o.Tolerance != 0 || o.Custom != CustomProvider{}):
+		return errorf(ErrInvalid, "a tolerance or custom format needs a provider: %s", choices)
+	case p.Open && o.Secret != "" && o.URL == "":
+		return errorf(ErrInvalid, "the provider none checks no secret, and takes one only to sign what goes to a url; to check one, use token or hmac")
 	case o.MaxAge > 0 && o.Delay >= o.MaxAge:
 		return errorf(ErrInvalid, "the delay must be shorter than the maximum age, or every webhook would become a dead letter")
 	}
-	return cmp.Or(check.Text("secret", o.Secret, maxSecret), checkDelay("delay", o.Delay), o.paths().Check(), o.QueueOptions.check())
+	return cmp.Or(check.Text("secret", o.Secret, maxSecret), checkDuration("overlap", o.SecretOverlap, 0, maxOverlap),
+		checkDelay("delay", o.Delay), o.checkSettings(), o.QueueOptions.check())
 }
 
-func (o SourceOptions) paths() provider.Paths {
-	return provider.Paths{Subject: o.SubjectPaths, TypeSuffix: o.TypeSuffixPath}
-}
-
-func (s *Store) applySource(options SourceOptions, name string, row *driver.Source) (err error) {
+func (t *tx) applySource(options SourceOptions, name string, row *driver.Source) (err error) {
 	if options.Provider == "" && row.Provider != nil {
 		// Its route would close, and the provider's webhooks would be lost.
 		return errorf(ErrConflict, "%s takes %s webhooks; name that provider, or delete the source first", name, *row.Provider)
 	}
-	secret := options.Secret
-	switch {
-	case secret != "":
-		row.Secret, err = s.seal(sourceOwner(name), secret)
-	case len(row.Secret) > 0 && options.Provider != valueOf(row.Provider):
-		secret, err = s.open(sourceOwner(name), row.Secret) // It has yet to be checked for this provider.
-	case len(row.Secret) > 0:
-	case options.Provider != "":
-		err = errorf(ErrInvalid, "a %s source needs a secret", options.Provider)
-	case options.URL != "":
-		err = errorf(ErrInvalid, "a queue with a url needs a secret, since nothing is sent unsigned; give its source one")
-	}
-	if err != nil {
+	if err := t.applySecret(options, name, row); err != nil {
 		return err
 	}
-	if signer, _ := provider.Signer(options.Provider); secret != "" && signer.CheckSecret != nil {
-		if err := signer.CheckSecret(secret); err != nil {
-			return errorf(ErrInvalid, "%w", err)
-		}
-	}
 	row.Provider, row.Delay = orNull(options.Provider), orNull(options.Delay.Microseconds())
-	row.Options, err = json.Marshal(options.paths())
+	row.Options, err = json.Marshal(options.settings())
 	return err
 }
 
@@ -172,8 +176,12 @@ func (t *tx) ensureSource(name string, mode Mode) (driver.Queue, driver.Source, 
 	return queue, rows[0], nil
 }
 
-func (t *tx) findSource(name string) (driver.Queue, driver.Source, error) {
-	queue, err := t.findQueueOf(kindSource, name)
+// source returns a source's two rows. find is findQueue or lockQueue.
+func (t *tx) source(name string, find func(string) (driver.Queue, error)) (driver.Queue, driver.Source, error) {
+	queue, err := find(name)
+	if err == nil && queue.Kind != kindSource {
+		err = wrongKind(queue, kindSource)
+	}
 	if err != nil {
 		return queue, driver.Source{}, err
 	}
@@ -189,12 +197,13 @@ func (t *tx) findSource(name string) (driver.Queue, driver.Source, error) {
 
 func sourceFrom(queueRow driver.Queue, row driver.Source) (Source, error) {
 	queue, err := queueFrom(queueRow)
-	var paths provider.Paths
-	if err == nil && len(row.Options) > 0 {
-		err = json.Unmarshal(row.Options, &paths)
+	if err != nil {
+		return Source{}, err
 	}
+	settings, err := settingsOf(row)
 	return Source{
 		Queue: queue, Provider: valueOf(row.Provider), Delay: durationOf(valueOf(row.Delay)),
-		SubjectPaths: paths.Subject, TypeSuffixPath: paths.TypeSuffix,
+		SubjectPaths: settings.Subject, TypeSuffixPath: settings.TypeSuffix, Tolerance: durationOf(settings.Tolerance), Custom: settings.Custom,
+		PreviousSecretExpiresAt: timeOrZero(row.PreviousSecretExpiresAt),
 	}, err
 }

@@ -20,6 +20,7 @@ type Target struct {
 	// Forwards is true for a source, which signs as its Provider would.
 	Forwards bool
 	Provider string
+	Custom   CustomProvider
 
 	Format    Format
 	Signature Signature
@@ -83,7 +84,7 @@ func (t *tx) targetsOf(queues []driver.Queue, now int64) (map[int64]*Target, err
 			return nil, err
 		}
 		for _, row := range rows {
-			targets[row.QueueID] = t.store.sourceTarget(byID[row.QueueID], row)
+			targets[row.QueueID] = t.store.sourceTarget(byID[row.QueueID], row, now)
 		}
 	}
 	return targets, nil
@@ -93,10 +94,15 @@ func newTarget(queue driver.Queue) *Target {
 	return &Target{QueueID: queue.ID, Queue: queue.Name, Tenant: queue.Tenant, URL: valueOf(queue.URL), Timeout: timeoutOf(queue)}
 }
 
-func (s *Store) sourceTarget(queue driver.Queue, row driver.Source) *Target {
+func (s *Store) sourceTarget(queue driver.Queue, row driver.Source, now int64) *Target {
 	target := newTarget(queue)
-	secret, err := s.open(sourceOwner(queue.Name), row.Secret)
-	target.Forwards, target.Provider, target.Secrets, target.Err = true, valueOf(row.Provider), []TargetSecret{{Value: secret}}, err
+	settings, err := settingsOf(row)
+	var secrets []string
+	if err == nil {
+		secrets, err = s.sourceSecrets(queue.Name, row, now)
+	}
+	target.Secrets = slicex.Map(secrets, func(secret string) TargetSecret { return TargetSecret{Value: secret} })
+	target.Forwards, target.Provider, target.Custom, target.Err = true, valueOf(row.Provider), settings.Custom, err
 	return target
 }
 
