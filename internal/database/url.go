@@ -23,9 +23,15 @@ type URL struct {
 	// Path is the SQLite file.
 	Path string
 
+	// MySQLTLS is for a program that must connect as Waybill does.
+	MySQLTLS MySQLTLS
+
 	mysql    *mysql.Config
 	postgres *pgxpool.Config
 }
+
+// schemes has mysql2 because Rails names its adapter so.
+var schemes = map[string]Dialect{"postgres": Postgres, "postgresql": Postgres, "mysql": MySQL, "mysql2": MySQL}
 
 var schemePattern = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.:-]*)://`)
 
@@ -43,14 +49,15 @@ func ParseURL(raw string) (URL, error) {
 		return parseMySQLDSN(raw)
 	}
 	scheme := strings.ToLower(match[1])
-	if scheme != "postgres" && scheme != "postgresql" && scheme != "mysql" {
+	dialect, known := schemes[scheme]
+	if !known {
 		return URL{}, fmt.Errorf("the database URL has the unknown scheme %q: %s", scheme, urlForms)
 	}
 	rest, err := escapeCredentials(raw[len(match[0]):])
 	if err != nil {
 		return URL{}, err
 	}
-	if scheme == "mysql" {
+	if dialect == MySQL {
 		return parseMySQLURL("mysql://" + rest)
 	}
 	return parsePostgres("postgres://" + rest)
@@ -90,65 +97,6 @@ func parseSQLite(path string) (URL, error) {
 }
 
 var errMalformed = errors.New("the database URL has a malformed host, port or option: " + urlForms)
-
-func parsePostgres(raw string) (URL, error) {
-	config, err := pgxpool.ParseConfig(raw)
-	if err != nil {
-		// The inner error names a bad option, such as sslmode, and leaves out the URL.
-		if cause := errors.Unwrap(err); cause != nil && strings.Contains(raw, "@") && !strings.Contains(cause.Error(), "://") {
-			return URL{}, fmt.Errorf("the database URL is not valid: %w", cause)
-		}
-		return URL{}, errMalformed
-	}
-	return URL{Dialect: Postgres, postgres: config}, nil
-}
-
-func parseMySQLURL(raw string) (URL, error) {
-	parsed, err := url.Parse(raw)
-	if err != nil {
-		return URL{}, errMalformed
-	}
-	config, err := mysql.ParseDSN("/?" + strings.ReplaceAll(parsed.RawQuery, "/", "%2F"))
-	if err != nil {
-		return URL{}, fmt.Errorf("the database URL has a bad option: %w", err)
-	}
-	port := parsed.Port()
-	if port == "" {
-		port = "3306"
-	}
-	config.Addr = net.JoinHostPort(parsed.Hostname(), port)
-	config.User = parsed.User.Username()
-	config.Passwd, _ = parsed.User.Password()
-	config.DBName = strings.TrimPrefix(parsed.Path, "/")
-	config.TLS = nil // It was made for the default host. The driver makes it again from the tls option.
-	return checkMySQL(config)
-}
-
-var dsnPattern = regexp.MustCompile(`^(.*@(tcp|unix)?|tcp|unix)(\([^()@]*\))?/[^/@]*$`)
-
-func parseMySQLDSN(raw string) (URL, error) {
-	if !dsnPattern.MatchString(raw) {
-		return URL{}, errors.New("the database URL is in no known form: " + urlForms)
-	}
-	config, err := mysql.ParseDSN(raw)
-	if err != nil {
-		return URL{}, fmt.Errorf("the database URL is not a valid MySQL DSN: %w", err)
-	}
-	return checkMySQL(config)
-}
-
-func checkMySQL(config *mysql.Config) (URL, error) {
-	if config.DBName == "" {
-		return URL{}, errors.New("the database URL names no database: end it with /DATABASE")
-	}
-	for name := range config.Params {
-		// The driver would send it as SET password = ..., which the server would either obey or quote.
-		if name = strings.ToLower(name); strings.Contains(name, "pass") || name == "pwd" {
-			return URL{}, errors.New("the database URL has a password option: write USER:PASSWORD@ before the host")
-		}
-	}
-	return URL{Dialect: MySQL, mysql: config}, nil
-}
 
 // String shows where the URL points, without its password or options.
 func (u URL) String() string {

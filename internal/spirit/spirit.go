@@ -3,6 +3,7 @@
 package spirit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,9 +30,6 @@ type Spirit struct {
 	path, settings string
 }
 
-// tlsModes are Spirit's words for the values of the driver's tls option.
-var tlsModes = map[string]string{"": "DISABLED", "false": "DISABLED", "preferred": "PREFERRED", "skip-verify": "REQUIRED", "true": "VERIFY_IDENTITY"}
-
 // New checks all that it can before anything is changed.
 func New(program, rawURL, caFile string) (*Spirit, error) {
 	url, err := database.ParseURL(rawURL)
@@ -53,14 +51,18 @@ func New(program, rawURL, caFile string) (*Spirit, error) {
 	if _, err := os.Stat(caFile); caFile != "" && err != nil {
 		return nil, fmt.Errorf("--spirit-tls-ca: %w", err)
 	}
-	mode := tlsModes[config.TLSConfig]
-	if caFile != "" && mode != tlsModes["true"] {
-		mode = "VERIFY_CA" // To name an authority is to ask for a check.
+	tls := url.MySQLTLS // Spirit has MySQL's words for the modes.
+	if tls.Cert != "" {
+		return nil, errors.New("--spirit cannot pass on a client certificate; use a database URL whose user needs none")
+	}
+	if tls.CA = cmp.Or(caFile, tls.CA); tls.CA != "" && tls.Mode != database.TLSVerifyIdentity {
+		tls.Mode = database.TLSVerifyCA // To name an authority is to ask for a check.
 	}
 	// Every key is set, or Spirit would use a default of its own.
 	lines := []string{"[client]"}
 	for _, entry := range [][2]string{
-		{"host", host}, {"port", port}, {"user", config.User}, {"password", config.Passwd}, {"database", config.DBName}, {"tls-mode", mode}, {"tls-ca", caFile},
+		{"host", host}, {"port", port}, {"user", config.User}, {"password", config.Passwd}, {"database", config.DBName},
+		{"tls-mode", string(tls.Mode)}, {"tls-ca", tls.CA},
 	} {
 		key, value := entry[0], entry[1]
 		if strings.ContainsAny(value, "\r\n") {
