@@ -16,7 +16,7 @@ import (
 //
 //	mux.Handle("POST /hooks/{source}", client.IngestHandler(waybill.IngestOptions{}))
 func (c *Client) IngestHandler(options IngestOptions) http.Handler {
-	return api.NewIngest(c.Store, options, c.log)
+	return api.NewIngest(api.Parts{Store: c.Store, Meter: c.upkeep.Meter(), Logger: c.log}, options)
 }
 
 // Handler returns the handler of the whole HTTP API and the console, as waybill serve offers it.

@@ -63,6 +63,7 @@ type (
 	Claimed        = storage.Claimed
 	ClaimOptions   = storage.ClaimOptions
 	Counts         = storage.Counts
+	CustomProvider = storage.CustomProvider
 	Delivery       = storage.Delivery
 	DeliveryFilter = storage.DeliveryFilter
 	DeliveryID     = storage.DeliveryID

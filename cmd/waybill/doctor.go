@@ -14,7 +14,7 @@ import (
 type doctorCommand struct{}
 
 func (doctorCommand) Run(ctx context.Context, call *invocation) (err error) {
-	findings := doctor.Examine(ctx, call.DB, call.Client)
+	findings := doctor.Examine(ctx, call.DB, call.Client.Schema, call.Client.Retention)
 	if call.json {
 		err = writeJSON(call.stdout, map[string][]doctor.Finding{"items": findings})
 	} else {

@@ -121,7 +121,7 @@ func run(ctx context.Context, args, environment []string, stdout, stderr io.Writ
 	if err != nil {
 		return err
 	}
-	call := &invocation{Config: settings, environment: environment, stdout: stdout, stderr: stderr, log: newLogger(stderr, settings), json: line.JSON}
+	call := &invocation{Config: settings, environment: environment, stdout: stdout, stderr: stderr, log: newLogger(stderr, settings.LogJSON, settings.LogLevel), json: line.JSON}
 	call.Client.Logger, call.Client.Sender.DrainTimeout = call.log, call.ShutdownTimeout
 	call.Client.Schema.Logger = call.log
 	for _, u := range unknown {
@@ -146,9 +146,9 @@ func (call *invocation) checkDatabaseExists() error {
 	return nil
 }
 
-func newLogger(w io.Writer, settings config.Config) *slog.Logger {
-	options := &slog.HandlerOptions{Level: settings.LogLevel}
-	if settings.LogJSON {
+func newLogger(w io.Writer, asJSON bool, level slog.Level) *slog.Logger {
+	options := &slog.HandlerOptions{Level: level}
+	if asJSON {
 		return slog.New(slog.NewJSONHandler(w, options))
 	}
 	return slog.New(slog.NewTextHandler(w, options))

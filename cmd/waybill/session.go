@@ -32,9 +32,7 @@ func (call *invocation) connect(ctx context.Context) (*session, error) {
 	if err := call.LoadSecretKey(); err != nil {
 		return nil, err
 	}
-	quiet := call.Config
-	quiet.LogLevel = max(quiet.LogLevel, slog.LevelWarn)
-	call.Client.Logger = newLogger(call.stderr, quiet)
+	call.Client.Logger = newLogger(call.stderr, call.LogJSON, max(call.LogLevel, slog.LevelWarn))
 	client, err := waybill.Open(ctx, call.DB, call.Client)
 	if err != nil {
 		return nil, err

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/waybillhq/waybill/internal/check"
+	"github.com/waybillhq/waybill/internal/httpstatus"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
@@ -72,7 +73,7 @@ func (v *visit) fail(err error) {
 
 // describe tells only an operator about the database.
 func (v *visit) describe(err error) (status int, message string) {
-	status = storage.HTTPStatus(err)
+	status = httpstatus.Of(err)
 	if status < http.StatusInternalServerError {
 		return status, err.Error()
 	}
@@ -87,8 +88,8 @@ func (v *visit) describe(err error) (status int, message string) {
 var notices = map[string]string{
 	"paused": "The queue is paused. It still takes events.", "resumed": "The queue is resumed.", "deleted": "The subscription is deleted.",
 	"enabled": "The subscription is enabled.", "disabled": "The subscription is disabled. It takes no new events.",
-	"missed":   "The subscription is enabled. It missed # events, which a backfill can send.",
-	"replay":   "Replayed: #.", "discard": "Discarded: #.", "cancel": "Cancelled: #.",
+	"missed": "The subscription is enabled. It missed # events, which a backfill can send.",
+	"replay": "Replayed: #.", "discard": "Discarded: #.", "cancel": "Cancelled: #.",
 	"more": "Replayed so far: #. There are more, so replay again to go on.",
 	"none": "Nothing was selected.",
 }
@@ -106,12 +107,12 @@ func (v *visit) back(notice string, n int64) error {
 
 // The rest is for the templates.
 
-func (v *visit) LoggedIn() bool    { return v.store != nil }
-func (v *visit) Operator() bool    { return v.LoggedIn() && v.key.Tenant == "" }
-func (v *visit) Key() storage.Key  { return v.key }
+func (v *visit) LoggedIn() bool           { return v.store != nil }
+func (v *visit) Operator() bool           { return v.LoggedIn() && v.key.Tenant == "" }
+func (v *visit) Key() storage.Key         { return v.key }
 func (v *visit) Param(name string) string { return v.r.URL.Query().Get(name) }
-func (*visit) StyleHash() string   { return styleHash() }
-func (*visit) Now() time.Time      { return time.Now() }
+func (*visit) StyleHash() string          { return styleHash() }
+func (*visit) Now() time.Time             { return time.Now() }
 
 // May says whether to offer changes to a kind of queue. The store decides whether they are made.
 func (v *visit) May(kind string) bool {

@@ -150,6 +150,7 @@ func (db *DB) Advance(t testing.TB, d time.Duration) {
 			"held_until = held_until - %[1]d, age_check_at = age_check_at - %[1]d",
 		"waybill_subscriptions SET previous_secret_expires_at = previous_secret_expires_at - %[1]d, failing_since = failing_since - %[1]d, " +
 			"failed_at = failed_at - %[1]d, disabled_at = disabled_at - %[1]d",
+		"waybill_sources SET previous_secret_expires_at = previous_secret_expires_at - %d",
 		"waybill_events SET created_at = created_at - %d",
 		"waybill_consumers SET seen_at = seen_at - %[1]d, due_at = due_at - %[1]d",
 		"waybill_meta SET value = value - %d WHERE name = 'log_time'",

@@ -15,6 +15,7 @@ import (
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/units"
 	"github.com/waybillhq/waybill/pkg/schema"
+	"github.com/waybillhq/waybill/pkg/storage"
 )
 
 // Level says how much a finding matters.
@@ -56,12 +57,13 @@ var defaultLimits = limits{
 	journal:     256 * units.MiB,
 }
 
-// examination is one call of Database.
+// examination is one call of Examine.
 type examination struct {
-	url     string
-	options schema.Options
-	limits  limits
-	now     func() time.Time
+	url       string
+	options   schema.Options
+	retention storage.Retention
+	limits    limits
+	now       func() time.Time
 
 	// These are set once there is a connection. server is nil on SQLite, and path is empty on the others.
 	db     *database.DB
@@ -73,10 +75,10 @@ type examination struct {
 	planned *planned
 }
 
-// Database checks the connection, rights, schema, clock, pooler, transactions and tracking, in that order. Each check gives
-// one finding or more.
-func Database(ctx context.Context, url string, options schema.Options) []Finding {
-	e := &examination{url: url, options: options, limits: defaultLimits, now: time.Now}
+// Examine checks the connection, rights, schema, clock, pooler, transactions, tracking, consumers and reaper, in that order.
+// Each check gives one finding or more.
+func Examine(ctx context.Context, url string, options schema.Options, retention storage.Retention) []Finding {
+	e := &examination{url: url, options: options, retention: retention, limits: defaultLimits, now: time.Now}
 	return e.run(ctx)
 }
 
@@ -92,6 +94,7 @@ func (e *examination) run(ctx context.Context) []Finding {
 	}{
 		{"rights", e.checkRights}, {"schema", e.checkSchema}, {"clock", e.checkClock},
 		{"pooler", e.checkPooler}, {"transactions", e.checkTransactions}, {"tracking", e.checkTracking},
+		{"consumers", e.withStore(checkConsumers)}, {"reaper", e.withStore(e.checkReaper)},
 	} {
 		if e.db == nil {
 			findings = append(findings, Finding{c.name, Skipped, "there is no connection", "put the connection right first"})

@@ -25,7 +25,7 @@ func TestMain(m *testing.M) {
 
 var (
 	servers  = []database.Dialect{database.Postgres, database.MySQL}
-	checks   = []string{"connection", "rights", "schema", "clock", "pooler", "transactions", "tracking"}
+	checks   = []string{"connection", "rights", "schema", "clock", "pooler", "transactions", "tracking", "consumers", "reaper"}
 	verified = schema.Options{VerifyOnly: true}
 )
 
@@ -138,7 +138,7 @@ func TestWithoutAConnectionTheOtherChecksAreSkipped(t *testing.T) {
 
 func TestFindingsAreJSONWithNoEmptyRemedy(t *testing.T) {
 	t.Parallel()
-	findings := Database(t.Context(), "sqlite:"+filepath.Join(t.TempDir(), "new", "waybill.db"), schema.Options{})
+	findings := Examine(t.Context(), "sqlite:"+filepath.Join(t.TempDir(), "new", "waybill.db"), schema.Options{}, waybill.Retention{})
 	text, err := json.Marshal(report(findings).of("clock"))
 	require.NoError(t, err)
 	require.JSONEq(t, `[{"check": "clock", "level": "ok", "detail": "SQLite uses this machine's clock"}]`, string(text))

@@ -14,6 +14,7 @@ import (
 	"github.com/waybillhq/waybill/internal/endpoint"
 	"github.com/waybillhq/waybill/internal/provider"
 	"github.com/waybillhq/waybill/internal/signing"
+	"github.com/waybillhq/waybill/internal/tracing"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
@@ -77,6 +78,11 @@ func label(header http.Header, claimed storage.Claimed) {
 	header.Set(signing.IDHeader, event.ID.String())
 	header.Set("Waybill-Event-Id", event.ID.String())
 	header.Set("Waybill-Attempt", strconv.Itoa(claimed.Attempt))
+	if trace := tracing.Of(event.Metadata); trace.Parent != "" {
+		if header.Set(tracing.Parent, trace.Parent); trace.State != "" {
+			header.Set(tracing.State, trace.State)
+		}
+	}
 	for name, value := range map[string]string{"Waybill-Event-Type": event.Type, "Waybill-Tenant": event.Tenant, "Waybill-Subject": event.Subject} {
 		if value != "" {
 			header.Set(name, cloudevent.Escape(value))

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/waybillhq/waybill/internal/httpstatus"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
@@ -84,7 +85,7 @@ func (s *server) authorize(r *http.Request, pattern string) (storage.Key, contex
 	}
 	key, err := s.authenticate(ctx, strings.TrimSpace(token))
 	switch {
-	case err != nil && statusOf(err) != http.StatusUnauthorized: // The caller may be anybody.
+	case err != nil && httpstatus.Of(err) != http.StatusUnauthorized: // The caller may be anybody.
 		s.log.ErrorContext(ctx, "cannot check an API key", "error", err)
 		return key, ctx, newProblem(http.StatusServiceUnavailable, "the key cannot be checked at the moment")
 	case err != nil || pattern == "":

@@ -45,7 +45,6 @@ type Options struct {
 const maxRequest = 8 * units.MiB
 
 type server struct {
-	store        *storage.Store
 	parts        Parts
 	options      Options
 	log          *slog.Logger
@@ -77,13 +76,13 @@ func New(parts Parts, options Options) (http.Handler, error) {
 	}
 	options.ClaimBytes = cmp.Or(options.ClaimBytes, storage.DefaultClaimBytes)
 	s := &server{
-		store: parts.Store, parts: parts, options: options, log: parts.Logger, mux: http.NewServeMux(),
+		parts: parts, options: options, log: parts.Logger, mux: http.NewServeMux(),
 		authenticate: NewAuthenticator(parts.Store, options.AdminToken), emitBodies: newBodyReader(options.Ingest.memory()),
 	}
 	s.mux.HandleFunc("GET /healthz", healthy)
 	s.mux.HandleFunc("GET /readyz", s.ready)
 	if !options.DisableIngest {
-		s.mux.Handle("POST /in/{source}", NewIngest(parts.Store, options.Ingest, s.log))
+		s.mux.Handle("POST /in/{source}", NewIngest(parts, options.Ingest))
 	}
 	if !options.DisableMetrics {
 		s.mux.Handle(metricsRoute, parts.Metrics)

@@ -99,7 +99,7 @@ func (s *server) getEvent(ctx context.Context, in *idPath) (storage.Event, error
 	if err != nil {
 		return storage.Event{}, err
 	}
-	return s.store.GetEvent(ctx, id)
+	return storeIn(ctx).GetEvent(ctx, id)
 }
 
 // Schema describes the native format.

@@ -10,6 +10,8 @@ import (
 	"path"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/httpstatus"
+	"github.com/waybillhq/waybill/internal/meter"
 	"github.com/waybillhq/waybill/internal/provider"
 	"github.com/waybillhq/waybill/internal/units"
 	"github.com/waybillhq/waybill/pkg/storage"
@@ -44,14 +46,15 @@ type receiptJSON struct {
 
 type ingest struct {
 	store  *storage.Store
+	meter  *meter.Meter
 	bodies *bodyReader
 	log    *slog.Logger
 }
 
 // NewIngest returns the handler that receives webhooks. It takes the source's name from the wildcard {source} in its
 // pattern or, if there is none, from the last part of the path.
-func NewIngest(store *storage.Store, options IngestOptions, log *slog.Logger) http.Handler {
-	return &ingest{store: store, bodies: newBodyReader(options.memory()), log: log}
+func NewIngest(parts Parts, options IngestOptions) http.Handler {
+	return &ingest{store: parts.Store, meter: parts.Meter, bodies: newBodyReader(options.memory()), log: parts.Logger}
 }
 
 func (in *ingest) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -63,7 +66,7 @@ func (in *ingest) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	source := cmp.Or(r.PathValue("source"), path.Base(r.URL.Path))
 
 	// A provider that hangs up may never send again, so whatever has arrived whole is stored regardless.
-	detached := context.WithoutCancel(r.Context())
+	detached := context.WithoutCancel(traceOf(r).Into(r.Context()))
 
 	ctx, cancel := context.WithTimeout(detached, patience)
 	defer cancel()
@@ -74,6 +77,7 @@ func (in *ingest) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	taken, err := in.receive(detached, w, r, inbox)
 	if err != nil {
+		in.meter.Accepted(source, 0, 0) // It exists, so it may have a label.
 		in.refuse(w, r, source, inbox.DeliveryID(r.Header), err)
 		return
 	}
@@ -119,7 +123,7 @@ func (in *ingest) answer(w http.ResponseWriter, r *http.Request, source string, 
 
 // refuse logs the delivery id, by which an operator can find why a webhook did not arrive.
 func (in *ingest) refuse(w http.ResponseWriter, r *http.Request, source, deliveryID string, err error) {
-	status, detail, level := statusOf(err), err.Error(), slog.LevelWarn
+	status, detail, level := httpstatus.Of(err), err.Error(), slog.LevelWarn
 	if refusal, ok := errors.AsType[*bodyError](err); ok {
 		status = refusal.status
 	} else if status >= http.StatusInternalServerError {
@@ -128,6 +132,7 @@ func (in *ingest) refuse(w http.ResponseWriter, r *http.Request, source, deliver
 	} else if status == http.StatusUnprocessableEntity {
 		status = http.StatusBadRequest
 	}
+	in.meter.Refused(in.meter.Known(source), reasonOf(status), 1)
 	log := in.log.With("source", source[:min(len(source), maxLogged)])
 	if deliveryID != "" {
 		log = log.With("delivery_id", deliveryID[:min(len(deliveryID), maxLogged)])

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/httpstatus"
 	"github.com/waybillhq/waybill/internal/slicex"
 	"github.com/waybillhq/waybill/internal/units"
 	"github.com/waybillhq/waybill/pkg/storage"
@@ -154,7 +155,7 @@ func resultsOf(leases []leaseJSON, errs []error) resultsJSON {
 	for i, err := range errs {
 		results[i] = resultJSON{ID: leases[i].ID, Status: http.StatusNoContent}
 		if err != nil {
-			results[i].Status, results[i].Detail = statusOf(err), err.Error()
+			results[i].Status, results[i].Detail = httpstatus.Of(err), err.Error()
 		}
 	}
 	return resultsJSON{results}

@@ -56,27 +56,27 @@ type sourceRotationJSON struct {
 func (s *server) addSourceRoutes() {
 	route(s, "PUT /v1/sources/{name}", "put-source", "Create a source and its queue, or replace their options",
 		func(ctx context.Context, in *namedRequest[sourceOptionsJSON]) (sourceJSON, error) {
-			source, err := s.store.PutSource(ctx, in.Name, in.Body.options())
+			source, err := storeIn(ctx).PutSource(ctx, in.Name, in.Body.options())
 			return sourceOf(source), err
 		})
 	route(s, "GET /v1/sources", "list-sources", "List sources",
 		func(ctx context.Context, in *pageQuery) (pageJSON[sourceJSON], error) {
-			page, err := s.store.ListSources(ctx, in.options())
+			page, err := storeIn(ctx).ListSources(ctx, in.options())
 			return pageOf(page, sourceOf), err
 		})
 	route(s, "GET /v1/sources/{name}", "get-source", "Get a source",
 		func(ctx context.Context, in *namePath) (sourceJSON, error) {
-			source, err := s.store.GetSource(ctx, in.Name)
+			source, err := storeIn(ctx).GetSource(ctx, in.Name)
 			return sourceOf(source), err
 		})
 	route(s, "POST /v1/sources/{name}/rotate", "rotate-source-secret", "Give a source a new secret",
 		func(ctx context.Context, in *namedRequest[sourceRotationJSON]) (sourceJSON, error) {
-			source, err := s.store.RotateSourceSecret(ctx, in.Name, storage.Rotation{Secret: in.Body.Secret, Overlap: (*time.Duration)(in.Body.Overlap)})
+			source, err := storeIn(ctx).RotateSourceSecret(ctx, in.Name, storage.Rotation{Secret: in.Body.Secret, Overlap: (*time.Duration)(in.Body.Overlap)})
 			return sourceOf(source), err
 		})
 	action(s, "DELETE /v1/sources/{name}", "delete-source", "Delete a source and its queue, and drop the unfinished deliveries",
 		func(ctx context.Context, in *namePath) error {
-			return s.store.DeleteSource(ctx, in.Name)
+			return storeIn(ctx).DeleteSource(ctx, in.Name)
 		})
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/cloudevent"
@@ -112,6 +113,7 @@ func (s *Store) getEvent(ctx context.Context, id EventID) (Event, error) {
 	if err != nil {
 		return Event{}, err
 	}
+	heads = slices.DeleteFunc(heads, func(e driver.EventHead) bool { return !s.seesTenant(e.Tenant) })
 	events, err := s.loadEvents(ctx, slicex.Map(heads, func(e driver.EventHead) int64 { return e.ID }))
 	for _, event := range events {
 		return event, nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/waybillhq/waybill/internal/check"
 	"github.com/waybillhq/waybill/internal/provider"
+	"github.com/waybillhq/waybill/internal/tracing"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
@@ -84,6 +85,7 @@ func (in *Inbox) Receive(ctx context.Context, header http.Header, body []byte) (
 		Key:         labels.DeliveryID,
 		ContentType: header.Get("Content-Type"),
 		Payload:     body,
+		Metadata:    tracing.Stamp(ctx, nil),
 		Delay:       in.source.Delay,
 	})
 	if err != nil {

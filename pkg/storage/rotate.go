@@ -11,7 +11,7 @@ import (
 	"github.com/waybillhq/waybill/internal/units"
 )
 
-// Rotation describes a subscription's new secret.
+// Rotation describes the new secret of a subscription or a source.
 type Rotation struct {
 	// Secret and SecretRef are as in [SubscriptionOptions]. If both are empty, a secret is generated.
 	Secret, SecretRef string
@@ -109,26 +109,6 @@ func (t *tx) sweepSecrets() (Swept, error) {
 		if at := r.PreviousSecretExpiresAt; err == nil && at != nil && *at <= t.now { // It may have been rotated again.
 			r.forgetPreviousSecret()
 			err = t.UpdateSubscription(t.ctx, r.Subscription)
-			swept.Rows++
-		}
-	}
-	return swept, err
-}
-
-func (t *tx) sweepSourceSecrets() (Swept, error) {
-	ids, err := t.ExpiredSourceSecrets(t.ctx, &t.now)
-	if err != nil || len(ids) == 0 {
-		return Swept{}, err
-	}
-	if _, err := t.LockQueues(t.ctx, ids); err != nil {
-		return Swept{}, err
-	}
-	rows, err := t.GetSources(t.ctx, ids)
-	swept := Swept{More: true}
-	for _, row := range rows {
-		if at := row.PreviousSecretExpiresAt; err == nil && at != nil && *at <= t.now {
-			row.PreviousSecret, row.PreviousSecretExpiresAt = nil, nil
-			err = t.UpdateSource(t.ctx, row)
 			swept.Rows++
 		}
 	}

@@ -120,3 +120,23 @@ func (s *Store) sourceSecrets(name string, row driver.Source, now int64) ([]stri
 	}
 	return secrets, nil
 }
+
+func (t *tx) sweepSourceSecrets() (Swept, error) {
+	ids, err := t.ExpiredSourceSecrets(t.ctx, &t.now)
+	if err != nil || len(ids) == 0 {
+		return Swept{}, err
+	}
+	if _, err := t.LockQueues(t.ctx, ids); err != nil {
+		return Swept{}, err
+	}
+	rows, err := t.GetSources(t.ctx, ids)
+	swept := Swept{More: true}
+	for _, row := range rows {
+		if at := row.PreviousSecretExpiresAt; err == nil && at != nil && *at <= t.now {
+			forgetPreviousSourceSecret(&row)
+			err = t.UpdateSource(t.ctx, row)
+			swept.Rows++
+		}
+	}
+	return swept, err
+}

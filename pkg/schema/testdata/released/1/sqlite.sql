@@ -1,5 +1,12 @@
 -- Waybill's schema version 1 for sqlite.
 
+CREATE TABLE waybill_activity (
+    id     integer NOT NULL PRIMARY KEY AUTOINCREMENT,
+    tenant text NOT NULL,
+    series blob NOT NULL
+);
+CREATE UNIQUE INDEX idx_waybill_activity_tenant ON waybill_activity (tenant);
+
 CREATE TABLE waybill_api_keys (
     id         integer NOT NULL PRIMARY KEY AUTOINCREMENT,
     name       text NOT NULL,

@@ -1,0 +1,68 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+
+	"github.com/waybillhq/waybill/internal/system"
+	"github.com/waybillhq/waybill/internal/units"
+	"github.com/waybillhq/waybill/pkg/schema"
+	"github.com/waybillhq/waybill/pkg/storage"
+)
+
+// withStore runs a check that reads Waybill's tables, if they are all there.
+func (e *examination) withStore(run func(context.Context, storage.Upkeep) ([]Finding, error)) check {
+	return func(ctx context.Context) ([]Finding, error) {
+		report, err := e.plan(ctx)
+		if err != nil || slices.ContainsFunc(report.Changes, func(c schema.Change) bool { return c.Class == schema.Required }) {
+			return []Finding{skipped("Waybill's tables cannot be read yet", "see the checks of the rights and the schema")}, nil //nolint:nilerr // Those report it.
+		}
+		namespace, err := e.namespace(ctx)
+		if err != nil {
+			return nil, err
+		}
+		_, upkeep := storage.New(storage.Config{DB: e.db, Namespace: namespace, Logger: slog.New(slog.DiscardHandler)})
+		return run(ctx, upkeep)
+	}
+}
+
+func checkConsumers(ctx context.Context, upkeep storage.Upkeep) (findings []Finding, _ error) {
+	page, err := upkeep.PeekConsumers(ctx, storage.PageOptions{Limit: storage.MaxBatch})
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range page.Items {
+		if c.Lag <= system.LagAllowance {
+			continue
+		}
+		remedy := fmt.Sprintf("start it, or see why it is slow; it keeps events from being removed, so if it is gone for good, run waybill consumers delete %s", c.Name)
+		switch {
+		case c.Paused:
+			remedy = "it is paused; run waybill queues resume " + c.Name
+		case c.Attempts > 0:
+			remedy = fmt.Sprintf("it keeps failing with %.200q; put that right, or skip ahead with waybill consumers seek %s", c.LastError, c.Name)
+		}
+		findings = append(findings, warning(fmt.Sprintf("the consumer %s is %s behind, by %d events", c.Name, units.Roughly(c.Lag), c.LagEvents), remedy))
+	}
+	return orOK(findings, "no consumer is more than %s behind, of %d", units.Duration(system.LagAllowance), len(page.Items)), nil
+}
+
+func (e *examination) checkReaper(ctx context.Context, upkeep storage.Upkeep) (findings []Finding, _ error) {
+	sweeps, err := upkeep.Sweeps(e.retention)
+	if err != nil {
+		return nil, err
+	}
+	for _, sweep := range sweeps {
+		behind, err := sweep.Behind(ctx)
+		if err != nil {
+			return findings, err
+		}
+		if behind > system.ReaperAllowance {
+			findings = append(findings, warning(fmt.Sprintf("the sweep %s has rows that are %s past their retention", sweep.Name, units.Roughly(behind)),
+				"give a replica the role reaper, or run waybill reap; if the replicas keep rows for longer, run this with their settings"))
+		}
+	}
+	return orOK(findings, "nothing is more than %s past its retention", units.Duration(system.ReaperAllowance)), nil
+}
