@@ -18,7 +18,7 @@ import (
 var benchmarks = []struct {
 	name string
 	run  func(context.Context, database.Dialect) error
-}{{"claim", benchClaim}, {"isolation", benchIsolation}, {"idle", benchIdle}, {"replay", benchReplay}, {"upgrade", benchUpgrade}}
+}{{"claim", benchClaim}, {"isolation", benchIsolation}, {"idle", benchIdle}, {"replay", benchReplay}, {"upgrade", benchUpgrade}, {"pages", benchPages}}
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
@@ -32,7 +32,7 @@ func main() {
 
 func run(ctx context.Context) error {
 	only := flag.String("dialect", "", "measure only mysql or postgres")
-	name := flag.String("only", "", "run only claim, isolation, idle, replay or upgrade")
+	name := flag.String("only", "", "run only claim, isolation, idle, replay, upgrade or pages")
 	flag.Parse()
 	for _, dialect := range []database.Dialect{database.Postgres, database.MySQL} {
 		if *only != "" && *only != string(dialect) {

@@ -46,7 +46,7 @@ const exampleReceiver = "https://your.example/hooks"
 var (
 	startsServer = regexp.MustCompile(`^(\w+=\S* +)*(make run|(\S*/)?waybill (serve|demo))\b`)
 	inBackground = regexp.MustCompile(` &\s*(#.*)?$`)
-	emitsEvent   = regexp.MustCompile(`(?s)/v1/events['"]?\s.*(-d|--data|--json)|\s(-d|--data|--json).*/v1/events|INSERT INTO waybill_outbox`)
+	emitsEvent   = regexp.MustCompile(`(?s)/v1/events['"]?\s.*(-d|--data|--json)|\s(-d|--data|--json).*/v1/events|INSERT INTO waybill_outbox|waybill emit`)
 	makeTest     = regexp.MustCompile(`\bmake test\b`)
 	ownAddress   = regexp.MustCompile(`(127\.0\.0\.1|localhost):8470`)
 	exampleDB    = regexp.MustCompile(`(postgres|mysql)://user:password@localhost/app`)

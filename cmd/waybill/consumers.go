@@ -16,7 +16,7 @@ type consumersCommand struct {
 }
 
 var consumerColumns = []column{
-	field("CONSUMER", "name"), short("TYPES", "event_types"), queueState, field("POSITION", "position"), field("BEHIND", "lag_events"),
+	field("CONSUMER", "name"), eventTypes, queueState, field("POSITION", "position"), field("BEHIND", "lag_events"),
 	seconds("LAG", "lag_seconds"), timestamp("SEEN", "seen_at"), short("LAST ERROR", "last_error"),
 }
 

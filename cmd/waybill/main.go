@@ -65,8 +65,8 @@ type commandLine struct {
 	Rekey  rekeyCommand  `cmd:"" group:"Operate" help:"Encrypt with the secret key all that is stored under one of the extra keys."`
 	Track  trackCommand  `cmd:"" group:"Operate" help:"Emit an outbox event for each insert, update and delete in a table."`
 
-	Completion completionCommand `cmd:"" help:"Print the script that completes commands in a shell."`
-	Version    versionCommand    `cmd:"" help:"Print the version."`
+	Completion completionCommand `cmd:"" group:"Other" help:"Print the script that completes commands in a shell."`
+	Version    versionCommand    `cmd:"" group:"Other" help:"Print the version."`
 }
 
 // invocation is what every command gets.

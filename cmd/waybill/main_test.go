@@ -77,6 +77,8 @@ func TestHelpListsCommandsAndSettings(t *testing.T) {
 	t.Parallel()
 	output, err := invoke(t, nil)
 	require.NoError(t, err)
-	require.Contains(t, output, "reap [flags]")
+	require.Contains(t, output, "reap Run each")
+	output, err = invoke(t, nil, "help", "serve")
+	require.NoError(t, err)
 	require.Contains(t, output, "--retention-dead=90d")
 }

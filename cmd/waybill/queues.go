@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -34,6 +35,8 @@ var queueState = column{"STATE", func(queue gjson.Result) string {
 	}
 	return "active"
 }}
+
+var eventTypes = column{"TYPES", func(item gjson.Result) string { return cmp.Or(short("", "event_types").cell(item), "*") }}
 
 type listQueues struct{}
 

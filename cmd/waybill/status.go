@@ -29,7 +29,7 @@ func (statusCommand) Run(ctx context.Context, s *session) error {
 		status = gjson.Parse(status.Raw[:len(status.Raw)-1] + `,"consumers":` + arrayOf(consumers) + "}")
 	}
 	return s.print(status, func() error {
-		err := cmp.Or(terminal.Table(s.stdout, systemRows(status)), s.printBacklogs(status))
+		err := cmp.Or(terminal.Table(s.stdout, systemRows(status)), s.printBacklogs(ctx, status))
 		if len(consumers) > 0 {
 			fmt.Fprintln(s.stdout)
 			err = cmp.Or(err, s.table(consumers, consumerColumns))
@@ -60,7 +60,7 @@ func systemRows(status gjson.Result) [][]string {
 	}
 }
 
-func (s *session) printBacklogs(status gjson.Result) error {
+func (s *session) printBacklogs(ctx context.Context, status gjson.Result) error {
 	const most = 50
 	if status.Get("system").Exists() {
 		fmt.Fprintln(s.stdout)
@@ -73,14 +73,21 @@ func (s *session) printBacklogs(status gjson.Result) error {
 	if len(queues) > most || status.Get("partial").Bool() {
 		defer s.remark("More queues have a backlog than are shown here.")
 	}
-	columns := []column{
-		{"QUEUE", func(b gjson.Result) string { return cmp.Or(b.Get("queue").Str, "(total)") }}, short("TENANT", "tenant"),
-		{"STATE", func(b gjson.Result) string {
-			if !b.Get("queue").Exists() {
-				return ""
+	queues = queues[:min(len(queues), most)]
+	names, states := map[string]string{}, map[string]string{}
+	for _, queue := range queues {
+		id := queue.Get("queue").Str
+		if strings.HasPrefix(id, "sub_") {
+			if subscription, err := s.api.Do(ctx, apiclient.To("GET /v1/subscriptions/{}", id)); err == nil { // It may have been deleted since.
+				queue = subscription
 			}
-			return queueState.cell(b)
-		}},
+		}
+		names[id], states[id] = queue.Get("name").Str, queueState.cell(queue)
+	}
+	columns := []column{
+		{"QUEUE", func(b gjson.Result) string { return cmp.Or(b.Get("queue").Str, "(total)") }},
+		{"NAME", func(b gjson.Result) string { return terminal.Cut(names[b.Get("queue").Str], 32) }}, short("TENANT", "tenant"),
+		{"STATE", func(b gjson.Result) string { return states[b.Get("queue").Str] }},
 	}
 	for _, state := range []string{"pending", "leased", "scheduled", "blocked", "dead"} {
 		columns = append(columns, column{strings.ToUpper(state), func(b gjson.Result) string {
@@ -91,5 +98,5 @@ func (s *session) printBacklogs(status gjson.Result) error {
 			return n
 		}})
 	}
-	return s.table(append(queues[:min(len(queues), most)], status.Get("total")), append(columns, seconds("OLDEST WAIT", "oldest_wait_seconds")))
+	return s.table(append(queues, status.Get("total")), append(columns, seconds("OLDEST WAIT", "oldest_wait_seconds")))
 }

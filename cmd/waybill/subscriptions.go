@@ -65,7 +65,7 @@ func (c listSubscriptions) Run(ctx context.Context, s *session) error {
 		return item.Get("tenant").Str
 	}}
 	return s.list(ctx, apiclient.To("GET /v1/subscriptions").Where("tenant", c.Tenant), 0, []column{
-		field("ID", "id"), short("NAME", "name"), tenant, short("TYPES", "event_types"), queueState, short("URL", "url"),
+		field("ID", "id"), short("NAME", "name"), tenant, eventTypes, queueState, short("URL", "url"),
 	})
 }
 

@@ -26,8 +26,8 @@ func TestFlagBeatsEnvironmentWhichBeatsFileWhichBeatsDefault(t *testing.T) {
 	config, unknown, err := Load(Inputs{
 		Flags: map[string]string{"retention.completed": "1d"},
 		Environment: []string{
-			"WAYBILL_RETENTION_COMPLETED=2d", "WAYBILL_RETENTION_DEAD=forever\n", "WAYBILL_LISTEN=", "WAYBILL_PORT=tcp://10.0.0.1:80", "HOME=/",
-			"WAYBILL_CONFIG=" + file(t, "\uFEFFretention:\r\n  completed: 3d\r\n  dead: 3d\r\n  attempts: 3d\r\nreaper: {enabled: False}\r\nlog:\r\n"),
+			"WAYBILL_RETENTION_COMPLETED=2d", "WAYBILL_RETENTION_DEAD=forever\n", "WAYBILL_LISTEN=", "WAYBILL_PORT=tcp://10.0.0.1:80", "HOME=/", "WAYBILL_RETENTON_DEAD=1d",
+			"WAYBILL_CONFIG=" + file(t, "\uFEFFretention:\r\n  completed: 3d\r\n  dead: 3d\r\n  attempts: 3d\r\nroles: [API, sender]\r\nlog:\r\n"),
 		},
 	})
 	require.NoError(t, err)
@@ -35,7 +35,7 @@ func TestFlagBeatsEnvironmentWhichBeatsFileWhichBeatsDefault(t *testing.T) {
 	require.True(t, config.Client.DisableReaper)
 	require.Equal(t, []any{"127.0.0.1:8470", "sqlite:waybill-data/waybill.db", 5 * time.Minute, int64(25 << 20)},
 		[]any{config.Listen, config.DB, config.Client.Schema.Timeout, config.Client.MaxPayload})
-	require.Equal(t, []string{"WAYBILL_PORT"}, unknown)
+	require.Equal(t, []Unknown{{Variable: "WAYBILL_PORT"}, {"WAYBILL_RETENTON_DEAD", "WAYBILL_RETENTION_DEAD"}}, unknown)
 }
 
 func TestBadVariableIsNamedWithoutItsSecret(t *testing.T) {
@@ -76,7 +76,7 @@ func TestListTakesCommasOrASequence(t *testing.T) {
 
 func TestBadFileIsRefusedWithItsLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"listen: :80\nretention:\n  ded: 1d\n":        `line 3: "retention.ded" is not a setting; the keys here are: completed, dead`,
+		"listen: :80\nretention:\n  ded: 1d\n":        `line 3: "retention.ded" is not a setting; did you mean dead?`,
 		"retention:\n  dead: 90\n":                    `line 2: retention.dead: "90" is not a duration`,
 		"retention: 30d\n":                            "line 1: expected keys with values",
 		"listen: :1\nlisten: :2\n":                    "line 2: listen: it is set twice",

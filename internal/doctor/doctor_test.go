@@ -17,6 +17,7 @@ import (
 	"github.com/waybillhq/waybill/internal/dbtest"
 	"github.com/waybillhq/waybill/internal/slicex"
 	"github.com/waybillhq/waybill/pkg/schema"
+	"github.com/waybillhq/waybill/pkg/storage"
 )
 
 func TestMain(m *testing.M) {
@@ -31,7 +32,7 @@ var (
 
 type report []Finding
 
-// examine is Database with limits that a busy machine does not reach. It holds every result to what the package promises.
+// examine is Examine with limits that a busy machine does not reach. It holds every result to what the package promises.
 func examine(t *testing.T, url string, options schema.Options, adjust ...func(*examination)) report {
 	t.Helper()
 	e := &examination{url: url, options: options, limits: defaultLimits, now: time.Now}
@@ -95,7 +96,8 @@ func TestSoundDatabasePassesEveryCheck(t *testing.T) {
 func TestEmptyDatabaseIsLeftEmpty(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
 		r := examine(t, db.URL, schema.Options{})
-		r.is(t, "schema", Warning, "lacks table waybill_api_keys")
+		r.is(t, "schema", Warning, "lacks table waybill_activity")
+		r.is(t, "consumers", Skipped)
 		r.is(t, "rights", OK)
 		r.is(t, "tracking", OK, "no table is tracked")
 		examine(t, db.URL, verified).is(t, "schema", Failure, "will not start")
@@ -138,7 +140,7 @@ func TestWithoutAConnectionTheOtherChecksAreSkipped(t *testing.T) {
 
 func TestFindingsAreJSONWithNoEmptyRemedy(t *testing.T) {
 	t.Parallel()
-	findings := Examine(t.Context(), "sqlite:"+filepath.Join(t.TempDir(), "new", "waybill.db"), schema.Options{}, waybill.Retention{})
+	findings := Examine(t.Context(), "sqlite:"+filepath.Join(t.TempDir(), "new", "waybill.db"), schema.Options{}, storage.Retention{})
 	text, err := json.Marshal(report(findings).of("clock"))
 	require.NoError(t, err)
 	require.JSONEq(t, `[{"check": "clock", "level": "ok", "detail": "SQLite uses this machine's clock"}]`, string(text))

@@ -90,9 +90,10 @@ func (s *server) authorize(r *http.Request, pattern string) (storage.Key, contex
 		return key, ctx, newProblem(http.StatusServiceUnavailable, "the key cannot be checked at the moment")
 	case err != nil || pattern == "":
 		return key, ctx, err
-	case pattern == metricsRoute && key.Tenant != "":
-		return key, ctx, newProblem(http.StatusNotFound, "the metrics are about every tenant, so a tenant's key has none")
 	}
 	store, err := s.parts.Store.As(key, scopesOf(pattern)...)
+	if err == nil && pattern == metricsRoute && key.Tenant != "" {
+		err = newProblem(http.StatusNotFound, "the metrics are about every tenant, so a tenant's key has none")
+	}
 	return key, context.WithValue(ctx, storeKey{}, store), err
 }

@@ -1,11 +1,7 @@
 package api_test
 
 import (
-	"encoding/json"
-	"maps"
 	"net/http"
-	"net/http/httptest"
-	"slices"
 	"strings"
 	"testing"
 
@@ -24,12 +20,7 @@ func TestMain(m *testing.M) {
 // serve starts the API on a database, with a source named github.
 func serve(t *testing.T, url string, options waybill.Options, apiOptions waybill.APIOptions) *fixture.API {
 	t.Helper()
-	apiOptions.AdminToken = fixture.AdminToken
-	handler, err := fixture.Open(t, url, options).Handler(apiOptions)
-	require.NoError(t, err)
-	server := httptest.NewServer(handler)
-	t.Cleanup(server.Close)
-	api := fixture.NewAPI(t, server.URL)
+	api := fixture.Serve(t, fixture.Open(t, url, options), apiOptions)
 	api.PutGitHub("").Is(http.StatusOK)
 	return api
 }
@@ -44,33 +35,6 @@ func onSQLite(t *testing.T, options waybill.Options, apiOptions waybill.APIOptio
 	t.Helper()
 	t.Parallel()
 	return serve(t, dbtest.New(t, database.SQLite).URL, options, apiOptions)
-}
-
-func TestEveryDocumentedV1RouteNeedsTheToken(t *testing.T) {
-	api := onSQLite(t, waybill.Options{}, waybill.APIOptions{})
-	var document struct {
-		Paths map[string]map[string]struct{ Security []json.RawMessage }
-	}
-	require.NoError(t, json.Unmarshal([]byte(api.Send("GET /openapi.json", nil, nil).Is(http.StatusOK).Body), &document))
-	require.Subset(t, slices.Collect(maps.Keys(document.Paths)), []string{"/in/{source}", "/healthz", "/v1/queues/{queue}/claim"})
-
-	for path, operations := range document.Paths {
-		for method, operation := range operations {
-			if !strings.HasPrefix(path, "/v1/") {
-				require.Empty(t, operation.Security, path)
-				continue
-			}
-			require.NotEmpty(t, operation.Security, path)
-			route := strings.ToUpper(method) + " " + strings.NewReplacer("{", "", "}", "").Replace(path)
-			for _, credentials := range []string{"", "Bearer", "Bearer wrong", "Basic " + fixture.AdminToken, fixture.AdminToken} {
-				api.Send(route, http.Header{"Authorization": {credentials}}, nil).Is(http.StatusUnauthorized)
-			}
-			require.NotEqual(t, http.StatusUnauthorized, api.Call(route, "").Status)
-		}
-	}
-	for _, path := range []string{"//v1/sources", "/x/../v1/sources", "/%761/sources"} {
-		api.Send("GET "+path, nil, nil).Is(http.StatusUnauthorized)
-	}
 }
 
 func TestAPIWithoutATokenIsRefused(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 type keyOptionsJSON struct {
 	Name   string          `json:"name,omitempty" doc:"A note of what it is for."`
 	Scopes []storage.Scope `json:"scopes" nullable:"false" doc:"Any of admin, emit, work, read and subscriptions."`
-	Tenant string          `json:"tenant,omitempty" minLength:"1" doc:"The only one that it reaches. If it is left out, the key reaches all."`
+	Tenant patch[string]   `json:"tenant,omitzero" doc:"The only one that it reaches. If it is left out, the key reaches all."`
 }
 
 type keyJSON struct {
@@ -30,7 +30,11 @@ func (s *server) addKeyRoutes() {
 	create := operation("POST /v1/keys", "create-key", "Make an API key, whose token is shown this once")
 	create.DefaultStatus = http.StatusCreated
 	register(s, create, func(ctx context.Context, in *struct{ Body keyOptionsJSON }) (*answer[keyJSON], error) {
-		key, err := storeIn(ctx).CreateKey(ctx, storage.KeyOptions(in.Body))
+		tenant := in.Body.Tenant.value
+		if tenant != nil && *tenant == "" { // A customer whose id has gone missing must not get a key to everything.
+			return nil, newProblem(http.StatusUnprocessableEntity, "body.tenant is empty; for a key that reaches every tenant, leave it out")
+		}
+		key, err := storeIn(ctx).CreateKey(ctx, storage.KeyOptions{Name: in.Body.Name, Scopes: in.Body.Scopes, Tenant: orEmpty(tenant)})
 		return &answer[keyJSON]{keyJSON(key)}, err
 	})
 	route(s, "GET /v1/keys", "list-keys", "List API keys, revoked ones too",

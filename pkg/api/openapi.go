@@ -52,6 +52,7 @@ func describePlainRoutes(doc *huma.OpenAPI) {
 	doc.AddOperation(&huma.Operation{
 		Method: http.MethodPost, Path: "/in/{source}", OperationID: "receive", Tags: []string{"ingest"},
 		Summary:     "Receive a provider's webhook",
+		Description: "Slack's handshakes, commands and interactions get the 200 that Slack needs instead.",
 		Parameters:  []*huma.Param{{Name: "source", In: "path", Required: true, Schema: &huma.Schema{Type: huma.TypeString}}},
 		RequestBody: &huma.RequestBody{Description: "As the provider sends it.", Content: anyBytes()},
 		Responses: responses(reflect.TypeFor[receiptJSON](), map[int]string{
@@ -73,6 +74,9 @@ func describePlainRoutes(doc *huma.OpenAPI) {
 		"default": {Description: "Error", Content: content(problemType, reflect.TypeFor[huma.ErrorModel]())},
 	}
 	doc.AddOperation(&emit)
+	metrics := operation(metricsRoute, "metrics", "Get the metrics, for Prometheus")
+	metrics.Tags, metrics.Responses = []string{"health"}, map[string]*huma.Response{"200": {Description: "OK", Content: anyBytes()}}
+	doc.AddOperation(&metrics)
 	doc.AddOperation(&huma.Operation{
 		Method: http.MethodGet, Path: "/healthz", OperationID: "health", Tags: []string{"health"},
 		Summary:   "Check that the process is alive",

@@ -41,6 +41,10 @@ type Activity struct {
 // Activity returns each step of the last 15 minutes, 3 hours or 24 hours, oldest first. It is for charts: a process that is
 // killed loses its last counts, and one that never calls Run adds them only when it closes.
 func (s *Store) Activity(ctx context.Context, span time.Duration) ([]Activity, error) {
+	return s.activityAt(ctx, span, time.Now())
+}
+
+func (s *Store) activityAt(ctx context.Context, span time.Duration, now time.Time) ([]Activity, error) {
 	at := slices.IndexFunc(resolutions, func(r resolution) bool { return r.span == span })
 	if at < 0 {
 		return nil, errorf(ErrInvalid, "the span is %s; it must be 15m, 3h or 24h", units.Duration(span))
@@ -52,7 +56,7 @@ func (s *Store) Activity(ctx context.Context, span time.Duration) ([]Activity, e
 	})
 	r := resolutions[at]
 	steps := make([]Activity, r.span/r.step)
-	last := time.Now().Add(-ActivityInterval).Truncate(r.step).UTC() // Nothing later has been recorded.
+	last := now.Add(-ActivityInterval).Truncate(r.step).UTC() // Nothing later has been recorded.
 	for i := range steps {
 		start := last.Add(-time.Duration(len(steps)-1-i) * r.step)
 		n := stored[r.seconds()][start.Unix()]

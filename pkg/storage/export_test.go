@@ -2,6 +2,7 @@ package storage
 
 import (
 	"context"
+	"time"
 
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
@@ -9,6 +10,11 @@ import (
 // UpkeepOf returns what New returned beside s.
 func UpkeepOf(s *Store) Upkeep {
 	return Upkeep{s}
+}
+
+// ActivityAt is Activity at a later time, when the present step has ended.
+func ActivityAt(ctx context.Context, s *Store, span time.Duration, now time.Time) ([]Activity, error) {
+	return s.activityAt(ctx, span, now)
 }
 
 // BeforeCommit makes s call hook before each of its write transactions commits. The statements and the server stay

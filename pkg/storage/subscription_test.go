@@ -199,7 +199,7 @@ func TestRotatedSecretIsSweptAndKeyCanBeChanged(t *testing.T) {
 		}
 		_, err = alone.Inbox(ctx, "github")
 		require.NoError(t, err)
-		target, err := storage.UpkeepOf(alone.Store).TargetOf(ctx, s.ID)
+		target, err := storage.UpkeepOf(alone.Store).TargetOf(ctx, alone.Store, s.ID, storage.TestEvent{})
 		require.NoError(t, err)
 		require.Equal(t, []storage.TargetSecret{{Value: "whsec_AAAA"}, {Value: s.Secret}}, target.Secrets)
 		require.Equal(t, map[string]string{"A": "b"}, target.Headers)

@@ -1,0 +1,83 @@
+package storage_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/waybillhq/waybill/internal/dbtest"
+	"github.com/waybillhq/waybill/internal/fixture"
+	"github.com/waybillhq/waybill/pkg/outbox"
+	"github.com/waybillhq/waybill/pkg/storage"
+)
+
+// forTenant returns the store as that tenant's admin sees it.
+func forTenant(t *testing.T, f *fixture.Fixture, tenant string) *storage.Store {
+	t.Helper()
+	store, err := f.As(storage.Key{Tenant: tenant, Scopes: []storage.Scope{storage.ScopeAdmin}})
+	require.NoError(t, err)
+	return store
+}
+
+func TestKeyIsShownOnceStoredHashedAndRevocable(t *testing.T) {
+	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
+		_, err := f.CreateKey(t.Context(), storage.KeyOptions{Scopes: []storage.Scope{"raed"}})
+		require.ErrorContains(t, err, "did you mean read?")
+		key, err := f.CreateKey(t.Context(), storage.KeyOptions{Name: "ci", Tenant: "acme", Scopes: []storage.Scope{"read", "emit", "read"}})
+		require.NoError(t, err)
+		require.Regexp(t, `^wbk_[A-Z2-7]{26}$`, key.Token)
+		require.NotContains(t, string(dbtest.Value[[]byte](t, f.DB, "SELECT hash FROM waybill_api_keys")), key.Token[8:])
+
+		found, err := f.Authenticate(t.Context(), key.Token)
+		require.NoError(t, err)
+		require.Equal(t, storage.Key{ID: key.ID, Name: "ci", Tenant: "acme", Scopes: []storage.Scope{"emit", "read"}, Hint: key.Token[:8], CreatedAt: key.CreatedAt}, found)
+		_, err = f.Authenticate(t.Context(), key.Token+"A")
+		require.ErrorIs(t, err, storage.ErrBadToken)
+
+		require.NoError(t, f.RevokeKey(t.Context(), key.ID))
+		_, err = f.Authenticate(t.Context(), key.Token)
+		require.ErrorContains(t, err, "revoked")
+		page, err := f.ListKeys(t.Context(), storage.PageOptions{})
+		require.NoError(t, err)
+		require.Empty(t, page.Items[0].Token)
+		require.NotZero(t, page.Items[0].UsedAt)
+		require.NotZero(t, page.Items[0].RevokedAt)
+	})
+}
+
+func TestTenantPagesThroughItsOwnQueuesAndDeliveriesOnly(t *testing.T) {
+	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
+		var wanted []string
+		for i := range 53 { // More than one page looks at.
+			options := storage.SubscriptionOptions{Tenant: "acme", EventTypes: []string{"never"}}
+			if i == 0 || i > 50 {
+				f.Subscribe(storage.SubscriptionOptions{Tenant: "Acme"})
+				options.EventTypes = nil
+			}
+			if id := f.Subscribe(options).ID; options.EventTypes == nil {
+				wanted = append(wanted, id, id)
+			}
+		}
+		f.Publish(outbox.Event{Type: "a", Tenant: "acme"}, outbox.Event{Type: "a", Tenant: "Acme"}, outbox.Event{Type: "a", Tenant: "acme"})
+		acme := forTenant(t, f, "acme")
+		for _, limit := range []int{1, 100} {
+			var got []string
+			for filter := (storage.DeliveryFilter{State: storage.Pending, PageOptions: storage.PageOptions{Limit: limit}}); ; {
+				page, err := acme.ListDeliveries(t.Context(), filter)
+				require.NoError(t, err)
+				for _, d := range page.Items {
+					got = append(got, d.Queue)
+				}
+				if filter.Cursor = page.Next; page.Next == "" {
+					break
+				}
+			}
+			require.Equal(t, wanted, got)
+		}
+		first, err := acme.ListQueues(t.Context(), storage.PageOptions{Limit: 50})
+		require.NoError(t, err)
+		rest, err := acme.ListQueues(t.Context(), storage.PageOptions{Cursor: first.Next})
+		require.NoError(t, err)
+		require.Len(t, rest.Items, 3)
+	})
+}
