@@ -81,7 +81,7 @@ func queueConcerns(status storage.Status) (all []concern) {
 	add(true, "Work has waited over "+units.Roughly(system.LagAllowance)+" in %s",
 		queues(func(q storage.QueueBacklog) bool { return !q.Queue.Paused && q.OldestWait > system.LagAllowance }))
 	add(false, "The sender is holding back %s", queues(func(q storage.QueueBacklog) bool { return q.Queue.HeldUntil.After(time.Now()) }))
-	add(false, "A pause is holding up %s", queues(func(q storage.QueueBacklog) bool { return q.Queue.Paused && q.Pending+q.Scheduled > 0 }))
+	add(false, "Work is waiting in %s on pause", queues(func(q storage.QueueBacklog) bool { return q.Queue.Paused && q.Pending+q.Scheduled > 0 }))
 	return all
 }
 

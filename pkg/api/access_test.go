@@ -254,7 +254,7 @@ func TestKeyCannotReachPastItsLimitsThroughABodyOrAParameter(t *testing.T) {
 			{acme, "GET /v1/subscriptions/" + everybody, "", 404},
 			{acme, "GET /v1/subscriptions?tenant=globex", "", 404},
 			{acme, "GET /v1/events?tenant=globex", "", 404},
-			{acme, "GET /v1/events?tenant=globex&idempotency_key=k", "", 404},
+			{acme, "GET /v1/events/search?tenant=globex", "", 404},
 			{acme, "GET /v1/events/search?type=waybill.*", "", 403},
 			{acme, "GET /v1/deliveries?queue=github", "", 404},
 			{acme, "GET /v1/deliveries/1", "", 404},

@@ -168,7 +168,7 @@ func TestTimeoutNamesTheLockAndTheNextStartConverges(t *testing.T) {
 		defer impatient.Close()
 
 		_, err = ensureLogged(t.Context(), impatient.SQL, Options{Timeout: 3 * time.Second})
-		require.ErrorContains(t, err, "timeout of 3s, in the phase lock: to add table waybill_api_keys, `CREATE TABLE")
+		require.ErrorContains(t, err, "timeout of 3s, in the phase lock: to add table waybill_activity, `CREATE TABLE")
 		require.Regexp(t, db.Pick(`connection \d+ \(user .* end it with .KILL \d+`, `connection \d+ \(user .* end it with .SELECT pg_terminate`, "another process holds"), err.Error())
 
 		database.Discard(holder) // As if its process had been killed.
