@@ -94,7 +94,7 @@ func (t *tail) look(ctx context.Context) error {
 
 // rideOut returns only an error that will not pass.
 func (t *tail) rideOut(ctx context.Context, err error) error {
-	if problem, ok := errors.AsType[*apiclient.Problem](err); ok && problem.Status < http.StatusInternalServerError {
+	if problem, ok := errors.AsType[*apiclient.ProblemError](err); ok && problem.Status < http.StatusInternalServerError {
 		return err
 	}
 	if ctx.Err() == nil {

@@ -71,13 +71,13 @@ func With[Body any](r Request, body Body) Request {
 	return r
 }
 
-// Problem is an answer that is not a success.
-type Problem struct {
+// ProblemError is an answer that is not a success.
+type ProblemError struct {
 	Status int
 	Detail string
 }
 
-func (p *Problem) Error() string {
+func (p *ProblemError) Error() string {
 	return p.Detail
 }
 
@@ -98,7 +98,7 @@ func (c *Client) Open(ctx context.Context, r Request) (io.ReadCloser, error) {
 	}
 	defer response.Body.Close()
 	text, _ := io.ReadAll(io.LimitReader(response.Body, check.MaxMetadata)) // The status is the main thing.
-	return nil, &Problem{response.StatusCode, cmp.Or(gjson.GetBytes(text, "detail").Str, fmt.Sprintf("%s answered %s", c.base, response.Status))}
+	return nil, &ProblemError{response.StatusCode, cmp.Or(gjson.GetBytes(text, "detail").Str, fmt.Sprintf("%s answered %s", c.base, response.Status))}
 }
 
 // Do returns the JSON of a successful answer, which is empty after a 204.

@@ -2,6 +2,7 @@ package console_test
 
 import (
 	"html"
+	"maps"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
@@ -45,9 +46,7 @@ func (v visitor) get(path string) fixture.Answer {
 
 func (v visitor) post(path string, form url.Values, header http.Header) fixture.Answer {
 	all := http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}
-	for name, values := range header {
-		all[name] = values
-	}
+	maps.Copy(all, header)
 	return v.Send("POST "+path, all, strings.NewReader(form.Encode()))
 }
 

@@ -91,6 +91,6 @@ func (v *visit) payload() error {
 	}
 	v.w.Header().Set("Content-Type", "application/octet-stream")
 	v.w.Header().Set("Content-Disposition", `attachment; filename="`+id.String()+`"`)
-	_, _ = v.w.Write(event.Payload) //nolint:gosec // It is a download, and fails only if the browser has gone.
+	_, _ = v.w.Write(event.Payload) // It fails only if the browser has gone.
 	return nil
 }

@@ -107,7 +107,7 @@ func (c *console) logIn(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	setCookie(w, r, c.seal(session{key.ID, time.Now().Add(sessionTime).Unix(), rand.Text()}), int(sessionTime.Seconds()))
-	http.Redirect(w, r, local(r.PostFormValue("next")).String(), http.StatusSeeOther)
+	http.Redirect(w, r, local(r.PostFormValue("next")).String(), http.StatusSeeOther) //nolint:gosec // local keeps to the console.
 }
 
 func (v *visit) logOut() error {

@@ -55,7 +55,7 @@ func (e *examination) checkRights(ctx context.Context) ([]Finding, error) {
 func (e *examination) checkRightsToChange(ctx context.Context, changes []schema.Change) ([]Finding, error) {
 	changer, err := e.changer(ctx)
 	if err != nil {
-		return []Finding{skipped("the rights to change the schema are unknown: "+err.Error(), "correct schema.url")}, nil
+		return []Finding{skipped("the rights to change the schema are unknown: "+err.Error(), "correct schema.url")}, nil //nolint:nilerr // The finding reports it.
 	}
 	a, err := e.accountOf(ctx, changer)
 	if err != nil {

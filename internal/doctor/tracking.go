@@ -91,16 +91,16 @@ func remedyToTrack(s track.Status) string {
 func trackCommand(table string, options track.Options) string {
 	// The flag's parser splits at each comma that has no backslash before it.
 	exclude := strings.Join(slicex.Map(options.Exclude, func(name string) string { return strings.ReplaceAll(name, ",", `\,`) }), ",")
-	var flags string
+	var flags strings.Builder
 	for _, flag := range [][2]string{{"prefix", options.Prefix}, {"tenant-column", options.TenantColumn}, {"actor", options.Actor}, {"exclude", exclude}} {
 		if flag[1] != "" {
-			flags += " --" + flag[0] + "=" + shellWord(flag[1])
+			flags.WriteString(" --" + flag[0] + "=" + shellWord(flag[1]))
 		}
 	}
 	if strings.HasPrefix(table, "-") {
-		return "waybill track" + flags + " -- " + shellWord(table)
+		return "waybill track" + flags.String() + " -- " + shellWord(table)
 	}
-	return "waybill track " + shellWord(table) + flags
+	return "waybill track " + shellWord(table) + flags.String()
 }
 
 var plainWord = regexp.MustCompile(`^[\w.,/@-]+$`)

@@ -63,8 +63,8 @@ func (r *run) logFailures(ctx context.Context, reports []flight) {
 		if report.Attempt.Outcome == "" {
 			r.log.ErrorContext(ctx, "holding a queue, since its requests cannot be signed", "queue", report.Target.Queue, "error", report.Attempt.Error)
 		} else {
-			r.log.WarnContext(ctx, "request failed", "queue", report.Target.Queue, "event", report.event.String(),
-				"delivery", report.Lease.DeliveryID.String(), "error", report.Attempt.Error, tracing.Of(report.metadata).Attr())
+			r.log.With(tracing.Of(report.metadata).Attr()).WarnContext(ctx, "request failed", "queue", report.Target.Queue,
+				"event", report.event.String(), "delivery", report.Lease.DeliveryID.String(), "error", report.Attempt.Error)
 		}
 	}
 }

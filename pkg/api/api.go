@@ -71,7 +71,7 @@ type Parts struct {
 
 // New returns the handler of every route. Its OpenAPI document is at /openapi.json.
 func New(parts Parts, options Options) (http.Handler, error) {
-	if options.AdminToken == "" && !(options.DisableV1 && options.DisableConsole && options.DisableMetrics) {
+	if ingestOnly := options.DisableV1 && options.DisableConsole && options.DisableMetrics; options.AdminToken == "" && !ingestOnly {
 		return nil, errors.New("the API needs an admin token")
 	}
 	options.ClaimBytes = cmp.Or(options.ClaimBytes, storage.DefaultClaimBytes)
