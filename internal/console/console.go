@@ -52,7 +52,7 @@ type console struct {
 func New(parts Parts) http.Handler {
 	c := &console{Parts: parts, mux: http.NewServeMux()}
 	c.mux.HandleFunc("GET /console/static/{file}", func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Cache-Control", "max-age=3600") // The page names each file with its hash.
+		w.Header().Set("Cache-Control", "max-age=3600")              // The page names each file with its hash.
 		http.ServeFileFS(w, r, files, "static/"+r.PathValue("file")) //nolint:gosec // The files are embedded, and a path with .. is refused.
 	})
 	c.mux.HandleFunc("GET /console/login", c.showLogin)
