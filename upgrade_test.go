@@ -45,6 +45,14 @@ func populate(t *testing.T, f *fixture.Fixture) {
 	f.Publish(waybill.OutboxEvent{Type: "a.relayed", Tenant: "acme", Key: "k"})
 	_, err = f.Emit(t.Context(), waybill.OutboxEvent{Type: "a.staged", Tenant: "acme"})
 	require.NoError(t, err)
+
+	// A token is random, so it is kept where a later release can find it.
+	key, err := f.CreateKey(t.Context(), waybill.KeyOptions{Name: "portal", Tenant: "acme", Scopes: []waybill.Scope{waybill.ScopeRead, waybill.ScopeEmit}})
+	require.NoError(t, err)
+	_, err = f.DeclareQueue(t.Context(), "tokens", waybill.QueueOptions{})
+	require.NoError(t, err)
+	_, err = f.Enqueue(t.Context(), "tokens", waybill.NewEvent{Payload: []byte(key.Token)})
+	require.NoError(t, err)
 }
 
 func checkPopulated(t *testing.T, f *fixture.Fixture) {
@@ -56,6 +64,13 @@ func checkPopulated(t *testing.T, f *fixture.Fixture) {
 		require.Equal(t, payload, string(claimed.Event.Payload))
 		require.NoError(t, f.Complete(t.Context(), claimed.Lease))
 	}
+
+	tokens, err := f.Claim(t.Context(), "tokens", waybill.ClaimOptions{Max: 1})
+	require.NoError(t, err)
+	key, err := f.Authenticate(t.Context(), string(tokens[0].Event.Payload))
+	require.NoError(t, err)
+	require.Equal(t, "acme", key.Tenant)
+	require.ElementsMatch(t, []waybill.Scope{waybill.ScopeRead, waybill.ScopeEmit}, key.Scopes)
 
 	inbox, err := f.Inbox(t.Context(), "github")
 	require.NoError(t, err)
