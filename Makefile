@@ -51,7 +51,7 @@ dist:
 	for platform in $(PLATFORMS); do \
 		os=$${platform%/*}; arch=$${platform#*/}; name=waybill_$(VERSION)_$${os}_$$arch; \
 		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags='-s -w $(STAMP)' -o "$$stage/$$name/" ./cmd/waybill; \
-		cp -R LICENSE README.md docs "$$stage/$$name"; \
+		cp -R LICENSE README.md docs deploy "$$stage/$$name"; \
 		COPYFILE_DISABLE=1 tar -czf - -C "$$stage" "$$name" > '$(DIST)'/"$$name.tar.gz"; \
 	done
 	cd '$(DIST)' && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) waybill_*.tar.gz > SHA256SUMS

@@ -26,7 +26,7 @@ func (c *Client) Run(ctx context.Context) error {
 	jobs.Go(func() { c.repeat(ctx, "indexes", c.indexes.build) })
 	jobs.Go(func() { c.repeat(ctx, "activity", when(nextStep, c.recordActivity)) })
 	if !c.disableRelay {
-		jobs.Go(func() { c.repeat(ctx, "relay", when(c.upkeep.AwaitStaged, c.upkeep.Relay)) })
+		jobs.Go(func() { c.repeat(ctx, "relay", after(c.upkeep.ShareLimit, when(c.upkeep.AwaitStaged, c.upkeep.Relay))) })
 	}
 	if !c.disableSender {
 		jobs.Go(func() { c.sender.Run(ctx) })
@@ -58,6 +58,19 @@ func when(await func(context.Context) bool, step func(context.Context) error) fu
 			return nil
 		}
 		return step(ctx)
+	}
+}
+
+// after runs first in a step's place, until that has succeeded once.
+func after(first, step func(context.Context) error) func(context.Context) error {
+	done := false
+	return func(ctx context.Context) error {
+		if done {
+			return step(ctx)
+		}
+		err := first(ctx)
+		done = err == nil
+		return err
 	}
 }
 

@@ -39,6 +39,7 @@ type (
 	ReplayOptions       = storage.ReplayOptions
 	Rotation            = storage.Rotation
 	Scheme              = storage.Scheme
+	SecretsChecked      = storage.SecretsChecked
 	Signature           = storage.Signature
 	Subscription        = storage.Subscription
 	SubscriptionChange  = storage.SubscriptionChange

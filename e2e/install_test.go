@@ -78,17 +78,20 @@ func TestAnotherModuleRunsTheREADMEsGoCode(t *testing.T) {
 	require.NoError(t, err)
 	sums, err := os.ReadFile(filepath.Join(checkout, "go.sum"))
 	require.NoError(t, err)
+	requirements, err := os.ReadFile(filepath.Join(checkout, "go.mod"))
+	require.NoError(t, err)
 
-	// The version is the one in this module's go.mod, since the build cache goes by it.
+	// With Waybill's requirements listed, as go mod tidy would leave them, the build needs no network. The version is the one
+	// in this module's go.mod, since the build cache goes by it.
 	const module = "github.com/waybillhq/waybill"
 	folder := t.TempDir()
 	for name, text := range map[string]string{
-		"go.mod":  "module example.com/shop\n\ngo 1.26.0\n\nrequire " + module + " v0.0.0\n\nreplace " + module + ` => "` + root + "\"\n",
+		"go.mod":  strings.Replace(string(requirements), module, "example.com/shop", 1) + "\nrequire " + module + " v0.0.0\n\nreplace " + module + ` => "` + root + "\"\n",
 		"go.sum":  string(sums),
 		"main.go": strings.Replace(string(frame), "\t// The README's code goes here.\n", readmeBlocks(t, "go")[0], 1),
 	} {
 		require.NoError(t, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600))
 	}
-	offline := []string{"GOFLAGS=" + os.Getenv("GOFLAGS") + " -mod=mod", "GOPROXY=off", "GOWORK=off"}
+	offline := []string{"GOPROXY=off", "GOWORK=off"}
 	require.Contains(t, outputOf(t, folder, offline, "go", "run", "."), `deploying push {"ref": "main"}`)
 }

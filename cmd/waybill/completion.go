@@ -9,7 +9,10 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/waybillhq/waybill/internal/config"
+	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/provider"
+	"github.com/waybillhq/waybill/internal/slicex"
+	"github.com/waybillhq/waybill/pkg/storage"
 )
 
 // completeWord is the first argument with which a shell asks. The others are the words so far, the last of them unfinished.
@@ -79,8 +82,13 @@ func choicesAt(node *kong.Node, previous, begun string) (choices []string) {
 var flagValues = map[string][]string{
 	"provider": provider.Names(),
 	"roles":    config.Roles,
-	"mode":     {"parallel", "ordered", "latest"},
-	"scopes":   {"admin", "emit", "work", "read", "subscriptions"},
-	"state":    {"pending", "leased", "scheduled", "blocked", "completed", "dead", "superseded", "dropped"},
-	"dialect":  {"mysql", "postgres", "sqlite"},
+	"mode":     words(storage.Parallel, storage.Ordered, storage.Latest),
+	"format":   words(storage.FormatRaw, storage.FormatCloudEventStructured, storage.FormatCloudEventBinary),
+	"scopes":   words(storage.ScopeAdmin, storage.ScopeEmit, storage.ScopeWork, storage.ScopeRead, storage.ScopeSubscriptions),
+	"state":    words(storage.Pending, storage.Leased, storage.Scheduled, storage.Blocked, storage.Completed, storage.Dead, storage.Superseded, storage.Dropped),
+	"dialect":  words(database.MySQL, database.Postgres, database.SQLite),
+}
+
+func words[T ~string](values ...T) []string {
+	return slicex.Map(values, func(value T) string { return string(value) })
 }

@@ -14,7 +14,11 @@ import (
 type doctorCommand struct{}
 
 func (doctorCommand) Run(ctx context.Context, call *invocation) (err error) {
-	findings := doctor.Examine(ctx, call.DB, call.Client.Schema, call.Client.Retention)
+	if call.Server != "" {
+		call.remark("The doctor examines the database in the db setting, and makes no use of the server.")
+	}
+	_ = call.LoadSecretKey() // The checks of the connection and the secrets say what is missing.
+	findings := doctor.Examine(ctx, call.DB, call.Client)
 	if call.json {
 		err = writeJSON(call.stdout, map[string][]doctor.Finding{"items": findings})
 	} else {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 
 	"github.com/waybillhq/waybill/internal/apiclient"
 )
@@ -28,6 +29,9 @@ type createKey struct {
 }
 
 func (c createKey) Run(ctx context.Context, s *session) error {
+	if c.Tenant != nil && *c.Tenant == "" {
+		return errors.New("--tenant is empty; leave it out to make a key that reaches every tenant")
+	}
 	return s.show(ctx, apiclient.With(apiclient.To("POST /v1/keys"), c))
 }
 

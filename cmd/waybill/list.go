@@ -1,12 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/waybillhq/waybill/internal/apiclient"
+	"github.com/waybillhq/waybill/internal/terminal"
 )
 
 type listCommand struct {
@@ -49,9 +51,19 @@ func (c listEvents) Run(ctx context.Context, s *session) error {
 	return s.list(ctx, c.search().Where("since", string(c.Since)).Where("until", string(c.Until)), int(c.Limit), eventColumns)
 }
 
-var deliveryColumns = []column{
-	field("ID", "id"), field("QUEUE", "queue"), field("STATE", "state"), field("ATTEMPTS", "attempts"), timestamp("CREATED", "created_at"),
-	short("TYPE", "event_type"), field("EVENT", "event_id"),
+func (s *session) deliveryColumns(ctx context.Context) []column {
+	labels := map[string]string{}
+	label := column{"QUEUE", func(delivery gjson.Result) string {
+		queue := delivery.Get("queue").Str
+		if labels[queue] == "" {
+			labels[queue] = cmp.Or(terminal.Cut(s.subscriptionOf(ctx, queue).Get("name").Str, 48), queue)
+		}
+		return labels[queue]
+	}}
+	return []column{
+		field("ID", "id"), label, field("STATE", "state"), field("ATTEMPTS", "attempts"), timestamp("CREATED", "created_at"),
+		short("TYPE", "event_type"), field("EVENT", "event_id"),
+	}
 }
 
 type listDead struct {
@@ -70,8 +82,9 @@ type listDeliveries struct {
 }
 
 func (c listDeliveries) Run(ctx context.Context, s *session) error {
-	request := apiclient.To("GET /v1/deliveries").Where("queue", c.Queue).Where("state", c.State).Where("event", c.Event)
-	return s.list(ctx, request, int(c.Limit), deliveryColumns)
+	queue, err := s.queueName(ctx, c.Queue)
+	request := apiclient.To("GET /v1/deliveries").Where("queue", queue).Where("state", c.State).Where("event", c.Event).Unless(err)
+	return s.list(ctx, request, int(c.Limit), s.deliveryColumns(ctx))
 }
 
 type listRejected struct{ limitFlag }

@@ -15,6 +15,7 @@ import (
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/dbtest"
 	"github.com/waybillhq/waybill/internal/fixture"
+	"github.com/waybillhq/waybill/internal/secret"
 )
 
 // operator runs commands with one environment. A command's words are separated by spaces.
@@ -87,7 +88,7 @@ func TestCommandsWorkThroughAServerWithAKey(t *testing.T) {
 	fixture.EachSending(t, func(t *testing.T, f *fixture.Fixture, receiver *fixture.Receiver) {
 		server := "WAYBILL_SERVER=" + f.Serve().URL
 		admin := operator{t, []string{server, "WAYBILL_ADMIN_TOKEN=" + fixture.AdminToken}}
-		admin.isRefused("keys create portal --scopes admin --tenant=", "body.tenant")
+		admin.isRefused("keys create portal --scopes admin --tenant=", "--tenant is empty")
 		acme := operator{t, []string{server, "WAYBILL_TOKEN=" + admin.reads("keys create portal --scopes read,emit,subscriptions --tenant acme", "token")}}
 		admin.sees("consumers put billing --event-types invoice.*", "event_types invoice.*")
 		missed := acme.sees("emit invoice.sent --subject \x1b[2J")
@@ -115,6 +116,66 @@ func TestCommandsWorkThroughAServerWithAKey(t *testing.T) {
 		admin.sees("subscriptions delete crm --force")
 		admin.sees("keys revoke " + admin.reads("keys", "items.0.id"))
 		acme.isRefused("status", "revoked")
+	})
+}
+
+func TestCommandsCreateNoTablesInTheWrongDatabase(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+		db.Exec(t, "CREATE TABLE orders (id integer)")
+		o := operator{t, []string{"WAYBILL_DB=" + db.URL}}
+		o.isRefused("emit lost.one", "check that db and schema.name")
+		_, err := db.SQL.ExecContext(t.Context(), "DELETE FROM waybill_outbox")
+		require.Error(t, err)
+		require.NoFileExists(t, strings.TrimPrefix(db.URL, "sqlite:")+".secret-key")
+	})
+}
+
+func TestCommandDoesNotSetAsideAnEventThatTheRelayWouldTake(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+		stop := fixture.Run(t, fixture.Open(t, db.URL, waybill.Options{MaxOutboxPayload: 5000}))
+		dbtest.Eventually(t, "the relay has begun", func() bool { return db.Count(t, "waybill_meta WHERE value = 5000") == 1 })
+		stop()
+		db.Exec(t, "INSERT INTO waybill_outbox (type, payload) VALUES ('fits', ?), ('over', ?)", strings.Repeat("x", 5000), strings.Repeat("x", 5001))
+		o := operator{t, []string{"WAYBILL_DB=" + db.URL, "WAYBILL_OUTBOX_MAX_PAYLOAD=1KiB"}}
+		require.Equal(t, `["fits"]`, o.reads("list", "items.#.type"))
+		o.sees("list rejected", `"over"`)
+	})
+}
+
+func TestCommandStoresNoSecretUnderAKeyThatIsNotTheReplicas(t *testing.T) {
+	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
+		f.Subscribe(waybill.SubscriptionOptions{Name: "crm"})
+		o := operator{t, []string{"WAYBILL_DB=" + f.DB.URL, "WAYBILL_SECRET_KEY=" + secret.GenerateKey()}}
+		for _, command := range []string{"sources put a --provider github --secret s", "subscriptions create", "subscriptions rotate crm", "subscriptions update crm --header A=b"} {
+			o.isRefused(command, "not the replicas' key")
+		}
+		o.sees("subscriptions disable crm")
+		output, err := invoke(t, o.environment, "doctor")
+		require.Error(t, err)
+		require.Contains(t, output, "failure secrets 1 stored secrets cannot be read")
+	})
+}
+
+func TestEveryCommandReadsAnIDOrANameInTheSameWay(t *testing.T) {
+	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
+		o := operator{t, []string{"WAYBILL_DB=" + f.DB.URL}}
+		first := f.Dead(waybill.NewEvent{Key: "first", Type: "one"}).String()
+		event := f.Get(f.Dead(waybill.NewEvent{Key: first, Type: "two"})).EventID.String()
+		for _, command := range []string{"show ", "replay ", "cancel ", "discard "} {
+			o.isRefused(command+first, "could mean "+event+" or delivery/"+first)
+		}
+		o.sees("show delivery/"+first, "event_type one")
+		o.sees("show first", "type one")
+		o.sees("replay first", "pending")
+		o.sees("cancel first", "dropped")
+		o.isRefused("discard first", "no delivery to discard")
+
+		f.Subscribe(waybill.SubscriptionOptions{Name: "sub_main"})
+		f.Publish(waybill.OutboxEvent{Type: "a"})
+		o.sees("queues pause sub_main")
+		o.sees("subscriptions show sub_main", "paused true")
+		o.sees("list deliveries --queue sub_main", "sub_main pending")
+		o.isRefused("subscriptions update sub_main --event-types=", "nothing to change")
 	})
 }
 

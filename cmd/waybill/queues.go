@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/waybillhq/waybill/internal/apiclient"
+	"github.com/waybillhq/waybill/internal/system"
 )
 
 type queuesCommand struct {
@@ -19,21 +20,14 @@ type queuesCommand struct {
 }
 
 type queueArgument struct {
-	Queue string `arg:"" help:"The name of a source or a consumer, or a subscription's id."`
+	Queue string `arg:"" help:"The name of a source or a consumer, or a subscription's id or name."`
 }
 
 var queueState = column{"STATE", func(queue gjson.Result) string {
-	switch {
-	case queue.Get("enabled").Type == gjson.False:
-		return "disabled"
-	case queue.Get("paused").Bool():
-		return "paused"
-	case queue.Get("held_reason").Exists():
-		return "held"
-	case queue.Get("failing_since").Exists():
-		return "failing"
-	}
-	return "active"
+	return system.Condition{
+		Disabled: queue.Get("enabled").Type == gjson.False, Paused: queue.Get("paused").Bool(),
+		Held: queue.Get("held_reason").Exists(), Failing: queue.Get("failing_since").Exists(),
+	}.String()
 }}
 
 var eventTypes = column{"TYPES", func(item gjson.Result) string { return cmp.Or(short("", "event_types").cell(item), "*") }}
@@ -49,11 +43,11 @@ func (listQueues) Run(ctx context.Context, s *session) error {
 type showQueue struct{ queueArgument }
 
 func (c showQueue) Run(ctx context.Context, s *session) error {
-	queue, err := s.api.Do(ctx, apiclient.To("GET /v1/queues/{}", c.Queue))
+	queue, err := s.api.Do(ctx, s.toQueue(ctx, "GET /v1/queues/{}", c.Queue))
 	if err != nil {
 		return err
 	}
-	counts, err := s.api.Do(ctx, apiclient.To("GET /v1/queues/{}/counts", c.Queue))
+	counts, err := s.api.Do(ctx, s.toQueue(ctx, "GET /v1/queues/{}/counts", c.Queue))
 	if err != nil {
 		return err
 	}
@@ -64,13 +58,13 @@ func (c showQueue) Run(ctx context.Context, s *session) error {
 type pauseQueue struct{ queueArgument }
 
 func (c pauseQueue) Run(ctx context.Context, s *session) error {
-	return s.do(ctx, apiclient.To("POST /v1/queues/{}/pause", c.Queue), c.Queue+" is paused.")
+	return s.do(ctx, s.toQueue(ctx, "POST /v1/queues/{}/pause", c.Queue), c.Queue+" is paused.")
 }
 
 type resumeQueue struct{ queueArgument }
 
 func (c resumeQueue) Run(ctx context.Context, s *session) error {
-	return s.do(ctx, apiclient.To("POST /v1/queues/{}/resume", c.Queue), c.Queue+" is resumed.")
+	return s.do(ctx, s.toQueue(ctx, "POST /v1/queues/{}/resume", c.Queue), c.Queue+" is resumed.")
 }
 
 var attemptColumns = []column{
@@ -84,7 +78,7 @@ type queueAttempts struct {
 }
 
 func (c queueAttempts) Run(ctx context.Context, s *session) error {
-	return s.list(ctx, apiclient.To("GET /v1/queues/{}/attempts", c.Queue), int(c.Limit), attemptColumns)
+	return s.list(ctx, s.toQueue(ctx, "GET /v1/queues/{}/attempts", c.Queue), int(c.Limit), attemptColumns)
 }
 
 type forceFlag struct {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 	"github.com/tidwall/gjson"
@@ -25,45 +26,60 @@ func (c replayCommand) Run(ctx context.Context, s *session) error {
 	case (c.Queue == "") == (len(c.IDs) == 0):
 		return errors.New("give either ids or --queue; waybill list dead shows what there is")
 	case c.Queue != "":
-		return s.bulk(ctx, apiclient.With(apiclient.To("POST /v1/queues/{}/replay", c.Queue), c.rangeFlags))
+		return s.bulk(ctx, apiclient.With(s.toQueue(ctx, "POST /v1/queues/{}/replay", c.Queue), c.rangeFlags))
 	case c.rangeFlags != rangeFlags{}:
 		return errors.New("--since and --until go with --queue")
 	}
-	var ids []string
-	for _, id := range c.IDs {
-		if _, err := storage.ParseDeliveryID(id); err == nil {
-			ids = append(ids, id)
-			continue
-		}
-		dead, _, err := s.api.List(ctx, apiclient.To("GET /v1/deliveries").Where("event", cmp.Or(id, "none")).Where("state", "dead"), 0)
-		if err != nil || len(dead) == 0 {
-			return cmp.Or(err, fmt.Errorf("event %s has no dead letter; to send it again even so, give a delivery's id from waybill explain", id))
-		}
-		for _, delivery := range dead {
-			ids = append(ids, delivery.Get("id").Str)
-		}
-	}
-	return s.onDeliveries(ctx, "replay", ids)
+	return s.onDeliveries(ctx, "replay", c.IDs, storage.Dead)
 }
 
 type cancelCommand struct {
-	IDs []string `arg:"" name:"id" help:"Unfinished deliveries."`
+	IDs []string `arg:"" name:"id" help:"Unfinished deliveries, or events whose unfinished deliveries to drop."`
 }
 
 func (c cancelCommand) Run(ctx context.Context, s *session) error {
-	return s.onDeliveries(ctx, "cancel", c.IDs)
+	return s.onDeliveries(ctx, "cancel", c.IDs, storage.Blocked, storage.Scheduled, storage.Pending, storage.Leased)
 }
 
 type discardCommand struct {
-	IDs []string `arg:"" name:"id" help:"Dead letters."`
+	IDs []string `arg:"" name:"id" help:"Dead letters, or events whose dead letters to discard."`
 }
 
 func (c discardCommand) Run(ctx context.Context, s *session) error {
-	return s.onDeliveries(ctx, "discard", c.IDs)
+	return s.onDeliveries(ctx, "discard", c.IDs, storage.Dead)
 }
 
-// onDeliveries goes on after one that fails, and lists the deliveries that resulted.
-func (s *session) onDeliveries(ctx context.Context, verb string, ids []string) (err error) {
+// deliveriesOf takes an event for those of its deliveries that are in one of the states.
+func (s *session) deliveriesOf(ctx context.Context, verb, id string, states []storage.State) (ids []string, _ error) {
+	found, err := s.resolve(ctx, id)
+	if err != nil || found.delivery != "" {
+		return []string{found.delivery}, err
+	}
+	for _, state := range states {
+		deliveries, _, err := s.api.List(ctx, apiclient.To("GET /v1/deliveries").Where("event", found.event).Where("state", string(state)), 0)
+		if err != nil {
+			return nil, err
+		}
+		for _, delivery := range deliveries {
+			ids = append(ids, delivery.Get("id").Str)
+		}
+	}
+	if len(ids) == 0 {
+		return nil, fmt.Errorf("event %s has no delivery to %s; to choose one yourself, give its id from waybill explain", found.event, verb)
+	}
+	return slices.Compact(ids), nil
+}
+
+// onDeliveries finds them all first. It then goes on after one that fails, and lists the deliveries that resulted.
+func (s *session) onDeliveries(ctx context.Context, verb string, arguments []string, states ...storage.State) (err error) {
+	var ids []string
+	for _, argument := range arguments {
+		more, err := s.deliveriesOf(ctx, verb, argument, states)
+		if err != nil {
+			return err
+		}
+		ids = append(ids, more...)
+	}
 	var results []gjson.Result
 	for _, id := range ids {
 		result, failure := s.api.Do(ctx, apiclient.To("POST /v1/deliveries/{}/{}", id, verb))
@@ -74,7 +90,7 @@ func (s *session) onDeliveries(ctx context.Context, verb string, ids []string) (
 	if len(results) == 0 {
 		return err
 	}
-	return errors.Join(err, s.printList(results, "", deliveryColumns))
+	return errors.Join(err, s.printList(results, "", s.deliveryColumns(ctx)))
 }
 
 // bulk follows a request that answers with lines of progress.

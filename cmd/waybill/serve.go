@@ -106,7 +106,7 @@ func openAndDeclare(ctx context.Context, call *invocation, options waybill.Optio
 	if err != nil {
 		return nil, err
 	}
-	if err := call.Declared.Apply(ctx, client); err != nil {
+	if err := call.Declared.Apply(ctx, client, call.log); err != nil {
 		return nil, errors.Join(err, client.Close())
 	}
 	return client, nil

@@ -14,17 +14,20 @@ import (
 
 	"github.com/waybillhq/waybill/internal/apiclient"
 	"github.com/waybillhq/waybill/internal/terminal"
-	"github.com/waybillhq/waybill/pkg/storage"
 )
 
 type showCommand struct {
-	ID      string `arg:"" help:"An event's id, or a delivery's."`
+	ID      string `arg:"" help:"An event's id, a provider's delivery id or a delivery's id."`
 	Payload bool   `help:"Write only the event's payload. Unless it goes to a terminal, that is byte for byte."`
 }
 
 func (c showCommand) Run(ctx context.Context, s *session) error {
-	if _, err := storage.ParseDeliveryID(c.ID); err == nil {
-		delivery, err := s.api.Do(ctx, apiclient.To("GET /v1/deliveries/{}", c.ID))
+	found, err := s.resolve(ctx, c.ID)
+	if err != nil {
+		return err
+	}
+	if c.ID = found.event; found.delivery != "" {
+		delivery, err := s.api.Do(ctx, apiclient.To("GET /v1/deliveries/{}", found.delivery))
 		if err != nil {
 			return err
 		}

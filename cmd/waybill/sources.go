@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 
 	"github.com/waybillhq/waybill/internal/apiclient"
 	"github.com/waybillhq/waybill/internal/units"
@@ -60,7 +61,7 @@ type putSource struct {
 }
 
 func (c putSource) Run(ctx context.Context, s *session) error {
-	return s.show(ctx, apiclient.With(apiclient.To("PUT /v1/sources/{}", c.Name), c))
+	return s.storeSecret(ctx, apiclient.With(apiclient.To("PUT /v1/sources/{}", c.Name), c))
 }
 
 type overlapFlag struct {
@@ -74,7 +75,10 @@ type rotateSource struct {
 }
 
 func (c rotateSource) Run(ctx context.Context, s *session) error {
-	return s.show(ctx, apiclient.With(apiclient.To("POST /v1/sources/{}/rotate", c.Name), c))
+	if c.Secret == "" {
+		return errors.New("give the new secret with --secret-file or --secret; the provider must have it too, so it is not generated")
+	}
+	return s.storeSecret(ctx, apiclient.With(apiclient.To("POST /v1/sources/{}/rotate", c.Name), c))
 }
 
 type deleteSource struct {

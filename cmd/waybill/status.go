@@ -77,10 +77,8 @@ func (s *session) printBacklogs(ctx context.Context, status gjson.Result) error 
 	names, states := map[string]string{}, map[string]string{}
 	for _, queue := range queues {
 		id := queue.Get("queue").Str
-		if strings.HasPrefix(id, "sub_") {
-			if subscription, err := s.api.Do(ctx, apiclient.To("GET /v1/subscriptions/{}", id)); err == nil { // It may have been deleted since.
-				queue = subscription
-			}
+		if subscription := s.subscriptionOf(ctx, id); subscription.Exists() {
+			queue = subscription
 		}
 		names[id], states[id] = queue.Get("name").Str, queueState.cell(queue)
 	}

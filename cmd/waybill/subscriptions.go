@@ -2,10 +2,8 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -29,28 +27,10 @@ type subscriptionArgument struct {
 	Subscription string `arg:"" json:"-" help:"Its id, or its name if only one has that."`
 }
 
-func (a subscriptionArgument) id(ctx context.Context, s *session) (string, error) {
-	if strings.HasPrefix(a.Subscription, "sub_") {
-		return a.Subscription, nil
-	}
-	all, _, err := s.api.List(ctx, apiclient.To("GET /v1/subscriptions"), 0)
-	named := slices.DeleteFunc(all, func(item gjson.Result) bool { return a.Subscription == "" || item.Get("name").Str != a.Subscription })
-	switch {
-	case err != nil:
-		return "", err
-	case len(named) != 1:
-		return "", fmt.Errorf("%d subscriptions are named %.140q; give an id from waybill subscriptions list", len(named), a.Subscription)
-	}
-	return named[0].Get("id").Str, nil
-}
-
-// showAfter sends a body to one of the subscription's routes, and shows the answer.
-func showAfter[Body any](ctx context.Context, s *session, a subscriptionArgument, route string, body Body) error {
-	id, err := a.id(ctx, s)
-	if err != nil {
-		return err
-	}
-	return s.show(ctx, apiclient.With(apiclient.To(route, id), body))
+// request returns a request to one of the subscription's routes.
+func (a subscriptionArgument) request(ctx context.Context, s *session, route string) apiclient.Request {
+	id, err := s.subscriptionID(ctx, a.Subscription)
+	return apiclient.To(route, id).Unless(err)
 }
 
 type listSubscriptions struct {
@@ -72,11 +52,7 @@ func (c listSubscriptions) Run(ctx context.Context, s *session) error {
 type showSubscription struct{ subscriptionArgument }
 
 func (c showSubscription) Run(ctx context.Context, s *session) error {
-	id, err := c.id(ctx, s)
-	if err != nil {
-		return err
-	}
-	return s.show(ctx, apiclient.To("GET /v1/subscriptions/{}", id))
+	return s.show(ctx, c.request(ctx, s, "GET /v1/subscriptions/{}"))
 }
 
 type subscriptionFlags struct {
@@ -109,7 +85,7 @@ type createSubscription struct {
 }
 
 func (c createSubscription) Run(ctx context.Context, s *session) error {
-	return s.show(ctx, apiclient.With(apiclient.To("POST /v1/subscriptions"), c))
+	return s.storeSecret(ctx, apiclient.With(apiclient.To("POST /v1/subscriptions"), c))
 }
 
 const changeRoute = "PATCH /v1/subscriptions/{}"
@@ -120,19 +96,26 @@ type updateSubscription struct {
 }
 
 func (c updateSubscription) Run(ctx context.Context, s *session) error {
-	return showAfter(ctx, s, c.subscriptionArgument, changeRoute, c)
+	request := apiclient.With(c.request(ctx, s, changeRoute), c)
+	switch body, _ := json.Marshal(c); { // An error is the request's too.
+	case string(body) == "{}":
+		return errors.New("there is nothing to change; to take every type again, give --event-types '*'")
+	case len(c.Headers) > 0:
+		return s.storeSecret(ctx, request)
+	}
+	return s.show(ctx, request)
 }
 
 type enableSubscription struct{ subscriptionArgument }
 
 func (c enableSubscription) Run(ctx context.Context, s *session) error {
-	return showAfter(ctx, s, c.subscriptionArgument, changeRoute, map[string]bool{"enabled": true})
+	return s.show(ctx, apiclient.With(c.request(ctx, s, changeRoute), map[string]bool{"enabled": true}))
 }
 
 type disableSubscription struct{ subscriptionArgument }
 
 func (c disableSubscription) Run(ctx context.Context, s *session) error {
-	return showAfter(ctx, s, c.subscriptionArgument, changeRoute, map[string]bool{"enabled": false})
+	return s.show(ctx, apiclient.With(c.request(ctx, s, changeRoute), map[string]bool{"enabled": false}))
 }
 
 type rotateSubscription struct {
@@ -143,7 +126,7 @@ type rotateSubscription struct {
 }
 
 func (c rotateSubscription) Run(ctx context.Context, s *session) error {
-	return showAfter(ctx, s, c.subscriptionArgument, "POST /v1/subscriptions/{}/rotate", c)
+	return s.storeSecret(ctx, apiclient.With(c.request(ctx, s, "POST /v1/subscriptions/{}/rotate"), c))
 }
 
 type testSubscription struct {
@@ -152,18 +135,18 @@ type testSubscription struct {
 }
 
 func (c testSubscription) Run(ctx context.Context, s *session) error {
-	id, err := c.id(ctx, s)
-	if err != nil {
-		return err
-	}
-	attempt, err := s.api.Do(ctx, apiclient.With(apiclient.To("POST /v1/subscriptions/{}/test", id), c))
+	attempt, err := s.api.Do(ctx, apiclient.With(c.request(ctx, s, "POST /v1/subscriptions/{}/test"), c))
 	if err == nil {
 		err = s.print(attempt, func() error { return s.fields(attempt, "number") })
 	}
-	if err == nil && attempt.Get("outcome").Str != "succeeded" {
-		return errors.New("the test event was not delivered")
+	switch {
+	case err != nil || attempt.Get("outcome").Str == "succeeded":
+		return err
+	case s.local != nil && !attempt.Get("status").Exists():
+		return errors.New("the test event was not delivered; this command sent it, with its own sender settings and from this machine, " +
+			"so give it the replicas' settings, or have one of them send it with --server")
 	}
-	return err
+	return errors.New("the test event was not delivered")
 }
 
 type backfillSubscription struct {
@@ -176,11 +159,7 @@ func (c backfillSubscription) Run(ctx context.Context, s *session) error {
 	if c.Since == "" {
 		return errors.New("say how far back to go with --since")
 	}
-	id, err := c.id(ctx, s)
-	if err != nil {
-		return err
-	}
-	return s.bulk(ctx, apiclient.With(apiclient.To("POST /v1/subscriptions/{}/backfill", id), c))
+	return s.bulk(ctx, apiclient.With(c.request(ctx, s, "POST /v1/subscriptions/{}/backfill"), c))
 }
 
 type deleteSubscription struct {
@@ -189,7 +168,7 @@ type deleteSubscription struct {
 }
 
 func (c deleteSubscription) Run(ctx context.Context, s *session) error {
-	id, err := c.id(ctx, s)
+	id, err := s.subscriptionID(ctx, c.Subscription)
 	if err != nil {
 		return err
 	}

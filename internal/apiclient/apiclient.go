@@ -64,6 +64,12 @@ func (r Request) Where(name, value string) Request {
 	return r
 }
 
+// Unless makes the request fail with err, if that is not nil.
+func (r Request) Unless(err error) Request {
+	r.err = cmp.Or(err, r.err)
+	return r
+}
+
 // With adds a JSON body.
 func With[Body any](r Request, body Body) Request {
 	text, err := json.Marshal(body)

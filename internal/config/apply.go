@@ -2,7 +2,9 @@ package config
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"log/slog"
 
 	"github.com/waybillhq/waybill"
 	"github.com/waybillhq/waybill/internal/sender"
@@ -10,7 +12,7 @@ import (
 
 // Apply creates what is declared, or gives it the declared options. It deletes nothing: an entry that is taken out by
 // mistake must not drop a queue's deliveries.
-func (d Declared) Apply(ctx context.Context, client *waybill.Client) error {
+func (d Declared) Apply(ctx context.Context, client *waybill.Client, log *slog.Logger) error {
 	err := applyEach(d.file, "source", d.sources, func(name string, o declaredSource) (err error) {
 		if o.secretRef != "" {
 			if o.Secret, err = sender.ReadSecret(ctx, o.secretRef); err != nil {
@@ -24,6 +26,10 @@ func (d Declared) Apply(ctx context.Context, client *waybill.Client) error {
 		err = applyEach(d.file, "subscription", d.subscriptions, func(name string, o waybill.SubscriptionOptions) error {
 			o.Name, o.CreatedBy = name, "configuration file"
 			_, err := client.DeclareSubscription(ctx, o)
+			if o.Tenant != "" && errors.Is(err, waybill.ErrConflict) { // The tenant's own key can cause that, and must not stop a start.
+				log.ErrorContext(ctx, "a declared subscription was left as it is", "tenant", o.Tenant, "name", name, "error", err)
+				return nil
+			}
 			return err
 		})
 	}

@@ -14,17 +14,22 @@ import (
 	"github.com/waybillhq/waybill/internal/secret"
 )
 
-// LoadSecretKey is for a command that works on a SQLite file beside which the key is, or is to be, generated. On any other
-// database it does nothing: a command that needs the key then says so.
+// LoadSecretKey is for a command that works on a SQLite file beside which serve has generated the key. If there is none it
+// does nothing: a command that needs the key then says so.
 func (c *Config) LoadSecretKey() error {
-	if db, err := database.ParseURL(c.DB); err != nil || db.Dialect != database.SQLite {
+	db, err := database.ParseURL(c.DB)
+	if err != nil || db.Dialect != database.SQLite || c.Client.SecretKey != "" {
 		return err
 	}
-	own := *c
-	own.API.AdminToken = "not needed"
-	err := own.EnsureCredentials(slog.New(slog.DiscardHandler))
-	c.Client.SecretKey = own.Client.SecretKey
+	text, err := os.ReadFile(credentialFile(db, "secret_key"))
+	if c.Client.SecretKey = strings.TrimSpace(string(text)); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
 	return err
+}
+
+func credentialFile(db database.URL, setting string) string {
+	return db.Path + "." + Setting{Path: setting}.Flag()
 }
 
 // EnsureCredentials fills in an admin token and a secret key that were not given, from files beside a SQLite database.
@@ -51,7 +56,7 @@ func (c *Config) EnsureCredentials(log *slog.Logger) error {
 			missing = append(missing, variableOf(credential.path))
 			continue
 		}
-		file := db.Path + "." + Setting{Path: credential.path}.Flag()
+		file := credentialFile(db, credential.path)
 		if *credential.value, err = readOrCreate(file, credential.generate); err == nil {
 			err = credential.check(*credential.value)
 		}

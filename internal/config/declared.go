@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/waybillhq/waybill"
 	"github.com/waybillhq/waybill/internal/endpoint"
 	"github.com/waybillhq/waybill/internal/provider"
+	"github.com/waybillhq/waybill/internal/slicex"
 	"github.com/waybillhq/waybill/internal/units"
 )
 
@@ -45,11 +47,11 @@ func (d *Declared) members() []member {
 }
 
 // declarations takes a check that also returns the scope within which the name must be unique.
-func declarations[O any](into *[]declaration[O], names map[[2]string]int, members func(*O) []member, check func(*O) (string, error)) reader {
+func declarations[O validator](into *[]declaration[O], names map[[2]string]int, members func(*O) []member, check func(*O) (string, error)) reader {
 	return sequence(into, func(d *declaration[O]) reader {
 		return func(node *yaml.Node) error {
 			d.line = node.Line
-			if err := object(append([]member{{"name", plain(&d.name)}}, members(&d.options)...)...)(node); err != nil {
+			if err := validated(&d.options, append([]member{{"name", plain(&d.name)}}, members(&d.options)...))(node); err != nil {
 				return err
 			}
 			scope, err := check(&d.options)
@@ -65,11 +67,50 @@ func declarations[O any](into *[]declaration[O], names map[[2]string]int, member
 	})
 }
 
+type validator interface {
+	Validate() error
+}
+
+// validated is object for options that have rules of their own. A fault is put down to the member with which it first appeared.
+func validated[O validator](options *O, members []member) reader {
+	return func(node *yaml.Node) error {
+		origins := map[string]*lineError{}
+		watched := slicex.Map(members, func(m member) member {
+			return member{m.key, func(value *yaml.Node) error {
+				err := m.read(value)
+				if fault := (*options).Validate(); fault != nil && origins[fault.Error()] == nil {
+					origins[fault.Error()] = &lineError{value.Line, m.key, fault}
+				}
+				return err
+			}}
+		})
+		if err := object(watched...)(node); err != nil {
+			return err
+		}
+		if fault := (*options).Validate(); fault != nil {
+			return origins[fault.Error()] // It was there after the last member, if not before.
+		}
+		return nil
+	}
+}
+
+var variableReference = regexp.MustCompile(`^\$(\{[^}]*\}|[A-Z_][A-Z0-9_]*)$`)
+
+// literal refuses what would be a secret that anybody can guess.
+func literal(into *string) reader {
+	return scalar(func(value string) error {
+		if *into = value; variableReference.MatchString(value) {
+			return errors.New("variables are not expanded; write secret_ref: env:NAME instead")
+		}
+		return nil
+	})
+}
+
 func sourceMembers(o *declaredSource) []member {
 	c := &o.Custom
 	return append([]member{
 		{"provider", scalar(oneOf(&o.Provider, provider.Names()...))},
-		{"secret", plain(&o.Secret)},
+		{"secret", literal(&o.Secret)},
 		{"secret_ref", plain(&o.secretRef)},
 		{"secret_overlap", span(&o.SecretOverlap)},
 		{"tolerance", span(&o.Tolerance)},
@@ -105,7 +146,7 @@ func subscriptionMembers(o *waybill.SubscriptionOptions) []member {
 			member{"header", plain(&s.Header)}, member{"prefix", optional(&s.Prefix, plain)},
 			member{"id_header", plain(&s.IDHeader)}, member{"type_header", plain(&s.TypeHeader)},
 		)},
-		{"secret", plain(&o.Secret)},
+		{"secret", literal(&o.Secret)},
 		{"secret_ref", plain(&o.SecretRef)},
 	}, queueMembers(&o.QueueOptions)...)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/waybillhq/waybill"
+	"github.com/waybillhq/waybill/internal/dbtest"
 	"github.com/waybillhq/waybill/internal/fixture"
 )
 
@@ -36,10 +37,11 @@ consumers:
 
 func TestDeclarationsAreCreatedThenChangedAndNeverDeleted(t *testing.T) {
 	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
+		log := &dbtest.Log{}
 		apply := func(text string) error {
 			config, _, err := Load(Inputs{File: file(t, "\uFEFF"+strings.ReplaceAll(text, "\n", "\r\n"))})
 			require.NoError(t, err)
-			return config.Declared.Apply(t.Context(), f.Client)
+			return config.Declared.Apply(t.Context(), f.Client, log.Logger())
 		}
 		subscription := func() waybill.Subscription {
 			page, err := f.ListSubscriptions(t.Context(), waybill.SubscriptionFilter{})
@@ -71,7 +73,9 @@ func TestDeclarationsAreCreatedThenChangedAndNeverDeleted(t *testing.T) {
 		require.Zero(t, f.DB.Count(t, "waybill_sources WHERE previous_secret IS NOT NULL"))
 
 		require.ErrorContains(t, apply("\nsources:\n- {name: new, provider: stripe}"), `line 3: source "new": a stripe source needs a secret`)
-		require.ErrorContains(t, apply("subscriptions: [{name: crm, tenant: acme, mode: ordered}]"), "another mode")
+		require.NoError(t, apply("subscriptions: [{name: crm, tenant: acme, mode: ordered}, {name: own}]"), "a tenant cannot stop a start")
+		require.Contains(t, log.String(), "another mode")
+		require.ErrorContains(t, apply("subscriptions: [{name: own, mode: ordered}]"), "another mode")
 	})
 }
 
@@ -91,6 +95,10 @@ func TestBadDeclarationIsRefusedWithItsLineAndASuggestion(t *testing.T) {
 		"subscriptions:\n- {name: a, url: 'https://example.com'}\n":     "line 2: subscriptions: one with a url needs a secret",
 		"subscriptions:\n- name: a\n  url: ftp://u:hunter2@example.com": "line 3: subscriptions.url: ",
 		"consumers:\n- name: a\n  from_start: yes\n":                    `line 3: consumers.from_start: "yes" is not false or true`,
+		"sources:\n- name: a\n  provider: github\n  secret: ${GH}\n":    "line 4: sources.secret: variables are not expanded",
+		"sources:\n- name: a\n  rate_limit: -1\n  paused: true\n":       "line 3: sources.rate_limit: the rate limit is -1",
+		"consumers:\n- name: a\n  event_types: ['*.paid']\n":            `line 3: consumers.event_types: the event type "*.paid"`,
+		"consumers:\n- name: a\n  event_types: [*]\n":                   "needs quotes",
 		"subscription: []\n":                                            "did you mean subscriptions?",
 		"allow_networks: 10.0.0.0/8\n":                                  "did you mean sender.allow_networks?",
 		"roles: [api, sendr]\n":                                         `line 1: roles: "sendr" is not one of the choices; did you mean sender?`,

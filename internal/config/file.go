@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,6 +19,9 @@ import (
 )
 
 const maxFile = units.MiB
+
+// bareStar finds a pattern of event types that YAML takes for the start of an alias.
+var bareStar = regexp.MustCompile(`[\[,:-] *\*(\W|$)`)
 
 // readFile returns the values in a YAML file by path, and reads its declarations. It refuses any other key.
 func readFile(name string, settings []Setting, declared *Declared) (map[string]given, error) {
@@ -41,6 +45,8 @@ func readFile(name string, settings []Setting, declared *Declared) (map[string]g
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return r.values, nil
+		} else if err != nil && bareStar.Match(text) {
+			return nil, fmt.Errorf(`%s: %w; a value that starts with * needs quotes, like "*"`, name, err)
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}

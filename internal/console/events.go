@@ -14,6 +14,9 @@ import (
 )
 
 func (v *visit) events() error {
+	if v.Param("id") != "" {
+		return v.find()
+	}
 	since, sinceErr := v.moment("since")
 	until, untilErr := v.moment("until")
 	if err := cmp.Or(sinceErr, untilErr); err != nil {
@@ -48,7 +51,7 @@ func (v *visit) find() error {
 		}
 		return err
 	}
-	found, err := v.store.Explain(v.ctx(), v.Param("id"), "")
+	found, err := v.store.Explain(v.ctx(), v.Param("id"), v.Param("tenant"))
 	if err == nil && len(found) == 1 {
 		http.Redirect(v.w, v.r, root+"events/"+found[0].Event.ID.String(), http.StatusSeeOther)
 		return nil

@@ -2,9 +2,9 @@ package console
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/waybillhq/waybill/internal/slicex"
+	"github.com/waybillhq/waybill/internal/system"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
@@ -28,7 +28,7 @@ func (v *visit) rowsOf(queues []storage.QueueBacklog) ([]queueRow, error) {
 
 // subscriptionOf returns the zero value for any other kind of queue.
 func (v *visit) subscriptionOf(queue string) (storage.Subscription, error) {
-	if !strings.HasPrefix(queue, "sub_") {
+	if !system.IsSubscriptionID(queue) {
 		return storage.Subscription{}, nil
 	}
 	subscription, err := v.store.GetSubscription(v.ctx(), queue)
@@ -36,17 +36,7 @@ func (v *visit) subscriptionOf(queue string) (storage.Subscription, error) {
 }
 
 func stateOf(q storage.Queue, s storage.Subscription) string {
-	switch {
-	case s.ID != "" && !s.Enabled:
-		return "disabled"
-	case q.Paused:
-		return "paused"
-	case q.HeldReason != "":
-		return "held"
-	case !s.FailingSince.IsZero():
-		return "failing"
-	}
-	return "active"
+	return system.Condition{Disabled: s.ID != "" && !s.Enabled, Paused: q.Paused, Held: q.HeldReason != "", Failing: !s.FailingSince.IsZero()}.String()
 }
 
 type queuesPage struct {

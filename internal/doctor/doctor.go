@@ -12,7 +12,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/waybillhq/waybill"
 	"github.com/waybillhq/waybill/internal/database"
+	"github.com/waybillhq/waybill/internal/secret"
 	"github.com/waybillhq/waybill/internal/units"
 	"github.com/waybillhq/waybill/pkg/schema"
 	"github.com/waybillhq/waybill/pkg/storage"
@@ -62,6 +64,7 @@ type examination struct {
 	url       string
 	options   schema.Options
 	retention storage.Retention
+	keys      secret.Ring
 	limits    limits
 	now       func() time.Time
 
@@ -75,10 +78,13 @@ type examination struct {
 	planned *planned
 }
 
-// Examine checks the connection, rights, schema, clock, pooler, transactions, tracking, consumers and reaper, in that order.
-// Each check gives one finding or more.
-func Examine(ctx context.Context, url string, options schema.Options, retention storage.Retention) []Finding {
-	e := &examination{url: url, options: options, retention: retention, limits: defaultLimits, now: time.Now}
+// Examine checks the connection, rights, schema, clock, pooler, transactions, tracking, secrets, consumers and reaper, in that
+// order. Each check gives one finding or more.
+func Examine(ctx context.Context, url string, options waybill.Options) []Finding {
+	e := &examination{url: url, options: options.Schema, retention: options.Retention, limits: defaultLimits, now: time.Now}
+	if options.SecretKey != "" {
+		e.keys, _ = secret.ParseRing(append([]string{options.SecretKey}, options.ExtraSecretKeys...)) // One that does not parse opens nothing.
+	}
 	return e.run(ctx)
 }
 
@@ -94,7 +100,7 @@ func (e *examination) run(ctx context.Context) []Finding {
 	}{
 		{"rights", e.checkRights}, {"schema", e.checkSchema}, {"clock", e.checkClock},
 		{"pooler", e.checkPooler}, {"transactions", e.checkTransactions}, {"tracking", e.checkTracking},
-		{"consumers", e.withStore(checkConsumers)}, {"reaper", e.withStore(e.checkReaper)},
+		{"secrets", e.withStore(e.checkSecrets)}, {"consumers", e.withStore(checkConsumers)}, {"reaper", e.withStore(e.checkReaper)},
 	} {
 		if e.db == nil {
 			findings = append(findings, Finding{c.name, Skipped, "there is no connection", "put the connection right first"})
@@ -163,7 +169,7 @@ func warning(detail, remedy string) Finding {
 }
 
 func failure(detail, remedy string) Finding {
-	return Finding{Level: Failure, Detail: detail, Remedy: remedy}
+	return Finding{Level: Failure, Detail: strings.Join(strings.Fields(detail), " "), Remedy: remedy}
 }
 
 func skipped(detail, remedy string) Finding {

@@ -13,11 +13,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/waybillhq/waybill"
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/dbtest"
 	"github.com/waybillhq/waybill/internal/slicex"
 	"github.com/waybillhq/waybill/pkg/schema"
-	"github.com/waybillhq/waybill/pkg/storage"
 )
 
 func TestMain(m *testing.M) {
@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 
 var (
 	servers  = []database.Dialect{database.Postgres, database.MySQL}
-	checks   = []string{"connection", "rights", "schema", "clock", "pooler", "transactions", "tracking", "consumers", "reaper"}
+	checks   = []string{"connection", "rights", "schema", "clock", "pooler", "transactions", "tracking", "secrets", "consumers", "reaper"}
 	verified = schema.Options{VerifyOnly: true}
 )
 
@@ -140,7 +140,7 @@ func TestWithoutAConnectionTheOtherChecksAreSkipped(t *testing.T) {
 
 func TestFindingsAreJSONWithNoEmptyRemedy(t *testing.T) {
 	t.Parallel()
-	findings := Examine(t.Context(), "sqlite:"+filepath.Join(t.TempDir(), "new", "waybill.db"), schema.Options{}, storage.Retention{})
+	findings := Examine(t.Context(), "sqlite:"+filepath.Join(t.TempDir(), "new", "waybill.db"), waybill.Options{})
 	text, err := json.Marshal(report(findings).of("clock"))
 	require.NoError(t, err)
 	require.JSONEq(t, `[{"check": "clock", "level": "ok", "detail": "SQLite uses this machine's clock"}]`, string(text))

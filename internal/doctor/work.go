@@ -13,7 +13,7 @@ import (
 )
 
 // withStore runs a check that reads Waybill's tables, if they are all there.
-func (e *examination) withStore(run func(context.Context, storage.Upkeep) ([]Finding, error)) check {
+func (e *examination) withStore(run func(context.Context, *storage.Store, storage.Upkeep) ([]Finding, error)) check {
 	return func(ctx context.Context) ([]Finding, error) {
 		report, err := e.plan(ctx)
 		if err != nil || slices.ContainsFunc(report.Changes, func(c schema.Change) bool { return c.Class == schema.Required }) {
@@ -23,12 +23,26 @@ func (e *examination) withStore(run func(context.Context, storage.Upkeep) ([]Fin
 		if err != nil {
 			return nil, err
 		}
-		_, upkeep := storage.New(storage.Config{DB: e.db, Namespace: namespace, Logger: slog.New(slog.DiscardHandler)})
-		return run(ctx, upkeep)
+		store, upkeep := storage.New(storage.Config{DB: e.db, Namespace: namespace, Keys: e.keys, Logger: slog.New(slog.DiscardHandler)})
+		return run(ctx, store, upkeep)
 	}
 }
 
-func checkConsumers(ctx context.Context, upkeep storage.Upkeep) (findings []Finding, _ error) {
+func (e *examination) checkSecrets(ctx context.Context, store *storage.Store, _ storage.Upkeep) ([]Finding, error) {
+	switch found, err := store.CheckSecrets(ctx); {
+	case err != nil:
+		return nil, err
+	case len(found.Unreadable) == 0:
+		return ok("no stored secret is unreadable, of %d", found.Readable), nil
+	case len(e.keys) == 0:
+		return []Finding{skipped("there is no key to try on the stored secrets", "set WAYBILL_SECRET_KEY to the replicas' key")}, nil
+	default:
+		return []Finding{failure(fmt.Sprintf("%d stored secrets cannot be read, and %d can: %s", len(found.Unreadable), found.Readable, found.Unreadable[0]),
+			"run this with the replicas' key; if this is theirs, add the key that those were stored with to extra_secret_keys, or set them again")}, nil
+	}
+}
+
+func checkConsumers(ctx context.Context, _ *storage.Store, upkeep storage.Upkeep) (findings []Finding, _ error) {
 	page, err := upkeep.PeekConsumers(ctx, storage.PageOptions{Limit: storage.MaxBatch})
 	if err != nil {
 		return nil, err
@@ -49,7 +63,7 @@ func checkConsumers(ctx context.Context, upkeep storage.Upkeep) (findings []Find
 	return orOK(findings, "no consumer is more than %s behind, of %d", units.Duration(system.LagAllowance), len(page.Items)), nil
 }
 
-func (e *examination) checkReaper(ctx context.Context, upkeep storage.Upkeep) (findings []Finding, _ error) {
+func (e *examination) checkReaper(ctx context.Context, _ *storage.Store, upkeep storage.Upkeep) (findings []Finding, _ error) {
 	sweeps, err := upkeep.Sweeps(e.retention)
 	if err != nil {
 		return nil, err

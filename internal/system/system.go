@@ -1,4 +1,4 @@
-// Package system describes the parts of an installation that belong to no queue, for the status route, the console and the metrics.
+// Package system says how an installation stands, in the same words for the status route, the commands, the console and the metrics.
 package system
 
 import (

@@ -234,6 +234,7 @@ func TestKeyCannotReachPastItsLimitsThroughABodyOrAParameter(t *testing.T) {
 		acme, manager := as(`{"scopes": ["admin"], "tenant": "acme"}`), as(`{"scopes": ["subscriptions"]}`)
 		own := "/v1/subscriptions/" + w.subscription
 		referring := "/v1/subscriptions/" + w.Call("POST /v1/subscriptions", `{"tenant": "acme", "secret_ref": "env:SHARED"}`).Field("id")
+		withHeaders := "/v1/subscriptions/" + w.Call("POST /v1/subscriptions", `{"tenant": "acme", "headers": {"Authorization": "Bearer x"}}`).Field("id")
 		everybody := w.Call("POST /v1/subscriptions", `{"all_tenants": true}`).Field("id")
 		for _, c := range []struct {
 			api         *fixture.API
@@ -251,6 +252,10 @@ func TestKeyCannotReachPastItsLimitsThroughABodyOrAParameter(t *testing.T) {
 			{acme, "POST " + own + "/rotate", `{"secret_ref": "file:/etc/hostname"}`, 403},
 			{acme, "POST " + own + "/test", `{"type": "waybill.delivery.dead"}`, 403},
 			{acme, "PATCH " + referring, `{"url": "https://example.com"}`, 403},
+			{acme, "POST " + referring + "/rotate", `{"overlap": "0s"}`, 403},
+			{acme, "PATCH " + withHeaders, `{"url": "https://example.com"}`, 403},
+			{manager, "PATCH " + withHeaders, `{"url": "https://example.com"}`, 403},
+			{acme, "PATCH " + withHeaders, `{"url": "https://example.com", "headers": {"Authorization": "Bearer y"}}`, 200},
 			{acme, "GET /v1/subscriptions/" + everybody, "", 404},
 			{acme, "GET /v1/subscriptions?tenant=globex", "", 404},
 			{acme, "GET /v1/events?tenant=globex", "", 404},

@@ -78,17 +78,20 @@ func (in *ingest) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	taken, err := in.receive(detached, w, r, inbox)
 	if err != nil {
 		in.meter.Accepted(source, 0, 0) // It exists, so it may have a label.
-		in.refuse(w, r, source, inbox.DeliveryID(r.Header), err)
+		in.refuse(w, r, source, cmp.Or(taken.refusedID, inbox.DeliveryID(r.Header, nil)), err)
 		return
 	}
 	in.answer(w, r, source, taken)
 }
 
-// taken is a request that an inbox did not refuse.
+// taken is what an inbox made of a request.
 type taken struct {
 	storage.Receipt
 	reply      []byte
 	needsReply bool
+
+	// refusedID is the delivery id of one whose body was read, and refused.
+	refusedID string
 }
 
 func (in *ingest) receive(ctx context.Context, w http.ResponseWriter, r *http.Request, inbox *storage.Inbox) (t taken, _ error) {
@@ -101,6 +104,8 @@ func (in *ingest) receive(ctx context.Context, w http.ResponseWriter, r *http.Re
 	defer cancel()
 	if t.Receipt, err = inbox.Receive(ctx, r.Header, body); err == nil {
 		t.reply, t.needsReply = inbox.Reply(r.Header, body)
+	} else {
+		t.refusedID = inbox.DeliveryID(r.Header, body)
 	}
 	return t, err
 }

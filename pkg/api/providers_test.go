@@ -123,7 +123,12 @@ func TestRefusalIsLoggedWithTheDeliveryID(t *testing.T) {
 	api.Send("POST /in/github", fixture.GitHubHeaders("push", "guid-1", nil), strings.NewReader("changed")).Is(http.StatusUnauthorized)
 	api.Send("POST /in/typo", fixture.GitHubHeaders("push", "guid-2", nil), nil).Is(http.StatusNotFound)
 	api.Webhook("push", strings.Repeat("k", 5000), nil).Is(http.StatusBadRequest)
-	for _, want := range []string{"source=github delivery_id=guid-1 status=401", "source=typo delivery_id=guid-2 status=404", "=" + strings.Repeat("k", 128) + " "} {
+	api.Call("PUT /v1/sources/stripe", `{"provider": "stripe", "secret": "whsec_1"}`).Is(http.StatusOK)
+	api.Send("POST /in/stripe", nil, strings.NewReader(`{"id": "evt_1", "type": "a"}`)).Is(http.StatusUnauthorized)
+	for _, want := range []string{
+		"source=github delivery_id=guid-1 status=401", "source=typo delivery_id=guid-2 status=404", "=" + strings.Repeat("k", 128) + " ",
+		"source=stripe delivery_id=evt_1 status=401", `there is no source named \"typo\"`,
+	} {
 		require.Contains(t, log.String(), want)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/check"
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/pause"
 )
@@ -98,7 +99,7 @@ func (c *convergence) converge(ctx context.Context) (Report, error) {
 			}
 			return report, nil
 		case c.VerifyOnly:
-			return report, fmt.Errorf("the database lacks %s; run waybill schema apply with a role that may change the schema", names(due))
+			return report, check.Errorf(ErrIncomplete, "the database lacks %s; run waybill schema apply with a role that may change the schema", names(due))
 		case c.made[due[0].What]:
 			return report, fmt.Errorf("%s has been added, and this role cannot see it; grant it SELECT, INSERT, UPDATE and DELETE on Waybill's tables", due[0].What)
 		case time.Now().After(c.giveUp) && due[0].Class == Required:

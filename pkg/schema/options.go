@@ -2,6 +2,7 @@ package schema
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
@@ -17,7 +18,7 @@ type Options struct {
 	// direct one. It can also be that of a role with more rights.
 	URL string
 
-	// VerifyOnly changes nothing. A missing table, column or unique index is then an error.
+	// VerifyOnly changes nothing. A missing table, column or unique index is then an [ErrIncomplete].
 	VerifyOnly bool
 
 	// ManualIndexes leaves the indexes of large tables to the operator.
@@ -36,6 +37,9 @@ type Options struct {
 	// release stands in for this binary's, in tests of an older and a newer one.
 	release *release
 }
+
+// ErrIncomplete is a database that lacks what Waybill cannot run without, under [Options.VerifyOnly].
+var ErrIncomplete = errors.New("the schema is incomplete")
 
 // DefaultTimeout is the default of [Options.Timeout].
 const DefaultTimeout = 5 * time.Minute

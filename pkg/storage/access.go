@@ -106,9 +106,13 @@ func (v view) checkEvent(e *staged.Event) error {
 	return v.confine(&e.Tenant)
 }
 
+func (v view) isOperator() bool {
+	return v.tenant == "" && (v.scope == "" || v.scope == ScopeAdmin)
+}
+
 // checkSecretRef guards the sender's environment and files, which a reference reads.
 func (v view) checkSecretRef(ref string) error {
-	if ref != "" && (v.tenant != "" || v.scope != "" && v.scope != ScopeAdmin) {
+	if ref != "" && !v.isOperator() {
 		return errorf(ErrForbidden, "only an admin with no tenant can use a reference to a secret, or change where one is used")
 	}
 	return nil

@@ -70,7 +70,7 @@ const (
 
 // PutConsumer registers a consumer. Registering it again changes its types, and never moves it. Call it at each start.
 func (s *Store) PutConsumer(ctx context.Context, name string, options ConsumerOptions) (consumer Consumer, err error) {
-	if err := cmp.Or(checkName(name), options.check()); err != nil {
+	if err := cmp.Or(checkName(name), options.Validate()); err != nil {
 		return Consumer{}, err
 	}
 	s.catchUp(ctx) // "From now" is after all that has been committed.
@@ -142,7 +142,8 @@ func (s *Store) DeleteConsumer(ctx context.Context, name string) error {
 	return s.deleteQueue(ctx, kindConsumer, name)
 }
 
-func (o ConsumerOptions) check() error {
+// Validate returns what PutConsumer would find wrong with the options.
+func (o ConsumerOptions) Validate() error {
 	if o.MaxAttempts < 0 || o.MaxAttempts > mostAttempts {
 		return errorf(ErrInvalid, "max attempts is %d; it must be from 1 to %d", o.MaxAttempts, mostAttempts)
 	}

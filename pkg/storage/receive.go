@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -107,9 +108,10 @@ func (in *Inbox) Reply(header http.Header, body []byte) (reply []byte, needed bo
 	return r.Body, needed
 }
 
-// DeliveryID returns the provider's delivery id if that is in a header, for logging a refusal. Nothing has verified it.
-func (in *Inbox) DeliveryID(header http.Header) string {
-	return in.provider.HeaderID(header)
+// DeliveryID returns the provider's delivery id, for logging a refusal. Nothing has verified it. body may be nil.
+func (in *Inbox) DeliveryID(header http.Header, body []byte) string {
+	labels, _ := in.provider.Describe(header, body, provider.Paths{}) // What cannot be described may still have an id in a header.
+	return cmp.Or(labels.DeliveryID, in.provider.HeaderID(header))
 }
 
 // String keeps the secrets out of whatever prints an Inbox.

@@ -26,6 +26,9 @@ const (
 
 	// relayDeliveries bounds the fan-out of one pass, except that all of one event's deliveries go together.
 	relayDeliveries = 5 * MaxBatch
+
+	// payloadLimit is a counter in waybill_meta: the limit on a payload in the process that last began to run the relay.
+	payloadLimit = "outbox_max_payload"
 )
 
 // relay moves committed rows from waybill_outbox into the log.
@@ -49,6 +52,17 @@ func newRelay() relay {
 // AwaitStaged reports whether Relay may have work before ctx ends.
 func (u Upkeep) AwaitStaged(ctx context.Context) bool {
 	return u.store.bells.relay.await(ctx)
+}
+
+// ShareLimit records this process's limit on a payload. A command or a consumer that relays in passing has settings of its
+// own, and must not set aside an event that the relay would take.
+func (u Upkeep) ShareLimit(ctx context.Context) error {
+	return u.store.write(ctx, func(t *tx) error {
+		if stored, err := t.lockCounter(payloadLimit); err != nil || stored == u.store.writer.MaxPayload {
+			return err
+		}
+		return t.SetCounter(t.ctx, u.store.writer.MaxPayload, payloadLimit)
+	})
 }
 
 // Relay makes one pass over the staged events. Claims of events and reads of history relay by themselves too.
@@ -174,6 +188,13 @@ func (p *relayPass) route(events []driver.Event) (targets [][]route) {
 // load returns the valid events in order, each with its staged row's id, and notes the others. It does not read one that
 // is plainly too large.
 func (p *relayPass) load(t *tx, sizes []driver.StagedSize) ([]driver.Event, error) {
+	if slices.ContainsFunc(sizes, func(row driver.StagedSize) bool { return row.Size > p.limitFor(row.Checked) }) {
+		shared, err := t.counter(payloadLimit)
+		if err != nil {
+			return nil, err
+		}
+		p.maxPayload = max(p.maxPayload, shared)
+	}
 	var ids []int64
 	for _, row := range sizes {
 		if limit := p.limitFor(row.Checked); row.Size > limit+labelBytes {

@@ -85,6 +85,9 @@ func (t *tx) reconfigure(r *subscriptionRows, c SubscriptionChange) error {
 		if err := t.store.checkSecretRef(valueOf(r.SecretRef) + valueOf(r.PreviousSecretRef)); err != nil {
 			return err
 		}
+		if len(r.Headers) > 0 && c.Headers == nil && !t.store.isOperator() { // To have them sent elsewhere would be to read them.
+			return errorf(ErrForbidden, "the subscription has stored headers, so this key must give them again with a new url")
+		}
 		r.FailingSince, r.FailedAt = nil, nil // They were about the old one.
 	}
 	c.applyTo(&o)

@@ -39,7 +39,7 @@ func (s *Store) RotateSecret(ctx context.Context, id string, rotation Rotation) 
 			return err
 		}
 		w, err := r.wire()
-		if err != nil {
+		if err := cmp.Or(s.checkSecretRef(valueOf(r.SecretRef)+valueOf(r.PreviousSecretRef)), err); err != nil {
 			return err
 		}
 		if overlap == 0 {

@@ -1,9 +1,11 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
+	"github.com/waybillhq/waybill/internal/slicex"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
@@ -41,6 +43,46 @@ func (s *Store) open(o owner, sealed []byte) (string, error) {
 		return "", fmt.Errorf("%s cannot be read: %w; restore the secret key, or %s", o.label, err, o.remedy)
 	}
 	return text, nil
+}
+
+// SecretsChecked is what CheckSecrets found.
+type SecretsChecked struct {
+	Readable int
+
+	// Unreadable says, for each that none of this process's keys opens, whose it is and why.
+	Unreadable []string
+}
+
+// CheckSecrets tries this process's keys on the secrets of the first [MaxBatch] sources, and of as many subscriptions.
+func (s *Store) CheckSecrets(ctx context.Context) (found SecretsChecked, err error) {
+	if err := s.operatorOnly(); err != nil {
+		return found, err
+	}
+	try := func(o owner, sealed []byte) {
+		if _, err := s.open(o, sealed); err == nil {
+			found.Readable++
+		} else if len(sealed) > 0 {
+			found.Unreadable = append(found.Unreadable, err.Error())
+		}
+	}
+	err = s.read(ctx, func(t *tx) error {
+		found = SecretsChecked{}
+		page, err := t.pageOfQueues(kindSource, PageOptions{Limit: MaxBatch})
+		if err != nil {
+			return err
+		}
+		sources, sourcesErr := t.GetSources(t.ctx, idsOfQueues(page.Items))
+		subscriptions, subscriptionsErr := t.ListSubscriptions(t.ctx, 0, MaxBatch)
+		queues, err := t.manyQueues(append(idsOfQueues(page.Items), slicex.Map(subscriptions, queueOfSubscription)...))
+		for _, row := range sources {
+			try(sourceOwner(queues[row.QueueID].Name), row.Secret)
+		}
+		for _, row := range subscriptions {
+			try(subscriptionOwner(queues[row.QueueID].Name), row.Secret)
+		}
+		return cmp.Or(sourcesErr, subscriptionsErr, err)
+	})
+	return found, err
 }
 
 // Rekeyed is what Rekey did.

@@ -67,7 +67,7 @@ type Source struct {
 
 // PutSource creates a source and its queue, or replaces their options.
 func (s *Store) PutSource(ctx context.Context, name string, options SourceOptions) (source Source, err error) {
-	if err := cmp.Or(checkName(name), options.check()); err != nil {
+	if err := cmp.Or(checkName(name), options.Validate()); err != nil {
 		return Source{}, err
 	}
 	err = s.write(ctx, func(t *tx) error {
@@ -128,7 +128,8 @@ func (s *Store) DeleteSource(ctx context.Context, name string) error {
 	return s.deleteQueue(ctx, kindSource, name)
 }
 
-func (o SourceOptions) check() error {
+// Validate returns what PutSource would find wrong with the options by themselves.
+func (o SourceOptions) Validate() error {
 	p, known := provider.Find(o.Provider)
 	choices := strings.Join(provider.Names(), ", ")
 	switch {
@@ -144,7 +145,7 @@ func (o SourceOptions) check() error {
 		return errorf(ErrInvalid, "the delay must be shorter than the maximum age, or every webhook would become a dead letter")
 	}
 	return cmp.Or(check.Text("secret", o.Secret, maxSecret), checkDuration("overlap", o.SecretOverlap, 0, maxOverlap),
-		checkDelay("delay", o.Delay), o.checkSettings(), o.QueueOptions.check())
+		checkDelay("delay", o.Delay), o.checkSettings(), o.check())
 }
 
 func (t *tx) applySource(options SourceOptions, name string, row *driver.Source) (err error) {
@@ -180,14 +181,14 @@ func (t *tx) ensureSource(name string, mode Mode) (driver.Queue, driver.Source, 
 func (t *tx) source(name string, find func(string) (driver.Queue, error)) (driver.Queue, driver.Source, error) {
 	queue, err := find(name)
 	if err == nil && queue.Kind != kindSource {
-		err = wrongKind(queue, kindSource)
+		return queue, driver.Source{}, wrongKind(queue, kindSource)
 	}
-	if err != nil {
-		return queue, driver.Source{}, err
+	var rows []driver.Source
+	if err == nil {
+		rows, err = t.GetSources(t.ctx, []int64{queue.ID})
 	}
-	rows, err := t.GetSources(t.ctx, []int64{queue.ID})
-	if err == nil && len(rows) == 0 {
-		err = errorf(ErrNotFound, "there is no source named %q", name)
+	if ignoreNotFound(err) == nil && len(rows) == 0 {
+		err = errorf(ErrNotFound, "there is no source named %.140q", name)
 	}
 	if err != nil {
 		return queue, driver.Source{}, err

@@ -69,7 +69,7 @@ func (s *Store) CreateSubscription(ctx context.Context, options SubscriptionOpti
 	if err := s.checkSubscription(&options); err != nil {
 		return subscription, false, err
 	}
-	if err := cmp.Or(options.checkOwner(), options.checkSettings(), checkSecretChoice(options.Secret, options.SecretRef)); err != nil {
+	if err := options.Validate(); err != nil {
 		return subscription, false, err
 	}
 	s.catchUp(ctx) // What was emitted before is not for it.
@@ -166,12 +166,13 @@ func (t *tx) hasSecret(r subscriptionRows, secret, ref string) bool {
 	return err == nil && subtle.ConstantTimeCompare([]byte(stored), []byte(secret)) == 1
 }
 
-func (o SubscriptionOptions) checkOwner() error {
+// Validate returns what CreateSubscription would find wrong with the options by themselves.
+func (o SubscriptionOptions) Validate() error {
 	if o.AllTenants && o.Tenant != "" {
 		return errorf(ErrInvalid, "a subscription is to one tenant or to all tenants, not both")
 	}
 	return cmp.Or(check.Text("tenant", o.Tenant, check.MaxLabel), check.Text("name", o.Name, maxSubscriptionName),
-		check.Text("creator", o.CreatedBy, check.MaxLabel))
+		check.Text("creator", o.CreatedBy, check.MaxLabel), o.checkSettings(), checkSecretChoice(o.Secret, o.SecretRef))
 }
 
 // checkSettings checks what can be changed later.
