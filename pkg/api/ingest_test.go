@@ -60,7 +60,7 @@ func TestBadWebhookIsRefusedAndNotStored(t *testing.T) {
 		with("X-GitHub-Event", "\xff").Is(http.StatusBadRequest, "not valid UTF-8")
 		with("X-GitHub-Delivery", strings.Repeat("k", 256)).Is(http.StatusBadRequest, "the delivery id is 256 bytes long; the limit is 255")
 		with("X-GitHub-Extra", strings.Repeat("h", 20_000)).Is(http.StatusBadRequest, "headers")
-		api.Send("POST /in/GitHub", nil, nil).Is(http.StatusNotFound, "there is no queue")
+		api.Send("POST /in/GitHub", nil, nil).Is(http.StatusNotFound, "there is no source")
 
 		cutShort := announce(t, api, fixture.GitHubHeaders("push", "1", []byte("{}")), 10, []byte("{}"))
 		require.NoError(t, cutShort.(*net.TCPConn).CloseWrite())
