@@ -1,22 +1,18 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"sync/atomic"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgproto3"
-	"github.com/jackc/pgx/v5/pgxpool"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/waybillhq/waybill"
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/pause"
+	"github.com/waybillhq/waybill/internal/workload"
 )
 
 const (
@@ -79,56 +75,18 @@ func (t *table) holdEvents(ctx context.Context, n int) error {
 	return err
 }
 
-// idleRate counts every statement that the server runs for a replica, BEGIN and COMMIT too.
 func (t *table) idleRate(ctx context.Context) (float64, error) {
-	client, count := t.client, func() (n int64, err error) {
-		const query = "SELECT coalesce(sum(count_star), 0) FROM performance_schema.events_statements_summary_by_digest WHERE schema_name = ?"
-		err = t.db.Admin.QueryRowContext(ctx, query, t.db.Name).Scan(&n)
-		return n, err
+	count, release, err := t.countStatements(ctx)
+	if err != nil {
+		return 0, err
 	}
-	if t.db.Dialect == database.Postgres {
-		var seen completions
-		pool, err := seen.pool(ctx, t.db.URL)
-		if err != nil {
-			return 0, err
-		}
-		defer pool.Close()
-		if client, err = waybill.Open(ctx, pool, options); err != nil {
-			return 0, err
-		}
-		defer client.Close()
-		count = func() (int64, error) { return seen.Load(), nil }
-	}
-	defer runClient(ctx, client)()
+	defer release()
+	defer workload.Run(ctx, t.client)()
 	pause.For(ctx, 5*time.Second)
 	before, err := count()
 	pause.For(ctx, idleWindow)
 	after, afterErr := count()
 	return float64(after-before) / idleWindow.Seconds(), errors.Join(err, afterErr)
-}
-
-// completions counts the messages with which PostgreSQL ends each statement.
-type completions struct {
-	atomic.Int64
-}
-
-func (c *completions) Write(line []byte) (int, error) {
-	if bytes.HasPrefix(line, []byte("B\tCommandComplete")) {
-		c.Add(1)
-	}
-	return len(line), nil
-}
-
-func (c *completions) pool(ctx context.Context, url string) (*pgxpool.Pool, error) {
-	config, err := pgxpool.ParseConfig(url)
-	if err != nil {
-		return nil, err
-	}
-	config.AfterConnect = func(_ context.Context, conn *pgx.Conn) error {
-		conn.PgConn().Frontend().Trace(c, pgproto3.TracerOptions{SuppressTimestamps: true})
-		return nil
-	}
-	return pgxpool.NewWithConfig(ctx, config)
 }
 
 // compareRelays alternates between the two. Nothing runs in the background, so a read of the last event relays them all.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/waybillhq/waybill"
 	"github.com/waybillhq/waybill/internal/database"
+	"github.com/waybillhq/waybill/internal/workload"
 )
 
 const (
@@ -34,36 +35,34 @@ func benchIsolation(ctx context.Context, dialect database.Dialect) error {
 		<-r.Context().Done()
 	}))
 	defer hanging.Close()
-	latencies := make(chan time.Duration, probes)
-	healthy := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
-		if emitted, err := time.Parse(time.RFC3339Nano, string(body)); err == nil {
-			latencies <- time.Since(emitted)
-		}
-	}))
+	p := newProber()
+	healthy, err := workload.NewReceiver(ctx, p.arrived)
+	if err != nil {
+		return err
+	}
 	defer healthy.Close()
 
-	return withTables(ctx, dialect, 1, func(tables []*table) error {
-		t := tables[0]
-		defer runClient(ctx, t.client)()
-		if err := t.subscribe(ctx, "", "probe", healthy.URL); err != nil {
+	return withTable(ctx, dialect, func(t *table) error {
+		defer workload.Run(ctx, t.client)()
+		if err := workload.Subscribe(ctx, t.client, healthy); err != nil {
 			return err
 		}
-		alone, err := t.probe(ctx, probes/4, latencies)
+		emit := func(ctx context.Context, payload []byte) error {
+			return errorOf(t.client.Emit(ctx, waybill.OutboxEvent{Type: workload.Type, Payload: payload}))
+		}
+		alone, err := p.probe(ctx, probeInterval, countTo(probes/4), emit)
 		if err != nil {
 			return err
 		}
 		if err := t.swamp(ctx, hanging.URL); err != nil {
 			return err
 		}
-		beside, err := t.probe(ctx, probes, latencies)
+		beside, err := p.probe(ctx, probeInterval, countTo(probes), emit)
 		if err != nil {
 			return err
 		}
-		p99 := percentile(beside, 99)
-		fmt.Printf("%-8s healthy endpoint beside 100,000 due to 100 that hang (%d requests hung): p50 %.1f ms, p99 %.1f ms against %.1f and %.1f ms alone, target p99 %s: %s\n",
-			dialect, hung.Load(), milliseconds(median(beside)), milliseconds(p99), milliseconds(median(alone)), milliseconds(percentile(alone, 99)),
-			isolationTarget, verdict(p99 < isolationTarget))
+		fmt.Printf("%-8s healthy endpoint beside 100,000 due to 100 that hang (%d requests hung): %s against %s alone, target p99 %s: %s\n",
+			dialect, hung.Load(), spread(beside), spread(alone), isolationTarget, verdict(beside.Percentile(99) < isolationTarget))
 		return nil
 	})
 }
@@ -90,35 +89,4 @@ func (t *table) swamp(ctx context.Context, url string) error {
 		err = nil
 	}
 	return err
-}
-
-// probe emits at a steady rate, without waiting for what went before.
-func (t *table) probe(ctx context.Context, n int, latencies <-chan time.Duration) ([]time.Duration, error) {
-	ctx, cancel := context.WithTimeout(ctx, time.Duration(n)*probeInterval+time.Minute)
-	defer cancel()
-	ticker := time.NewTicker(probeInterval)
-	defer ticker.Stop()
-	failed := make(chan error, n)
-	var samples []time.Duration
-	for sent := 0; len(samples) < n; {
-		select {
-		case <-ticker.C:
-			if sent++; sent == n {
-				ticker.Stop()
-			}
-			go func() {
-				event := waybill.OutboxEvent{Type: "probe", Payload: []byte(time.Now().Format(time.RFC3339Nano))}
-				if _, err := t.client.Emit(ctx, event); err != nil {
-					failed <- err
-				}
-			}()
-		case latency := <-latencies:
-			samples = append(samples, latency)
-		case err := <-failed:
-			return nil, err
-		case <-ctx.Done():
-			return nil, fmt.Errorf("only %d of %d events arrived: %w", len(samples), n, ctx.Err())
-		}
-	}
-	return samples, nil
 }

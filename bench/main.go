@@ -4,21 +4,45 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/pprof"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/dbtest"
+	"github.com/waybillhq/waybill/internal/slicex"
+	"github.com/waybillhq/waybill/internal/workload"
 )
 
-var benchmarks = []struct {
+type benchmark struct {
 	name string
-	run  func(context.Context, database.Dialect) error
-}{{"claim", benchClaim}, {"isolation", benchIsolation}, {"idle", benchIdle}, {"replay", benchReplay}, {"upgrade", benchUpgrade}, {"pages", benchPages}}
+	run  func(context.Context, []database.Dialect) error
+}
+
+var (
+	servers = []database.Dialect{database.Postgres, database.MySQL}
+	all     = append(slices.Clone(servers), database.SQLite)
+
+	benchmarks = []benchmark{
+		{"work", work.run}, {"accept", accept.run}, {"send", send.run}, {"send-batches", sendBatches.run},
+		{"emit", each(all, benchEmit)}, {"latency", each(all, benchLatency)}, {"http", each(all, benchHTTP)}, {"cost", each(servers, benchCost)},
+		{"backlog", each(servers, benchBacklog)}, {"snapshot", each(servers[:1], benchSnapshot)}, {"reap", each(servers, benchReap)},
+		{"claim", each(servers, benchClaim)}, {"isolation", each(servers, benchIsolation)}, {"idle", each(servers, benchIdle)},
+		{"replay", each(servers, benchReplay)}, {"upgrade", each(servers, benchUpgrade)}, {"pages", each(servers, benchPages)},
+	}
+	names = slicex.Map(benchmarks, func(b benchmark) string { return b.name })
+
+	only     = flag.String("only", strings.Join(names, ","), "the benchmarks to run")
+	dialects = flag.String("dialect", "postgres,mysql,sqlite", "the dialects to measure")
+	rounds   = flag.Int("rounds", 5, "how often each side of a comparison with River runs")
+	profile  = flag.String("cpuprofile", "", "a file for this process's CPU profile")
+)
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
@@ -31,34 +55,58 @@ func main() {
 }
 
 func run(ctx context.Context) error {
-	only := flag.String("dialect", "", "measure only mysql or postgres")
-	name := flag.String("only", "", "run only claim, isolation, idle, replay, upgrade or pages")
-	flag.Parse()
-	for _, dialect := range []database.Dialect{database.Postgres, database.MySQL} {
-		if *only != "" && *only != string(dialect) {
-			continue
+	if flag.Parse(); *workOff != "" {
+		return workInThisProcess(ctx)
+	}
+	chosen := slicex.Map(strings.Split(*dialects, ","), func(name string) database.Dialect { return database.Dialect(name) })
+	for _, dialect := range chosen {
+		if !slices.Contains(all, dialect) || !dbtest.Available(dialect) {
+			return fmt.Errorf("there is no server for %q; make bench starts those for postgres and mysql", dialect)
 		}
-		if !dbtest.Available(dialect) {
-			return fmt.Errorf("%s is not set; make bench starts a server", dbtest.Variable(dialect))
+	}
+	if *rounds < 1 {
+		return errors.New("there must be at least one round")
+	}
+	if *profile != "" {
+		file, err := os.Create(*profile)
+		if err != nil {
+			return err
 		}
-		for _, b := range benchmarks {
-			if *name != "" && *name != b.name {
-				continue
-			}
-			if err := b.run(ctx, dialect); err != nil {
-				return fmt.Errorf("%s on %s: %w", b.name, dialect, err)
-			}
+		defer file.Close()
+		if err := pprof.StartCPUProfile(file); err != nil {
+			return err
+		}
+		defer pprof.StopCPUProfile()
+	}
+	for name := range strings.SplitSeq(*only, ",") {
+		at := slices.Index(names, name)
+		if at < 0 {
+			return fmt.Errorf("%q is not one of %s", name, strings.Join(names, ", "))
+		}
+		if err := benchmarks[at].run(ctx, chosen); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
 	return nil
 }
 
-func median(samples []time.Duration) time.Duration {
-	return percentile(samples, 50)
+// each runs a benchmark on those of the chosen dialects that it is for.
+func each(suitable []database.Dialect, run func(context.Context, database.Dialect) error) func(context.Context, []database.Dialect) error {
+	return func(ctx context.Context, chosen []database.Dialect) error {
+		for _, dialect := range chosen {
+			if !slices.Contains(suitable, dialect) {
+				continue
+			}
+			if err := run(ctx, dialect); err != nil {
+				return fmt.Errorf("%s: %w", dialect, err)
+			}
+		}
+		return nil
+	}
 }
 
-func percentile(samples []time.Duration, p int) time.Duration {
-	return slices.Sorted(slices.Values(samples))[len(samples)*p/100]
+func median(samples workload.Latencies) time.Duration {
+	return samples.Percentile(50)
 }
 
 func milliseconds(d time.Duration) float64 {

@@ -14,8 +14,7 @@ const deadLetters = 1_000_000
 
 // benchReplay interrupts a bulk replay halfway, in the middle of a batch, and then repeats it.
 func benchReplay(ctx context.Context, dialect database.Dialect) error {
-	return withTables(ctx, dialect, 1, func(tables []*table) error {
-		t := tables[0]
+	return withTable(ctx, dialect, func(t *table) error {
 		if err := t.fill(ctx, waybill.Dead, deadLetters); err != nil {
 			return err
 		}

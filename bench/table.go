@@ -6,20 +6,25 @@ import (
 	"fmt"
 	"log/slog"
 	"net/netip"
-	"sync"
 	"time"
 
 	"github.com/waybillhq/waybill"
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/dbtest"
 	"github.com/waybillhq/waybill/internal/secret"
+	"github.com/waybillhq/waybill/internal/workload"
 )
 
-const queue = "bench"
+const (
+	queue = "bench"
+
+	// filledAgo is the age of the rows that fill adds.
+	filledAgo = time.Hour
+)
 
 var options = waybill.Options{
 	SecretKey: secret.GenerateKey(), Logger: slog.New(slog.DiscardHandler),
-	Sender: waybill.SenderOptions{AllowNetworks: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}, DrainTimeout: time.Millisecond},
+	Sender: waybill.SenderOptions{AllowNetworks: []netip.Prefix{workload.Network}, DrainTimeout: time.Second},
 }
 
 // table is Waybill on a database of its own.
@@ -53,15 +58,17 @@ func withTables(ctx context.Context, dialect database.Dialect, n int, measure fu
 	return measure(tables)
 }
 
-// runClient runs a client's background jobs until stop is called.
-func runClient(ctx context.Context, client *waybill.Client) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	var running sync.WaitGroup
-	running.Go(func() { _ = client.Run(ctx) }) // It returns nil.
-	return func() {
-		cancel()
-		running.Wait()
+func withTable(ctx context.Context, dialect database.Dialect, measure func(*table) error) error {
+	return withTables(ctx, dialect, 1, func(tables []*table) error { return measure(tables[0]) })
+}
+
+// expectRows checks a count of the rows of a table, which a WHERE clause may follow.
+func expectRows(ctx context.Context, db *dbtest.DB, from string, want int) error {
+	var n int
+	if err := db.SQL.QueryRowContext(ctx, "SELECT count(*) FROM "+from).Scan(&n); err != nil || n == want {
+		return err
 	}
+	return fmt.Errorf("%s has %d rows, and should have %d", from, n, want)
 }
 
 // freeze makes the statistics change only on request.
@@ -74,7 +81,7 @@ func (t *table) drop(ctx context.Context) error {
 }
 
 func (t *table) analyze(ctx context.Context) error {
-	return t.onBothTables(ctx, t.db.Pick("ANALYZE TABLE %s", "ANALYZE %s", ""))
+	return t.onBothTables(ctx, t.db.Pick("ANALYZE TABLE %s", "ANALYZE %s", "ANALYZE %s"))
 }
 
 func (t *table) onBothTables(ctx context.Context, format string) error {
@@ -94,7 +101,8 @@ func (t *table) fill(ctx context.Context, state waybill.State, rows int) error {
 		"(WITH RECURSIVE r (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM r WHERE n < 999) SELECT 1 FROM r a, r b WHERE b.n < 100) s",
 		"generate_series(1, 100000)", "")
 	publicID := t.db.Pick("UUID_TO_BIN(UUID(), 1)", "uuid_send(gen_random_uuid())", "")
-	createdAt, dueAt := time.Now().Add(-time.Hour).UnixMicro(), time.Now().UnixMicro()
+	createdAt := time.Now().Add(-filledAgo).UnixMicro()
+	dueAt := createdAt
 	if state == waybill.Scheduled {
 		dueAt = time.Now().Add(24 * time.Hour).UnixMicro()
 	}
@@ -108,7 +116,7 @@ func (t *table) fill(ctx context.Context, state waybill.State, rows int) error {
 				SELECT %s, 'bench', '', '', 'bench', '', '', '', %d, 7, '{"n":1}' FROM %s`, publicID, createdAt, series),
 			fmt.Sprintf(`INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, dead_letter_in)
 				SELECT q.id, e.id, '%[1]s', 7, %[2]d + e.id, %[3]d + e.id, CASE WHEN '%[1]s' = 'dead' THEN q.id END
-				FROM waybill_events e, waybill_queues q WHERE e.id > %[4]d`, state, createdAt, dueAt, last),
+				FROM waybill_events e, waybill_queues q WHERE e.id > %[4]d AND q.name = '%[5]s'`, state, createdAt, dueAt, last, queue),
 		} {
 			if _, err := t.db.SQL.ExecContext(ctx, statement); err != nil {
 				return err

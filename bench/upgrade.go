@@ -3,17 +3,11 @@ package main
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"net"
 	"net/http"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -37,20 +31,10 @@ const (
 
 // benchUpgrade starts five real processes on a large table that lacks an index, while an earlier one is taking webhooks.
 func benchUpgrade(ctx context.Context, dialect database.Dialect) error {
-	folder, err := os.MkdirTemp("", "waybill-bench-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(folder)
-	binary := filepath.Join(folder, "waybill")
-	if output, err := exec.CommandContext(ctx, "go", "-C", "..", "build", "-o", binary, "./cmd/waybill").CombinedOutput(); err != nil {
-		return fmt.Errorf("%w\n%s", err, output)
-	}
-	return withTables(ctx, dialect, 1, func(tables []*table) error {
+	return withFleet(ctx, dialect, func(f *fleet) error {
 		ctx, cancel := context.WithTimeout(ctx, upgradeLimit)
 		defer cancel()
-		u := &upgrade{table: tables[0], binary: binary}
-		defer u.stop()
+		u := &upgrade{fleet: f}
 		if err := u.prepare(ctx); err != nil {
 			return err
 		}
@@ -59,12 +43,10 @@ func benchUpgrade(ctx context.Context, dialect database.Dialect) error {
 }
 
 type upgrade struct {
-	*table
-	binary string
+	*fleet
 
-	mu        sync.Mutex
-	processes []*exec.Cmd
-	slowest   time.Duration
+	timing  sync.Mutex
+	slowest time.Duration
 
 	posted, claimed, failed atomic.Int64
 }
@@ -84,7 +66,7 @@ func (u *upgrade) measure(ctx context.Context) error {
 	defer stopLoad()
 
 	// The running release neither misses the index nor builds it.
-	running, err := u.start(ctx)
+	running, err := u.start(ctx, "--db-connections", "8")
 	if err != nil {
 		return err
 	}
@@ -98,7 +80,7 @@ func (u *upgrade) measure(ctx context.Context) error {
 	var starting errgroup.Group
 	for range replicaCount {
 		starting.Go(func() error {
-			url, err := u.start(ctx)
+			url, err := u.start(ctx, "--db-connections", "8")
 			if err == nil {
 				load.Go(func() { u.load(loading, url) })
 			}
@@ -124,37 +106,6 @@ func (u *upgrade) measure(ctx context.Context) error {
 	return nil
 }
 
-// start returns a new replica's URL once it is ready.
-func (u *upgrade) start(ctx context.Context) (string, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
-	}
-	address := listener.Addr().String()
-	command := exec.CommandContext(context.WithoutCancel(ctx), u.binary, "serve", "--listen", address, "--db-connections", "8")
-	command.Env = []string{"WAYBILL_DB=" + u.db.URL, "WAYBILL_ADMIN_TOKEN=" + fixture.AdminToken, "WAYBILL_SECRET_KEY=" + options.SecretKey}
-	if err := errors.Join(listener.Close(), command.Start()); err != nil {
-		return "", err
-	}
-	u.mu.Lock()
-	u.processes = append(u.processes, command)
-	u.mu.Unlock()
-	for pause.For(ctx, 20*time.Millisecond) {
-		if _, err := call(ctx, http.MethodGet, "http://"+address+"/readyz", nil, nil); err == nil {
-			return "http://" + address, nil
-		}
-	}
-	return "", fmt.Errorf("a replica did not become ready: %w", ctx.Err())
-}
-
-func (u *upgrade) stop() {
-	http.DefaultClient.CloseIdleConnections()
-	for _, command := range u.processes {
-		_ = command.Process.Signal(syscall.SIGTERM) // It may be gone already.
-		_ = command.Wait()
-	}
-}
-
 func (u *upgrade) load(ctx context.Context, url string) {
 	timed := func(path string, header http.Header, body []byte) []byte {
 		began := time.Now()
@@ -163,37 +114,14 @@ func (u *upgrade) load(ctx context.Context, url string) {
 			u.failed.Add(1)
 			fmt.Fprintln(os.Stderr, "bench:", err)
 		}
-		u.mu.Lock()
-		defer u.mu.Unlock()
+		u.timing.Lock()
+		defer u.timing.Unlock()
 		u.slowest = max(u.slowest, time.Since(began))
 		return answer
 	}
 	for body := []byte(`{"n":1}`); pause.For(ctx, requestInterval); {
 		timed("/in/github", fixture.GitHubHeaders("push", fmt.Sprint(u.posted.Add(1)), body), body)
-		answer := timed("/v1/queues/github/claim", http.Header{"Authorization": {"Bearer " + fixture.AdminToken}}, []byte(`{"max": 10, "lease": "1h"}`))
+		answer := timed("/v1/queues/github/claim", bearer(fixture.AdminToken), []byte(`{"max": 10, "lease": "1h"}`))
 		u.claimed.Add(int64(bytes.Count(answer, []byte(`"token"`))))
 	}
-}
-
-func call(ctx context.Context, method, url string, header http.Header, body []byte) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, method, url, bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	request.Header = header
-	if header == nil {
-		request.Header = http.Header{}
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	answer, err := io.ReadAll(response.Body)
-	if err == nil && response.StatusCode != http.StatusOK {
-		err = fmt.Errorf("%s: %s: %s", url, response.Status, answer)
-	}
-	return answer, err
 }
