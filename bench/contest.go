@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -46,6 +47,7 @@ func (r rates) String() string {
 
 func (c contest) run(ctx context.Context, dialects []database.Dialect) error {
 	ours, theirs := map[database.Dialect]rates{}, rates{}
+	c.events = cmp.Or(*events, c.events)
 	for range *rounds {
 		for _, dialect := range dialects {
 			err := withTable(ctx, dialect, func(t *table) error {
@@ -53,7 +55,7 @@ func (c contest) run(ctx context.Context, dialects []database.Dialect) error {
 				ours[dialect] = append(ours[dialect], result.Rate())
 				return err
 			})
-			if err == nil && dialect == database.Postgres {
+			if err == nil && dialect == database.Postgres && !*alone {
 				err = withRival(ctx, func(r *rival) error {
 					result, err := c.river(r, ctx, c.events)
 					theirs = append(theirs, result.Rate())
@@ -67,9 +69,9 @@ func (c contest) run(ctx context.Context, dialects []database.Dialect) error {
 	}
 	for _, dialect := range dialects {
 		fmt.Printf("%-8s %s: %s", dialect, c.name, ours[dialect])
-		if dialect == database.Postgres {
+		if len(theirs) > 0 && dialect == database.Postgres {
 			c.compare(ours[dialect], "River's", theirs, c.target)
-		} else if dialect == database.MySQL && len(theirs) > 0 {
+		} else if len(ours[database.Postgres]) > 0 && dialect == database.MySQL {
 			c.compare(ours[dialect], "PostgreSQL's", ours[database.Postgres], mysqlTarget)
 		}
 		fmt.Println()

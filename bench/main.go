@@ -41,6 +41,8 @@ var (
 	only     = flag.String("only", strings.Join(names, ","), "the benchmarks to run")
 	dialects = flag.String("dialect", "postgres,mysql,sqlite", "the dialects to measure")
 	rounds   = flag.Int("rounds", 5, "how often each side of a comparison with River runs")
+	events   = flag.Int("events", 0, "how many events such a comparison takes, if not its own number")
+	alone    = flag.Bool("alone", false, "leave River out, as for a profile")
 	profile  = flag.String("cpuprofile", "", "a file for this process's CPU profile")
 )
 

@@ -26,8 +26,11 @@ import (
 	"github.com/waybillhq/waybill/internal/workload"
 )
 
-// River is tuned for throughput. It polls as often as it may fetch, since InsertManyFast and a busy queue's inserts need not notify.
-const fetchCooldown = 2 * time.Millisecond
+// These tune River for throughput. Its defaults are 100 ms and a second.
+const (
+	fetchCooldown = 2 * time.Millisecond
+	fetchPoll     = 20 * time.Millisecond
+)
 
 var postingWorkers = flag.Int("river-posters", workload.Workers, "River's workers where each makes a request")
 
@@ -85,7 +88,7 @@ var kibibyteJob = webhookJob{Text: string(workload.Kibibyte[len(`{"text":"`) : l
 
 func startRiver[Job river.JobArgs](ctx context.Context, r *rival, workers int, work func(context.Context, *river.Job[Job]) error) (stop func(), _ error) {
 	config := &river.Config{
-		Logger: options.Logger, FetchCooldown: fetchCooldown, FetchPollInterval: fetchCooldown, Workers: river.NewWorkers(),
+		Logger: options.Logger, FetchCooldown: fetchCooldown, FetchPollInterval: fetchPoll, Workers: river.NewWorkers(),
 		Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: workers}},
 	}
 	river.AddWorker(config.Workers, river.WorkFunc(work))

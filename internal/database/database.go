@@ -34,6 +34,9 @@ const (
 	SchemaConnections = 3
 
 	dialTimeout = 5 * time.Second
+
+	// pingTimeout is for a connection that has been idle, and may have stalled meanwhile.
+	pingTimeout = time.Second
 )
 
 // DB is a pool of connections to a supported server.

@@ -47,6 +47,9 @@ const (
 	NotInstant
 )
 
+// ErrStalled is a connection that does not answer what should take no time. It is Stale.
+var ErrStalled = errors.New("a connection has stalled")
+
 // Transient reports whether the same request may succeed later.
 func (f Fault) Transient() bool {
 	return f == Contended || f == LockTimeout || f == Stale || f == Overloaded
@@ -87,7 +90,7 @@ func Classify(err error) Fault {
 
 func isBrokenConnection(err error) bool {
 	for _, broken := range []error{
-		io.EOF, io.ErrUnexpectedEOF, driver.ErrBadConn, sql.ErrConnDone, mysql.ErrInvalidConn, pgconn.ErrConnClosed,
+		io.EOF, io.ErrUnexpectedEOF, driver.ErrBadConn, sql.ErrConnDone, mysql.ErrInvalidConn, pgconn.ErrConnClosed, ErrStalled,
 	} {
 		if errors.Is(err, broken) {
 			return true

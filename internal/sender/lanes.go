@@ -14,6 +14,11 @@ const (
 	firstWindow  = 8
 	widestWindow = 64
 
+	// For a receiver that answers this quickly, the sender claims so many more than the window, which then wait their turn in
+	// memory. Otherwise the window would stand empty during each claim and each record, and those would be small.
+	quickAnswer = 100 * time.Millisecond
+	mostAhead   = 7 * widestWindow
+
 	// shareOfFree is the part of the free places, and bytes, that one queue may hold. The more that queues which hang
 	// have taken, the less each may take.
 	shareOfFree = 8
@@ -32,7 +37,10 @@ type lane struct {
 	notBefore time.Time
 	full      bool // notBefore ends early if a request does.
 
+	gate *gate
+
 	window, limit int
+	ahead         int
 	successes     int // Since the last silence.
 	inFlight      int
 	bytes         int64
@@ -61,7 +69,7 @@ func (ls *lanes) follow(leads map[int64]bool) {
 	for id, changed := range leads {
 		l := ls.byQueue[id]
 		if l == nil {
-			l = &lane{window: firstWindow}
+			l = &lane{window: firstWindow, gate: newGate(widestWindow)}
 			ls.byQueue[id] = l
 		}
 		if l.ready = true; changed {
@@ -100,7 +108,7 @@ func (ls *lanes) wants(now time.Time) (wants []storage.Want, idleFor time.Durati
 // allowance is how many places a queue may hold while so many are free. The second half of the places has to be earned,
 // by one success for each, and the last share is kept for receivers that are known to answer.
 func (ls *lanes) allowance(id int64, l *lane, free int) int {
-	window := l.window
+	window := l.window + l.ahead
 	switch {
 	case free <= ls.places/shareOfFree && !ls.answering[id]:
 		return 0
@@ -114,7 +122,8 @@ func (ls *lanes) took(queueID int64, turn storage.Turn, now time.Time) {
 	l := ls.byQueue[queueID]
 	l.ready, l.notBefore, l.full = turn.More, now.Add(turn.Wait), turn.Full
 	if len(turn.Claimed) > 0 && turn.MaxInFlight != l.limit {
-		l.limit, l.window = turn.MaxInFlight, cmp.Or(turn.MaxInFlight, firstWindow)
+		l.limit, l.window, l.ahead = turn.MaxInFlight, cmp.Or(turn.MaxInFlight, firstWindow), 0
+		l.gate = newGate(cmp.Or(l.limit, widestWindow))
 	}
 	for _, claimed := range turn.Claimed {
 		ls.count(l, 1, int64(len(claimed.Event.Payload)))
@@ -136,12 +145,17 @@ func (ls *lanes) land(f flight) {
 	} else if f.Attempt.Outcome != "" {
 		delete(ls.answering, f.Target.QueueID)
 	}
+	if l.limit == 0 && l.window == widestWindow && !isSetback(f.Report) && f.Attempt.Duration <= quickAnswer {
+		l.ahead = min(l.ahead+1, mostAhead)
+	} else {
+		l.ahead /= 2
+	}
 	switch {
 	case f.Attempt.Outcome == storage.AttemptSucceeded:
 		l.successes++
 		l.window = min(l.window+1, cmp.Or(l.limit, widestWindow))
-	case f.Hold > 0 || f.Attempt.Status == 0:
-		l.window, l.successes = max(l.window/2, 1), 0
+	case isSetback(f.Report):
+		l.window, l.successes, l.ahead = max(l.window/2, 1), 0, 0
 	}
 }
 

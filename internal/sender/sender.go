@@ -150,7 +150,7 @@ func (r *run) dispatch(ctx, requests context.Context) {
 		}
 		for i, turn := range turns {
 			r.lanes.took(wants[i].QueueID, turn, time.Now())
-			r.launch(requests, turn)
+			r.launch(requests, turn, r.lanes.byQueue[wants[i].QueueID].gate)
 		}
 	}
 }
@@ -167,15 +167,17 @@ func (r *run) idle(ctx context.Context, longest time.Duration) {
 	}
 }
 
-func (r *run) launch(ctx context.Context, turn storage.Turn) {
+func (r *run) launch(ctx context.Context, turn storage.Turn, gate *gate) {
 	if len(turn.Claimed) == 0 {
 		return
 	}
 	secrets := sync.OnceValues(func() ([]string, error) { return r.poster.secretsOf(ctx, turn.Target) })
 	for _, claimed := range turn.Claimed {
 		go func() {
-			report := r.poster.post(ctx, turn.Target, claimed, secrets)
-			if report.Attempt.Outcome != "" {
+			report, passed := gate.pass(func() storage.Report { return r.poster.post(ctx, turn.Target, claimed, secrets) })
+			if !passed {
+				report = storage.Report{Lease: claimed.Lease, Target: turn.Target} // It goes back at no attempt's cost.
+			} else if report.Attempt.Outcome != "" {
 				r.upkeep.Meter().Sent(report.Attempt.Status, report.Attempt.Duration)
 			}
 			r.finished <- flight{Report: report, bytes: int64(len(claimed.Event.Payload)), event: claimed.Event.ID, metadata: claimed.Event.Metadata}

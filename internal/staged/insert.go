@@ -2,10 +2,13 @@ package staged
 
 import (
 	"context"
+	"iter"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/waybillhq/waybill/internal/check"
+	"github.com/waybillhq/waybill/internal/slicex"
 	"github.com/waybillhq/waybill/internal/tracing"
 	"github.com/waybillhq/waybill/internal/units"
 )
@@ -34,65 +37,119 @@ type Statement struct {
 	Args []any
 }
 
-// Prepare checks events, and returns their ids and the statements that stage them in order, with ctx's trace.
-func (w Writer) Prepare(ctx context.Context, events []Event) (ids [][16]byte, statements []Statement, err error) {
-	if err := check.Each(events, func(_ int, e Event) error { return e.Check(w.MaxPayload) }); err != nil {
-		return nil, nil, err
-	}
-	var rows []string
-	var args []any
-	size := 0
-	for i, e := range events {
-		id := e.NewID()
-		e.Metadata = tracing.Stamp(ctx, e.Metadata)
-		ids = append(ids, id)
-		rows = append(rows, w.row(e, id, &args))
-		size += len(e.Payload) + len(e.Metadata)
-		if last := i == len(events)-1; last || len(rows) == statementRows || size+len(events[i+1].Payload) > statementBytes {
-			statements = append(statements, Statement{w.head() + strings.Join(rows, ", "), args})
-			rows, args, size = nil, nil, 0
-		}
-	}
-	return ids, statements, nil
+// Row is an event that has been checked, and given its id.
+type Row struct {
+	Event
+	ID [16]byte
 }
 
-func (w Writer) head() string {
-	table, quote := "waybill_outbox", `"`
+// Prepare checks events, and gives them their ids and ctx's trace.
+func (w Writer) Prepare(ctx context.Context, events []Event) ([]Row, error) {
+	if err := check.Each(events, func(_ int, e Event) error { return e.Check(w.MaxPayload) }); err != nil {
+		return nil, err
+	}
+	return slicex.Map(events, func(e Event) Row {
+		e.Metadata = tracing.Stamp(ctx, e.Metadata)
+		return Row{e, e.NewID()}
+	}), nil
+}
+
+// Size is the bytes of the rows' payloads and metadata.
+func Size(rows []Row) (size int64) {
+	for _, row := range rows {
+		size += int64(len(row.Payload) + len(row.Metadata))
+	}
+	return size
+}
+
+// Statements yields those that stage the rows, in order.
+func (w Writer) Statements(rows []Row) iter.Seq[Statement] {
+	return func(yield func(Statement) bool) {
+		for rest := rows; len(rest) > 0; {
+			n := 1
+			for n < min(len(rest), statementRows) && Size(rest[:n+1]) <= statementBytes {
+				n++
+			}
+			if !yield(w.insert(rest[:n])) {
+				return
+			}
+			rest = rest[n:]
+		}
+	}
+}
+
+// column is one of waybill_outbox's. Its value is nil for NULL.
+type column struct {
+	name   string
+	value  func(*Row) any
+	isText bool
+}
+
+func text(name string, of func(*Row) string) column {
+	return column{name, func(r *Row) any { return unlessUnset(of(r), of(r) != "") }, true}
+}
+
+func unlessUnset[T any](value T, isSet bool) any {
+	if !isSet {
+		return nil
+	}
+	return value
+}
+
+var columns = []column{
+	{name: "public_id", value: func(r *Row) any { return r.ID[:] }},
+	{name: "payload_bytes", value: func(r *Row) any { return unlessUnset(r.Payload, r.Payload != nil) }},
+	{name: "occurred_micros", value: func(r *Row) any { return unlessUnset(r.OccurredAt.UnixMicro(), !r.OccurredAt.IsZero()) }},
+	text("type", func(r *Row) string { return r.Type }),
+	text("content_type", func(r *Row) string { return r.ContentType }),
+	text("tenant", func(r *Row) string { return r.Tenant }),
+	text("subject", func(r *Row) string { return r.Subject }),
+	text("idempotency_key", func(r *Row) string { return r.Key }),
+	text("source", func(r *Row) string { return r.Source }),
+	text("actor", func(r *Row) string { return r.Actor }),
+	text("metadata", func(r *Row) string { return string(r.Metadata) }),
+}
+
+// insert names only the columns that some row sets, since each parameter costs the application's transaction time.
+func (w Writer) insert(rows []Row) Statement {
+	used := slices.DeleteFunc(slices.Clone(columns), func(c column) bool {
+		for i := range rows {
+			if c.value(&rows[i]) != nil {
+				return false
+			}
+		}
+		return true
+	})
+	tuples, marks, args := make([]string, len(rows)), make([]string, len(used)), make([]any, 0, len(rows)*len(used))
+	for i := range rows {
+		for n, c := range used {
+			args = append(args, c.value(&rows[i]))
+			marks[n] = w.placeholder(c, len(args))
+		}
+		tuples[i] = strings.Join(marks, ", ")
+	}
+	names := strings.Join(slicex.Map(used, func(c column) string { return c.name }), ", ")
+	return Statement{"INSERT INTO " + w.table() + " (" + names + ") VALUES (" + strings.Join(tuples, "), (") + ")", args}
+}
+
+func (w Writer) placeholder(c column, number int) string {
+	switch {
+	case w.Dialect == "postgres":
+		return "$" + strconv.Itoa(number)
+	case w.Dialect == "mysql" && c.isText:
+		return "CONVERT(CAST(? AS BINARY) USING utf8mb4)" // It is UTF-8, whatever the connection claims to send.
+	}
+	return "?"
+}
+
+func (w Writer) table() string {
+	const table = "waybill_outbox"
+	quote := `"`
 	if w.Dialect == "mysql" {
 		quote = "`"
 	}
-	if w.Schema != "" {
-		table = quote + strings.ReplaceAll(w.Schema, quote, quote+quote) + quote + "." + table
+	if w.Schema == "" {
+		return table
 	}
-	return "INSERT INTO " + table + " (public_id, payload_bytes, occurred_micros, " +
-		"type, content_type, tenant, subject, idempotency_key, source, actor, metadata) VALUES "
-}
-
-// row adds an event's values to args, and returns their placeholders.
-func (w Writer) row(e Event, id [16]byte, args *[]any) string {
-	var marks []string
-	add := func(value any, mark string) {
-		if *args = append(*args, value); w.Dialect == "postgres" {
-			mark = "$" + strconv.Itoa(len(*args))
-		}
-		marks = append(marks, mark)
-	}
-	var payload, occurred any // NULL unless they are set.
-	if e.Payload != nil {
-		payload = e.Payload
-	}
-	if !e.OccurredAt.IsZero() {
-		occurred = e.OccurredAt.UnixMicro()
-	}
-	for _, value := range []any{id[:], payload, occurred} {
-		add(value, "?")
-	}
-	textMark := "?"
-	if w.Dialect == "mysql" {
-		textMark = "CONVERT(CAST(? AS BINARY) USING utf8mb4)" // It is UTF-8, whatever the connection claims to send.
-	}
-	for _, text := range []string{e.Type, e.ContentType, e.Tenant, e.Subject, e.Key, e.Source, e.Actor, string(e.Metadata)} {
-		add(text, textMark)
-	}
-	return "(" + strings.Join(marks, ", ") + ")"
+	return quote + strings.ReplaceAll(w.Schema, quote, quote+quote) + quote + "." + table
 }

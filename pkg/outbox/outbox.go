@@ -131,14 +131,14 @@ func (e *Emitter) EmitPgx(ctx context.Context, tx PgxTx, events ...Event) ([]ID,
 }
 
 func (e *Emitter) emit(ctx context.Context, events []Event, exec func(staged.Statement) error) ([]ID, error) {
-	ids, statements, err := e.writer.Prepare(ctx, slicex.Map(events, func(e Event) staged.Event { return staged.Event(e) }))
+	rows, err := e.writer.Prepare(ctx, slicex.Map(events, func(e Event) staged.Event { return staged.Event(e) }))
 	if err != nil {
 		return nil, err
 	}
-	for _, statement := range statements {
+	for statement := range e.writer.Statements(rows) {
 		if err := exec(statement); err != nil {
 			return nil, fmt.Errorf("insert into waybill_outbox: %w", err)
 		}
 	}
-	return slicex.Map(ids, func(id [16]byte) ID { return id }), nil
+	return slicex.Map(rows, func(row staged.Row) ID { return row.ID }), nil
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/slicex"
 	"github.com/waybillhq/waybill/internal/units"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
@@ -23,25 +24,56 @@ type arrival struct {
 
 type arrivals []arrival
 
-// runner runs fn in Waybill's own transaction or in the caller's.
-type runner func(ctx context.Context, fn func(*tx) error) error
+func (batch arrivals) load() load {
+	l := load{rows: len(batch)}
+	for _, a := range batch {
+		l.bytes += eventSize(a.event)
+	}
+	return l
+}
 
-// accept stores events with their deliveries.
-func (s *Store) accept(ctx context.Context, run runner, queueName string, batch arrivals) (receipts []Receipt, err error) {
-	err = run(ctx, func(t *tx) error {
-		queue, err := t.findQueueOf(kindSource, queueName)
-		if err == nil {
-			receipts, err = t.accept(queue, batch)
+// mayWait reports whether another transaction could hold a key or a subject of the batch.
+func (batch arrivals) mayWait() bool {
+	return slices.ContainsFunc(batch, func(a arrival) bool { return a.event.IdempotencyKey != "" || a.event.Subject != "" })
+}
+
+// acceptance is one caller's part of a group.
+type acceptance struct {
+	batch    arrivals
+	receipts []Receipt
+}
+
+// accept stores events with their deliveries, together with those of others who are adding to the queue.
+func (s *Store) accept(ctx context.Context, queue string, batch arrivals) ([]Receipt, error) {
+	own := &acceptance{batch: batch}
+	err := s.accepting.share(ctx, groupKey{s.view, queue}, own, batch.load(), func(ctx context.Context, members []*acceptance) error {
+		all, access := slices.Concat(slicex.Map(members, func(m *acceptance) arrivals { return m.batch })...), driver.Write
+		if len(members) > 1 && all.mayWait() {
+			access = driver.SharedWrite
 		}
-		return err
+		return s.transact(ctx, access, txTimeout, withClock(func(t *tx) error {
+			receipts, err := t.accept(queue, all)
+			if err != nil {
+				return err
+			}
+			for _, m := range members {
+				n := len(m.batch)
+				m.receipts, receipts = receipts[:n:n], receipts[n:]
+			}
+			return nil
+		}))
 	})
 	if err != nil {
 		return nil, err
 	}
-	return receipts, nil
+	return own.receipts, nil
 }
 
-func (t *tx) accept(queue driver.Queue, batch arrivals) ([]Receipt, error) {
+func (t *tx) accept(queueName string, batch arrivals) ([]Receipt, error) {
+	queue, err := t.findQueueOf(kindSource, queueName)
+	if err != nil {
+		return nil, err
+	}
 	fresh := make(map[EventID]arrival, len(batch))
 	for _, a := range slices.Backward(batch) { // Of two with one key, the first counts.
 		fresh[a.id] = a

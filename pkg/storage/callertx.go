@@ -27,19 +27,32 @@ func PgxTx(tx pgx.Tx) Tx {
 	return Tx{driver.CallerTx{Pgx: tx}}
 }
 
+// runner runs fn in Waybill's own transaction or in the caller's.
+type runner func(ctx context.Context, fn func(*tx) error) error
+
 // joining returns a runner for the caller's transaction.
 func (s *Store) joining(caller Tx) runner {
 	return func(ctx context.Context, fn func(*tx) error) error { return s.join(ctx, caller, fn) }
 }
 
 // join runs fn in the caller's transaction.
-func (s *Store) join(ctx context.Context, caller Tx, fn func(*tx) error) (err error) {
+func (s *Store) join(ctx context.Context, caller Tx, fn func(*tx) error) error {
+	return s.joinBlind(ctx, caller, func(t *tx) error {
+		if err := t.TakeWriteLock(ctx); err != nil {
+			return err
+		}
+		return withClock(fn)(t)
+	})
+}
+
+// joinBlind is join for an fn that reads nothing, not even the time.
+func (s *Store) joinBlind(ctx context.Context, caller Tx, fn func(*tx) error) (err error) {
 	if caller.tx.SQL == nil && caller.tx.Pgx == nil {
 		return errorf(ErrInvalid, "the transaction is nil")
 	}
 	t := &tx{ctx: ctx, store: s, joined: true}
-	if t.Queries, err = s.driver.Join(ctx, caller.tx); err == nil {
-		err = withClock(fn)(t)
+	if t.Queries, err = s.driver.Join(caller.tx); err == nil {
+		err = fn(t)
 	}
 	switch {
 	case err == nil:

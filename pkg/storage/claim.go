@@ -54,7 +54,7 @@ func (s *Store) Claim(ctx context.Context, queue string, options ClaimOptions) (
 	}
 	err = s.waiters.wait(ctx, c.row.ID, interest{freed: c.row.MaxInFlight != nil}, giveUp, func() (bool, time.Duration, error) {
 		err := c.try(ctx)
-		return len(c.claimed) > 0, c.throttled, err
+		return len(c.claimed) > 0, c.again, err
 	})
 	return c.claimed, err
 }
@@ -79,8 +79,8 @@ type claim struct {
 	row     driver.Queue
 	claimed []Claimed
 
-	// throttled is how long it is until the rate limit allows another claim.
-	throttled time.Duration
+	// again is how long it is until the rate limit allows another claim, or until one would look further back.
+	again time.Duration
 }
 
 // try makes one claim, in two steps. Payloads load after the commit, so no plan can sort one, and no lock is held
@@ -114,7 +114,8 @@ func (c *claim) lease(t *tx, token int64) (_ []driver.Candidate, err error) {
 		return nil, err
 	}
 	found := withinBudget(p.found, c.options.MaxBytes, candidateSize)
-	if c.throttled, err = t.spend(c.row, len(found)); err != nil || len(found) == 0 {
+	if c.again, err = t.spend(c.row, len(found)); err != nil || len(found) == 0 {
+		c.again = max(c.again, p.rest)
 		return nil, err
 	}
 	return found, t.LeaseDeliveries(t.ctx, token, t.after(c.options.Lease), candidateIDs(found))
@@ -144,18 +145,21 @@ func (c *claim) walk(t *tx) (pick, error) {
 			return pick{}, err
 		}
 	}
-	if !c.store.promotionIsDue() {
-		p, err := t.pick(c.row, c.limit)
-		if err != nil || !p.drained && !p.full {
-			return p, err
-		}
-		if promoted, err := t.promote(); err != nil || promoted == 0 {
-			return p, err
-		}
-	} else if _, err := t.promote(); err != nil {
+	promoted, err := t.promoteIfDue()
+	if err != nil {
 		return pick{}, err
 	}
-	return t.pick(c.row, c.limit)
+	p, err := t.pick(c.row, c.limit, false)
+	if err == nil && p.rest > 0 && len(p.found) == 0 && c.options.Wait == 0 { // There will be no other look.
+		p, err = t.pick(c.row, c.limit, true)
+	}
+	if err != nil || promoted || !p.drained && !p.full {
+		return p, err
+	}
+	if n, err := t.promote(); err != nil || n == 0 {
+		return p, err
+	}
+	return t.pick(c.row, c.limit, true)
 }
 
 // giveBack releases leases that nobody will work on. If it cannot, they expire.

@@ -174,7 +174,7 @@ func (c *eventClaim) lease(t *tx, token int64) error {
 
 // handRedrive takes a dead letter that was replayed. Its delivery is leased along with the consumer.
 func (c *eventClaim) handRedrive(t *tx, row *driver.Consumer, token int64) error {
-	found, err := t.WalkQueue(t.ctx, string(Pending), row.QueueID, 1)
+	found, err := t.WalkQueue(t.ctx, string(Pending), row.QueueID, 0, 1)
 	if err != nil || len(found) == 0 {
 		return err
 	}

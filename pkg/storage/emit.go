@@ -2,22 +2,30 @@ package storage
 
 import (
 	"context"
+	"slices"
 
 	"github.com/waybillhq/waybill/internal/check"
 	"github.com/waybillhq/waybill/internal/slicex"
 	"github.com/waybillhq/waybill/internal/staged"
 	"github.com/waybillhq/waybill/pkg/outbox"
+	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
 // Emit records up to [MaxBatch] outbox events in order, all or none, and returns their ids.
 func (s *Store) Emit(ctx context.Context, events ...outbox.Event) ([]EventID, error) {
-	return s.emit(ctx, s.write, events)
+	return s.emit(ctx, events, func(own []staged.Row) error {
+		return s.emitting.share(ctx, groupKey{}, own, load{len(own), staged.Size(own)}, func(ctx context.Context, members [][]staged.Row) error {
+			return s.transact(ctx, driver.Write, txTimeout, func(t *tx) error { return t.stage(slices.Concat(members...)) })
+		})
+	})
 }
 
 // EmitTx is Emit in the caller's transaction: the events exist if and only if that commits. Invalid input is refused
 // before any SQL runs. A program that only emits can use package outbox instead, and link much less.
-func (s *Store) EmitTx(ctx context.Context, tx Tx, events ...outbox.Event) ([]EventID, error) {
-	return s.emit(ctx, s.joining(tx), events)
+func (s *Store) EmitTx(ctx context.Context, caller Tx, events ...outbox.Event) ([]EventID, error) {
+	return s.emit(ctx, events, func(rows []staged.Row) error {
+		return s.joinBlind(ctx, caller, func(t *tx) error { return t.stage(rows) })
+	})
 }
 
 // MaxOutboxPayload is the size of the largest payload that Emit takes.
@@ -25,23 +33,23 @@ func (s *Store) MaxOutboxPayload() int64 {
 	return s.writer.MaxPayload
 }
 
-func (s *Store) emit(ctx context.Context, run runner, events []outbox.Event) ([]EventID, error) {
+func (s *Store) emit(ctx context.Context, events []outbox.Event, stage func([]staged.Row) error) ([]EventID, error) {
 	own := slicex.Map(events, func(e outbox.Event) staged.Event { return staged.Event(e) })
 	if err := check.Each(own, func(i int, _ staged.Event) error { return s.checkEvent(&own[i]) }); err != nil {
 		return nil, err
 	}
-	ids, statements, err := s.writer.Prepare(ctx, own)
-	if err == nil && len(statements) > 0 {
-		err = run(ctx, func(t *tx) error { return t.stage(statements) })
+	rows, err := s.writer.Prepare(ctx, own)
+	if err == nil && len(rows) > 0 {
+		err = stage(rows)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return slicex.Map(ids, func(id [16]byte) EventID { return id }), nil
+	return slicex.Map(rows, func(row staged.Row) EventID { return row.ID }), nil
 }
 
-func (t *tx) stage(statements []staged.Statement) error {
-	for _, statement := range statements {
+func (t *tx) stage(rows []staged.Row) error {
+	for statement := range t.store.writer.Statements(rows) {
 		if err := t.Stage(t.ctx, statement); err != nil {
 			return err
 		}

@@ -56,7 +56,11 @@ func (s *Store) Enqueue(ctx context.Context, queue string, event NewEvent) (Rece
 
 // EnqueueMany adds up to [MaxBatch] jobs in order, all or none.
 func (s *Store) EnqueueMany(ctx context.Context, queue string, events []NewEvent) ([]Receipt, error) {
-	return s.enqueue(ctx, s.write, queue, events)
+	batch, err := s.prepareAll(ctx, queue, events)
+	if err != nil || len(batch) == 0 {
+		return nil, err
+	}
+	return s.accept(ctx, queue, batch)
 }
 
 // EnqueueTx is Enqueue in the caller's transaction: the job exists if and only if that commits. Invalid input is
@@ -66,29 +70,35 @@ func (s *Store) EnqueueTx(ctx context.Context, tx Tx, queue string, event NewEve
 }
 
 // EnqueueManyTx is EnqueueMany in the caller's transaction, which must be rolled back after an error.
-func (s *Store) EnqueueManyTx(ctx context.Context, caller Tx, queue string, events []NewEvent) ([]Receipt, error) {
-	return s.enqueue(ctx, s.joining(caller), queue, events)
-}
-
-func (s *Store) enqueue(ctx context.Context, run runner, queue string, events []NewEvent) ([]Receipt, error) {
-	if len(events) == 0 {
-		return nil, nil
+func (s *Store) EnqueueManyTx(ctx context.Context, caller Tx, queue string, events []NewEvent) (receipts []Receipt, _ error) {
+	batch, err := s.prepareAll(ctx, queue, events)
+	if err != nil || len(batch) == 0 {
+		return nil, err
 	}
-	batch := make(arrivals, len(events))
-	var size int64
-	err := check.Each(events, func(i int, event NewEvent) (err error) {
-		event.Metadata = tracing.Stamp(ctx, event.Metadata)
-		batch[i], err = s.prepare(queue, event)
-		size += eventSize(batch[i].event)
+	err = s.join(ctx, caller, func(t *tx) (err error) {
+		receipts, err = t.accept(queue, batch)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	if len(events) > 1 && size > maxBatchBytes {
+	return receipts, nil
+}
+
+func (s *Store) prepareAll(ctx context.Context, queue string, events []NewEvent) (arrivals, error) {
+	batch := make(arrivals, len(events))
+	err := check.Each(events, func(i int, event NewEvent) (err error) {
+		event.Metadata = tracing.Stamp(ctx, event.Metadata)
+		batch[i], err = s.prepare(queue, event)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if size := batch.load().bytes; len(events) > 1 && size > maxBatchBytes {
 		return nil, errorf(ErrTooLarge, "the events are %s in all; the limit for one call is %s", units.Size(size), units.Size(maxBatchBytes))
 	}
-	return s.accept(ctx, run, queue, batch)
+	return batch, nil
 }
 
 // prepare checks an event and gives it its id.

@@ -122,11 +122,8 @@ func (s *Store) Authenticate(ctx context.Context, token string) (Key, error) {
 	if !strings.HasPrefix(token, tokenPrefix) {
 		return Key{}, errBadToken
 	}
-	var rows []driver.Key
-	err := s.read(ctx, func(t *tx) (err error) {
-		rows, err = t.FindKey(t.ctx, hashOf(token))
-		return err
-	})
+	hash := hashOf(token)
+	rows, err := s.tokens.get(ctx, s, string(hash), func(t *tx) ([]driver.Key, error) { return t.FindKey(t.ctx, hash) })
 	switch {
 	case err != nil || len(rows) == 0:
 		return Key{}, cmp.Or(err, errBadToken)

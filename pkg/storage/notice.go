@@ -55,9 +55,9 @@ func (t *tx) notify(notices ...notice) error {
 			}
 			events[i] = staged.Event{Type: n.Type, Tenant: n.queue.Tenant, Subject: n.queue.Name, Payload: payload}
 		}
-		_, statements, err := writer.Prepare(t.ctx, events)
+		rows, err := writer.Prepare(t.ctx, events)
 		if err == nil {
-			err = t.stage(statements)
+			err = t.stage(rows)
 		}
 		if err != nil {
 			return err

@@ -43,10 +43,17 @@ func (u Upkeep) Promote(ctx context.Context) error {
 	return err
 }
 
-// promotionIsDue is true for one caller in each poll interval.
-func (s *Store) promotionIsDue() bool {
-	last, now := s.promotedAt.Load(), time.Now()
-	return now.Sub(*last) >= pollInterval && s.promotedAt.CompareAndSwap(last, &now)
+// promoteIfDue promotes for one caller in each poll interval, or less often if dead index entries make that slow.
+func (t *tx) promoteIfDue() (wasDue bool, err error) {
+	next, began := &t.store.nextPromotion, time.Now()
+	if due := next.Load(); began.Before(*due) || !next.CompareAndSwap(due, new(began.Add(pollInterval))) {
+		return false, nil
+	}
+	moved, err := t.promote()
+	if rest := restAfter(time.Since(began)); moved == 0 && rest > pollInterval {
+		next.Store(new(time.Now().Add(rest)))
+	}
+	return true, err
 }
 
 // expiredLease has no wait: the lease was one, and a crash should not delay the work any further.

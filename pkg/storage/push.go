@@ -158,7 +158,7 @@ func (t *tx) queuesToPush(ids []int64) (map[int64]driver.Queue, error) {
 
 // takeTurn subtracts what it takes from bytes.
 func (t *tx) takeTurn(queue driver.Queue, want Want, bytes *int64) (Turn, error) {
-	p, err := t.pick(queue, want.Max)
+	p, err := t.pick(queue, want.Max, false)
 	if err != nil {
 		return Turn{}, err
 	}
@@ -173,6 +173,8 @@ func (t *tx) takeTurn(queue driver.Queue, want Want, bytes *int64) (Turn, error)
 	turn.More = !p.drained || len(turn.leased) < len(p.found)
 	if turn.Wait, err = t.spend(queue, len(turn.leased)); turn.Full {
 		turn.Wait = max(turn.Wait, pollInterval)
+	} else if len(p.found) == 0 {
+		turn.Wait = max(turn.Wait, p.rest)
 	}
 	return turn, err
 }

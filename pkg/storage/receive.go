@@ -10,7 +10,6 @@ import (
 	"github.com/waybillhq/waybill/internal/check"
 	"github.com/waybillhq/waybill/internal/provider"
 	"github.com/waybillhq/waybill/internal/tracing"
-	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
 // Inbox takes one source's webhooks. It holds the source's settings as they were when it was looked up, so get a new
@@ -26,19 +25,18 @@ type Inbox struct {
 // Inbox looks up a source that takes webhooks. It is a step of its own so that a request for an unknown source can be
 // refused before its body is read.
 func (s *Store) Inbox(ctx context.Context, source string) (*Inbox, error) {
-	inbox := &Inbox{store: s}
-	var row driver.Source
-	var now int64
-	err := s.read(ctx, func(t *tx) (err error) {
-		var queue driver.Queue
-		if queue, row, err = t.source(source, t.findQueue); err != nil {
-			return err
-		}
-		if inbox.source, err = sourceFrom(queue, row); err == nil && row.PreviousSecretExpiresAt != nil {
-			now, err = t.Now(t.ctx) // Only a rotation costs this round trip.
-		}
-		return err
-	})
+	return s.inboxes.get(ctx, s, source, func(t *tx) (*Inbox, error) { return t.inbox(source) })
+}
+
+func (t *tx) inbox(source string) (*Inbox, error) {
+	inbox := &Inbox{store: t.store}
+	queue, row, err := t.source(source, t.findQueue)
+	if err == nil {
+		inbox.source, err = sourceFrom(queue, row)
+	}
+	if err == nil && row.PreviousSecretExpiresAt != nil {
+		t.now, err = t.Now(t.ctx) // Only a rotation costs this round trip.
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +47,7 @@ func (s *Store) Inbox(ctx context.Context, source string) (*Inbox, error) {
 	case !known:
 		return nil, fmt.Errorf("the source %s has the provider %q, which this version does not know", source, inbox.source.Provider)
 	case !p.Open:
-		if inbox.secrets, err = s.sourceSecrets(source, row, now); err != nil {
+		if inbox.secrets, err = t.store.sourceSecrets(source, row, t.now); err != nil {
 			return nil, err
 		}
 	}
@@ -98,7 +96,7 @@ func (in *Inbox) Receive(ctx context.Context, header http.Header, body []byte) (
 	if size := len(arrival.event.Headers); size > maxHeaders {
 		return Receipt{}, errorf(ErrInvalid, "the provider's headers are %d bytes long; the limit is %d", size, maxHeaders)
 	}
-	return only(in.store.accept(ctx, in.store.write, in.source.Name, arrivals{arrival}))
+	return only(in.store.accept(ctx, in.source.Name, arrivals{arrival}))
 }
 
 // Reply returns the body of the 200 that answers a request which Receive has taken, if the provider needs a certain one.

@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/waybillhq/waybill/internal/check"
 	"github.com/waybillhq/waybill/internal/meter"
+	"github.com/waybillhq/waybill/internal/pause"
 	"github.com/waybillhq/waybill/internal/slicex"
 	"github.com/waybillhq/waybill/internal/units"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
@@ -27,14 +29,17 @@ const (
 	// relayDeliveries bounds the fan-out of one pass, except that all of one event's deliveries go together.
 	relayDeliveries = 5 * MaxBatch
 
+	// relayRest is the most that the relay delays an event in order to make a pass larger.
+	relayRest = 20 * time.Millisecond
+
 	// payloadLimit is a counter in waybill_meta: the limit on a payload in the process that last began to run the relay.
 	payloadLimit = "outbox_max_payload"
 )
 
 // relay moves committed rows from waybill_outbox into the log.
 //
-// Each pass reads from the start of that table, and sees only what is committed. Order therefore never depends on how
-// ids were handed out, and a transaction that stays open holds back only its own events.
+// It reads from the start of that table, and sees only what is committed. No row is therefore skipped, whichever commits
+// late, and a transaction that stays open holds back only its own events.
 type relay struct {
 	// turn makes this process's passes wait here instead of in the database, where each would hold a connection.
 	turn *semaphore.Weighted
@@ -42,7 +47,8 @@ type relay struct {
 	// limit follows the number of rows that fit into a pass, because MySQL reads a whole value to learn its length.
 	limit int32
 
-	routes routes
+	stretch stretch
+	routes  routes
 }
 
 func newRelay() relay {
@@ -67,9 +73,12 @@ func (u Upkeep) ShareLimit(ctx context.Context) error {
 
 // Relay makes one pass over the staged events. Claims of events and reads of history relay by themselves too.
 func (u Upkeep) Relay(ctx context.Context) error {
+	began := time.Now()
 	pass, err := u.store.relayIfStaged(ctx)
 	if pass.full {
 		u.store.bells.relay.ring()
+	} else if pass.taken > 1 { // Events are streaming in, and a pass costs nearly as much for two as for a hundred.
+		pause.For(ctx, min(3*time.Since(began), relayRest))
 	}
 	return err
 }
@@ -89,12 +98,12 @@ func (s *Store) catchUp(ctx context.Context) {
 }
 
 func (s *Store) relayIfStaged(ctx context.Context) (relayPass, error) {
-	var first []int64
+	var last []int64
 	err := s.read(ctx, func(t *tx) (err error) {
-		first, err = t.FirstStaged(t.ctx)
+		last, err = t.LastStaged(t.ctx) // The first would be behind all the deleted rows.
 		return err
 	})
-	if err != nil || len(first) == 0 {
+	if err != nil || len(last) == 0 {
 		return relayPass{}, err
 	}
 	if err := s.relay.turn.Acquire(ctx, 1); err != nil {
@@ -104,13 +113,13 @@ func (s *Store) relayIfStaged(ctx context.Context) (relayPass, error) {
 
 	var pass relayPass
 	err = s.write(ctx, func(t *tx) error {
-		pass = relayPass{maxPayload: s.writer.MaxPayload, routes: &s.relay.routes}
+		pass = relayPass{maxPayload: s.writer.MaxPayload, stretch: s.relay.stretch, routes: &s.relay.routes}
 		return pass.run(t, s.relay.limit)
 	})
 	if err != nil {
 		return relayPass{}, fmt.Errorf("relay staged events: %w", err)
 	}
-	if pass.full {
+	if s.relay.stretch = pass.stretch; pass.stretch.backlog {
 		s.relay.limit = int32(min(2*pass.taken, MaxBatch)) //nolint:gosec // Bounded on this line.
 	}
 	for _, r := range pass.rejected {
@@ -122,6 +131,7 @@ func (s *Store) relayIfStaged(ctx context.Context) (relayPass, error) {
 // relayPass is one transaction of the relay.
 type relayPass struct {
 	maxPayload int64
+	stretch    stretch
 	routes     *routes
 
 	taken    int
@@ -139,8 +149,8 @@ func (p *relayPass) run(t *tx, limit int32) error {
 	if err != nil {
 		return err
 	}
-	seen, err := t.SizeStaged(t.ctx, limit)
-	if err != nil || len(seen) == 0 {
+	seen, listed, err := p.stretch.read(t, limit)
+	if p.full = listed; err != nil || len(seen) == 0 {
 		return err
 	}
 	rows := withinBudget(seen, relayBytes, func(row driver.StagedSize) int64 { return row.Size })
@@ -159,7 +169,8 @@ func (p *relayPass) run(t *tx, limit int32) error {
 		rows = slices.DeleteFunc(rows, func(row driver.StagedSize) bool { return row.ID >= left[0].ID })
 		p.rejected = slices.DeleteFunc(p.rejected, func(r rejection) bool { return r.stagedID >= left[0].ID })
 	}
-	p.taken, p.full = len(rows), len(rows) < len(seen) || len(seen) == int(limit)
+	p.stretch.pass(rows[len(rows)-1].ID, len(rows) < len(seen) || len(seen) == int(limit))
+	p.taken, p.full = len(rows), listed || p.stretch.backlog
 	t.intake = intake{meter.Outbox, len(targets), len(rows) - len(targets) - len(p.rejected), len(p.rejected)}
 	if err := t.appendToLog(head, events[:len(targets)], targets); err != nil {
 		return err

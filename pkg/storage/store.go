@@ -37,9 +37,15 @@ type shared struct {
 	meter      *meter.Meter
 	tally      tally
 	unrecorded unrecorded
+	bookmarks  bookmarks
 
-	// promotedAt is when this process last promoted.
-	promotedAt atomic.Pointer[time.Time]
+	accepting groups[*acceptance]
+	emitting  groups[[]staged.Row]
+	inboxes   lookups[*Inbox]
+	tokens    lookups[[]driver.Key]
+
+	// nextPromotion is when a claim that finds plenty should promote even so.
+	nextPromotion atomic.Pointer[time.Time]
 }
 
 // Config is what waybill.Open has found out and checked.
@@ -66,7 +72,7 @@ func New(config Config) (*Store, Upkeep) {
 	s.writer = staged.Writer{
 		Dialect: string(config.DB.Dialect), Schema: string(config.Namespace), MaxPayload: cmp.Or(config.MaxOutboxPayload, staged.DefaultMaxPayload),
 	}
-	s.promotedAt.Store(&time.Time{})
+	s.nextPromotion.Store(&time.Time{})
 	switch config.DB.Dialect {
 	case database.MySQL:
 		s.driver = mysql.New(config.DB)

@@ -35,10 +35,13 @@ type pick struct {
 
 	// full is true if it has as many in flight as it may.
 	full bool
+
+	// rest is set if it came back short from a bookmark. Older deliveries may be found after that long.
+	rest time.Duration
 }
 
 // pick locks as many of the oldest pending deliveries as the queue's limits allow. If it has any, it must be locked.
-func (t *tx) pick(queue driver.Queue, limit int32) (p pick, err error) {
+func (t *tx) pick(queue driver.Queue, limit int32, fromHead bool) (p pick, err error) {
 	allowed := int64(limit)
 	if queue.RateLimit != nil {
 		start, interval := t.rateOf(queue)
@@ -55,10 +58,13 @@ func (t *tx) pick(queue driver.Queue, limit int32) (p pick, err error) {
 		return p, nil
 	}
 	limit = int32(allowed) //nolint:gosec // It has only been lowered.
-	if p.found, err = t.WalkQueue(t.ctx, string(Pending), queue.ID, limit); err != nil {
+	found, rest, err := t.walkQueue(queue.ID, limit, fromHead)
+	if p.found = found; err != nil {
 		return p, err
 	}
-	p.drained = int64(len(p.found)) < allowed
+	if int64(len(found)) < allowed {
+		p.drained, p.rest = rest == 0, rest
+	}
 	p.found, err = t.withoutOverdue(queue, p.found)
 	return p, err
 }

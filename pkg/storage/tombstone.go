@@ -61,7 +61,7 @@ func (t *tx) deleteFeed(queue driver.Queue) error {
 func (t *tx) dropUnfinished(queueID int64) (int, error) {
 	var rows []driver.Delivery
 	for _, state := range unfinishedStates {
-		found, err := t.WalkQueue(t.ctx, string(state), queueID, roomAfter(rows))
+		found, err := t.WalkQueue(t.ctx, string(state), queueID, 0, roomAfter(rows))
 		if err != nil {
 			return 0, err
 		}

@@ -15,7 +15,10 @@ import (
 
 const (
 	// txTimeout bounds a transaction with its retries, so that a stalled connection cannot hold a caller for good.
-	txTimeout = 25 * time.Second
+	txTimeout = 20 * time.Second
+
+	// beginTimeout is short, because to begin waits for no lock. A connection that takes longer has stalled.
+	beginTimeout = 4 * time.Second
 
 	// endTimeout bounds a commit or rollback, which the caller's context does not cancel: its outcome must be known.
 	endTimeout = 10 * time.Second
@@ -52,8 +55,10 @@ func (s *Store) readNow(ctx context.Context, fn func(*tx) error) error {
 
 func withClock(fn func(*tx) error) func(*tx) error {
 	return func(t *tx) (err error) {
-		if t.now, err = t.Now(t.ctx); err != nil {
-			return err
+		if t.now == 0 {
+			if t.now, err = t.Now(t.ctx); err != nil {
+				return err
+			}
 		}
 		return fn(t)
 	}
@@ -86,7 +91,9 @@ func (s *Store) transact(ctx context.Context, access driver.Access, timeout time
 			contention = err
 			continue
 		case bounded.Err() != nil:
-			err = cmp.Or(contention, err)
+			if err = cmp.Or(contention, err); ctx.Err() == nil {
+				s.db.DropIdle() // If this connection has stalled, so have they.
+			}
 		case fault == database.Stale:
 			s.db.DropIdle()
 			if retries--; retries >= 0 && !inDoubt {
@@ -102,11 +109,11 @@ func (t *tx) run(conn *driver.Conn, access driver.Access, fn func(*tx) error) (i
 	clean := false // Until it is known to be, even after a panic.
 	defer func() { conn.Release(!clean || database.Classify(err) == database.Stale) }()
 
-	if err = execAll(t.ctx, conn, conn.Begin...); err != nil {
+	if err = t.begin(conn); err != nil {
 		clean = database.Classify(err) == database.Contended
 		return false, err
 	}
-	if err = fn(t); len(conn.Begin) == 0 {
+	if err = fn(t); conn.Begin == nil {
 		clean = true
 		return false, err
 	}
@@ -114,23 +121,26 @@ func (t *tx) run(conn *driver.Conn, access driver.Access, fn func(*tx) error) (i
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.ctx), endTimeout)
 	defer cancel()
 	if err != nil {
-		clean = conn.Exec(ctx, "ROLLBACK") == nil && execAll(ctx, conn, conn.Restore...) == nil
+		clean = conn.Exec(ctx, "ROLLBACK") == nil && conn.ExecAll(ctx, conn.Restore) == nil
 		return false, err
 	}
 	if err = conn.Exec(ctx, "COMMIT"); err != nil {
-		return access == driver.Write, err
+		return access != driver.Read, err
 	}
-	clean = execAll(ctx, conn, conn.Restore...) == nil
+	clean = conn.ExecAll(ctx, conn.Restore) == nil
 	return false, nil
 }
 
-func execAll(ctx context.Context, conn *driver.Conn, statements ...string) error {
-	for _, statement := range statements {
-		if err := conn.Exec(ctx, statement); err != nil {
-			return err
-		}
+func (t *tx) begin(conn *driver.Conn) (err error) {
+	if conn.Begin == nil {
+		return nil
 	}
-	return nil
+	ctx, cancel := context.WithTimeout(t.ctx, beginTimeout)
+	defer cancel()
+	if t.now, err = conn.Begin(ctx); err != nil && ctx.Err() != nil && t.ctx.Err() == nil {
+		return database.ErrStalled
+	}
+	return err
 }
 
 // explain gives a database's error its kind.

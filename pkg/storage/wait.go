@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// pollInterval bounds how long it takes to notice work from another process, or a retry that has come due.
+// pollInterval bounds how long a waiting claim takes to notice work from another process, or a retry that has come due.
 const pollInterval = 200 * time.Millisecond
 
 // news is what a transaction tells the rest of this process once it has committed.

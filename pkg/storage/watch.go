@@ -76,7 +76,9 @@ const (
 	stageInterval = time.Second
 	stageQueues   = 2000
 
-	slowestLook = 2 * time.Second
+	// lookInterval bounds how long it takes to notice what another process has emitted.
+	lookInterval = 125 * time.Millisecond
+	slowestLook  = 2 * time.Second
 )
 
 // Watcher is the only background job that polls. While there is nothing to do it runs one query at a time for the relay,
@@ -113,14 +115,14 @@ func (w *Watcher) Look(ctx context.Context) error {
 	w.last = pulse
 	b := w.store.bells
 	b.lead(leads, false)
-	if pulse.FirstStaged != 0 {
+	if pulse.LastStaged != 0 {
 		b.relay.ring()
 	}
 	isDue := func(at int64) bool { return at != 0 && at <= pulse.TakenAt }
 	if pulse.NextReview != 0 || isDue(pulse.NextDue) || isDue(pulse.NextExpiry) || isDue(pulse.NextAgeCheck) {
 		b.promoter.ring()
 	}
-	pause.For(ctx, max(pollInterval, min(2*time.Since(began), slowestLook))) // A look is slow while an index is missing.
+	pause.For(ctx, max(lookInterval, min(4*time.Since(began), slowestLook))) // A missing index or an old snapshot makes a look slow.
 	return nil
 }
 

@@ -19,16 +19,19 @@ type Driver interface {
 	Conn(ctx context.Context, access Access) (*Conn, error)
 
 	// Join runs queries in the application's transaction.
-	Join(ctx context.Context, tx CallerTx) (Queries, error)
+	Join(tx CallerTx) (Queries, error)
 }
 
-// Access says whether a transaction may write.
-type Access bool
+// Access says what a transaction may do.
+type Access int
 
 // The kinds of Access.
 const (
-	Read  Access = false
-	Write Access = true
+	Read Access = iota
+	Write
+
+	// SharedWrite is for several callers at once. It soon gives up on a lock, which only one of them may need.
+	SharedWrite
 )
 
 // CallerTx is the application's transaction. One of its fields is set.
@@ -41,8 +44,9 @@ type CallerTx struct {
 type Conn struct {
 	Queries
 
-	// Begin starts the transaction. If it is empty, each query stands alone and there is nothing to commit.
-	Begin []string
+	// Begin starts the transaction, and returns the time if it can in the same round trip, or else 0. If it is nil, each query
+	// stands alone and there is nothing to commit.
+	Begin func(ctx context.Context) (now int64, err error)
 
 	// Restore runs after the transaction, and undoes what Begin did to the session.
 	Restore []string
@@ -51,6 +55,21 @@ type Conn struct {
 
 	// Release returns the connection to its pool, or closes it if its state is in doubt.
 	Release func(discard bool)
+}
+
+// BeginWith makes statements the connection's Begin.
+func (c *Conn) BeginWith(statements ...string) {
+	c.Begin = func(ctx context.Context) (int64, error) { return 0, c.ExecAll(ctx, statements) }
+}
+
+// ExecAll stops at the first error.
+func (c *Conn) ExecAll(ctx context.Context, statements []string) error {
+	for _, statement := range statements {
+		if err := c.Exec(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // FromSQL takes a connection from a database/sql pool.

@@ -13,6 +13,9 @@ import (
 type Queries interface {
 	Now(ctx context.Context) (int64, error)
 
+	// TakeWriteLock makes the caller's transaction the one writer, where there can be only one, before it reads.
+	TakeWriteLock(ctx context.Context) error
+
 	queueQueries
 	eventQueries
 	deliveryQueries
@@ -71,8 +74,8 @@ type deliveryQueries interface {
 	LinkReplays(ctx context.Context, ids []int64) error
 	DiscardDeadLetter(ctx context.Context, id int64) error
 
-	// WalkQueue is the first step of a claim. It goes in (created_at, id) order.
-	WalkQueue(ctx context.Context, state string, queueID int64, limit int32) ([]Candidate, error)
+	// WalkQueue is the first step of a claim. It goes in (created_at, id) order, from since.
+	WalkQueue(ctx context.Context, state string, queueID, since int64, limit int32) ([]Candidate, error)
 	WalkDue(ctx context.Context, state string, cutoff int64, limit int32) ([]Delivery, error)
 	GetDeliveries(ctx context.Context, ids []int64) ([]Delivery, error)
 	LockDeliveries(ctx context.Context, ids []int64) ([]Delivery, error)
@@ -149,8 +152,9 @@ type outboxQueries interface {
 	Stage(ctx context.Context, statement staged.Statement) error
 
 	// The queries on staged rows lock none, so they never wait for an emitter whose transaction is open.
-	FirstStaged(ctx context.Context) ([]int64, error)
-	SizeStaged(ctx context.Context, limit int32) ([]StagedSize, error)
+	LastStaged(ctx context.Context) ([]int64, error)
+	ListStaged(ctx context.Context, limit int32) ([]int64, error)
+	SizeStaged(ctx context.Context, firstID, lastID int64, limit int32) ([]StagedSize, error)
 	GetStaged(ctx context.Context, ids []int64) ([]Staged, error)
 	DeleteStaged(ctx context.Context, ids []int64) error
 

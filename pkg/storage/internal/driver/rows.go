@@ -125,7 +125,7 @@ type (
 	// Pulse is one look for every kind of background work. A field is 0 if there is none of its kind.
 	Pulse = struct {
 		TakenAt      int64
-		FirstStaged  int64
+		LastStaged   int64
 		NextDue      int64
 		NextExpiry   int64
 		NextReview   int64

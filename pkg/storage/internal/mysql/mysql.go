@@ -20,42 +20,55 @@ import (
 
 // Driver implements driver.Driver.
 type Driver struct {
-	db             *sql.DB
+	db     *sql.DB
+	frames map[driver.Access]frame
+}
+
+// frame is the statements before and after a transaction.
+type frame struct {
 	begin, restore []string
-	borrowed       bool
 }
 
 // New returns the driver for db.
 func New(db *database.DB) *Driver {
-	d := &Driver{db: db.SQL, begin: []string{"START TRANSACTION"}, borrowed: db.Borrowed}
-	if !db.Borrowed {
-		return d // Its connections were given Waybill's settings when they were made.
+	const start, lockWait = "START TRANSACTION", "innodb_lock_wait_timeout"
+	const shortestWait = "1"
+	if !db.Borrowed { // Its connections were given Waybill's settings when they were made.
+		return &Driver{db.SQL, map[driver.Access]frame{
+			driver.Write:       {begin: []string{start}},
+			driver.SharedWrite: frameWith(map[string]string{lockWait: shortestWait}, start),
+		}}
 	}
-	// MySQL has no settings that end with the transaction, so the application's wait in user variables meanwhile.
-	var set, restore []string
-	settings := database.MySQLLimits()
+	settings, begin := database.MySQLLimits(), []string{"SET TRANSACTION ISOLATION LEVEL READ COMMITTED", start}
 	settings["character_set_results"] = "'binary'" // Staged text must not be converted on its way out.
+	patient := frameWith(settings, begin...)
+	settings[lockWait] = shortestWait
+	// A borrowed connection may have autocommit off, so even a read must end its transaction.
+	return &Driver{db.SQL, map[driver.Access]frame{driver.Read: patient, driver.Write: patient, driver.SharedWrite: frameWith(settings, begin...)}}
+}
+
+// frameWith keeps the session's own values in user variables meanwhile, since MySQL has no settings that end with the transaction.
+func frameWith(settings map[string]string, begin ...string) frame {
+	var set, restore []string
 	for name, value := range settings {
 		set = append(set, fmt.Sprintf("@waybill_%[1]s = @@session.%[1]s, @@session.%[1]s = %[2]s", name, value))
 		restore = append(restore, fmt.Sprintf("@@session.%[1]s = @waybill_%[1]s, @waybill_%[1]s = NULL", name))
 	}
-	d.begin = []string{"SET " + strings.Join(set, ", "), "SET TRANSACTION ISOLATION LEVEL READ COMMITTED", "START TRANSACTION"}
-	d.restore = []string{"SET " + strings.Join(restore, ", ")}
-	return d
+	return frame{append([]string{"SET " + strings.Join(set, ", ")}, begin...), []string{"SET " + strings.Join(restore, ", ")}}
 }
 
 // Conn implements driver.Driver.
 func (d *Driver) Conn(ctx context.Context, access driver.Access) (*driver.Conn, error) {
 	conn, err := driver.FromSQL(ctx, d.db, func(conn *sql.Conn) driver.Queries { return adapt(conn) })
-	// A borrowed connection may have autocommit off, so even a read must end its transaction.
-	if err == nil && (access == driver.Write || d.borrowed) {
-		conn.Begin, conn.Restore = d.begin, d.restore
+	if f, framed := d.frames[access]; err == nil && framed {
+		conn.BeginWith(f.begin...)
+		conn.Restore = f.restore
 	}
 	return conn, err
 }
 
 // Join implements driver.Driver.
-func (*Driver) Join(_ context.Context, tx driver.CallerTx) (driver.Queries, error) {
+func (*Driver) Join(tx driver.CallerTx) (driver.Queries, error) {
 	if tx.SQL == nil {
 		return nil, errors.New("the database is MySQL, so the transaction must be a *sql.Tx")
 	}
@@ -71,4 +84,9 @@ func adapt(db gen.DBTX) adapter {
 	a := adapter{Queries: gen.New(db)}
 	a.Inserter = multirow.Inserter{Exec: db.ExecContext, Find: a.FindEvents, OnTakenSubject: "ON DUPLICATE KEY UPDATE"}
 	return a
+}
+
+// TakeWriteLock has nothing to do where rows are locked.
+func (adapter) TakeWriteLock(context.Context) error {
+	return nil
 }

@@ -1,5 +1,5 @@
--- name: FirstStaged :many
-SELECT id FROM waybill_outbox ORDER BY id LIMIT 1;
+-- name: LastStaged :many
+SELECT id FROM waybill_outbox ORDER BY id DESC LIMIT 1;
 
 -- name: RejectStaged :exec
 INSERT INTO waybill_rejected (reason, rejected_at,

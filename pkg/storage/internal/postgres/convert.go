@@ -242,8 +242,8 @@ func (a adapter) ScanTenantEvents(ctx context.Context, tenant string, beforePosi
 	return slicex.Map(rows, func(row gen.ScanTenantEventsRow) driver.EventLabels { return row }), err
 }
 
-func (a adapter) SizeStaged(ctx context.Context, limit int32) ([]driver.StagedSize, error) {
-	rows, err := a.Queries.SizeStaged(ctx, limit)
+func (a adapter) SizeStaged(ctx context.Context, firstID, lastID int64, limit int32) ([]driver.StagedSize, error) {
+	rows, err := a.Queries.SizeStaged(ctx, firstID, lastID, limit)
 	return slicex.Map(rows, func(row gen.SizeStagedRow) driver.StagedSize { return row }), err
 }
 
@@ -308,8 +308,8 @@ func (a adapter) WalkDue(ctx context.Context, state string, cutoff int64, limit 
 	return slicex.Map(rows, func(row gen.WaybillDelivery) driver.Delivery { return row }), err
 }
 
-func (a adapter) WalkQueue(ctx context.Context, state string, queueID int64, limit int32) ([]driver.Candidate, error) {
-	rows, err := a.Queries.WalkQueue(ctx, state, queueID, limit)
+func (a adapter) WalkQueue(ctx context.Context, state string, queueID, since int64, limit int32) ([]driver.Candidate, error) {
+	rows, err := a.Queries.WalkQueue(ctx, state, queueID, since, limit)
 	return slicex.Map(rows, func(row gen.WalkQueueRow) driver.Candidate { return row }), err
 }
 

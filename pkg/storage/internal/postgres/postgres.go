@@ -4,24 +4,11 @@ package postgres
 import (
 	"context"
 	"database/sql"
-	"fmt"
 
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 	"github.com/waybillhq/waybill/pkg/storage/internal/postgres/gen"
 )
-
-// begin takes one round trip, and its settings end with the transaction, so they suit borrowed and pooled connections.
-//
-// Every statement is written for one index. The planner settings hold it to that: a queue's statistics are always
-// stale, and a plan that was cached when a table was empty is still in use when it has a million rows. With
-// only one plan to choose, planning again for each execution would be waste. Before version 18 these settings inflate
-// costs, which would set off the JIT compiler.
-var begin = []string{fmt.Sprintf(`BEGIN ISOLATION LEVEL READ COMMITTED;
-	SELECT set_config('idle_in_transaction_session_timeout', '%[1]d', true), set_config('tcp_user_timeout', '%[1]d', true),
-	set_config('lock_timeout', '%[2]d', true), set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
-	set_config('enable_sort', 'off', true), set_config('plan_cache_mode', 'force_generic_plan', true), set_config('jit', 'off', true)`,
-	database.IdleLimit.Milliseconds(), database.LockWait.Milliseconds())}
 
 // Driver implements driver.Driver.
 type Driver struct {
@@ -38,24 +25,24 @@ func New(db *database.DB, namespace database.Namespace) *Driver {
 }
 
 // Conn implements driver.Driver.
-func (d *Driver) Conn(ctx context.Context, _ driver.Access) (*driver.Conn, error) {
-	conn, err := d.acquire(ctx)
-	if err == nil {
-		conn.Begin = begin
-	}
-	return conn, err
-}
-
-func (d *Driver) acquire(ctx context.Context) (*driver.Conn, error) {
+func (d *Driver) Conn(ctx context.Context, access driver.Access) (*driver.Conn, error) {
 	if d.db.Pool == nil {
-		return driver.FromSQL(ctx, d.db.SQL, func(conn *sql.Conn) driver.Queries { return adapt(sqlBridge{conn}, d.own) })
+		conn, err := driver.FromSQL(ctx, d.db.SQL, func(conn *sql.Conn) driver.Queries { return adapt(sqlBridge{conn}, d.own) })
+		if err == nil {
+			conn.BeginWith(begin + "; " + settings[access])
+		}
+		return conn, err
 	}
 	conn, err := d.db.Pool.Acquire(ctx)
 	if err != nil {
 		return nil, err
 	}
+	queries, start := gen.DBTX(standalone{conn.Conn()}), (func(context.Context) (int64, error))(nil)
+	if access != driver.Read {
+		queries, start = conn, func(ctx context.Context) (int64, error) { return beginOn(ctx, conn.Conn(), access) }
+	}
 	return &driver.Conn{
-		Queries: adapt(conn, d.own),
+		Queries: adapt(queries, d.own), Begin: start,
 		Exec: func(ctx context.Context, statement string) error {
 			return conn.Conn().PgConn().Exec(ctx, statement).Close()
 		},
@@ -69,7 +56,7 @@ func (d *Driver) acquire(ctx context.Context) (*driver.Conn, error) {
 }
 
 // Join implements driver.Driver.
-func (d *Driver) Join(_ context.Context, tx driver.CallerTx) (driver.Queries, error) {
+func (d *Driver) Join(tx driver.CallerTx) (driver.Queries, error) {
 	if tx.Pgx != nil {
 		return adapt(tx.Pgx, d.callers), nil
 	}
@@ -83,4 +70,9 @@ type adapter struct {
 
 func adapt(db gen.DBTX, names *qualifier) adapter {
 	return adapter{gen.New(qualified{db: db, names: names}), db}
+}
+
+// TakeWriteLock has nothing to do where rows are locked.
+func (adapter) TakeWriteLock(context.Context) error {
+	return nil
 }

@@ -44,7 +44,7 @@ func (d *Driver) Conn(ctx context.Context, access driver.Access) (*driver.Conn, 
 		return nil, err
 	}
 	release := conn.Release
-	conn.Begin = []string{"BEGIN IMMEDIATE"}
+	conn.BeginWith("BEGIN IMMEDIATE")
 	conn.Release = func(discard bool) {
 		release(discard)
 		d.writer.Release(1)
@@ -53,12 +53,11 @@ func (d *Driver) Conn(ctx context.Context, access driver.Access) (*driver.Conn, 
 }
 
 // Join implements driver.Driver.
-func (*Driver) Join(ctx context.Context, tx driver.CallerTx) (driver.Queries, error) {
+func (*Driver) Join(tx driver.CallerTx) (driver.Queries, error) {
 	if tx.SQL == nil {
 		return nil, errors.New("the database is SQLite, so the transaction must be a *sql.Tx")
 	}
-	a := adapt(tx.SQL)
-	return a, a.TakeWriteLock(ctx)
+	return adapt(tx.SQL), nil
 }
 
 type adapter struct {

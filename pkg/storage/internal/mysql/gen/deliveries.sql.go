@@ -654,7 +654,7 @@ func (q *Queries) WalkDue(ctx context.Context, state string, cutoff int64, limit
 const walkQueue = `-- name: WalkQueue :many
 SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */ id, event_id, attempts, event_size, created_at
 FROM waybill_deliveries
-WHERE state = ? AND queue_id = ?
+WHERE state = ? AND queue_id = ? AND created_at >= ?
 ORDER BY created_at, id
 LIMIT ?
 FOR UPDATE SKIP LOCKED
@@ -668,8 +668,13 @@ type WalkQueueRow struct {
 	CreatedAt int64
 }
 
-func (q *Queries) WalkQueue(ctx context.Context, state string, queueID int64, limit int32) ([]WalkQueueRow, error) {
-	rows, err := q.db.QueryContext(ctx, walkQueue, state, queueID, limit)
+func (q *Queries) WalkQueue(ctx context.Context, state string, queueID int64, since int64, limit int32) ([]WalkQueueRow, error) {
+	rows, err := q.db.QueryContext(ctx, walkQueue,
+		state,
+		queueID,
+		since,
+		limit,
+	)
 	if err != nil {
 		return nil, err
 	}

@@ -50,33 +50,6 @@ func (q *Queries) EnsureCounter(ctx context.Context, name string) error {
 	return err
 }
 
-const firstStaged = `-- name: FirstStaged :many
-SELECT id FROM waybill_outbox ORDER BY id LIMIT 1
-`
-
-func (q *Queries) FirstStaged(ctx context.Context) ([]int64, error) {
-	rows, err := q.db.QueryContext(ctx, firstStaged)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var id int64
-		if err := rows.Scan(&id); err != nil {
-			return nil, err
-		}
-		items = append(items, id)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const getCounter = `-- name: GetCounter :many
 SELECT value FROM waybill_meta WHERE name = ?
 `
@@ -182,6 +155,33 @@ func (q *Queries) GetStaged(ctx context.Context, ids []int64) ([]GetStagedRow, e
 	return items, nil
 }
 
+const lastStaged = `-- name: LastStaged :many
+SELECT id FROM waybill_outbox ORDER BY id DESC LIMIT 1
+`
+
+func (q *Queries) LastStaged(ctx context.Context) ([]int64, error) {
+	rows, err := q.db.QueryContext(ctx, lastStaged)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listRejected = `-- name: ListRejected :many
 SELECT id, reason, rejected_at FROM waybill_rejected WHERE id > ? ORDER BY id LIMIT ?
 `
@@ -205,6 +205,33 @@ func (q *Queries) ListRejected(ctx context.Context, afterID int64, limit int32) 
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listStaged = `-- name: ListStaged :many
+SELECT id FROM waybill_outbox ORDER BY id LIMIT ?
+`
+
+func (q *Queries) ListStaged(ctx context.Context, limit int32) ([]int64, error) {
+	rows, err := q.db.QueryContext(ctx, listStaged, limit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -275,7 +302,8 @@ SELECT id, public_id IS NOT NULL AS checked,
     + coalesce(length(content_type), 0) + coalesce(length(tenant), 0)
     + coalesce(length(subject), 0) + coalesce(length(idempotency_key), 0)
     + coalesce(length(source), 0) + coalesce(length(actor), 0) AS SIGNED) AS size
-FROM waybill_outbox
+FROM waybill_outbox FORCE INDEX (PRIMARY)
+WHERE id >= ? AND id <= ?
 ORDER BY id
 LIMIT ?
 `
@@ -286,8 +314,8 @@ type SizeStagedRow struct {
 	Size    int64
 }
 
-func (q *Queries) SizeStaged(ctx context.Context, limit int32) ([]SizeStagedRow, error) {
-	rows, err := q.db.QueryContext(ctx, sizeStaged, limit)
+func (q *Queries) SizeStaged(ctx context.Context, firstID int64, lastID int64, limit int32) ([]SizeStagedRow, error) {
+	rows, err := q.db.QueryContext(ctx, sizeStaged, firstID, lastID, limit)
 	if err != nil {
 		return nil, err
 	}

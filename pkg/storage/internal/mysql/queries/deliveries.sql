@@ -1,7 +1,7 @@
 -- name: WalkQueue :many
 SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */ id, event_id, attempts, event_size, created_at
 FROM waybill_deliveries
-WHERE state = sqlc.arg(state) AND queue_id = sqlc.arg(queue_id)
+WHERE state = sqlc.arg(state) AND queue_id = sqlc.arg(queue_id) AND created_at >= sqlc.arg(since)
 ORDER BY created_at, id
 LIMIT ?
 FOR UPDATE SKIP LOCKED;

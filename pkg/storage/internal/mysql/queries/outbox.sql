@@ -1,3 +1,6 @@
+-- name: ListStaged :many
+SELECT id FROM waybill_outbox ORDER BY id LIMIT ?;
+
 -- name: SizeStaged :many
 SELECT id, public_id IS NOT NULL AS checked,
     CAST(coalesce(length(payload), 0) + coalesce(length(payload_bytes), 0)
@@ -5,7 +8,8 @@ SELECT id, public_id IS NOT NULL AS checked,
     + coalesce(length(content_type), 0) + coalesce(length(tenant), 0)
     + coalesce(length(subject), 0) + coalesce(length(idempotency_key), 0)
     + coalesce(length(source), 0) + coalesce(length(actor), 0) AS SIGNED) AS size
-FROM waybill_outbox
+FROM waybill_outbox FORCE INDEX (PRIMARY)
+WHERE id >= sqlc.arg(first_id) AND id <= sqlc.arg(last_id)
 ORDER BY id
 LIMIT ?;
 

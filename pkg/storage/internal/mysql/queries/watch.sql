@@ -1,7 +1,7 @@
 -- name: TakePulse :many
 SELECT
     CAST(unix_timestamp() * 1000000 + microsecond(now(6)) AS SIGNED) AS taken_at,
-    CAST(coalesce((SELECT /*+ INDEX(t PRIMARY) */ t.id FROM waybill_outbox t ORDER BY t.id LIMIT 1), 0) AS SIGNED) AS first_staged,
+    CAST(coalesce((SELECT /*+ INDEX(t PRIMARY) */ t.id FROM waybill_outbox t ORDER BY t.id DESC LIMIT 1), 0) AS SIGNED) AS last_staged,
     CAST(coalesce((SELECT /*+ INDEX(t idx_state_due_at) */ t.due_at FROM waybill_deliveries t WHERE t.state = 'scheduled' ORDER BY t.due_at LIMIT 1), 0) AS SIGNED) AS next_due,
     CAST(coalesce((SELECT /*+ INDEX(t idx_state_due_at) */ t.due_at FROM waybill_deliveries t WHERE t.state = 'leased' ORDER BY t.due_at LIMIT 1), 0) AS SIGNED) AS next_expiry,
     CAST(coalesce(CASE WHEN (SELECT s.joins FROM waybill_subjects s ORDER BY s.subject_key LIMIT 1) IS NOT NULL THEN

@@ -37,7 +37,7 @@ func (q *Queries) RecentlyPending(ctx context.Context, since int64, limit int32)
 const takePulse = `-- name: TakePulse :many
 SELECT
     (extract(epoch FROM statement_timestamp()) * 1000000)::bigint AS taken_at,
-    coalesce((SELECT t.id FROM waybill_outbox t ORDER BY t.id LIMIT 1), 0)::bigint AS first_staged,
+    coalesce((SELECT t.id FROM waybill_outbox t ORDER BY t.id DESC LIMIT 1), 0)::bigint AS last_staged,
     coalesce((SELECT t.due_at FROM waybill_deliveries t WHERE t.state = 'scheduled' ORDER BY t.due_at LIMIT 1), 0)::bigint AS next_due,
     coalesce((SELECT t.due_at FROM waybill_deliveries t WHERE t.state = 'leased' ORDER BY t.due_at LIMIT 1), 0)::bigint AS next_expiry,
     coalesce(CASE WHEN (SELECT s.joins FROM waybill_subjects s ORDER BY s.subject_key LIMIT 1) IS NOT NULL THEN
@@ -48,7 +48,7 @@ SELECT
 
 type TakePulseRow struct {
 	TakenAt      int64
-	FirstStaged  int64
+	LastStaged   int64
 	NextDue      int64
 	NextExpiry   int64
 	NextReview   int64
@@ -67,7 +67,7 @@ func (q *Queries) TakePulse(ctx context.Context) ([]TakePulseRow, error) {
 		var i TakePulseRow
 		if err := rows.Scan(
 			&i.TakenAt,
-			&i.FirstStaged,
+			&i.LastStaged,
 			&i.NextDue,
 			&i.NextExpiry,
 			&i.NextReview,

@@ -1,7 +1,7 @@
 -- name: WalkQueue :many
 SELECT id, event_id, attempts, event_size, created_at
 FROM waybill_deliveries
-WHERE state = @state AND queue_id = @queue_id
+WHERE state = @state AND queue_id = @queue_id AND created_at >= @since
 ORDER BY created_at, id
 LIMIT sqlc.arg('limit')
 FOR UPDATE SKIP LOCKED;

@@ -1,3 +1,6 @@
+-- name: ListStaged :many
+SELECT id FROM waybill_outbox ORDER BY id LIMIT sqlc.arg('limit');
+
 -- name: SizeStaged :many
 SELECT id, (public_id IS NOT NULL)::boolean AS checked,
     (0::bigint + coalesce(octet_length(payload), 0) + coalesce(octet_length(payload_bytes), 0)
@@ -6,6 +9,7 @@ SELECT id, (public_id IS NOT NULL)::boolean AS checked,
     + coalesce(octet_length(subject), 0) + coalesce(octet_length(idempotency_key), 0)
     + coalesce(octet_length(source), 0) + coalesce(octet_length(actor), 0))::bigint AS size
 FROM waybill_outbox
+WHERE id >= @first_id AND id <= @last_id
 ORDER BY id
 LIMIT sqlc.arg('limit');
 

@@ -535,9 +535,9 @@ func (q *Queries) WalkDue(ctx context.Context, state string, cutoff int64, limit
 const walkQueue = `-- name: WalkQueue :many
 SELECT id, event_id, attempts, event_size, created_at
 FROM waybill_deliveries
-WHERE state = ?1 AND queue_id = ?2
+WHERE state = ?1 AND queue_id = ?2 AND created_at >= ?3
 ORDER BY created_at, id
-LIMIT CAST(?3 AS int4)
+LIMIT CAST(?4 AS int4)
 `
 
 type WalkQueueRow struct {
@@ -548,8 +548,13 @@ type WalkQueueRow struct {
 	CreatedAt int64
 }
 
-func (q *Queries) WalkQueue(ctx context.Context, state string, queueID int64, limit int32) ([]WalkQueueRow, error) {
-	rows, err := q.db.QueryContext(ctx, walkQueue, state, queueID, limit)
+func (q *Queries) WalkQueue(ctx context.Context, state string, queueID int64, since int64, limit int32) ([]WalkQueueRow, error) {
+	rows, err := q.db.QueryContext(ctx, walkQueue,
+		state,
+		queueID,
+		since,
+		limit,
+	)
 	if err != nil {
 		return nil, err
 	}

@@ -50,33 +50,6 @@ func (q *Queries) EnsureCounter(ctx context.Context, name string) error {
 	return err
 }
 
-const firstStaged = `-- name: FirstStaged :many
-SELECT id FROM waybill_outbox ORDER BY id LIMIT 1
-`
-
-func (q *Queries) FirstStaged(ctx context.Context) ([]int64, error) {
-	rows, err := q.db.QueryContext(ctx, firstStaged)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []int64
-	for rows.Next() {
-		var id int64
-		if err := rows.Scan(&id); err != nil {
-			return nil, err
-		}
-		items = append(items, id)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const getCounter = `-- name: GetCounter :many
 SELECT value FROM waybill_meta WHERE name = ?1
 `
@@ -181,6 +154,33 @@ func (q *Queries) GetStaged(ctx context.Context, ids []int64) ([]GetStagedRow, e
 	return items, nil
 }
 
+const lastStaged = `-- name: LastStaged :many
+SELECT id FROM waybill_outbox ORDER BY id DESC LIMIT 1
+`
+
+func (q *Queries) LastStaged(ctx context.Context) ([]int64, error) {
+	rows, err := q.db.QueryContext(ctx, lastStaged)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listRejected = `-- name: ListRejected :many
 SELECT id, reason, rejected_at FROM waybill_rejected WHERE id > ?1 ORDER BY id LIMIT CAST(?2 AS int4)
 `
@@ -204,6 +204,33 @@ func (q *Queries) ListRejected(ctx context.Context, afterID int64, limit int32) 
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listStaged = `-- name: ListStaged :many
+SELECT id FROM waybill_outbox ORDER BY id LIMIT CAST(?1 AS int4)
+`
+
+func (q *Queries) ListStaged(ctx context.Context, limit int32) ([]int64, error) {
+	rows, err := q.db.QueryContext(ctx, listStaged, limit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -248,8 +275,9 @@ SELECT id, CAST(public_id IS NOT NULL AS boolean) AS checked,
     + coalesce(length(CAST(subject AS blob)), 0) + coalesce(length(CAST(idempotency_key AS blob)), 0)
     + coalesce(length(CAST(source AS blob)), 0) + coalesce(length(CAST(actor AS blob)), 0) AS integer) AS size
 FROM waybill_outbox
+WHERE id >= ?1 AND id <= ?2
 ORDER BY id
-LIMIT CAST(?1 AS int4)
+LIMIT CAST(?3 AS int4)
 `
 
 type SizeStagedRow struct {
@@ -258,8 +286,8 @@ type SizeStagedRow struct {
 	Size    int64
 }
 
-func (q *Queries) SizeStaged(ctx context.Context, limit int32) ([]SizeStagedRow, error) {
-	rows, err := q.db.QueryContext(ctx, sizeStaged, limit)
+func (q *Queries) SizeStaged(ctx context.Context, firstID int64, lastID int64, limit int32) ([]SizeStagedRow, error) {
+	rows, err := q.db.QueryContext(ctx, sizeStaged, firstID, lastID, limit)
 	if err != nil {
 		return nil, err
 	}

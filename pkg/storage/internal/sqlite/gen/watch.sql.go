@@ -40,7 +40,7 @@ func (q *Queries) RecentlyPending(ctx context.Context, since int64, limit int32)
 const takePulse = `-- name: TakePulse :many
 SELECT
     CAST((julianday('now') - 2440587.5) * 86400000000 AS integer) AS taken_at,
-    CAST(coalesce((SELECT t.id FROM waybill_outbox t ORDER BY t.id LIMIT 1), 0) AS integer) AS first_staged,
+    CAST(coalesce((SELECT t.id FROM waybill_outbox t ORDER BY t.id DESC LIMIT 1), 0) AS integer) AS last_staged,
     CAST(coalesce((SELECT t.due_at FROM waybill_deliveries t WHERE t.state = 'scheduled' ORDER BY t.due_at LIMIT 1), 0) AS integer) AS next_due,
     CAST(coalesce((SELECT t.due_at FROM waybill_deliveries t WHERE t.state = 'leased' ORDER BY t.due_at LIMIT 1), 0) AS integer) AS next_expiry,
     CAST(coalesce(CASE WHEN (SELECT s.joins FROM waybill_subjects s ORDER BY s.subject_key LIMIT 1) IS NOT NULL THEN
@@ -51,7 +51,7 @@ SELECT
 
 type TakePulseRow struct {
 	TakenAt      int64
-	FirstStaged  int64
+	LastStaged   int64
 	NextDue      int64
 	NextExpiry   int64
 	NextReview   int64
@@ -70,7 +70,7 @@ func (q *Queries) TakePulse(ctx context.Context) ([]TakePulseRow, error) {
 		var i TakePulseRow
 		if err := rows.Scan(
 			&i.TakenAt,
-			&i.FirstStaged,
+			&i.LastStaged,
 			&i.NextDue,
 			&i.NextExpiry,
 			&i.NextReview,

@@ -1,3 +1,6 @@
+-- name: ListStaged :many
+SELECT id FROM waybill_outbox ORDER BY id LIMIT CAST(sqlc.arg('limit') AS int4);
+
 -- name: SizeStaged :many
 SELECT id, CAST(public_id IS NOT NULL AS boolean) AS checked,
     CAST(coalesce(length(CAST(payload AS blob)), 0) + coalesce(length(CAST(payload_bytes AS blob)), 0)
@@ -6,6 +9,7 @@ SELECT id, CAST(public_id IS NOT NULL AS boolean) AS checked,
     + coalesce(length(CAST(subject AS blob)), 0) + coalesce(length(CAST(idempotency_key AS blob)), 0)
     + coalesce(length(CAST(source AS blob)), 0) + coalesce(length(CAST(actor AS blob)), 0) AS integer) AS size
 FROM waybill_outbox
+WHERE id >= @first_id AND id <= @last_id
 ORDER BY id
 LIMIT CAST(sqlc.arg('limit') AS int4);
 

@@ -1,0 +1,102 @@
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/waybillhq/waybill/internal/database"
+	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
+)
+
+const begin = "BEGIN ISOLATION LEVEL READ COMMITTED"
+
+// settings end with the transaction, so they suit borrowed and pooled connections. Each is a query that also gives the time.
+//
+// Every statement is written for one index. The planner settings hold it to that: a queue's statistics are always
+// stale, and a plan that was cached when a table was empty is still in use when it has a million rows. With
+// only one plan to choose, planning again for each execution would be waste. Before version 18 these settings inflate
+// costs, which would set off the JIT compiler.
+var settings = map[driver.Access]string{
+	driver.Read: settingsWith(database.LockWait), driver.Write: settingsWith(database.LockWait), driver.SharedWrite: settingsWith(250 * time.Millisecond),
+}
+
+func settingsWith(lockWait time.Duration) string {
+	return fmt.Sprintf(`SELECT (extract(epoch FROM statement_timestamp()) * 1000000)::bigint,
+	set_config('idle_in_transaction_session_timeout', '%[1]d', true), set_config('tcp_user_timeout', '%[1]d', true),
+	set_config('lock_timeout', '%[2]d', true), set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
+	set_config('enable_sort', 'off', true), set_config('plan_cache_mode', 'force_generic_plan', true), set_config('jit', 'off', true)`,
+		database.IdleLimit.Milliseconds(), lockWait.Milliseconds())
+}
+
+// beginOn takes one round trip, and both of its statements are prepared.
+func beginOn(ctx context.Context, conn *pgx.Conn, access driver.Access) (now int64, _ error) {
+	var batch pgx.Batch
+	batch.Queue(begin)
+	batch.Queue(settings[access]).Query(func(rows pgx.Rows) error {
+		if !rows.Next() {
+			return cmp.Or(rows.Err(), pgx.ErrNoRows)
+		}
+		targets := make([]any, len(rows.FieldDescriptions())) // Those that are nil are passed over.
+		targets[0] = &now
+		return rows.Scan(targets...)
+	})
+	err := conn.SendBatch(ctx, &batch).Close()
+	return now, err
+}
+
+// standalone sends each query with the settings in front of it. The server makes a transaction of the two, so a read takes one
+// round trip. At READ COMMITTED its queries would not have shared a snapshot anyway.
+type standalone struct {
+	conn *pgx.Conn
+}
+
+func (s standalone) send(ctx context.Context, statement string, args []any) pgx.BatchResults {
+	var batch pgx.Batch
+	batch.Queue(settings[driver.Read])
+	batch.Queue(statement, args...)
+	results := s.conn.SendBatch(ctx, &batch)
+	_, _ = results.Exec() // The next result repeats an error.
+	return results
+}
+
+func (s standalone) Exec(ctx context.Context, statement string, args ...any) (pgconn.CommandTag, error) {
+	results := s.send(ctx, statement, args)
+	tag, err := results.Exec()
+	return tag, cmp.Or(err, results.Close())
+}
+
+func (s standalone) Query(ctx context.Context, statement string, args ...any) (pgx.Rows, error) {
+	results := s.send(ctx, statement, args)
+	rows, err := results.Query()
+	if err != nil {
+		return nil, cmp.Or(err, results.Close())
+	}
+	return batchRows{rows, results}, nil
+}
+
+func (s standalone) QueryRow(ctx context.Context, statement string, args ...any) pgx.Row {
+	return batchRow{s.send(ctx, statement, args)}
+}
+
+type batchRows struct {
+	pgx.Rows
+	results pgx.BatchResults
+}
+
+func (r batchRows) Close() {
+	r.Rows.Close()
+	_ = r.results.Close() // The rows have been read, and a connection that broke is not used again.
+}
+
+type batchRow struct {
+	results pgx.BatchResults
+}
+
+func (r batchRow) Scan(targets ...any) error {
+	return cmp.Or(r.results.QueryRow().Scan(targets...), r.results.Close())
+}
