@@ -32,6 +32,9 @@ var parentPattern = regexp.MustCompile(`^00-([0-9a-f]{32})-([0-9a-f]{16})-([0-9a
 
 // span is not valid if the text is not. A bad state is left out, as the specification says.
 func (c Carrier) span() trace.SpanContext {
+	if c.Parent == "" { // Most events have none, and this runs for each.
+		return trace.SpanContext{}
+	}
 	parts := parentPattern.FindStringSubmatch(c.Parent)
 	if parts == nil {
 		return trace.SpanContext{}

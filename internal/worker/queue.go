@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"log/slog"
 
-	"github.com/waybillhq/waybill/internal/slicex"
 	"github.com/waybillhq/waybill/internal/tracing"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
@@ -30,10 +29,16 @@ type queueFeed struct {
 
 func (f queueFeed) claim(ctx context.Context, options storage.ClaimOptions) ([]task, error) {
 	claimed, err := f.Claim(ctx, f.queue, options)
-	return slicex.Map(claimed, func(c storage.Claimed) task {
-		return task{
+	tasks := make([]task, len(claimed))
+	for i := range claimed {
+		c := &claimed[i]
+		tasks[i] = task{
 			lease: c.Lease, deadline: c.Deadline, bytes: int64(len(c.Event.Payload)), label: slog.Int64("delivery", int64(c.Lease.DeliveryID)),
-			run: func(ctx context.Context) error { return f.handler(tracing.Of(c.Event.Metadata).Into(ctx), c) },
+			run: func(ctx context.Context) error {
+				defer func() { *c = storage.Claimed{} }() // Or a slow handler would keep all of its claim's payloads in memory.
+				return f.handler(tracing.Of(c.Event.Metadata).Into(ctx), *c)
+			},
 		}
-	}), err
+	}
+	return tasks, err
 }

@@ -52,8 +52,12 @@ var ErrShutdown = errors.New("the worker is shutting down")
 
 const (
 	maxConcurrency = 10_000
-	minLease       = 100 * time.Millisecond
-	claimWait      = time.Minute
+
+	// largestClaim is less than a batch, so that the loops that claim and record both have work while the other is busy.
+	largestClaim = storage.MaxBatch / 2
+
+	minLease  = 100 * time.Millisecond
+	claimWait = time.Minute
 
 	// cancelGrace is how long a cancelled handler has to return before its delivery is released under it.
 	cancelGrace = time.Second
@@ -120,7 +124,7 @@ func (w *worker) claim(ctx, lasting context.Context) error {
 	for ctx.Err() == nil && w.jobs.waitUntil(ctx, hasRoom) {
 		jobs, bytes := w.jobs.load()
 		claimed, err := w.feed.claim(ctx, storage.ClaimOptions{
-			Max:      min(w.options.Concurrency-jobs, storage.MaxBatch),
+			Max:      min(w.options.Concurrency-jobs, largestClaim),
 			MaxBytes: min(w.options.MaxBytes-bytes, storage.DefaultClaimBytes),
 			Lease:    w.options.Lease,
 			Wait:     claimWait,

@@ -41,7 +41,7 @@ func (l Lease) storedToken() int64 {
 }
 
 // check returns nil if the lease still holds the delivery, and otherwise says why not.
-func (t *tx) check(lease Lease, row driver.Delivery) error {
+func (t *tx) check(lease Lease, row *driver.Delivery) error {
 	id, state := lease.DeliveryID, State(row.State)
 	switch {
 	case row.LeaseToken != lease.storedToken():
@@ -125,25 +125,27 @@ func (s *Store) settle(ctx context.Context, leases []Lease, lock byIDs, apply se
 			return err
 		}
 		locked := deliveriesByID(rows)
+		existing := locked
 		if len(locked) < len(ids) {
 			if rows, err = t.visible(t.GetDeliveries(t.ctx, ids)); err != nil { // To tell a skipped row from a missing one.
 				return err
 			}
+			existing = deliveriesByID(rows)
 		}
-		existing := deliveriesByID(rows)
 
 		held := make([]driver.Delivery, 0, len(leases))
 		for i, lease := range leases {
-			row, exists := existing[lease.DeliveryID]
-			_, isLocked := locked[lease.DeliveryID]
-			switch results[i] = t.check(lease, row); {
-			case !exists:
+			row := existing[lease.DeliveryID]
+			switch {
+			case row == nil:
 				results[i] = noSuchDelivery(lease.DeliveryID)
-			case !isLocked && State(row.State) == Leased && row.LeaseToken == lease.storedToken():
+			case locked[lease.DeliveryID] == nil && State(row.State) == Leased && row.LeaseToken == lease.storedToken():
 				// Even if it has expired: the lock may be the holder's own, on a completion that is yet to commit.
 				results[i] = errorf(ErrLocked, "delivery %s is locked by another transaction; try again", lease.DeliveryID)
-			case results[i] == nil:
-				held = append(held, row)
+			default:
+				if results[i] = t.check(lease, row); results[i] == nil {
+					held = append(held, *row)
+				}
 			}
 		}
 		return apply(t, held)
@@ -162,6 +164,10 @@ func single(results []error, err error) error {
 	return results[0]
 }
 
-func deliveriesByID(rows []driver.Delivery) map[DeliveryID]driver.Delivery {
-	return slicex.ByKey(rows, func(row driver.Delivery) DeliveryID { return DeliveryID(row.ID) })
+func deliveriesByID(rows []driver.Delivery) map[DeliveryID]*driver.Delivery {
+	byID := make(map[DeliveryID]*driver.Delivery, len(rows))
+	for i := range rows {
+		byID[DeliveryID(rows[i].ID)] = &rows[i]
+	}
+	return byID
 }
