@@ -1,6 +1,7 @@
 # make run ARGS='--listen :8470'         start the service
 # make test TEST='-run Claim ./pkg/...'  run some of the tests
 # make test MYSQL=8.0 POSTGRES=14        choose the servers' versions
+# make chaos ARGS='-faults 20 -seed 7'    repeat a run of the fault suite
 # make dist PLATFORMS=linux/arm64        build one of the archives
 
 SQLC_VERSION := v1.31.1
@@ -35,7 +36,7 @@ TEST_E2E = (cd e2e && $(QUICK) $(GO_TEST) $(or $(TEST),./...))
 TEST_ALL = $(GO_TEST) ./pkg/storage ./... && (cd examples/gorm && $(GO_TEST) ./...) && $(TEST_E2E)
 in_shell = sh -c '$(subst ','\'',$(1))'
 
-.PHONY: build install dist run test test-e2e test-matrix bench lint vet generate check-generated testdb tools
+.PHONY: build install dist run test test-e2e test-matrix bench chaos lint vet generate check-generated testdb tools
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags='$(STAMP)' -o bin/waybill ./cmd/waybill
@@ -74,6 +75,10 @@ test-matrix:
 
 bench: testdb
 	$(WITH_SERVERS) -stock go -C bench run . $(ARGS)
+
+# The fault suite starts servers of its own, since it kills them.
+chaos:
+	cd e2e && MYSQL='$(MYSQL)' POSTGRES='$(POSTGRES)' go test -count=1 -v -timeout 2h ./chaos -run 'ManyFaults|CheckerCatches' -long $(ARGS)
 
 lint: $(LINT)
 	$(foreach module,$(MODULES),(cd $(module) && $(call flags_of,$(module)) $(LINT) run ./...) &&) true

@@ -27,7 +27,7 @@ func (c *Client) Handler(options APIOptions) (http.Handler, error) {
 	if !options.DisableConsole {
 		parts.Console = console.New(console.Parts{
 			Store: c.Store, System: c.systemState, Logger: c.log, Test: c.sender.Test,
-			Authenticate: api.NewAuthenticator(c.Store, options.AdminToken), AdminToken: options.AdminToken, SecretKey: c.secretKey,
+			Authenticate: api.NewAuthenticator(c.Store, options), AdminToken: options.AdminToken, SecretKey: c.secretKey,
 		})
 	}
 	return api.New(parts, options)

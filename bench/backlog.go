@@ -54,7 +54,7 @@ func benchBacklog(ctx context.Context, dialect database.Dialect) error {
 	return nil
 }
 
-// workInThisProcess prints its rate and its peak resident size in MB. That needs Linux.
+// workInThisProcess prints its rate and its peak resident size.
 func workInThisProcess(ctx context.Context) error {
 	client, err := waybill.Open(ctx, *workOff, options)
 	if err != nil {
@@ -65,11 +65,17 @@ func workInThisProcess(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	status, err := os.ReadFile("/proc/self/status")
+	resident, err := peakResident(os.Getpid())
+	fmt.Println(result.Rate(), resident)
+	return err
+}
+
+// peakResident is in MB, and needs Linux.
+func peakResident(pid int) (float64, error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	if err != nil {
-		return err
+		return 0, err
 	}
 	peak, err := strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(status)[1]), 64)
-	fmt.Println(result.Rate(), peak*1024/1e6)
-	return err
+	return peak * 1024 / 1e6, err
 }

@@ -32,7 +32,7 @@ var (
 	benchmarks = []benchmark{
 		{"work", work.run}, {"accept", accept.run}, {"send", send.run}, {"send-batches", sendBatches.run},
 		{"emit", each(all, benchEmit)}, {"latency", each(all, benchLatency)}, {"http", each(all, benchHTTP)}, {"cost", each(servers, benchCost)},
-		{"backlog", each(servers, benchBacklog)}, {"snapshot", each(servers[:1], benchSnapshot)}, {"reap", each(servers, benchReap)},
+		{"backlog", each(servers, benchBacklog)}, {"snapshot", each(servers[:1], benchSnapshot)}, {"reap", each(servers, benchReap)}, {"overload", each(all, benchOverload)},
 		{"claim", each(servers, benchClaim)}, {"isolation", each(servers, benchIsolation)}, {"idle", each(servers, benchIdle)},
 		{"replay", each(servers, benchReplay)}, {"upgrade", each(servers, benchUpgrade)}, {"pages", each(servers, benchPages)},
 	}

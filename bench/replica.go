@@ -3,10 +3,8 @@ package main
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -16,6 +14,7 @@ import (
 	"time"
 
 	"github.com/waybillhq/waybill/internal/database"
+	"github.com/waybillhq/waybill/internal/dbserver"
 	"github.com/waybillhq/waybill/internal/fixture"
 	"github.com/waybillhq/waybill/internal/pause"
 	"github.com/waybillhq/waybill/internal/workload"
@@ -25,6 +24,9 @@ import (
 type fleet struct {
 	*table
 	binary string
+
+	// quiet drops the log, where errors are what is measured.
+	quiet bool
 
 	mu        sync.Mutex
 	processes []*exec.Cmd
@@ -48,17 +50,20 @@ func withFleet(ctx context.Context, dialect database.Dialect, measure func(*flee
 
 // start returns a new replica's URL once it is ready.
 func (f *fleet) start(ctx context.Context, flags ...string) (string, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	port, err := dbserver.FreePort(ctx)
 	if err != nil {
 		return "", err
 	}
-	address := listener.Addr().String()
+	address := fmt.Sprint("127.0.0.1:", port)
 	command := exec.CommandContext(context.WithoutCancel(ctx), f.binary, append([]string{"serve", "--listen", address}, flags...)...)
-	command.Stderr, command.Env = os.Stderr, []string{
+	if !f.quiet {
+		command.Stderr = os.Stderr
+	}
+	command.Env = []string{
 		"WAYBILL_DB=" + f.db.URL, "WAYBILL_ADMIN_TOKEN=" + fixture.AdminToken, "WAYBILL_SECRET_KEY=" + options.SecretKey,
 		"WAYBILL_SENDER_ALLOW_NETWORKS=" + workload.Network.String(), "WAYBILL_LOG_LEVEL=error",
 	}
-	if err := errors.Join(listener.Close(), command.Start()); err != nil {
+	if err := command.Start(); err != nil {
 		return "", err
 	}
 	f.mu.Lock()

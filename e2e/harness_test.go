@@ -95,6 +95,7 @@ func outputOf(t *testing.T, dir string, env []string, program string, args ...st
 // process is a Waybill that is ready.
 type process struct {
 	URL string
+	pid int
 
 	// Output has its standard output and its log.
 	Output *dbtest.Log
@@ -115,6 +116,7 @@ func launchProgram(t *testing.T, program, dir string, env []string, args ...stri
 	command := commandIn(t.Context(), dir, append([]string{"WAYBILL_LISTEN=127.0.0.1:0"}, env...), program, args...)
 	command.Stdout, command.Stderr = p.Output, p.Output
 	require.NoError(t, command.Start())
+	p.pid = command.Process.Pid
 	exited := dbtest.Go(command.Wait)
 	t.Cleanup(func() {
 		<-exited // The test's context has ended it.

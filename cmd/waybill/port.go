@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/net/netutil"
+
 	"github.com/waybillhq/waybill"
 	"github.com/waybillhq/waybill/internal/config"
 	"github.com/waybillhq/waybill/internal/units"
@@ -61,12 +63,12 @@ func (p *port) serveUntil(ctx context.Context, call *invocation) error {
 		MaxHeaderBytes:    64 * units.KiB,
 		ErrorLog:          slog.NewLogLogger(call.log.Handler(), slog.LevelWarn),
 	}
-	failed := make(chan error, 1)
+	listener, failed := netutil.LimitListener(p.listener, call.MaxClients), make(chan error, 1)
 	go func() {
 		if p.tls != nil {
-			failed <- server.ServeTLS(p.listener, "", "")
+			failed <- server.ServeTLS(listener, "", "")
 		} else {
-			failed <- server.Serve(p.listener)
+			failed <- server.Serve(listener)
 		}
 	}()
 	select {

@@ -12,6 +12,9 @@ import (
 	"github.com/waybillhq/waybill/internal/sender"
 )
 
+// DefaultDB is the default of the setting db.
+const DefaultDB = "sqlite:waybill-data/waybill.db"
+
 // Config is the value of every setting.
 type Config struct {
 	DB              string
@@ -19,6 +22,7 @@ type Config struct {
 	TLS             TLS
 	IngestListen    string
 	IngestTLS       TLS
+	MaxClients      int
 	Roles           []string
 	Server, Token   string
 	ShutdownTimeout time.Duration
@@ -69,9 +73,10 @@ func Settings() []Setting {
 func (c *Config) settings() []Setting {
 	client := &c.Client
 	return []Setting{
-		{"db", "sqlite:waybill-data/waybill.db", "sqlite:PATH, postgres://..., mysql://... or a go-sql-driver DSN.", checked(&c.DB, checkURL)},
+		{"db", DefaultDB, "sqlite:PATH, postgres://..., mysql://... or a go-sql-driver DSN.", checked(&c.DB, checkURL)},
 		{"db_connections", "16", "Most connections to the database.", count(&client.MaxConnections, 1000)},
 		{"listen", "127.0.0.1:8470", "Address of the HTTP server.", checked(&c.Listen, checkAddress)},
+		{"max_clients", "10000", "Most open connections to each listening address.", count(&c.MaxClients, 1_000_000)},
 		{"roles", "all", "What serve runs: any of ingest, api, console, relay, sender and reaper, separated by commas.", c.setRoles},
 		{"admin_token", "", "Bearer token for /v1 and the console. Generated beside a SQLite file; otherwise required.", checked(&c.API.AdminToken, checkToken)},
 		{"secret_key", "", "32 bytes in base64 that encrypt stored secrets. Generated beside a SQLite file; otherwise required.", checked(&client.SecretKey, checkKey)},
@@ -101,6 +106,7 @@ func (c *Config) settings() []Setting {
 		{"ingest.tls.key", "", "Its private key.", checked(&c.IngestTLS.Key, nil)},
 		{"ingest.max_body", "25MiB", "Largest webhook body.", size(&client.MaxPayload, check.PayloadCeiling)},
 		{"ingest.max_memory", "128MiB", "Most bytes of bodies being received at one time.", size(&c.API.Ingest.MaxMemory, math.MaxInt64)},
+		{"ingest.max_requests", "1000", "Most webhooks that wait for the database, and as many requests to /v1.", count(&c.API.Ingest.MaxRequests, 1_000_000)},
 		{"outbox.max_payload", "1MiB", "Largest payload of an outbox event.", size(&client.MaxOutboxPayload, check.PayloadCeiling)},
 		{"claim.max_bytes", "8MiB", "Byte budget of one claim.", size(&c.API.ClaimBytes, math.MaxInt64)},
 

@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
@@ -34,6 +36,11 @@ func parsePostgres(raw string) (URL, error) {
 	}
 	if c := config.ConnConfig; options["pgbouncer"] == "true" && c.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
 		c.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // As adaptToPooler would, on finding one.
+	}
+	if c := config.ConnConfig; c.ValidateConnect == nil && slices.ContainsFunc(c.Fallbacks, func(f *pgconn.FallbackConfig) bool {
+		return f.Host != c.Host || f.Port != c.Port
+	}) {
+		c.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite // Of several hosts, a standby is never the one that is meant.
 	}
 	return URL{Dialect: Postgres, postgres: config}, nil
 }

@@ -1,6 +1,7 @@
 package dbtest
 
 import (
+	"context"
 	"io"
 	"net"
 	"net/url"
@@ -105,4 +106,14 @@ func (db *DB) SetReadOnly(t *testing.T, readOnly bool) {
 		_, err := db.Admin.ExecContext(t.Context(), statement)
 		require.NoError(t, err)
 	}
+}
+
+// LockTable keeps everybody from writing to a table until unlock is called.
+func (db *DB) LockTable(ctx context.Context, table string) (unlock func(), _ error) {
+	conn, err := db.SQL.Conn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	_, err = conn.ExecContext(ctx, db.Pick("LOCK TABLES "+table+" READ", "BEGIN; LOCK TABLE "+table+" IN SHARE MODE", "BEGIN IMMEDIATE"))
+	return func() { database.Discard(conn) }, err
 }

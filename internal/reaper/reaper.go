@@ -33,7 +33,7 @@ type Reaper struct {
 	log      *slog.Logger
 	meter    *meter.Meter
 
-	// turn is held for a batch and the rest after it, so that all sweeps together leave half the time to live traffic.
+	// turn is held for a batch and the rest after it, so that all sweeps together leave some time to live traffic.
 	turn sync.Mutex
 
 	missing func() []schema.Index
@@ -163,7 +163,7 @@ func (r *Reaper) catchUp(ctx context.Context, sweep storage.Sweep) (rows int64, 
 	}
 }
 
-// batch rests for as long as it worked. When live traffic slows the database, the rests grow with the batches.
+// batch rests for a third as long as it worked. When live traffic slows the database, the rests grow with the batches.
 func (r *Reaper) batch(ctx context.Context, sweep storage.Sweep) (storage.Swept, error) {
 	r.turn.Lock()
 	defer r.turn.Unlock()
@@ -171,7 +171,7 @@ func (r *Reaper) batch(ctx context.Context, sweep storage.Sweep) (storage.Swept,
 	swept, err := sweep.Batch(ctx)
 	r.meter.Reaped(sweep.Name, swept.Rows)
 	if swept.More {
-		pause.For(ctx, time.Since(start))
+		pause.For(ctx, time.Since(start)/3)
 	}
 	return swept, err
 }

@@ -19,6 +19,9 @@ const (
 	quickAnswer = 100 * time.Millisecond
 	mostAhead   = 7 * widestWindow
 
+	// windowMemory is how long a queue with nothing to do keeps a window that has grown, since its work may come in waves.
+	windowMemory = time.Second
+
 	// shareOfFree is the part of the free places, and bytes, that one queue may hold. The more that queues which hang
 	// have taken, the less each may take.
 	shareOfFree = 8
@@ -44,6 +47,11 @@ type lane struct {
 	successes     int // Since the last silence.
 	inFlight      int
 	bytes         int64
+	landedAt      time.Time
+}
+
+func (l *lane) isSpent(now time.Time) bool {
+	return !l.ready && l.inFlight == 0 && !l.notBefore.After(now) && (l.window < 2*firstWindow || now.Sub(l.landedAt) > windowMemory)
 }
 
 // lanes shares the process's places among the queues. Only the dispatcher uses it.
@@ -66,9 +74,10 @@ func (ls *lanes) freeBytes() int64 {
 }
 
 func (ls *lanes) follow(leads map[int64]bool) {
+	now := time.Now()
 	for id, changed := range leads {
 		l := ls.byQueue[id]
-		if l == nil {
+		if l == nil || l.isSpent(now) {
 			l = &lane{window: firstWindow, gate: newGate(widestWindow)}
 			ls.byQueue[id] = l
 		}
@@ -89,7 +98,7 @@ func (ls *lanes) wants(now time.Time) (wants []storage.Want, idleFor time.Durati
 			idleFor = min(idleFor, wait)
 			continue
 		}
-		if !l.ready && l.inFlight == 0 {
+		if l.isSpent(now) {
 			delete(ls.byQueue, id)
 		}
 		room := min(ls.allowance(id, l, free)-l.inFlight, free, batch)
@@ -134,6 +143,7 @@ func (ls *lanes) took(queueID int64, turn storage.Turn, now time.Time) {
 func (ls *lanes) land(f flight) {
 	l := ls.byQueue[f.Target.QueueID]
 	ls.count(l, -1, -f.bytes)
+	l.landedAt = time.Now()
 	if l.full {
 		l.notBefore = time.Time{}
 	}

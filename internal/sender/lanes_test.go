@@ -51,9 +51,12 @@ func TestWindowGrowsWithSuccessAndHalvesWithSilence(t *testing.T) {
 		return n
 	}
 	for _, want := range []int{8, 16, 32, 64, 64} {
-		require.Equal(t, want, round(storage.Attempt{Outcome: storage.AttemptSucceeded, Status: 200}))
+		require.Equal(t, want, round(storage.Attempt{Outcome: storage.AttemptSucceeded, Status: 200, Duration: time.Second}))
 	}
-	require.Equal(t, 64, round(storage.Attempt{Outcome: storage.AttemptFailed, Status: 500}))
+	for _, want := range []int{64, 128, 250} {
+		require.Equal(t, want, round(storage.Attempt{Outcome: storage.AttemptSucceeded, Status: 200}), "it claims ahead for a quick receiver")
+	}
+	require.Equal(t, 250, round(storage.Attempt{Outcome: storage.AttemptFailed, Status: 500, Duration: time.Second}))
 	require.Equal(t, 64, round(storage.Attempt{Outcome: storage.AttemptFailed}))
 	require.Equal(t, 1, round(storage.Attempt{Outcome: storage.AttemptFailed}))
 }

@@ -10,19 +10,41 @@ import (
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
-// lockedRetry is the wait before another try at a delivery that some other transaction holds.
-const lockedRetry = 50 * time.Millisecond
+const (
+	// lockedRetry is the wait before another try at a delivery that some other transaction holds.
+	lockedRetry = 50 * time.Millisecond
 
-// recordOutcomes never waits for a batch to fill: the requests that finish during one write make up the next.
+	// While so many requests are about to finish, a batch waits this long for them.
+	worthWaiting = 8
+	recordLinger = 10 * time.Millisecond
+)
+
+// recordOutcomes makes a batch of the requests that have finished since the last.
 func (r *run) recordOutcomes(ctx context.Context) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case first := <-r.finished:
-			r.record(ctx, slicex.Drain(first, r.finished, storage.MaxBatch))
+			r.record(ctx, r.gather(first))
 		}
 	}
+}
+
+func (r *run) gather(first flight) []flight {
+	batch := slicex.Drain(first, r.finished, storage.MaxBatch)
+	if r.quick.Load() < worthWaiting {
+		return batch
+	}
+	for linger := time.After(recordLinger); len(batch) < widestWindow && r.quick.Load()+int64(len(r.finished)) > 0; {
+		select {
+		case next := <-r.finished:
+			batch = append(batch, next)
+		case <-linger:
+			return batch
+		}
+	}
+	return batch
 }
 
 // record writes outcomes, through an outage if need be, and then frees their places.

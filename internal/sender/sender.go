@@ -13,6 +13,7 @@ import (
 	"log/slog"
 	"net/netip"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/netguard"
@@ -93,6 +94,9 @@ type run struct {
 	// Each has room for every request in flight, so that nobody waits to send.
 	finished chan flight
 	recorded chan flight
+
+	// quick counts the requests in flight to receivers that have been answering quickly.
+	quick atomic.Int64
 }
 
 // flight is one delivery from its claim until its outcome is recorded.
@@ -150,7 +154,7 @@ func (r *run) dispatch(ctx, requests context.Context) {
 		}
 		for i, turn := range turns {
 			r.lanes.took(wants[i].QueueID, turn, time.Now())
-			r.launch(requests, turn, r.lanes.byQueue[wants[i].QueueID].gate)
+			r.launch(requests, turn, r.lanes.byQueue[wants[i].QueueID])
 		}
 	}
 }
@@ -167,11 +171,13 @@ func (r *run) idle(ctx context.Context, longest time.Duration) {
 	}
 }
 
-func (r *run) launch(ctx context.Context, turn storage.Turn, gate *gate) {
+func (r *run) launch(ctx context.Context, turn storage.Turn, l *lane) {
 	if len(turn.Claimed) == 0 {
 		return
 	}
 	secrets := sync.OnceValues(func() ([]string, error) { return r.poster.secretsOf(ctx, turn.Target) })
+	gate, quick := l.gate, int64(min(l.ahead, 1))
+	r.quick.Add(quick * int64(len(turn.Claimed)))
 	for _, claimed := range turn.Claimed {
 		go func() {
 			report, passed := gate.pass(func() storage.Report { return r.poster.post(ctx, turn.Target, claimed, secrets) })
@@ -180,6 +186,7 @@ func (r *run) launch(ctx context.Context, turn storage.Turn, gate *gate) {
 			} else if report.Attempt.Outcome != "" {
 				r.upkeep.Meter().Sent(report.Attempt.Status, report.Attempt.Duration)
 			}
+			r.quick.Add(-quick)
 			r.finished <- flight{Report: report, bytes: int64(len(claimed.Event.Payload)), event: claimed.Event.ID, metadata: claimed.Event.Metadata}
 		}()
 	}

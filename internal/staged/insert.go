@@ -2,7 +2,6 @@ package staged
 
 import (
 	"context"
-	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -62,20 +61,16 @@ func Size(rows []Row) (size int64) {
 	return size
 }
 
-// Statements yields those that stage the rows, in order.
-func (w Writer) Statements(rows []Row) iter.Seq[Statement] {
-	return func(yield func(Statement) bool) {
-		for rest := rows; len(rest) > 0; {
-			n := 1
-			for n < min(len(rest), statementRows) && Size(rest[:n+1]) <= statementBytes {
-				n++
-			}
-			if !yield(w.insert(rest[:n])) {
-				return
-			}
-			rest = rest[n:]
+// Statements returns those that stage the rows, in order.
+func (w Writer) Statements(rows []Row) (statements []Statement) {
+	for len(rows) > 0 {
+		n := 1
+		for n < min(len(rows), statementRows) && Size(rows[:n+1]) <= statementBytes {
+			n++
 		}
+		statements, rows = append(statements, w.insert(rows[:n])), rows[n:]
 	}
+	return statements
 }
 
 // column is one of waybill_outbox's. Its value is nil for NULL.

@@ -84,7 +84,7 @@ func SendWith(ctx context.Context, client *waybill.Client, n int, emit func() er
 // Subscribe has a receiver get the events of [Type], with default options.
 func Subscribe(ctx context.Context, client *waybill.Client, r *Receiver) error {
 	_, _, err := client.CreateSubscription(ctx, waybill.SubscriptionOptions{
-		EventTypes: []string{Type}, Secret: r.Secret, QueueOptions: waybill.QueueOptions{URL: r.URL},
+		Name: Name, EventTypes: []string{Type}, Secret: r.Secret, QueueOptions: waybill.QueueOptions{URL: r.URL},
 	})
 	return err
 }

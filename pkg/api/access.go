@@ -54,13 +54,14 @@ func scopesOf(pattern string) (scopes []storage.Scope) {
 type Authenticator func(ctx context.Context, token string) (storage.Key, error)
 
 // NewAuthenticator returns the one that the API uses.
-func NewAuthenticator(store *storage.Store, adminToken string) Authenticator {
-	want := sha256.Sum256([]byte(adminToken)) // Hashes are compared, as they do not give away a length.
+func NewAuthenticator(store *storage.Store, options Options) Authenticator {
+	admission := newAdmission(options.Ingest)         // Of its own, since anybody can make it look a token up.
+	want := sha256.Sum256([]byte(options.AdminToken)) // Hashes are compared, as they do not give away a length.
 	return func(ctx context.Context, token string) (storage.Key, error) {
 		if got := sha256.Sum256([]byte(token)); token != "" && subtle.ConstantTimeCompare(got[:], want[:]) == 1 {
 			return storage.Key{ID: "admin", Name: "admin token", Scopes: []storage.Scope{storage.ScopeAdmin}}, nil
 		}
-		return store.Authenticate(ctx, token)
+		return admit(admission, func() (storage.Key, error) { return store.Authenticate(ctx, token) })
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"math"
 	"net/http"
 	"strings"
 
@@ -31,7 +32,7 @@ type Options struct {
 	// These leave out /in/{source}, /v1, /console and /metrics. The health checks are always there.
 	DisableIngest, DisableV1, DisableConsole, DisableMetrics bool
 
-	// Ingest is for /in/{source}. POST /v1/events gets as much memory again.
+	// Ingest is for /in/{source}. POST /v1/events gets as much memory again, and /v1 as many requests.
 	Ingest IngestOptions
 
 	// ClaimBytes is the byte budget of a claim. A request can ask for less. The default is [storage.DefaultClaimBytes].
@@ -52,8 +53,9 @@ type server struct {
 	api          huma.API
 	authenticate Authenticator
 
-	// emitBodies is apart from ingest's, so that neither kind of client can crowd the other out.
+	// These are apart from ingest's, so that neither kind of client can crowd the other out.
 	emitBodies *bodyReader
+	admission  *admission
 }
 
 // Parts are what the routes lead to. They are for waybill.Client.Handler alone, since some are of internal types.
@@ -77,7 +79,8 @@ func New(parts Parts, options Options) (http.Handler, error) {
 	options.ClaimBytes = cmp.Or(options.ClaimBytes, storage.DefaultClaimBytes)
 	s := &server{
 		parts: parts, options: options, log: parts.Logger, mux: http.NewServeMux(),
-		authenticate: NewAuthenticator(parts.Store, options.AdminToken), emitBodies: newBodyReader(options.Ingest.memory()),
+		authenticate: NewAuthenticator(parts.Store, options), emitBodies: newBodyReader(options.Ingest.memory()),
+		admission: newAdmission(options.Ingest),
 	}
 	s.mux.HandleFunc("GET /healthz", healthy)
 	s.mux.HandleFunc("GET /readyz", s.ready)
@@ -138,8 +141,12 @@ func action[In any](s *server, pattern, id, summary string, handle func(context.
 }
 
 func register[In, Out any](s *server, op huma.Operation, handle func(context.Context, *In) (*Out, error)) {
+	admission := s.admission
+	if strings.HasSuffix(op.Path, "/claim") { // Most of those are waiting for work, and not for the database.
+		admission = newAdmission(IngestOptions{MaxRequests: math.MaxInt})
+	}
 	huma.Register(s.api, op, func(ctx context.Context, in *In) (*Out, error) {
-		out, err := handle(ctx, in)
+		out, err := admit(admission, func() (*Out, error) { return handle(ctx, in) })
 		if err == nil {
 			return out, nil
 		}

@@ -69,7 +69,7 @@ func (s *server) emitBody(ctx context.Context, header http.Header, body []byte) 
 	if err != nil {
 		return emittedJSON{}, check.Errorf(storage.ErrInvalid, "%w", err)
 	}
-	ids, err := storeIn(ctx).Emit(ctx, events...)
+	ids, err := admit(s.admission, func() ([]storage.EventID, error) { return storeIn(ctx).Emit(ctx, events...) })
 	if err != nil || isBatch {
 		return emittedJSON{IDs: slicex.Map(ids, storage.EventID.String)}, err
 	}

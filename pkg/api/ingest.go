@@ -22,6 +22,9 @@ type IngestOptions struct {
 	// MaxMemory bounds the bytes of the bodies that are being received and stored at one time, to which one body
 	// may be added. A request waits for its share, and gets 503 if none comes. The default is 128 MiB.
 	MaxMemory int64
+
+	// MaxRequests bounds the requests that are waiting for the database. One more gets 503 at once. The default is 1,000.
+	MaxRequests int
 }
 
 const (
@@ -45,16 +48,17 @@ type receiptJSON struct {
 }
 
 type ingest struct {
-	store  *storage.Store
-	meter  *meter.Meter
-	bodies *bodyReader
-	log    *slog.Logger
+	store     *storage.Store
+	meter     *meter.Meter
+	bodies    *bodyReader
+	admission *admission
+	log       *slog.Logger
 }
 
 // NewIngest returns the handler that receives webhooks. It takes the source's name from the wildcard {source} in its
 // pattern or, if there is none, from the last part of the path.
 func NewIngest(parts Parts, options IngestOptions) http.Handler {
-	return &ingest{store: parts.Store, meter: parts.Meter, bodies: newBodyReader(options.memory()), log: parts.Logger}
+	return &ingest{store: parts.Store, meter: parts.Meter, bodies: newBodyReader(options.memory()), admission: newAdmission(options), log: parts.Logger}
 }
 
 func (in *ingest) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -70,7 +74,7 @@ func (in *ingest) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 	ctx, cancel := context.WithTimeout(detached, patience)
 	defer cancel()
-	inbox, err := in.store.Inbox(ctx, source)
+	inbox, err := admit(in.admission, func() (*storage.Inbox, error) { return in.store.Inbox(ctx, source) })
 	if err != nil {
 		in.refuse(w, r, source, provider.AnyHeaderID(r.Header), err)
 		return
@@ -102,7 +106,8 @@ func (in *ingest) receive(ctx context.Context, w http.ResponseWriter, r *http.Re
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeFor(int64(len(body))))
 	defer cancel()
-	if t.Receipt, err = inbox.Receive(ctx, r.Header, body); err == nil {
+	t.Receipt, err = admit(in.admission, func() (storage.Receipt, error) { return inbox.Receive(ctx, r.Header, body) })
+	if err == nil {
 		t.reply, t.needsReply = inbox.Reply(r.Header, body)
 	} else {
 		t.refusedID = inbox.DeliveryID(r.Header, body)

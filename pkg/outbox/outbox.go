@@ -135,7 +135,7 @@ func (e *Emitter) emit(ctx context.Context, events []Event, exec func(staged.Sta
 	if err != nil {
 		return nil, err
 	}
-	for statement := range e.writer.Statements(rows) {
+	for _, statement := range e.writer.Statements(rows) {
 		if err := exec(statement); err != nil {
 			return nil, fmt.Errorf("insert into waybill_outbox: %w", err)
 		}

@@ -47,12 +47,9 @@ func (s *Store) Claim(ctx context.Context, queue string, options ClaimOptions) (
 	if err != nil {
 		return nil, err
 	}
-	giveUp := time.Now().Add(options.Wait)
 	c := &claim{store: s, queue: queue, limit: limit, options: options}
-	if err := c.try(ctx); err != nil || len(c.claimed) > 0 || options.Wait == 0 {
-		return c.claimed, err
-	}
-	err = s.waiters.wait(ctx, c.row.ID, interest{freed: c.row.MaxInFlight != nil}, giveUp, func() (bool, time.Duration, error) {
+	in := func() (int64, interest) { return c.row.ID, interest{freed: c.row.MaxInFlight != nil} }
+	err = s.waiters.wait(ctx, options.Wait, in, func() (bool, time.Duration, error) {
 		err := c.try(ctx)
 		return len(c.claimed) > 0, c.again, err
 	})
@@ -138,7 +135,7 @@ func (t *tx) findClaimable(name string) (driver.Queue, error) {
 }
 
 // walk locks the oldest pending deliveries. It promotes as well, because a program that only ever claims must still
-// see its retries: at intervals while there is plenty to claim, and always before it comes back short.
+// see its retries: at intervals while there is work, and always before it comes back empty or, if it does not wait, short.
 func (c *claim) walk(t *tx) (pick, error) {
 	if modeOf(c.row.Mode) != Parallel {
 		if _, err := t.reviewMarked(); err != nil {
@@ -153,7 +150,7 @@ func (c *claim) walk(t *tx) (pick, error) {
 	if err == nil && p.rest > 0 && len(p.found) == 0 && c.options.Wait == 0 { // There will be no other look.
 		p, err = t.pick(c.row, c.limit, true)
 	}
-	if err != nil || promoted || !p.drained && !p.full {
+	if err != nil || promoted || !p.drained && !p.full || len(p.found) > 0 && c.options.Wait > 0 {
 		return p, err
 	}
 	if n, err := t.promote(); err != nil || n == 0 {

@@ -52,12 +52,9 @@ func (s *Store) ClaimEvents(ctx context.Context, consumer string, options ClaimO
 	if err != nil {
 		return Batch{}, err
 	}
-	giveUp := time.Now().Add(options.Wait)
 	c := &eventClaim{store: s, name: consumer, limit: limit, options: options}
-	if found, err := c.look(ctx); found || err != nil || options.Wait == 0 {
-		return c.batch, err
-	}
-	err = s.waiters.wait(ctx, c.queueID, interest{log: true}, giveUp, func() (bool, time.Duration, error) {
+	in := func() (int64, interest) { return c.queueID, interest{log: true} }
+	err = s.waiters.wait(ctx, options.Wait, in, func() (bool, time.Duration, error) {
 		found, err := c.look(ctx)
 		return found, 0, err
 	})

@@ -15,7 +15,11 @@ import (
 func (s *Store) Emit(ctx context.Context, events ...outbox.Event) ([]EventID, error) {
 	return s.emit(ctx, events, func(own []staged.Row) error {
 		return s.emitting.share(ctx, groupKey{}, own, load{len(own), staged.Size(own)}, func(ctx context.Context, members [][]staged.Row) error {
-			return s.transact(ctx, driver.Write, txTimeout, func(t *tx) error { return t.stage(slices.Concat(members...)) })
+			statements, access := s.writer.Statements(slices.Concat(members...)), driver.Write
+			if len(statements) == 1 {
+				access = driver.OneInsert // The relay drops a row whose id it has had.
+			}
+			return s.transact(ctx, access, txTimeout, func(t *tx) error { return t.stage(statements) })
 		})
 	})
 }
@@ -24,7 +28,7 @@ func (s *Store) Emit(ctx context.Context, events ...outbox.Event) ([]EventID, er
 // before any SQL runs. A program that only emits can use package outbox instead, and link much less.
 func (s *Store) EmitTx(ctx context.Context, caller Tx, events ...outbox.Event) ([]EventID, error) {
 	return s.emit(ctx, events, func(rows []staged.Row) error {
-		return s.joinBlind(ctx, caller, func(t *tx) error { return t.stage(rows) })
+		return s.joinBlind(ctx, caller, func(t *tx) error { return t.stage(s.writer.Statements(rows)) })
 	})
 }
 
@@ -48,8 +52,8 @@ func (s *Store) emit(ctx context.Context, events []outbox.Event, stage func([]st
 	return slicex.Map(rows, func(row staged.Row) EventID { return row.ID }), nil
 }
 
-func (t *tx) stage(rows []staged.Row) error {
-	for statement := range t.store.writer.Statements(rows) {
+func (t *tx) stage(statements []staged.Statement) error {
+	for _, statement := range statements {
 		if err := t.Stage(t.ctx, statement); err != nil {
 			return err
 		}

@@ -17,6 +17,16 @@ func ActivityAt(ctx context.Context, s *Store, span time.Duration, now time.Time
 	return s.activityAt(ctx, span, now)
 }
 
+// UseBookmarks does what a slow walk would, for each queue that s has claimed from.
+func UseBookmarks(s *Store, rest time.Duration) {
+	s.bookmarks.mu.Lock()
+	defer s.bookmarks.mu.Unlock()
+	for id, mark := range s.bookmarks.byQueue {
+		mark.until = time.Now().Add(rest)
+		s.bookmarks.byQueue[id] = mark
+	}
+}
+
 // BeforeCommit makes s call hook before each of its write transactions commits. The statements and the server stay
 // real: the hook only holds a transaction open at the point where it has all its locks.
 func BeforeCommit(s *Store, hook func()) {

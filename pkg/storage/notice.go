@@ -57,7 +57,7 @@ func (t *tx) notify(notices ...notice) error {
 		}
 		rows, err := writer.Prepare(t.ctx, events)
 		if err == nil {
-			err = t.stage(rows)
+			err = t.stage(writer.Statements(rows))
 		}
 		if err != nil {
 			return err

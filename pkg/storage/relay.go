@@ -30,7 +30,7 @@ const (
 	relayDeliveries = 5 * MaxBatch
 
 	// relayRest is the most that the relay delays an event in order to make a pass larger.
-	relayRest = 20 * time.Millisecond
+	relayRest = 50 * time.Millisecond
 
 	// payloadLimit is a counter in waybill_meta: the limit on a payload in the process that last began to run the relay.
 	payloadLimit = "outbox_max_payload"
@@ -78,7 +78,7 @@ func (u Upkeep) Relay(ctx context.Context) error {
 	if pass.full {
 		u.store.bells.relay.ring()
 	} else if pass.taken > 1 { // Events are streaming in, and a pass costs nearly as much for two as for a hundred.
-		pause.For(ctx, min(3*time.Since(began), relayRest))
+		pause.For(ctx, min(time.Duration(min(pass.taken, 8))*time.Since(began), relayRest))
 	}
 	return err
 }

@@ -90,7 +90,7 @@ func (s *Store) transact(ctx context.Context, access driver.Access, timeout time
 		case fault == database.Contended && backoff.Wait(bounded):
 			contention = err
 			continue
-		case bounded.Err() != nil:
+		case bounded.Err() != nil || errors.Is(err, context.DeadlineExceeded):
 			if err = cmp.Or(contention, err); ctx.Err() == nil {
 				s.db.DropIdle() // If this connection has stalled, so have they.
 			}
@@ -104,7 +104,7 @@ func (s *Store) transact(ctx context.Context, access driver.Access, timeout time
 	}
 }
 
-// run frames fn in a transaction and releases conn. inDoubt is true if the commit failed, and so may have happened.
+// run frames fn in a transaction and releases conn. inDoubt is true if fn must not be run again, since a commit that failed may have happened.
 func (t *tx) run(conn *driver.Conn, access driver.Access, fn func(*tx) error) (inDoubt bool, err error) {
 	clean := false // Until it is known to be, even after a panic.
 	defer func() { conn.Release(!clean || database.Classify(err) == database.Stale) }()
@@ -113,19 +113,28 @@ func (t *tx) run(conn *driver.Conn, access driver.Access, fn func(*tx) error) (i
 		clean = database.Classify(err) == database.Contended
 		return false, err
 	}
-	if err = fn(t); conn.Begin == nil {
+	commitsItself := conn.Begin == nil && access == driver.OneInsert
+	if !commitsItself {
+		err = fn(t)
+	}
+	if conn.Begin == nil && !commitsItself {
 		clean = true
 		return false, err
 	}
 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.ctx), endTimeout)
 	defer cancel()
+	if commitsItself {
+		t.ctx = ctx
+		err, clean = fn(t), true
+		return false, err
+	}
 	if err != nil {
 		clean = conn.Exec(ctx, "ROLLBACK") == nil && conn.ExecAll(ctx, conn.Restore) == nil
 		return false, err
 	}
 	if err = conn.Exec(ctx, "COMMIT"); err != nil {
-		return access != driver.Read, err
+		return access == driver.Write || access == driver.SharedWrite, err
 	}
 	clean = conn.ExecAll(ctx, conn.Restore) == nil
 	return false, nil

@@ -3,6 +3,7 @@ package storage
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -38,6 +39,9 @@ func (s *Store) announce(n news) {
 type waiters struct {
 	mu    sync.Mutex
 	rooms map[int64]*room
+
+	// wakes counts the commits that could have woken somebody.
+	wakes atomic.Int64
 }
 
 // interest is what a claim waits for, besides pending deliveries.
@@ -51,14 +55,23 @@ type room struct {
 	members int
 	turn    chan struct{} // Full while somebody has the turn.
 	woken   bell
+
+	// handedOver is true once somebody has had the turn. Only whoever has it uses this.
+	handedOver bool
 }
 
 // look is one try of a waiting claim. If it finds nothing, it can ask to be called again before the next poll.
 type look func() (found bool, again time.Duration, err error)
 
-// wait calls look until it finds something, or until giveUp.
-func (w *waiters) wait(ctx context.Context, queueID int64, in interest, giveUp time.Time, look look) error {
-	r := w.join(queueID, in)
+// wait calls look until it finds something, or the time is up. in is called after the first look, which finds out what it says.
+func (w *waiters) wait(ctx context.Context, longest time.Duration, in func() (queueID int64, _ interest), look look) error {
+	giveUp, wakes := time.Now().Add(longest), w.wakes.Load()
+	found, again, err := look()
+	if found || err != nil || longest == 0 {
+		return err
+	}
+	queueID, interest := in()
+	r := w.join(queueID, interest)
 	defer w.leave(queueID)
 	timeout := time.NewTimer(time.Until(giveUp))
 	defer timeout.Stop()
@@ -71,11 +84,10 @@ func (w *waiters) wait(ctx context.Context, queueID int64, in interest, giveUp t
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	for {
-		found, again, err := look()
-		if found || err != nil {
-			return err
-		}
+	if w.wakes.Load() != wakes || interest.freed || r.handedOver { // It may have missed its bell, or the claim before it may have left some work.
+		r.woken.ring()
+	}
+	for r.handedOver = true; !found && err == nil; found, again, err = look() {
 		if again <= 0 || again > pollInterval {
 			again = pollInterval
 		}
@@ -88,6 +100,7 @@ func (w *waiters) wait(ctx context.Context, queueID int64, in interest, giveUp t
 			return ctx.Err()
 		}
 	}
+	return err
 }
 
 // wake tells whoever the news concerns to look now.
@@ -97,6 +110,9 @@ func (w *waiters) wake(n news) {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if len(n.ready)+len(n.changed) > 0 || n.staged || n.relayed {
+		w.wakes.Add(1)
+	}
 	ring := func(queueIDs []int64, concerns func(*room) bool) {
 		for _, id := range queueIDs {
 			if r := w.rooms[id]; r != nil && concerns(r) {

@@ -19,8 +19,8 @@ func dockerAnswers(ctx context.Context) bool {
 }
 
 func (e *engine) startInDocker(ctx context.Context) (*server, error) {
-	version := cmp.Or(e.version, e.fallback)
-	say("starting %s %s in Docker", e.name, version)
+	version := cmp.Or(e.version, e.DefaultVersion)
+	say("starting %s %s in Docker", e.Name, version)
 	return e.inDocker(ctx, version, e.flags)
 }
 

@@ -16,28 +16,28 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+
+	"github.com/waybillhq/waybill/internal/dbserver"
 )
 
 // engine is one kind of server.
 type engine struct {
-	name, variable string
+	dbserver.Engine
+	variable string
 
-	// version is what was asked for. If it is empty, an installed server will do, and otherwise fallback.
-	version, fallback string
+	// version is what was asked for. If it is empty, an installed server will do, and otherwise the default.
+	version string
 
 	// flags give the server awkward defaults and no durability, unless it is wanted as it comes.
 	flags []string
 
 	inDocker func(ctx context.Context, version string, flags []string) (*server, error)
-	local    localEngine
 }
 
 type server struct {
 	url  string
 	stop func()
 }
-
-var errNoServer = errors.New("no server")
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -76,7 +76,7 @@ func run(ctx context.Context) error {
 	command.Stdin, command.Stdout, command.Stderr, command.Env = os.Stdin, os.Stdout, os.Stderr, os.Environ()
 	var missing []*engine
 	for i, e := range engines {
-		if errors.Is(errs[i], errNoServer) {
+		if errors.Is(errs[i], dbserver.ErrNotInstalled) {
 			missing, errs[i] = append(missing, e), nil
 		} else if errs[i] == nil {
 			defer servers[i].stop()
@@ -106,7 +106,7 @@ func (e *engine) start(ctx context.Context) (*server, error) {
 	}
 	s, err := start(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("start %s: %w", e.name, err)
+		return nil, fmt.Errorf("start %s: %w", e.Name, err)
 	}
 	return s, nil
 }
@@ -115,7 +115,7 @@ func leftOut(missing []*engine) string {
 	rule := strings.Repeat("!", 100) + "\n"
 	var lines strings.Builder
 	for _, e := range missing {
-		fmt.Fprintf(&lines, "!! %s WAS NOT TESTED. Set %s, start Docker, or install the server or micromamba.\n", strings.ToUpper(e.name), e.variable)
+		fmt.Fprintf(&lines, "!! %s WAS NOT TESTED. Set %s, start Docker, or install the server or micromamba.\n", strings.ToUpper(e.Name), e.variable)
 	}
 	return rule + lines.String() + rule
 }

@@ -32,6 +32,9 @@ const (
 
 	// SharedWrite is for several callers at once. It soon gives up on a lock, which only one of them may need.
 	SharedWrite
+
+	// OneInsert is a single statement that does no harm if it runs twice, and so can do without a frame.
+	OneInsert
 )
 
 // CallerTx is the application's transaction. One of its fields is set.

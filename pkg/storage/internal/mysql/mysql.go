@@ -44,7 +44,9 @@ func New(db *database.DB) *Driver {
 	patient := frameWith(settings, begin...)
 	settings[lockWait] = shortestWait
 	// A borrowed connection may have autocommit off, so even a read must end its transaction.
-	return &Driver{db.SQL, map[driver.Access]frame{driver.Read: patient, driver.Write: patient, driver.SharedWrite: frameWith(settings, begin...)}}
+	return &Driver{db.SQL, map[driver.Access]frame{
+		driver.Read: patient, driver.Write: patient, driver.OneInsert: patient, driver.SharedWrite: frameWith(settings, begin...),
+	}}
 }
 
 // frameWith keeps the session's own values in user variables meanwhile, since MySQL has no settings that end with the transaction.

@@ -29,7 +29,7 @@ func (d *Driver) Conn(ctx context.Context, access driver.Access) (*driver.Conn, 
 	if d.db.Pool == nil {
 		conn, err := driver.FromSQL(ctx, d.db.SQL, func(conn *sql.Conn) driver.Queries { return adapt(sqlBridge{conn}, d.own) })
 		if err == nil {
-			conn.BeginWith(begin + "; " + settings[access])
+			conn.BeginWith(begin + "; " + settingsFor(access))
 		}
 		return conn, err
 	}
@@ -38,7 +38,7 @@ func (d *Driver) Conn(ctx context.Context, access driver.Access) (*driver.Conn, 
 		return nil, err
 	}
 	queries, start := gen.DBTX(standalone{conn.Conn()}), (func(context.Context) (int64, error))(nil)
-	if access != driver.Read {
+	if access == driver.Write || access == driver.SharedWrite {
 		queries, start = conn, func(ctx context.Context) (int64, error) { return beginOn(ctx, conn.Conn(), access) }
 	}
 	return &driver.Conn{

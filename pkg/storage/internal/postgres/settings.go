@@ -21,8 +21,13 @@ const begin = "BEGIN ISOLATION LEVEL READ COMMITTED"
 // stale, and a plan that was cached when a table was empty is still in use when it has a million rows. With
 // only one plan to choose, planning again for each execution would be waste. Before version 18 these settings inflate
 // costs, which would set off the JIT compiler.
-var settings = map[driver.Access]string{
-	driver.Read: settingsWith(database.LockWait), driver.Write: settingsWith(database.LockWait), driver.SharedWrite: settingsWith(250 * time.Millisecond),
+var settings, impatientSettings = settingsWith(database.LockWait), settingsWith(250 * time.Millisecond)
+
+func settingsFor(access driver.Access) string {
+	if access == driver.SharedWrite {
+		return impatientSettings
+	}
+	return settings
 }
 
 func settingsWith(lockWait time.Duration) string {
@@ -37,7 +42,7 @@ func settingsWith(lockWait time.Duration) string {
 func beginOn(ctx context.Context, conn *pgx.Conn, access driver.Access) (now int64, _ error) {
 	var batch pgx.Batch
 	batch.Queue(begin)
-	batch.Queue(settings[access]).Query(func(rows pgx.Rows) error {
+	batch.Queue(settingsFor(access)).Query(func(rows pgx.Rows) error {
 		if !rows.Next() {
 			return cmp.Or(rows.Err(), pgx.ErrNoRows)
 		}
@@ -57,7 +62,7 @@ type standalone struct {
 
 func (s standalone) send(ctx context.Context, statement string, args []any) pgx.BatchResults {
 	var batch pgx.Batch
-	batch.Queue(settings[driver.Read])
+	batch.Queue(settings)
 	batch.Queue(statement, args...)
 	results := s.conn.SendBatch(ctx, &batch)
 	_, _ = results.Exec() // The next result repeats an error.

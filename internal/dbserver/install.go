@@ -1,8 +1,11 @@
-package main
+//go:build unix
+
+package dbserver
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,18 +14,21 @@ import (
 	"sync"
 )
 
+// ErrNotInstalled is a server that is not on this machine, which has no micromamba either.
+var ErrNotInstalled = errors.New("the server is not installed, and there is no micromamba to install it")
+
 // installing keeps two runs of micromamba off its package cache.
 var installing sync.Mutex
 
 // findPrograms returns the folder of the server's programs.
-func (e *engine) findPrograms(ctx context.Context) (string, error) {
-	if e.version == "" {
-		if bin, ok := e.local.installed(ctx); ok {
+func (e Engine) findPrograms(ctx context.Context, version string) (string, error) {
+	if version == "" {
+		if bin, ok := e.installed(ctx); ok {
 			return bin, nil
 		}
 	}
-	version := cmp.Or(e.version, e.fallback)
-	prefix, err := cacheFolder(e.local.condaPackage + "-" + version)
+	version = cmp.Or(version, e.DefaultVersion)
+	prefix, err := cacheFolder(e.condaPackage + "-" + version)
 	if err != nil {
 		return "", err
 	}
@@ -31,26 +37,26 @@ func (e *engine) findPrograms(ctx context.Context) (string, error) {
 		return bin, nil
 	}
 	if _, err := exec.LookPath("micromamba"); err != nil {
-		return "", errNoServer
+		return "", ErrNotInstalled
 	}
 
 	installing.Lock()
 	defer installing.Unlock()
-	say("installing %s %s from conda-forge into %s", e.name, version, prefix)
+	fmt.Fprintf(os.Stderr, "installing %s %s from conda-forge into %s\n", e.Name, version, prefix)
 	if err := os.RemoveAll(prefix); err != nil { // What an interrupted install left.
 		return "", err
 	}
 	install := exec.CommandContext(ctx, "micromamba", "create", "--quiet", "--yes", "--prefix", prefix,
-		"--override-channels", "--channel", "conda-forge", e.local.condaPackage+"="+version)
+		"--override-channels", "--channel", "conda-forge", e.condaPackage+"="+version)
 	if output, err := install.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("micromamba: %w\n%s", err, output)
 	}
 	return bin, os.WriteFile(done, nil, 0o600)
 }
 
-func (l localEngine) installed(ctx context.Context) (bin string, ok bool) {
-	candidates, _ := filepath.Glob(l.elsewhere) // It fails only on a malformed pattern.
-	if onPath, err := exec.LookPath(l.program); err == nil {
+func (e Engine) installed(ctx context.Context) (bin string, ok bool) {
+	candidates, _ := filepath.Glob(e.elsewhere) // It fails only on a malformed pattern.
+	if onPath, err := exec.LookPath(e.program); err == nil {
 		candidates = append(candidates, onPath)
 	}
 	for _, candidate := range slices.Backward(candidates) {
@@ -58,7 +64,7 @@ func (l localEngine) installed(ctx context.Context) (bin string, ok bool) {
 		if err != nil {
 			continue
 		}
-		if version, err := exec.CommandContext(ctx, program, "--version").Output(); err == nil && l.usable.Match(version) {
+		if version, err := exec.CommandContext(ctx, program, "--version").Output(); err == nil && e.usable.Match(version) {
 			return filepath.Dir(program), true
 		}
 	}

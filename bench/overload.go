@@ -1,0 +1,62 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/waybillhq/waybill"
+	"github.com/waybillhq/waybill/internal/database"
+	"github.com/waybillhq/waybill/internal/fixture"
+	"github.com/waybillhq/waybill/internal/pause"
+	"github.com/waybillhq/waybill/internal/units"
+	"github.com/waybillhq/waybill/internal/workload"
+)
+
+const (
+	floodRate = 1000
+	floodTime = 20 * time.Second
+)
+
+// benchOverload posts 1,000 webhooks a second, whatever the answers, to a real process whose database takes none.
+func benchOverload(ctx context.Context, dialect database.Dialect) error {
+	return withFleet(ctx, dialect, func(f *fleet) error {
+		_, sourceErr := f.client.PutSource(ctx, "github", waybill.SourceOptions{Provider: "github", Secret: fixture.GitHubSecret})
+		f.quiet = true
+		url, err := f.start(ctx)
+		if err := errors.Join(sourceErr, err); err != nil {
+			return err
+		}
+		unlock, err := f.db.LockTable(ctx, "waybill_events")
+		if err != nil {
+			return err
+		}
+		defer unlock()
+
+		var mu sync.Mutex
+		var refusals workload.Latencies
+		var posting sync.WaitGroup
+		body, sent := []byte(strings.Repeat("x", 12*units.KiB)), 0
+		for began := time.Now(); time.Since(began) < floodTime && pause.For(ctx, time.Until(began.Add(time.Duration(sent)*time.Second/floodRate))); sent++ {
+			header := fixture.GitHubHeaders("push", strconv.Itoa(sent), body)
+			posting.Go(func() {
+				posted := time.Now()
+				if _, err := call(ctx, http.MethodPost, url+"/in/github", header, body); err != nil && strings.Contains(err.Error(), "503 Service") {
+					mu.Lock()
+					defer mu.Unlock()
+					refusals = append(refusals, time.Since(posted))
+				}
+			})
+		}
+		posting.Wait()
+		resident, err := peakResident(f.processes[0].Process.Pid)
+		fmt.Printf("%-8s %d webhooks of 12 KiB in %s, with the table locked: %d got 503, p50 %.1f ms, p80 %.1f ms, p99 %.0f ms, in %.0f MB: %s\n", dialect, sent, floodTime,
+			len(refusals), milliseconds(median(refusals)), milliseconds(refusals.Percentile(80)), milliseconds(refusals.Percentile(99)), resident, verdict(len(refusals) == sent))
+		return err
+	})
+}

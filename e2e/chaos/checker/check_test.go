@@ -1,0 +1,88 @@
+package checker_test
+
+import (
+	"go/build"
+	"maps"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/waybillhq/waybill/e2e/chaos/checker"
+)
+
+func at(second int64) time.Time {
+	return time.Unix(second, 0)
+}
+
+// sound has a retry, a duplicate, a rollback and an event that got no answer, none of which is a fault.
+func sound() checker.History {
+	queues := []string{"q", checker.Log, checker.Ledger}
+	return checker.History{
+		Ordered: map[string]bool{"q": true},
+		Submissions: []checker.Submission{
+			{Key: "a", Subject: "s", Queues: queues, Began: at(1), Ended: at(2), Answer: checker.Accepted},
+			{Key: "b", Subject: "s", Queues: queues, Began: at(3), Ended: at(4), Answer: checker.Accepted},
+			{Key: "undone", Queues: queues, Answer: checker.RolledBack},
+			{Key: "unanswered", Queues: queues},
+		},
+		Holdings: []checker.Holding{
+			{Queue: "q", Key: "a", Attempt: 1, From: at(10), Until: at(12), Done: true},
+			{Queue: "q", Key: "a", Attempt: 2, From: at(13), Until: at(15), Done: true, Confirmed: true},
+			{Queue: "q", Key: "b", Attempt: 1, From: at(16), Until: at(18), Done: true},
+		},
+		Batches: []checker.Batch{
+			{Entries: []checker.Entry{{Position: 1, Key: "a"}}, Asked: at(9), From: at(10), Until: at(12), Acked: at(13)},
+			{Entries: []checker.Entry{{Position: 2, Key: "b"}}, Asked: at(14), From: at(15), Until: at(17)},
+		},
+		Effects:    map[string]int{"a": 1, "b": 1},
+		Recoveries: []checker.Recovery{{Fault: "kill", Took: time.Second}},
+	}
+}
+
+func TestSoundHistoryPassesAndItsDuplicatesAreCounted(t *testing.T) {
+	report := checker.Check(sound(), time.Minute)
+	require.Empty(t, report.Violations)
+	require.Equal(t, map[string]int{"q": 1}, report.Duplicates)
+	require.Equal(t, []int{2, 1, 1}, []int{report.Accepted, report.RolledBack, report.Unknown})
+}
+
+func TestEachKindOfDamageBreaksItsRule(t *testing.T) {
+	type h = *checker.History
+	for name, c := range map[string]struct {
+		rule   checker.Rule
+		damage func(h)
+	}{
+		"never done":         {checker.NothingLost, func(h h) { h.Holdings[2].Done = false }},
+		"half fanned out":    {checker.NothingLost, func(h h) { h.Effects["unanswered"] = 1 }},
+		"gap in the log":     {checker.NothingLost, func(h h) { h.Batches[1].Entries[0].Position = 3 }},
+		"rolled back":        {checker.NothingInvented, func(h h) { h.Holdings = append(h.Holdings, checker.Holding{Queue: "q", Key: "undone"}) }},
+		"other bytes":        {checker.NothingInvented, func(h h) { h.Holdings[0].Payload = "x" }},
+		"overlap":            {checker.OneHolder, func(h h) { h.Holdings[0].Until = at(14) }},
+		"subject overlap":    {checker.OneHolder, func(h h) { h.Holdings[1].Until = at(17) }},
+		"consumer overlap":   {checker.OneHolder, func(h h) { h.Batches[0].Until = at(16) }},
+		"attempt twice":      {checker.OneHolder, func(h h) { h.Holdings[1].Attempt = 1 }},
+		"stale completion":   {checker.OneHolder, func(h h) { h.Holdings[0].Confirmed = true }},
+		"acked and repeated": {checker.FinishedIsFinal, func(h h) { h.Batches = append(h.Batches, checker.Batch{Entries: h.Batches[0].Entries, Asked: at(20)}) }},
+		"row changed":        {checker.FinishedIsFinal, func(h h) { h.Changed = []string{"1"} }},
+		"overtaken":          {checker.OrderKept, func(h h) { h.Holdings[2].From, h.Holdings[2].Until = at(5), at(6) }},
+		"log reversed":       {checker.OrderKept, func(h h) { h.Batches[0].Entries[0].Key, h.Batches[1].Entries[0].Key = "b", "a" }},
+		"transaction split":  {checker.OrderKept, func(h h) { h.Submissions[0].After = "b" }},
+		"written twice":      {checker.EffectsOnce, func(h h) { h.Effects["a"] = 2 }},
+		"slow":               {checker.WorkResumes, func(h h) { h.Recoveries[0].Took = time.Hour }},
+	} {
+		history := sound()
+		c.damage(&history)
+		require.Equal(t, []checker.Rule{c.rule}, slices.Collect(maps.Keys(checker.Check(history, time.Minute).Violations)), name)
+	}
+}
+
+func TestCheckerImportsOnlyTheStandardLibrary(t *testing.T) {
+	found, err := build.ImportDir(".", 0)
+	require.NoError(t, err)
+	require.NotEmpty(t, found.Imports)
+	for _, path := range found.Imports {
+		require.NotContains(t, path, ".")
+	}
+}

@@ -1,0 +1,62 @@
+package checker
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+)
+
+func (c *check) consumer() {
+	keyAt, positionOf := map[int64]string{}, map[string]int64{}
+	var spans []span
+	for _, b := range c.Batches {
+		spans = append(spans, span{fmt.Sprint("the batch from ", b.Entries[0].Position), b.From, b.Until})
+		for i, e := range b.Entries {
+			if key, taken := keyAt[e.Position]; taken && key != e.Key {
+				c.breaks(OrderKept, "position %d was %s and %s", e.Position, key, e.Key)
+			}
+			if position, seen := positionOf[e.Key]; seen && position != e.Position {
+				c.breaks(OrderKept, "%s was at %d and at %d", e.Key, position, e.Position)
+			}
+			if i > 0 && e.Position != b.Entries[i-1].Position+1 {
+				c.breaks(OrderKept, "a batch went from %d to %d", b.Entries[i-1].Position, e.Position)
+			}
+			keyAt[e.Position], positionOf[e.Key] = e.Key, e.Position
+		}
+	}
+	c.exclusive(Log, spans)
+	c.cursor()
+
+	// Going backwards, earliest is the event after this one that was the first to be known as committed.
+	var earliest Submission
+	for _, position := range slices.Backward(slices.Sorted(maps.Keys(keyAt))) {
+		s := c.submitted[keyAt[position]]
+		if _, follows := keyAt[position-1]; !follows && position > 1 {
+			c.breaks(NothingLost, "the log has nothing at %d", position-1)
+		}
+		if earliest.Key != "" && earliest.Ended.Before(s.Began) {
+			c.breaks(OrderKept, "%s was committed before %s was emitted, and follows it", earliest.Key, s.Key)
+		}
+		if before, seen := positionOf[s.After]; s.After != "" && (!seen || before > position) {
+			c.breaks(OrderKept, "%s does not follow %s of the same transaction", s.Key, s.After)
+		}
+		if s.Answer == Accepted && (earliest.Key == "" || s.Ended.Before(earliest.Ended)) {
+			earliest = s
+		}
+	}
+}
+
+// cursor checks that nothing comes again once its ack has been confirmed.
+func (c *check) cursor() {
+	acks := slices.DeleteFunc(slices.Clone(c.Batches), func(b Batch) bool { return b.Acked.IsZero() })
+	slices.SortFunc(acks, func(a, b Batch) int { return a.Acked.Compare(b.Acked) })
+	var cursor int64
+	for _, b := range slices.SortedFunc(slices.Values(c.Batches), func(a, b Batch) int { return a.Asked.Compare(b.Asked) }) {
+		for ; len(acks) > 0 && acks[0].Acked.Before(b.Asked); acks = acks[1:] {
+			cursor = max(cursor, acks[0].Entries[len(acks[0].Entries)-1].Position)
+		}
+		if first := b.Entries[0].Position; first <= cursor {
+			c.breaks(FinishedIsFinal, "position %d came again after the ack of %d", first, cursor)
+		}
+	}
+}

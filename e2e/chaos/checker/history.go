@@ -1,0 +1,97 @@
+// Package checker compares what clients were told with what arrived. It imports nothing but the standard library, so no
+// mistake in Waybill can be in it too.
+//
+// All times are on the clock of the one process that plays every client and the receiver.
+package checker
+
+import "time"
+
+// History is all that was seen of one run.
+type History struct {
+	Submissions []Submission
+	Holdings    []Holding
+	Batches     []Batch
+
+	// Ordered names the queues that promise each subject's order.
+	Ordered map[string]bool
+
+	// Effects counts, by key, the rows that handlers committed together with their completions.
+	Effects map[string]int
+
+	// Changed has a line for each update of a finished delivery that the database saw. Unfinished has one for each delivery that
+	// was not completed at the end.
+	Changed, Unfinished []string
+
+	// Surprises are answers and logged errors that no fault explains.
+	Surprises []string
+
+	Recoveries []Recovery
+}
+
+// Two queues are not claimed from by the clients.
+const (
+	// Log is the consumer. What it gets is in Batches.
+	Log = "log"
+
+	// Ledger is worked by Go handlers. What they do is in Effects.
+	Ledger = "ledger"
+)
+
+// Submission is an event that a client tried to get in, with all its tries.
+type Submission struct {
+	Key, Subject, Payload string
+
+	// Queues are those that it is for.
+	Queues []string
+
+	// After is the key of an event that was emitted before it in the same transaction.
+	After string
+
+	Began, Ended time.Time
+	Answer       Answer
+}
+
+// Answer is what a client knows of a submission.
+type Answer int
+
+// The answers.
+const (
+	Unknown Answer = iota
+	Accepted
+	RolledBack
+)
+
+// Holding is one delivery in a worker's hands, or one request at the receiver.
+type Holding struct {
+	Queue, Key, Payload string
+	Attempt             int
+
+	// From and Until are when it was certainly the holder's. They are the wrong way round if the answer came too late for that.
+	From, Until time.Time
+
+	// Done is true if the holder did the work, and Confirmed if Waybill then said that the delivery was completed.
+	Done, Confirmed bool
+}
+
+// Batch is one claim of the consumer's.
+type Batch struct {
+	Entries []Entry
+
+	// Asked is when the claim was sent. From and Until are as in [Holding].
+	Asked, From, Until time.Time
+
+	// Acked is when the ack was confirmed, if it was.
+	Acked time.Time
+}
+
+// Entry is an event in the log.
+type Entry struct {
+	Position     int64
+	Key, Payload string
+}
+
+// Recovery is how long work took to resume after one fault.
+type Recovery struct {
+	Fault string
+	Took  time.Duration
+}

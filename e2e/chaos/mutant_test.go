@@ -1,0 +1,74 @@
+package chaos
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/waybillhq/waybill/e2e/chaos/checker"
+)
+
+const checkout = "../.."
+
+// edit is a change to one file, which only the compiler sees.
+type edit struct {
+	file, from, to string
+}
+
+// build returns a folder with the programs waybill and worker.
+func build(t *testing.T, edits []edit) string {
+	t.Helper()
+	folder, replaced := t.TempDir(), map[string]string{}
+	for i, e := range edits {
+		path, err := filepath.Abs(filepath.Join(checkout, e.file))
+		require.NoError(t, err)
+		text, err := os.ReadFile(path)
+		require.NoError(t, err)
+		require.Equal(t, 1, strings.Count(string(text), e.from), "%s has changed; make this edit fit it", e.file)
+		replaced[path] = filepath.Join(folder, strings.Repeat("_", i+1)+filepath.Base(path))
+		require.NoError(t, os.WriteFile(replaced[path], []byte(strings.Replace(string(text), e.from, e.to, 1)), 0o600))
+	}
+	overlay, err := json.Marshal(map[string]map[string]string{"Replace": replaced})
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "overlay.json"), overlay, 0o600))
+	for dir, program := range map[string]string{checkout: "./cmd/waybill", ".": "./worker"} {
+		command := exec.CommandContext(t.Context(), "go", "-C", dir, "build", "-ldflags=-s -w", "-overlay", filepath.Join(folder, "overlay.json"), "-o", folder, program)
+		output, err := command.CombinedOutput()
+		require.NoError(t, err, "%s", output)
+	}
+	return folder
+}
+
+var withoutRelayLock = edit{"pkg/storage/relay.go", "t.lockCounter(logHead)", "t.counter(logHead)"}
+
+func TestCheckerCatchesWaybillWithASafeguardRemoved(t *testing.T) {
+	for name, mutant := range map[string]struct {
+		edits  []edit
+		breaks checker.Rule
+	}{
+		"token check": {[]edit{{"pkg/storage/lease.go", "case row.LeaseToken != lease.storedToken():", "case false:"}}, checker.OneHolder},
+
+		// The unique index on position is a second safeguard. It turns the relays' races into errors.
+		"relay's lock": {[]edit{withoutRelayLock}, checker.NoSurprise},
+		"relay's lock and the index behind it": {[]edit{
+			withoutRelayLock,
+			{"pkg/schema/postgres/events.sql", "UNIQUE INDEX idx_waybill_events_position", "INDEX idx_waybill_events_position"},
+			{"pkg/schema/mysql/events.sql", "UNIQUE KEY idx_position", "KEY idx_position"},
+		}, checker.OrderKept},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onOwnServers(t, func(t *testing.T, c *cluster) {
+				calm := fault{name: "no fault", do: func(*world) { time.Sleep(30 * time.Second) }}
+				violations := newWorld(t, c, build(t, mutant.edits), 1).endure([]fault{calm}, 1, time.Second).Violations[mutant.breaks]
+				require.NotEmpty(t, violations, "%q was not broken", mutant.breaks)
+				t.Logf("%q was broken %d times, such as: %s", mutant.breaks, len(violations), violations[0])
+			})
+		})
+	}
+}

@@ -1,0 +1,147 @@
+package chaos
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/waybillhq/waybill/e2e/chaos/checker"
+	"github.com/waybillhq/waybill/internal/fixture"
+	"github.com/waybillhq/waybill/internal/pause"
+)
+
+// The queues besides the checker's two. Sources feed the first pair, and subscriptions the second.
+const (
+	pulled, pulledInOrder = "pulled", "pulled-in-order"
+	pushed, pushedInOrder = "pushed", "pushed-in-order"
+)
+
+// outbox is the route of an emit. The other routes are sources.
+const outbox = "outbox"
+
+var (
+	ordered      = map[string]bool{pulledInOrder: true, pushedInOrder: true}
+	routes       = []string{pulled, pulledInOrder, checker.Ledger, outbox}
+	outboxQueues = []string{pushed, pushedInOrder, checker.Log}
+)
+
+// startSubmitting makes about 50 events a second.
+func (w *world) startSubmitting(ctx context.Context, submitters *sync.WaitGroup) {
+	repeat := func(longestPause time.Duration, submit func()) {
+		submitters.Go(func() {
+			for pause.For(ctx, rand.N(longestPause)) {
+				submit()
+			}
+		})
+	}
+	for _, route := range []string{pulled, checker.Ledger, outbox} {
+		repeat(250*time.Millisecond, func() { submitters.Go(func() { w.submit(ctx, route, "", w.replicas, rand.N(2) == 0) }) })
+	}
+	for i := range 3 {
+		for _, route := range []string{pulledInOrder, outbox} {
+			repeat(700*time.Millisecond, func() { w.submit(ctx, route, fmt.Sprint(route, "/", i), w.replicas, true) })
+		}
+		repeat(time.Second, w.emitInTransaction)
+	}
+}
+
+func (w *world) newSubmission(route, subject string) checker.Submission {
+	s := checker.Submission{Key: fmt.Sprint(route, "-", w.keys.Add(1)), Subject: subject, Queues: []string{route}, Began: time.Now()}
+	if route == outbox {
+		s.Queues = outboxQueues
+	}
+	s.Payload = fmt.Sprintf(`{"key": %q, "text":  "é\\%s"`, s.Key, strings.Repeat("x", rand.N(500)))
+	if subject != "" {
+		s.Payload += fmt.Sprintf(`, "subject": %q`, subject)
+	}
+	s.Payload += "}"
+	return s
+}
+
+func keyOf(payload string) string {
+	var body struct{ Key string }
+	_ = json.Unmarshal([]byte(payload), &body) // The checker knows no event without a key.
+	return body.Key
+}
+
+// submit tries once or, with a key, until it is accepted.
+func (w *world) submit(ctx context.Context, route, subject string, through []*process, insist bool) {
+	s, key := w.newSubmission(route, subject), ""
+	if insist {
+		key = s.Key
+	}
+	path, header, body := "/in/"+route, fixture.GitHubHeaders("push", key, []byte(s.Payload)), s.Payload
+	if route == outbox {
+		path, header, body = "/v1/events", nil, fmt.Sprintf(`{"type": "chaos", "subject": %q, "idempotency_key": %q, "payload": %s}`, subject, key, s.Payload)
+	}
+	for s.Answer != checker.Accepted {
+		if w.post(ctx, through, path, header, body, nil) {
+			s.Answer = checker.Accepted
+		} else if !insist || !pause.For(ctx, 200*time.Millisecond) {
+			break
+		}
+	}
+	w.submitted(s)
+}
+
+// post asks one of the replicas, and reports whether it answered with a 2xx.
+func (w *world) post(ctx context.Context, through []*process, path string, header http.Header, body string, answer any) bool {
+	request, err := http.NewRequestWithContext(context.WithoutCancel(ctx), http.MethodPost, through[rand.N(len(through))].url+path, strings.NewReader(body))
+	if err != nil {
+		panic(err)
+	}
+	if request.Header = header.Clone(); header == nil {
+		request.Header = http.Header{"Authorization": {"Bearer " + fixture.AdminToken}}
+	}
+	response, err := w.client.Do(request)
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	succeeded := response.StatusCode/100 == 2
+	if !succeeded && !slices.Contains([]int{http.StatusConflict, http.StatusServiceUnavailable}, response.StatusCode) {
+		w.surprise("%s answered %d: %s", path, response.StatusCode, bytes.TrimSpace(text))
+	}
+	return err == nil && succeeded && (answer == nil || json.Unmarshal(text, answer) == nil)
+}
+
+// emitInTransaction is an application in any language. Its transactions overlap, and some are rolled back.
+func (w *world) emitInTransaction() {
+	ctx, cancel := context.WithTimeout(w.t.Context(), time.Minute)
+	defer cancel()
+	tx, err := w.SQL.BeginTx(ctx, nil)
+	if err != nil {
+		return
+	}
+	var emitted []checker.Submission
+	for i := range 1 + rand.N(3) {
+		s := w.newSubmission(outbox, "")
+		if i > 0 {
+			s.After = emitted[i-1].Key
+		}
+		emitted = append(emitted, s)
+		if _, err = tx.ExecContext(ctx, w.Bind("INSERT INTO waybill_outbox (type, payload) VALUES ('chaos', ?)"), s.Payload); err != nil {
+			break
+		}
+		time.Sleep(rand.N(200 * time.Millisecond))
+	}
+	answer := checker.Unknown
+	if err != nil || rand.N(4) == 0 {
+		answer, _ = checker.RolledBack, tx.Rollback() // If that fails, the connection has gone and the transaction with it.
+	} else if tx.Commit() == nil {
+		answer = checker.Accepted
+	}
+	for _, s := range emitted {
+		s.Answer = answer
+		w.submitted(s)
+	}
+}

@@ -1,0 +1,141 @@
+package chaos
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/waybillhq/waybill/e2e/chaos/checker"
+	"github.com/waybillhq/waybill/internal/pause"
+)
+
+const (
+	// lease is that of the clients here and of the workers. The sender's is 11 seconds.
+	lease = 2 * time.Second
+
+	signingSecret = "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw"
+)
+
+var claimOptions = fmt.Sprintf(`{"max": 20, "lease": %q, "wait": "500ms", "format": "base64"}`, lease)
+
+type event struct {
+	Position int64  `json:"position"`
+	Payload  []byte `json:"payload_base64"`
+}
+
+type delivery struct {
+	ID, Token string
+	Attempt   int
+	Event     event
+}
+
+// startTaking has two clients compete for each queue, and for the consumer.
+func (w *world) startTaking(ctx context.Context, takers *sync.WaitGroup) {
+	repeat := func(interval time.Duration, take func()) {
+		takers.Go(func() {
+			for pause.For(ctx, interval) {
+				take()
+			}
+		})
+	}
+	for range 2 {
+		repeat(50*time.Millisecond, func() { w.pull(ctx, pulled, takers) })
+		repeat(20*time.Millisecond, func() { w.pull(ctx, pulledInOrder, takers) })
+		repeat(100*time.Millisecond, func() { w.consume(ctx) })
+	}
+	repeat(500*time.Millisecond, func() {
+		keys, _ := w.lines(w.t, "SELECT line FROM ledger ORDER BY id DESC LIMIT 1000") // A fault may be on.
+		for _, key := range keys {
+			w.did(checker.Ledger, key)
+		}
+	})
+}
+
+func (w *world) pull(ctx context.Context, queue string, takers *sync.WaitGroup) {
+	var answer struct{ Deliveries []delivery }
+	asked := time.Now()
+	if w.post(ctx, w.replicas, "/v1/queues/"+queue+"/claim", nil, claimOptions, &answer) {
+		for _, d := range answer.Deliveries {
+			holding := checker.Holding{Queue: queue, Payload: string(d.Event.Payload), Attempt: d.Attempt, From: time.Now(), Until: asked.Add(lease)}
+			takers.Go(func() { w.work(ctx, d, holding) })
+		}
+	}
+}
+
+// work sometimes fails, and sometimes outstays its lease and then tries to complete while the next holder is still busy.
+func (w *world) work(ctx context.Context, d delivery, h checker.Holding) {
+	verb := "complete"
+	switch chance := rand.N(100); {
+	case chance < 2 && !ordered[h.Queue]:
+		time.Sleep(lease + 500*time.Millisecond)
+	case chance < 7:
+		verb = "fail"
+	case d.Attempt > 1 && !ordered[h.Queue]:
+		time.Sleep(lease / 2)
+	}
+	if now := time.Now(); now.Before(h.Until) {
+		h.Until = now
+	}
+	settled := w.post(ctx, w.replicas, "/v1/deliveries/"+d.ID+"/"+verb, nil, fmt.Sprintf(`{"token": %q}`, d.Token), nil)
+	for tries := 1; !settled && tries < 3; tries++ { // As a client would that got no answer.
+		settled = w.post(ctx, w.replicas, "/v1/deliveries/"+d.ID+"/"+verb, nil, fmt.Sprintf(`{"token": %q}`, d.Token), nil)
+	}
+	h.Key, h.Done = keyOf(h.Payload), verb == "complete"
+	h.Confirmed = h.Done && settled
+	w.held(h)
+}
+
+func (w *world) consume(ctx context.Context) {
+	var answer struct {
+		Token  string
+		Events []event
+	}
+	batch := checker.Batch{Asked: time.Now()}
+	options := strings.Replace(claimOptions, `"max": 20`, `"max": 200`, 1)
+	if !w.post(ctx, w.replicas, "/v1/consumers/"+checker.Log+"/claim", nil, options, &answer) || len(answer.Events) == 0 {
+		return
+	}
+	batch.From = time.Now()
+	for _, e := range answer.Events {
+		batch.Entries = append(batch.Entries, checker.Entry{Position: e.Position, Key: keyOf(string(e.Payload)), Payload: string(e.Payload)})
+		w.did(checker.Log, keyOf(string(e.Payload)))
+	}
+	time.Sleep(rand.N(100 * time.Millisecond))
+	if batch.Until = time.Now(); batch.Until.After(batch.Asked.Add(lease)) {
+		batch.Until = batch.Asked.Add(lease)
+	}
+	if w.post(ctx, w.replicas, "/v1/consumers/"+checker.Log+"/ack", nil, fmt.Sprintf(`{"token": %q}`, answer.Token), nil) {
+		batch.Acked = time.Now()
+	}
+	w.update(func(h *checker.History) { h.Batches = append(h.Batches, batch) })
+}
+
+// receive is the subscriptions' receiver. It takes a while, and fails one request in ten.
+func (w *world) receive(answer http.ResponseWriter, r *http.Request) {
+	h := checker.Holding{Queue: strings.TrimPrefix(r.URL.Path, "/"), From: time.Now(), Done: rand.N(10) > 0}
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return // Its sender was killed halfway.
+	}
+	verifier, _ := standardwebhooks.NewWebhook(signingSecret) // The secret is a constant.
+	if err := verifier.Verify(body, r.Header); err != nil {
+		w.surprise("a request does not verify: %v", err)
+	}
+	h.Attempt, _ = strconv.Atoi(r.Header.Get("Waybill-Attempt")) // Without it, the checker sees attempt 0 twice.
+	h.Key, h.Payload = keyOf(string(body)), string(body)
+	time.Sleep(rand.N(30 * time.Millisecond))
+	if h.Until = time.Now(); r.Context().Err() != nil { // Its sender has given up on it.
+		h.Until = h.From
+	}
+	if w.held(h); !h.Done {
+		answer.WriteHeader(http.StatusInternalServerError)
+	}
+}

@@ -1,0 +1,193 @@
+package chaos
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/waybillhq/waybill/e2e/chaos/checker"
+	"github.com/waybillhq/waybill/internal/dbserver"
+	"github.com/waybillhq/waybill/internal/dbtest"
+	"github.com/waybillhq/waybill/internal/fixture"
+)
+
+// world is one run: the processes, their clients, and what those have seen.
+type world struct {
+	*cluster
+	*record
+	t   *testing.T
+	log *os.File
+
+	// random is for the faults alone, so that the load's timing cannot change them.
+	random *rand.Rand
+
+	processes, replicas, workers []*process
+	client                       *http.Client
+
+	fault      string
+	patience   time.Duration
+	trap       atomic.Pointer[trap]
+	afterwards []func()
+}
+
+func newWorld(t *testing.T, c *cluster, programs string, seed uint64) *world {
+	log, err := os.CreateTemp("", "waybill-chaos-*.log")
+	require.NoError(t, err)
+	w := &world{cluster: c, record: newRecord(), t: t, log: log, random: rand.New(rand.NewPCG(seed, 0))}
+	w.client = &http.Client{Timeout: 3 * time.Second, Transport: &http.Transport{MaxIdleConnsPerHost: 50}}
+	t.Cleanup(func() {
+		w.client.CloseIdleConnections()
+		if require.NoError(t, log.Close()); t.Failed() {
+			t.Logf("the processes' log is %s", log.Name())
+		} else {
+			require.NoError(t, os.Remove(log.Name()))
+		}
+	})
+	for i := range 3 {
+		port, err := dbserver.FreePort(t.Context())
+		require.NoError(t, err)
+		p := w.add(fmt.Sprint("replica", i), filepath.Join(programs, "waybill"), "serve", fmt.Sprint("--listen=127.0.0.1:", port), "--log-format=json",
+			"--sender-allow-networks=127.0.0.1", "--retention-completed=2m", "--retention-events=2m")
+		p.url, w.replicas = fmt.Sprint("http://127.0.0.1:", port), append(w.replicas, p)
+		p.start()
+	}
+	w.watch(t)
+	w.declare()
+	for i := range 2 {
+		p := w.add(fmt.Sprint("worker", i), filepath.Join(programs, "worker"))
+		p.env = append(p.env, "DRIVER="+c.Driver, "DSN="+c.dsn(p.link.hosts), "INSERT="+c.Bind("INSERT INTO ledger (line) VALUES (?)"))
+		w.workers = append(w.workers, p)
+		p.start()
+	}
+	return w
+}
+
+func (w *world) add(name string, args ...string) *process {
+	p := &process{world: w, name: name, args: args}
+	p.link = newLink(w.t, w.hosts, p.onCommit)
+	p.env = []string{"WAYBILL_DB=" + w.parsed(p.link.hosts).String(), "WAYBILL_ADMIN_TOKEN=" + fixture.AdminToken, "WAYBILL_SECRET_KEY=" + fixture.SecretKey}
+	w.t.Cleanup(p.kill)
+	w.processes = append(w.processes, p)
+	return p
+}
+
+func (w *world) declare() {
+	receiver := httptest.NewServer(http.HandlerFunc(w.receive))
+	w.t.Cleanup(receiver.Close)
+	api := fixture.NewAPI(w.t, w.replicas[0].url)
+	retries := `"retry_schedule": ["100ms"` + strings.Repeat(`, "100ms"`, 99) + "]"
+	for _, source := range []string{pulled, pulledInOrder, checker.Ledger} {
+		api.Call("PUT /v1/sources/"+source, fmt.Sprintf(`{"provider": "github", "secret": %q, "mode": %q, "subject_paths": ["subject"], %s}`,
+			fixture.GitHubSecret, modeOf(source), retries)).Is(http.StatusOK)
+	}
+	for _, queue := range []string{pushed, pushedInOrder} {
+		api.Call("POST /v1/subscriptions", fmt.Sprintf(`{"url": "%s/%s", "secret": %q, "mode": %q, "timeout": "1s", %s}`,
+			receiver.URL, queue, signingSecret, modeOf(queue), retries)).Is(http.StatusCreated)
+	}
+	api.Call("PUT /v1/consumers/"+checker.Log, `{"max_attempts": 1000000, "max_backoff": "100ms"}`).Is(http.StatusOK)
+}
+
+func modeOf(queue string) string {
+	if ordered[queue] {
+		return "ordered"
+	}
+	return "parallel"
+}
+
+// endure does n faults one after another under load, each kind as often as the others, and judges what came of them.
+func (w *world) endure(kinds []fault, n int, patience time.Duration) checker.Report {
+	w.patience = patience
+	taking, stopTaking := context.WithCancel(w.t.Context())
+	submitting, stopSubmitting := context.WithCancel(taking)
+	var takers, submitters sync.WaitGroup
+	defer takers.Wait()
+	defer submitters.Wait()
+	defer stopTaking()
+	defer stopSubmitting()
+	w.startTaking(taking, &takers)
+	w.startSubmitting(submitting, &submitters)
+
+	var deck []fault
+	for i, resumed := 1, true; i <= n && resumed; i++ {
+		if len(deck) == 0 {
+			deck = slices.Clone(kinds)
+			w.random.Shuffle(len(deck), func(a, b int) { deck[a], deck[b] = deck[b], deck[a] })
+		}
+		w.pause(time.Second)
+		w.fault = fmt.Sprintf("fault %d, %s", i, deck[0].name)
+		fmt.Fprintln(w.log, time.Now().Format(time.RFC3339Nano), w.fault)
+		deck[0].do(w)
+		deck, resumed = deck[1:], w.resume("after it", w.replicas)
+		for _, undo := range w.afterwards {
+			undo()
+		}
+		w.afterwards = nil
+	}
+
+	stopSubmitting()
+	submitters.Wait()
+	w.settle()
+	stopTaking()
+	takers.Wait()
+	return checker.Check(w.snapshot(), patience)
+}
+
+// resume waits until each replica has taken an event of each kind, and all that has been accepted so far has been done.
+func (w *world) resume(when string, replicas []*process) (resumed bool) {
+	began := time.Now()
+	ctx, cancel := context.WithTimeout(w.t.Context(), 2*w.patience)
+	defer cancel()
+	var probes sync.WaitGroup
+	for _, p := range replicas {
+		for _, route := range routes {
+			probes.Go(func() { w.submit(ctx, route, "", []*process{p}, true) })
+		}
+	}
+	probes.Wait()
+	accepted, owed := time.Now(), []string{"an answer to each probe"}
+	for ; len(owed) > 0 && ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
+		owed = w.owed(accepted)
+	}
+	recovery := checker.Recovery{Fault: w.fault, Took: time.Since(began)}
+	if len(owed) > 0 {
+		recovery.Fault += fmt.Sprintf(", with %d still owed such as %s,", len(owed), owed[0])
+	}
+	w.update(func(h *checker.History) { h.Recoveries = append(h.Recoveries, recovery) })
+	w.t.Logf("%s: work resumed %s in %.1f s", w.fault, when, recovery.Took.Seconds())
+	return len(owed) == 0
+}
+
+// settle waits until nothing is left to do, even of the events that got no answer, and then reads what the database holds.
+func (w *world) settle() {
+	const left = `SELECT concat('delivery ', id, ' is ', state) FROM waybill_deliveries WHERE state <> 'completed'
+		UNION ALL SELECT concat('row ', id, ' is staged') FROM waybill_outbox UNION ALL SELECT concat('row ', id, ' was rejected') FROM waybill_rejected
+		UNION ALL SELECT 'the consumer is behind' FROM waybill_consumers c, waybill_meta m WHERE m.name = 'log_head' AND c.position < m.value`
+	unfinished, err := w.lines(w.t, left)
+	for giveUp := time.Now().Add(min(2*w.patience, dbtest.Patience)); (err != nil || len(unfinished) > 0) && time.Now().Before(giveUp); {
+		time.Sleep(100 * time.Millisecond)
+		unfinished, err = w.lines(w.t, left)
+	}
+	require.NoError(w.t, err)
+	changed, err := w.lines(w.t, "SELECT line FROM changes")
+	require.NoError(w.t, err)
+	effects, err := w.lines(w.t, "SELECT line FROM ledger")
+	require.NoError(w.t, err)
+	w.update(func(h *checker.History) {
+		h.Unfinished, h.Changed = unfinished, changed
+		for _, key := range effects {
+			h.Effects[key]++
+		}
+	})
+}

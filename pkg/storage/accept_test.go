@@ -1,0 +1,69 @@
+package storage_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/waybillhq/waybill"
+	"github.com/waybillhq/waybill/internal/dbtest"
+	"github.com/waybillhq/waybill/internal/fixture"
+)
+
+type enqueued struct {
+	waybill.Receipt
+	err error
+}
+
+func enqueueInBackground(t *testing.T, f *fixture.Fixture, key string) <-chan enqueued {
+	return dbtest.Go(func() enqueued {
+		receipt, err := f.Enqueue(t.Context(), queue, waybill.NewEvent{Key: key, Payload: []byte(key)})
+		return enqueued{receipt, err}
+	})
+}
+
+func TestCallersThatShareATransactionEachGetTheirOwnReceipt(t *testing.T) {
+	const keys = 40
+	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
+		var results []<-chan enqueued
+		for i := range 3 * keys {
+			results = append(results, enqueueInBackground(t, f, fmt.Sprint(i%keys)))
+		}
+		keyOf, firsts := map[waybill.EventID]string{}, 0
+		for i, result := range results {
+			r := dbtest.Receive(t, result)
+			require.NoError(t, r.err)
+			if !r.Duplicate {
+				keyOf[r.EventID], firsts = fmt.Sprint(i%keys), firsts+1
+			}
+		}
+		claimed := f.Take(3 * keys)
+		require.Equal(t, []int{keys, keys}, []int{firsts, len(claimed)})
+		for _, c := range claimed {
+			require.Equal(t, keyOf[c.Event.ID], string(c.Event.Payload))
+		}
+	})
+}
+
+func TestCallerThatWaitsForAKeyHoldsUpNobodyInItsGroup(t *testing.T) {
+	dbtest.On(t, rowLocking, func(t *testing.T, db *dbtest.DB) {
+		f, tx := fixture.New(t, db, db.URL, waybill.Options{}), db.Begin(t)
+		_, err := f.EnqueueTx(t.Context(), waybill.SQLTx(tx), queue, waybill.NewEvent{Key: "held"})
+		require.NoError(t, err)
+		var others []<-chan enqueued
+		var waiting <-chan enqueued
+		for i := range 10 {
+			if others = append(others, enqueueInBackground(t, f, fmt.Sprint(i))); i == 5 {
+				waiting = enqueueInBackground(t, f, "held")
+			}
+		}
+		for _, other := range others {
+			require.NoError(t, dbtest.Receive(t, other).err)
+		}
+		require.NoError(t, tx.Commit())
+		repeat := dbtest.Receive(t, waiting)
+		require.NoError(t, repeat.err)
+		require.True(t, repeat.Duplicate)
+	})
+}
