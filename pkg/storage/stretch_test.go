@@ -19,13 +19,16 @@ func TestTransactionThatCommitsDuringABacklogKeepsItsOrder(t *testing.T) {
 			_, err := f.EmitTx(t.Context(), waybill.SQLTx(tx), waybill.OutboxEvent{Type: eventType})
 			require.NoError(t, err)
 		}
-		emitLate("late.first")
-		for range 2 {
-			f.Happen(slices.Repeat([]string{"backlog"}, storage.MaxBatch)...)
+		emit := func(n int) {
+			_, err := f.Emit(t.Context(), slices.Repeat([]waybill.OutboxEvent{{Type: "backlog"}}, n)...)
+			require.NoError(t, err)
 		}
-		f.Happen("backlog")
+		emitLate("late.first")
+		emit(storage.MaxBatch)
+		emit(storage.MaxBatch)
+		emit(1)
 		emitLate("late.second") // Its id is among those that the relay has yet to reach, and the first's is not.
-		f.Happen("backlog")
+		emit(1)
 		for range 2 {
 			require.NoError(t, storage.UpkeepOf(f.Store).Relay(t.Context()))
 		}
