@@ -4,23 +4,55 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/waybillhq/waybill/internal/api"
 	"github.com/waybillhq/waybill/internal/console"
 	"github.com/waybillhq/waybill/internal/metrics"
 	"github.com/waybillhq/waybill/internal/system"
 	"github.com/waybillhq/waybill/internal/version"
-	"github.com/waybillhq/waybill/pkg/api"
 )
+
+// APIOptions are the settings of [Client.Handler].
+type APIOptions struct {
+	// AdminToken opens /v1, /metrics and the console, as an admin's API key does. It is required unless all three are disabled.
+	AdminToken string
+
+	// These leave out /in/{source}, /v1, /console and /metrics. The health checks are always there.
+	DisableIngest, DisableV1, DisableConsole, DisableMetrics bool
+
+	// Ingest is for /in/{source}. POST /v1/events gets as much memory again, and /v1 as many requests.
+	Ingest IngestOptions
+
+	// ClaimBytes is the byte budget of a claim. A request can ask for less. The default is 8 MiB.
+	ClaimBytes int64
+
+	// Draining is closed when the server begins to shut down. Claims that are waiting then answer at once.
+	Draining <-chan struct{}
+}
+
+// IngestOptions are the settings of the route that providers post to.
+type IngestOptions struct {
+	// MaxMemory bounds the bytes of the bodies that are being received and stored at one time, to which one body
+	// may be added. A request waits for its share, and gets 503 if none comes. The default is 128 MiB.
+	MaxMemory int64
+
+	// MaxRequests bounds the requests that are waiting for the database. One more gets 503 at once. The default is 1,000.
+	MaxRequests int
+}
 
 // IngestHandler returns the handler that providers post their webhooks to. It needs no token, since it checks their
 // signatures. Mount it with a {source} wildcard, or under a prefix that the source's name follows:
 //
 //	mux.Handle("POST /hooks/{source}", client.IngestHandler(waybill.IngestOptions{}))
 func (c *Client) IngestHandler(options IngestOptions) http.Handler {
-	return api.NewIngest(api.Parts{Store: c.Store, Meter: c.upkeep.Meter(), Logger: c.log}, options)
+	return api.NewIngest(api.Parts{Store: c.Store, Meter: c.upkeep.Meter(), Logger: c.log}, api.IngestOptions(options))
 }
 
 // Handler returns the handler of the whole HTTP API and the console, as waybill serve offers it.
-func (c *Client) Handler(options APIOptions) (http.Handler, error) {
+func (c *Client) Handler(o APIOptions) (http.Handler, error) {
+	options := api.Options{
+		AdminToken: o.AdminToken, Ingest: api.IngestOptions(o.Ingest), ClaimBytes: o.ClaimBytes, Draining: o.Draining,
+		DisableIngest: o.DisableIngest, DisableV1: o.DisableV1, DisableConsole: o.DisableConsole, DisableMetrics: o.DisableMetrics,
+	}
 	parts := api.Parts{
 		Store: c.Store, Meter: c.upkeep.Meter(), System: c.systemState, Logger: c.log, Test: c.sender.Test, Metrics: c.MetricsHandler(),
 	}

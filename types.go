@@ -5,7 +5,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/waybillhq/waybill/pkg/api"
 	"github.com/waybillhq/waybill/pkg/outbox"
 	"github.com/waybillhq/waybill/pkg/schema"
 	"github.com/waybillhq/waybill/pkg/storage"
@@ -15,8 +14,6 @@ import (
 //
 //nolint:revive // A comment on each would only repeat its name.
 type (
-	APIOptions    = api.Options
-	IngestOptions = api.IngestOptions
 	SchemaOptions = schema.Options
 
 	OutboxEvent = outbox.Event

@@ -45,7 +45,7 @@ func build(t *testing.T, edits []edit) string {
 	return folder
 }
 
-var withoutRelayLock = edit{"pkg/storage/relay.go", "t.lockCounter(logHead)", "t.counter(logHead)"}
+var withoutRelayLock = edit{"pkg/storage/relaypass.go", "t.lockCounter(logHead)", "t.counter(logHead)"}
 
 func TestCheckerCatchesWaybillWithASafeguardRemoved(t *testing.T) {
 	for name, mutant := range map[string]struct {

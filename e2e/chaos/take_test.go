@@ -49,7 +49,11 @@ func (w *world) startTaking(ctx context.Context, takers *sync.WaitGroup) {
 	for range 2 {
 		repeat(50*time.Millisecond, func() { w.pull(ctx, pulled, takers) })
 		repeat(20*time.Millisecond, func() { w.pull(ctx, pulledInOrder, takers) })
-		repeat(100*time.Millisecond, func() { w.consume(ctx) })
+		repeat(100*time.Millisecond, func() {
+			for again := true; again; { // After a lease has expired, its events come one at a time.
+				again = w.consume(ctx) == 1 && ctx.Err() == nil
+			}
+		})
 	}
 	repeat(500*time.Millisecond, func() {
 		keys, _ := w.lines(w.t, "SELECT line FROM ledger ORDER BY id DESC LIMIT 1000") // A fault may be on.
@@ -93,22 +97,23 @@ func (w *world) work(ctx context.Context, d delivery, h checker.Holding) {
 	w.held(h)
 }
 
-func (w *world) consume(ctx context.Context) {
+// consume returns how many events it got.
+func (w *world) consume(ctx context.Context) int {
 	var answer struct {
 		Token  string
 		Events []event
 	}
 	batch := checker.Batch{Asked: time.Now()}
-	options := strings.Replace(claimOptions, `"max": 20`, `"max": 200`, 1)
+	options := strings.Replace(claimOptions, `"max": 20`, `"max": 100`, 1)
 	if !w.post(ctx, w.replicas, "/v1/consumers/"+checker.Log+"/claim", nil, options, &answer) || len(answer.Events) == 0 {
-		return
+		return 0
 	}
 	batch.From = time.Now()
 	for _, e := range answer.Events {
 		batch.Entries = append(batch.Entries, checker.Entry{Position: e.Position, Key: keyOf(string(e.Payload)), Payload: string(e.Payload)})
 		w.did(checker.Log, keyOf(string(e.Payload)))
 	}
-	time.Sleep(rand.N(100 * time.Millisecond))
+	time.Sleep(rand.N(time.Duration(min(len(batch.Entries), 20)) * 5 * time.Millisecond))
 	if batch.Until = time.Now(); batch.Until.After(batch.Asked.Add(lease)) {
 		batch.Until = batch.Asked.Add(lease)
 	}
@@ -116,6 +121,7 @@ func (w *world) consume(ctx context.Context) {
 		batch.Acked = time.Now()
 	}
 	w.update(func(h *checker.History) { h.Batches = append(h.Batches, batch) })
+	return len(batch.Entries)
 }
 
 // receive is the subscriptions' receiver. It takes a while, and fails one request in ten.

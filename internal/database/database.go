@@ -167,9 +167,18 @@ func Discard(conn *sql.Conn) {
 
 // DiscardPgx closes conn, so that its pool drops it on release.
 func DiscardPgx(conn *pgx.Conn) {
+	hangUpIfBroken(conn)
 	ctx, cancel := context.WithTimeout(context.Background(), dialTimeout)
 	defer cancel()
 	_ = conn.Close(ctx) // The socket is closed even if saying goodbye fails.
+}
+
+// hangUpIfBroken closes the socket of a connection that pgx has given up on. Otherwise pgx waits 15 seconds for the server to close it,
+// and keeps its place in the pool meanwhile, so that connections which have stalled leave no room for new ones.
+func hangUpIfBroken(conn *pgx.Conn) {
+	if conn.IsClosed() {
+		_ = conn.PgConn().Conn().Close() // It may be closed already.
+	}
 }
 
 // EachRow runs a query, and calls read for each row.

@@ -91,6 +91,7 @@ func Classify(err error) Fault {
 func isBrokenConnection(err error) bool {
 	for _, broken := range []error{
 		io.EOF, io.ErrUnexpectedEOF, driver.ErrBadConn, sql.ErrConnDone, mysql.ErrInvalidConn, pgconn.ErrConnClosed, ErrStalled,
+		mysql.ErrBusyBuffer, mysql.ErrPktSync, mysql.ErrPktSyncMul, // The server has said goodbye when it was not asked.
 	} {
 		if errors.Is(err, broken) {
 			return true

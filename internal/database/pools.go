@@ -83,7 +83,7 @@ func (c mysqlConnector) Connect(ctx context.Context) (driver.Conn, error) {
 
 func openPostgres(ctx context.Context, config *pgxpool.Config, connections int) (*pgxpool.Pool, error) {
 	config.MaxConns = int32(min(connections, math.MaxInt32)) //nolint:gosec // Bounded on this line.
-	config.PingTimeout = cmp.Or(config.PingTimeout, pingTimeout)
+	config.PingTimeout, config.BeforeClose = cmp.Or(config.PingTimeout, pingTimeout), hangUpIfBroken
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = dialTimeout
 	}

@@ -1,9 +1,13 @@
 // Package storage holds Waybill's domain types and every change to its state. The rules are written here once; the
 // MySQL, PostgreSQL and SQLite dialects below only run statements. Get a [Store] from waybill.Open.
 //
+// [New], [Config] and [Upkeep], with the types that only Upkeep's methods use, join this package to Waybill's own background jobs. An
+// application cannot get one, and they may change in any release.
+//
 // Invariants:
 //
 //   - A nil error follows the commit. After [ErrUnavailable] the change may or may not have been made.
+//   - Callers that come at the same time may share a transaction, and each gets the result that it would have had alone.
 //   - A delivery changes only in a transaction that holds its row. Only a pending one can be claimed.
 //   - A lease counts while its token matches and it has not expired on the database's clock.
 //   - A finished delivery never changes state. A replay is a new delivery.

@@ -87,7 +87,7 @@ func (g *groups[Member]) share(ctx context.Context, key groupKey, member Member,
 	case own.err == nil:
 		return nil
 	case cancelled && ctx.Err() != nil:
-		return explain(ctx, own.err)
+		return explain(ctx, ctx.Err())
 	case len(own.members) == 1, !cancelled && errors.Is(own.err, ErrUnavailable) && database.Classify(own.err) != database.LockTimeout:
 		return own.err
 	}
@@ -171,23 +171,4 @@ func (g *groups[Member]) clear(key groupKey, line *groupLine[Member], ended *gro
 	if line.last == ended {
 		delete(g.lines, key)
 	}
-}
-
-// lookups lets callers that ask the same at the same time share one read.
-type lookups[Answer any] struct {
-	groups[*Answer]
-}
-
-// get never returns an answer that was read before it was called.
-func (l *lookups[Answer]) get(ctx context.Context, s *Store, name string, read func(*tx) (Answer, error)) (answer Answer, _ error) {
-	err := l.share(ctx, groupKey{s.view, name}, &answer, load{}, func(ctx context.Context, askers []*Answer) error {
-		return s.read(ctx, func(t *tx) error {
-			found, err := read(t)
-			for _, asker := range askers {
-				*asker = found
-			}
-			return err
-		})
-	})
-	return answer, err
 }

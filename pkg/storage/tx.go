@@ -81,6 +81,7 @@ func (s *Store) transact(ctx context.Context, access driver.Access, timeout time
 			return explain(ctx, unavailable(fmt.Errorf("get a connection: %w", cmp.Or(contention, err))))
 		}
 		t := &tx{Queries: conn.Queries, ctx: bounded, store: s}
+		began := time.Now()
 		inDoubt, err := t.run(conn, access, fn)
 		if err == nil {
 			s.announce(t.news)
@@ -91,7 +92,7 @@ func (s *Store) transact(ctx context.Context, access driver.Access, timeout time
 			contention = err
 			continue
 		case bounded.Err() != nil || errors.Is(err, context.DeadlineExceeded):
-			if err = cmp.Or(contention, err); ctx.Err() == nil {
+			if err = cmp.Or(contention, err); time.Since(began) > beginTimeout {
 				s.db.DropIdle() // If this connection has stalled, so have they.
 			}
 		case fault == database.Stale:
@@ -157,7 +158,10 @@ func explain(ctx context.Context, err error) error {
 	_, explained := errors.AsType[*check.KindError](err)
 	switch fault := database.Classify(err); {
 	case ctx.Err() != nil && !errors.Is(err, ctx.Err()):
-		return errorf(ctx.Err(), "%w", err) // Drivers word a cancelled statement in many ways.
+		if err = errorf(ctx.Err(), "%w", err); !explained && errors.Is(err, context.DeadlineExceeded) { // Drivers word that in many ways.
+			return unavailable(err)
+		}
+		return err
 	case explained || errors.Is(err, context.Canceled):
 		return err
 	case fault == database.TooLarge:
@@ -172,43 +176,4 @@ func explain(ctx context.Context, err error) error {
 
 func unavailable(err error) error {
 	return errorf(ErrUnavailable, "the database is unavailable: %w", err)
-}
-
-// timeAt converts a stored time.
-func timeAt(micros int64) time.Time {
-	return time.UnixMicro(micros).UTC()
-}
-
-// after returns the stored time that is d from now.
-func (t *tx) after(d time.Duration) int64 {
-	return t.now + d.Microseconds()
-}
-
-// durationOf converts a stored duration.
-func durationOf(micros int64) time.Duration {
-	return time.Duration(micros) * time.Microsecond
-}
-
-// valueOf converts a column that may be NULL.
-func valueOf[T any](column *T) (value T) {
-	if column != nil {
-		return *column
-	}
-	return value
-}
-
-// orNull is the reverse: an option that is not set is stored as NULL.
-func orNull[T comparable](value T) *T {
-	var zero T
-	if value == zero {
-		return nil
-	}
-	return &value
-}
-
-func timeOrZero(column *int64) time.Time {
-	if column == nil {
-		return time.Time{}
-	}
-	return timeAt(*column)
 }

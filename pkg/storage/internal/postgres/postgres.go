@@ -47,7 +47,7 @@ func (d *Driver) Conn(ctx context.Context, access driver.Access) (*driver.Conn, 
 			return conn.Conn().PgConn().Exec(ctx, statement).Close()
 		},
 		Release: func(discard bool) {
-			if discard {
+			if discard || conn.Conn().IsClosed() {
 				database.DiscardPgx(conn.Conn())
 			}
 			conn.Release()

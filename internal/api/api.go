@@ -24,22 +24,13 @@ import (
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
-// Options are the settings of the whole API.
+// Options has the fields of waybill.APIOptions, which documents them.
 type Options struct {
-	// AdminToken opens /v1, /metrics and the console, as an admin's API key does. It is required unless all three are disabled.
-	AdminToken string
-
-	// These leave out /in/{source}, /v1, /console and /metrics. The health checks are always there.
+	AdminToken                                               string
 	DisableIngest, DisableV1, DisableConsole, DisableMetrics bool
-
-	// Ingest is for /in/{source}. POST /v1/events gets as much memory again, and /v1 as many requests.
-	Ingest IngestOptions
-
-	// ClaimBytes is the byte budget of a claim. A request can ask for less. The default is [storage.DefaultClaimBytes].
-	ClaimBytes int64
-
-	// Draining is closed when the server begins to shut down. Claims that are waiting then answer at once.
-	Draining <-chan struct{}
+	Ingest                                                   IngestOptions
+	ClaimBytes                                               int64
+	Draining                                                 <-chan struct{}
 }
 
 // maxRequest fits a full batch of failures with their error texts.
@@ -58,7 +49,7 @@ type server struct {
 	admission  *admission
 }
 
-// Parts are what the routes lead to. They are for waybill.Client.Handler alone, since some are of internal types.
+// Parts are what the routes lead to.
 type Parts struct {
 	Store  *storage.Store
 	Meter  *meter.Meter

@@ -17,13 +17,9 @@ import (
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
-// IngestOptions are the settings of the route that providers post to.
+// IngestOptions has the fields of waybill.IngestOptions, which documents them.
 type IngestOptions struct {
-	// MaxMemory bounds the bytes of the bodies that are being received and stored at one time, to which one body
-	// may be added. A request waits for its share, and gets 503 if none comes. The default is 128 MiB.
-	MaxMemory int64
-
-	// MaxRequests bounds the requests that are waiting for the database. One more gets 503 at once. The default is 1,000.
+	MaxMemory   int64
 	MaxRequests int
 }
 

@@ -3,8 +3,8 @@ package api
 import (
 	"time"
 
+	"github.com/waybillhq/waybill/internal/api/internal/members"
 	"github.com/waybillhq/waybill/internal/units"
-	"github.com/waybillhq/waybill/pkg/api/internal/members"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 

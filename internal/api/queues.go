@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/api/internal/members"
 	"github.com/waybillhq/waybill/internal/slicex"
 	"github.com/waybillhq/waybill/internal/units"
-	"github.com/waybillhq/waybill/pkg/api/internal/members"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 

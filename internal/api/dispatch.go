@@ -91,8 +91,10 @@ type statusWriter struct {
 }
 
 func (w *statusWriter) WriteHeader(status int) {
-	w.status = status
-	w.ResponseWriter.WriteHeader(status)
+	if w.status == 0 { // When a client has gone in the middle of its answer, huma tries to tell it so.
+		w.status = status
+		w.ResponseWriter.WriteHeader(status)
+	}
 }
 
 // Unwrap lets a handler flush, and set deadlines.
