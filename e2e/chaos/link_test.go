@@ -132,7 +132,7 @@ func (tx *transaction) read(data []byte) (statements string, commits bool) {
 	if bytes.Contains(data, []byte("START TRANSACTION")) || bytes.Contains(data, []byte("ROLLBACK")) {
 		tx.statements = nil
 	}
-	for _, match := range statement.FindAllSubmatch(data, -1) {
+	for _, match := range statement.FindAllSubmatch(data[:min(len(data), 1500)], -1) { // The rest is values.
 		if len(match[2]) > 0 {
 			tx.prepared[string(match[1])] = bytes.Clone(match[2])
 		}

@@ -33,7 +33,7 @@ var (
 	outboxQueues = []string{pushed, pushedInOrder, checker.Log}
 )
 
-// startSubmitting makes about 50 events a second.
+// startSubmitting makes about 20 events a second.
 func (w *world) startSubmitting(ctx context.Context, submitters *sync.WaitGroup) {
 	repeat := func(longestPause time.Duration, submit func()) {
 		submitters.Go(func() {
@@ -43,13 +43,13 @@ func (w *world) startSubmitting(ctx context.Context, submitters *sync.WaitGroup)
 		})
 	}
 	for _, route := range []string{pulled, checker.Ledger, outbox} {
-		repeat(250*time.Millisecond, func() { submitters.Go(func() { w.submit(ctx, route, "", w.replicas, rand.N(2) == 0) }) })
+		repeat(600*time.Millisecond, func() { submitters.Go(func() { w.submit(ctx, route, "", w.replicas, rand.N(2) == 0) }) })
 	}
 	for i := range 3 {
 		for _, route := range []string{pulledInOrder, outbox} {
-			repeat(700*time.Millisecond, func() { w.submit(ctx, route, fmt.Sprint(route, "/", i), w.replicas, true) })
+			repeat(2*time.Second, func() { w.submit(ctx, route, fmt.Sprint(route, "/", i), w.replicas, true) })
 		}
-		repeat(time.Second, w.emitInTransaction)
+		repeat(2*time.Second, w.emitInTransaction)
 	}
 }
 

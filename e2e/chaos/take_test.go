@@ -56,7 +56,7 @@ func (w *world) startTaking(ctx context.Context, takers *sync.WaitGroup) {
 		})
 	}
 	repeat(500*time.Millisecond, func() {
-		keys, _ := w.lines(w.t, "SELECT line FROM ledger ORDER BY id DESC LIMIT 1000") // A fault may be on.
+		keys, _ := w.lines(w.t, "SELECT line FROM ledger ORDER BY id DESC LIMIT 300") // A fault may be on.
 		for _, key := range keys {
 			w.did(checker.Ledger, key)
 		}

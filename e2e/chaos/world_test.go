@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -119,6 +120,8 @@ func (w *world) endure(kinds []fault, n int, patience time.Duration) checker.Rep
 	w.startTaking(taking, &takers)
 	w.startSubmitting(submitting, &submitters)
 
+	interrupted, stop := signal.NotifyContext(w.t.Context(), os.Interrupt) // So that no server or frozen process is left behind.
+	defer stop()
 	var deck []fault
 	for i, resumed := 1, true; i <= n && resumed; i++ {
 		if len(deck) == 0 {
@@ -126,6 +129,7 @@ func (w *world) endure(kinds []fault, n int, patience time.Duration) checker.Rep
 			w.random.Shuffle(len(deck), func(a, b int) { deck[a], deck[b] = deck[b], deck[a] })
 		}
 		w.pause(time.Second)
+		require.NoError(w.t, interrupted.Err())
 		w.fault = fmt.Sprintf("fault %d, %s", i, deck[0].name)
 		fmt.Fprintln(w.log, time.Now().Format(time.RFC3339Nano), w.fault)
 		deck[0].do(w)
@@ -156,16 +160,16 @@ func (w *world) resume(when string, replicas []*process) (resumed bool) {
 		}
 	}
 	probes.Wait()
-	accepted, owed := time.Now(), []string{"an answer to each probe"}
+	accepted, owed, last := time.Now(), []string{"the probes"}, ""
 	for ; len(owed) > 0 && ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
-		owed = w.owed(accepted)
+		last, owed = owed[0], w.owed(accepted)
 	}
 	recovery := checker.Recovery{Fault: w.fault, Took: time.Since(began)}
 	if len(owed) > 0 {
 		recovery.Fault += fmt.Sprintf(", with %d still owed such as %s,", len(owed), owed[0])
 	}
 	w.update(func(h *checker.History) { h.Recoveries = append(h.Recoveries, recovery) })
-	w.t.Logf("%s: work resumed %s in %.1f s", w.fault, when, recovery.Took.Seconds())
+	w.t.Logf("%s: work resumed %s in %.1f s, with %s last", w.fault, when, recovery.Took.Seconds(), last)
 	return len(owed) == 0
 }
 

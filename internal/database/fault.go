@@ -80,7 +80,7 @@ func Classify(err error) Fault {
 		return TooLarge
 	case errors.Is(err, context.DeadlineExceeded):
 		return Overloaded
-	case isBrokenConnection(err):
+	case isBrokenConnection(err), strings.Contains(err.Error(), "ValidateConnect failed"): // Or none of the hosts takes writes.
 		return Stale
 	case strings.Contains(err.Error(), "database is locked"): // Another SQLite driver.
 		return Contended

@@ -161,7 +161,7 @@ func (c *claim) walk(t *tx) (pick, error) {
 
 // giveBack releases leases that nobody will work on. If it cannot, they expire.
 func (s *Store) giveBack(ctx context.Context, leased []driver.Candidate, token int64) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), endTimeout)
+	ctx, cancel := toEnd(ctx)
 	defer cancel()
 	_, _ = s.ReleaseMany(ctx, slicex.Map(leased, func(d driver.Candidate) Lease { return leaseOf(d.ID, token) }))
 }

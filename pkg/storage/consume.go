@@ -111,7 +111,7 @@ func (c *eventClaim) try(ctx context.Context) error {
 	lease := ConsumerLease{Consumer: c.name, Token: strconv.FormatInt(token, 16)}
 	events, err := c.store.loadInOrder(ctx, c.eventIDs)
 	if err != nil || len(events) < len(c.eventIDs) { // Short only if the lease was lost and retention came by meanwhile.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), endTimeout)
+		ctx, cancel := toEnd(ctx)
 		defer cancel()
 		_ = c.store.ReleaseEvents(ctx, lease, 0) // If this fails too, the lease expires.
 		return err

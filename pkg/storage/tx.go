@@ -110,26 +110,23 @@ func (t *tx) run(conn *driver.Conn, access driver.Access, fn func(*tx) error) (i
 	clean := false // Until it is known to be, even after a panic.
 	defer func() { conn.Release(!clean || database.Classify(err) == database.Stale) }()
 
+	if conn.Begin == nil {
+		if access == driver.OneInsert { // It is its own commit.
+			var cancel context.CancelFunc
+			t.ctx, cancel = toEnd(t.ctx)
+			defer cancel()
+		}
+		err, clean = fn(t), true
+		return false, err
+	}
 	if err = t.begin(conn); err != nil {
 		clean = database.Classify(err) == database.Contended
 		return false, err
 	}
-	commitsItself := conn.Begin == nil && access == driver.OneInsert
-	if !commitsItself {
-		err = fn(t)
-	}
-	if conn.Begin == nil && !commitsItself {
-		clean = true
-		return false, err
-	}
+	err = fn(t)
 
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.ctx), endTimeout)
+	ctx, cancel := toEnd(t.ctx)
 	defer cancel()
-	if commitsItself {
-		t.ctx = ctx
-		err, clean = fn(t), true
-		return false, err
-	}
 	if err != nil {
 		clean = conn.Exec(ctx, "ROLLBACK") == nil && conn.ExecAll(ctx, conn.Restore) == nil
 		return false, err
@@ -141,10 +138,12 @@ func (t *tx) run(conn *driver.Conn, access driver.Access, fn func(*tx) error) (i
 	return false, nil
 }
 
+// toEnd returns the context for what must be done even if ctx has been cancelled.
+func toEnd(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), endTimeout)
+}
+
 func (t *tx) begin(conn *driver.Conn) (err error) {
-	if conn.Begin == nil {
-		return nil
-	}
 	ctx, cancel := context.WithTimeout(t.ctx, beginTimeout)
 	defer cancel()
 	if t.now, err = conn.Begin(ctx); err != nil && ctx.Err() != nil && t.ctx.Err() == nil {
