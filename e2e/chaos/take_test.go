@@ -78,9 +78,9 @@ func (w *world) pull(ctx context.Context, queue string, takers *sync.WaitGroup) 
 func (w *world) work(ctx context.Context, d delivery, h checker.Holding) {
 	verb := "complete"
 	switch chance := rand.N(100); {
-	case chance < 2 && !ordered[h.Queue]:
+	case chance < 6 && !ordered[h.Queue]:
 		time.Sleep(lease + 500*time.Millisecond)
-	case chance < 7:
+	case chance < 11:
 		verb = "fail"
 	case d.Attempt > 1 && !ordered[h.Queue]:
 		time.Sleep(lease / 2)
