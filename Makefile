@@ -21,14 +21,14 @@ DIST := dist
 STAMP = -X github.com/waybillhq/waybill/internal/version.stamped=$(VERSION)
 
 # The race detector leaves out SQLite's own code, which it would make many times slower. Leave out no package that uses
-# generics: the linker may keep its copies of them, and report races that are not there. testdb, lint and vet take the same
-# flags, so that nothing is compiled twice.
+# generics: the linker may keep its copies of them, and report races that are not there. lint and vet take each module's
+# flags too, so that nothing is compiled twice.
 RACE := CGO_CFLAGS=-O0 GOFLAGS='$(shell go env GOFLAGS) -race -gcflags=all=-dwarf=false -gcflags=modernc.org/sqlite/lib=-race=false'
 
 # For programs that run for seconds, and would take minutes to optimise. With -trimpath, the builds that the tests in e2e start
 # in other folders find everything in the cache.
 QUICK := CGO_ENABLED=0 GOFLAGS="$(shell go env GOFLAGS) -trimpath '-gcflags=all=-N -l -dwarf=false'"
-flags_of = $(if $(filter e2e,$(1)),$(QUICK),$(RACE))
+flags_of = $(if $(filter . examples/gorm,$(1)),$(RACE),$(QUICK))
 
 GO_TEST := go test -count=1 -parallel 6 -vet=off
 WITH_SERVERS = bin/testdb -mysql='$(MYSQL)' -postgres='$(POSTGRES)'
@@ -36,7 +36,7 @@ TEST_E2E = (cd e2e && $(QUICK) $(GO_TEST) $(or $(TEST),./...))
 TEST_ALL = $(GO_TEST) ./pkg/storage ./... && (cd examples/gorm && $(GO_TEST) ./...) && $(TEST_E2E)
 in_shell = sh -c '$(subst ','\'',$(1))'
 
-.PHONY: build install dist run test test-e2e test-matrix bench chaos lint vet generate check-generated testdb tools
+.PHONY: build install dist run test test-e2e test-matrix bench chaos lint vet generate check-generated testdb
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags='$(STAMP)' -o bin/waybill ./cmd/waybill
@@ -86,20 +86,24 @@ lint: $(LINT)
 vet:
 	$(foreach module,$(MODULES),$(call flags_of,$(module)) go -C $(module) vet ./... &&) true
 
+# sqlc takes over a minute to build, so a checksum of its version, input and output stands in for running it again.
+SQLC_FILES := sqlc.yaml pkg/schema/*/*.sql pkg/storage/internal/*/*.sql pkg/storage/internal/*/queries/*.sql pkg/storage/internal/*/gen/*.go \
+	examples/outbox/*.sql examples/outbox/shop/*.go
+SQLC_SUM = { echo $(SQLC_VERSION); ls $(SQLC_FILES) | LC_ALL=C sort | xargs cat; } | cksum
+
 generate: $(SQLC)
 	$(SQLC) generate
+	$(SQLC_SUM) > sqlc.sum
 	go run ./pkg/storage/internal/adaptgen pkg/storage/internal
 	go test ./pkg/schema -run 'FilesAreThose|ManualLists' -update
 	go test . -run 'EachRelease/sqlite' -update
 
-check-generated: $(SQLC)
-	$(SQLC) diff
+check-generated:
+	$(SQLC_SUM) | cmp -s - sqlc.sum || { echo "a query, a table or generated code has changed; run make generate"; exit 1; }
 	for module in $(MODULES); do go -C $$module mod tidy -diff || exit; done
 
-tools: $(LINT) $(SQLC)
-
 testdb:
-	$(RACE) go -C tools/testdb build -o ../../bin/testdb .
+	$(QUICK) go -C tools/testdb build -o ../../bin/testdb .
 
 $(SQLC):
 	$(QUICK) GOBIN=$(@D) go install -ldflags=-s github.com/sqlc-dev/sqlc/cmd/sqlc@$(SQLC_VERSION)
