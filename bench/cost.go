@@ -34,14 +34,17 @@ func benchCost(ctx context.Context, dialect database.Dialect) error {
 			defer release()
 			statementsBefore, statementsErr := statements()
 			logBefore, logErr := t.logBytes(ctx)
-			if err := errors.Join(statementsErr, logErr, errorOf(c.waybill(t, ctx, c.events))); err != nil {
+			diskBefore, diskErr := t.diskBytes(ctx)
+			if err := errors.Join(statementsErr, logErr, diskErr, errorOf(c.waybill(t, ctx, c.events))); err != nil {
 				return err
 			}
 			statementsAfter, statementsErr := statements()
 			logAfter, logErr := t.logBytes(ctx)
-			fmt.Printf("%-8s %s: %.2f statements and %d bytes of log\n",
-				dialect, c.name, float64(statementsAfter-statementsBefore)/float64(c.events), (logAfter-logBefore)/int64(c.events))
-			return errors.Join(statementsErr, logErr)
+			diskAfter, diskErr := t.diskBytes(ctx)
+			n := int64(c.events)
+			fmt.Printf("%-8s %s: %.2f statements, %d bytes of log and %d on disk\n",
+				dialect, c.name, float64(statementsAfter-statementsBefore)/float64(n), (logAfter-logBefore)/n, (diskAfter-diskBefore)/n)
+			return errors.Join(statementsErr, logErr, diskErr)
 		})
 		if err != nil {
 			return err
@@ -72,6 +75,15 @@ func (t *table) sendOneByOne(ctx context.Context, n int) (workload.Result, error
 		}
 	}
 	return workload.Result{}, err
+}
+
+// diskBytes is the size of the tables' files, with their indexes and the room that dead rows take. It leaves out waybill_outbox, whose
+// size depends on how far the relay fell behind.
+func (t *table) diskBytes(ctx context.Context) (total int64, _ error) {
+	err := t.db.SQL.QueryRowContext(ctx, t.db.Pick(
+		"SELECT sum(file_size) FROM information_schema.innodb_tablespaces WHERE name LIKE concat(DATABASE(), '/%') AND name NOT LIKE '%outbox'",
+		"SELECT sum(pg_total_relation_size(relid))::bigint FROM pg_stat_user_tables WHERE relname <> 'waybill_outbox'", "")).Scan(&total)
+	return total, err
 }
 
 // logBytes is how much the server has written to its write-ahead log or, on MySQL, to its redo and binary logs.

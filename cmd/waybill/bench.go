@@ -22,7 +22,7 @@ import (
 const maxBenchEvents = 1_000_000
 
 type benchCommand struct {
-	Events int `default:"20000" placeholder:"N" help:"How many events are accepted singly, and how many are sent. Five times as many are added in batches."`
+	Events int `default:"20000" placeholder:"N" help:"How many events are accepted singly, and how many are sent. Five times as many are added in batches. The default is 20000."`
 }
 
 // figure is one line of the result. The percentiles are of single calls.
@@ -77,6 +77,9 @@ func (c benchCommand) measure(ctx context.Context, call *invocation, client *way
 	} {
 		call.remark("Measuring: " + step.work)
 		result, err := step.run()
+		if ctx.Err() != nil {
+			return figures, errors.New("interrupted")
+		}
 		if err != nil {
 			return figures, fmt.Errorf("%s: %w", step.work, err)
 		}

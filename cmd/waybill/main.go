@@ -60,7 +60,7 @@ type commandLine struct {
 
 	Status statusCommand `cmd:"" group:"Operate" help:"See where work is waiting."`
 	Doctor doctorCommand `cmd:"" group:"Operate" help:"Check the database and what runs on it, and say how to put each fault right."`
-	Bench  benchCommand  `cmd:"" group:"Operate" help:"Measure a scratch database: create the tables, load them, and drop them."`
+	Bench  benchCommand  `cmd:"" group:"Operate" help:"Measure a scratch database, by default a temporary SQLite file."`
 	Schema schemaCommand `cmd:"" group:"Operate" help:"See, apply or print the changes to the schema."`
 	Reap   reapCommand   `cmd:"" group:"Operate" help:"Run each retention sweep to its end, once."`
 	Rekey  rekeyCommand  `cmd:"" group:"Operate" help:"Encrypt with the secret key all that is stored under one of the extra keys."`

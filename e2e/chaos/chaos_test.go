@@ -38,19 +38,35 @@ func TestAFewFaultsLoseNothing(t *testing.T) {
 }
 
 func TestManyFaultsLoseNothing(t *testing.T) {
+	endureOnOwnServers(t, *faultRuns, nil)
+}
+
+// A load that leaves a small machine room for faults is too light for the paths that are there for heavy load.
+func TestManyFaultsLoseNothingWithTheThresholdsOfHeavyLoadLowered(t *testing.T) {
+	endureOnOwnServers(t, max(*faultRuns/4, 1), []edit{
+		{"pkg/storage/bookmark.go", "5000\n\tslowWalk      = 2 * time.Millisecond", "0\n\tslowWalk = 0"},
+		{"pkg/storage/relaypass.go", "relayBytes = 8 * units.MiB", "relayBytes = 700"},
+		{"internal/sender/lanes.go", "8\n\twidestWindow = 64", "1\n\twidestWindow = 2"},
+		{"internal/sender/record.go", "worthWaiting = 8", "worthWaiting = 1"},
+	})
+}
+
+func endureOnOwnServers(t *testing.T, n int, edits []edit) {
 	if *seed == 0 {
 		*seed = rand.Uint64N(1e9)
 	}
 	onOwnServers(t, func(t *testing.T, c *cluster) {
 		fmt.Printf("%s: seed %d\n", c.Dialect, *seed)
-		chosen := slices.DeleteFunc(slices.Clone(faults), func(f fault) bool {
-			return f.only != "" && f.only != c.Dialect || !strings.Contains(f.name, *onlyFault)
-		})
+		chosen := slices.DeleteFunc(named(*onlyFault), func(f fault) bool { return f.only != "" && f.only != c.Dialect })
 		if len(chosen) == 0 {
 			t.Skip("none of this database's faults has that name")
 		}
-		requireSound(t, newWorld(t, c, build(t, nil), *seed).endure(chosen, *faultRuns, resumeWithin))
+		requireSound(t, newWorld(t, c, build(t, edits), *seed).endure(chosen, n, resumeWithin))
 	})
+}
+
+func named(part string) []fault {
+	return slices.DeleteFunc(slices.Clone(faults), func(f fault) bool { return !strings.Contains(f.name, part) })
 }
 
 func onOwnServers(t *testing.T, test func(*testing.T, *cluster)) {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -49,26 +50,51 @@ var withoutRelayLock = edit{"pkg/storage/relaypass.go", "t.lockCounter(logHead)"
 
 func TestCheckerCatchesWaybillWithASafeguardRemoved(t *testing.T) {
 	for name, mutant := range map[string]struct {
-		edits  []edit
-		breaks checker.Rule
+		edits []edit
+
+		// breaks has, for each rule, some words that one of its violations must have.
+		breaks map[checker.Rule][]string
 	}{
-		"token check": {[]edit{{"pkg/storage/lease.go", "case row.LeaseToken != lease.storedToken():", "case false:"}}, checker.OneHolder},
+		"token checks": {[]edit{
+			{"pkg/storage/lease.go", "case row.LeaseToken != lease.storedToken():", "case false:"},
+			{"pkg/storage/ack.go", "case !matches(row.LeaseToken):", "case row.LeaseToken == 0:"},
+			{"pkg/storage/settle.go", "if err == nil && changed == 0 {", "if changed < 0 {"},
+		}, map[checker.Rule][]string{checker.OneHolder: {"took the outcome", "was acked after"}, checker.EffectsOnce: {"was written"}}},
 
 		// The unique index on position is a second safeguard. It turns the relays' races into errors.
-		"relay's lock": {[]edit{withoutRelayLock}, checker.NoSurprise},
+		"relay's lock": {[]edit{withoutRelayLock}, map[checker.Rule][]string{checker.NoSurprise: {"relay staged events"}}},
 		"relay's lock and the index behind it": {[]edit{
 			withoutRelayLock,
 			{"pkg/schema/postgres/events.sql", "UNIQUE INDEX idx_waybill_events_position", "INDEX idx_waybill_events_position"},
 			{"pkg/schema/mysql/events.sql", "UNIQUE KEY idx_position", "KEY idx_position"},
-		}, checker.OrderKept},
+		}, map[checker.Rule][]string{checker.OrderKept: {"position"}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			onOwnServers(t, func(t *testing.T, c *cluster) {
-				calm := fault{name: "no fault", do: func(*world) { time.Sleep(30 * time.Second) }}
-				violations := newWorld(t, c, build(t, mutant.edits), 1).endure([]fault{calm}, 1, time.Second).Violations[mutant.breaks]
-				require.NotEmpty(t, violations, "%q was not broken", mutant.breaks)
-				t.Logf("%q was broken %d times, such as: %s", mutant.breaks, len(violations), violations[0])
+				// Chance decides when a race is lost, so this goes on until all is found.
+				var found []string
+				w := newWorld(t, c, build(t, mutant.edits), 1)
+				w.enough = func(report checker.Report) (all bool) {
+					found, all = examplesIn(report, mutant.breaks)
+					return all
+				}
+				report := w.endure(named("freeze the workers"), 40, time.Second)
+				require.True(t, w.enough(report), "it found only %q", found)
+				t.Log(strings.Join(found, "\n"))
 			})
 		})
 	}
+}
+
+func examplesIn(report checker.Report, wanted map[checker.Rule][]string) (found []string, all bool) {
+	all = true
+	for rule, phrases := range wanted {
+		for _, phrase := range phrases {
+			at := slices.IndexFunc(report.Violations[rule], func(line string) bool { return strings.Contains(line, phrase) })
+			if all = all && at >= 0; at >= 0 {
+				found = append(found, string(rule)+": "+report.Violations[rule][at])
+			}
+		}
+	}
+	return found, all
 }

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -26,7 +27,8 @@ type process struct {
 	link  *link
 
 	// url is empty for a worker.
-	url string
+	url      string
+	failedAt atomic.Int64
 
 	mu      sync.Mutex
 	running *os.Process

@@ -22,18 +22,13 @@ type record struct {
 }
 
 func newRecord() *record {
-	return &record{history: checker.History{Ordered: ordered, Effects: map[string]int{}}, due: map[[2]string]time.Time{}, done: map[[2]string]bool{}}
+	return &record{history: checker.History{Ordered: ordered}, due: map[[2]string]time.Time{}, done: map[[2]string]bool{}}
 }
 
 func (r *record) update(change func(*checker.History)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	change(&r.history)
-}
-
-func (r *record) snapshot() (history checker.History) {
-	r.update(func(h *checker.History) { history = *h })
-	return history
 }
 
 func (r *record) surprise(format string, args ...any) {

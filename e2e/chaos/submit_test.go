@@ -33,7 +33,7 @@ var (
 	outboxQueues = []string{pushed, pushedInOrder, checker.Log}
 )
 
-// startSubmitting makes about 20 events a second.
+// startSubmitting makes about 25 events a second.
 func (w *world) startSubmitting(ctx context.Context, submitters *sync.WaitGroup) {
 	repeat := func(longestPause time.Duration, submit func()) {
 		submitters.Go(func() {
@@ -45,6 +45,12 @@ func (w *world) startSubmitting(ctx context.Context, submitters *sync.WaitGroup)
 	for _, route := range []string{pulled, checker.Ledger, outbox} {
 		repeat(600*time.Millisecond, func() { submitters.Go(func() { w.submit(ctx, route, "", w.replicas, rand.N(2) == 0) }) })
 	}
+	repeat(4*time.Second, func() { // These share transactions.
+		route, through := routes[rand.N(len(routes))], w.replicas[rand.N(len(w.replicas)):][:1]
+		for range 8 {
+			submitters.Go(func() { w.submit(ctx, route, "", through, rand.N(2) == 0) })
+		}
+	})
 	for i := range 3 {
 		for _, route := range []string{pulledInOrder, outbox} {
 			repeat(2*time.Second, func() { w.submit(ctx, route, fmt.Sprint(route, "/", i), w.replicas, true) })
@@ -92,9 +98,19 @@ func (w *world) submit(ctx context.Context, route, subject string, through []*pr
 	w.submitted(s)
 }
 
+// balance is a load balancer, which leaves a replica alone for a while after it has not answered.
+func balance(replicas []*process) *process {
+	healthy := slices.DeleteFunc(slices.Clone(replicas), func(p *process) bool { return time.Since(time.Unix(0, p.failedAt.Load())) < 5*time.Second })
+	if len(healthy) == 0 {
+		healthy = replicas
+	}
+	return healthy[rand.N(len(healthy))]
+}
+
 // post asks one of the replicas, and reports whether it answered with a 2xx.
 func (w *world) post(ctx context.Context, through []*process, path string, header http.Header, body string, answer any) bool {
-	request, err := http.NewRequestWithContext(context.WithoutCancel(ctx), http.MethodPost, through[rand.N(len(through))].url+path, strings.NewReader(body))
+	replica := balance(through)
+	request, err := http.NewRequestWithContext(context.WithoutCancel(ctx), http.MethodPost, replica.url+path, strings.NewReader(body))
 	if err != nil {
 		panic(err)
 	}
@@ -103,6 +119,7 @@ func (w *world) post(ctx context.Context, through []*process, path string, heade
 	}
 	response, err := w.client.Do(request)
 	if err != nil {
+		replica.failedAt.Store(time.Now().UnixNano())
 		return false
 	}
 	defer response.Body.Close()

@@ -24,7 +24,7 @@ const (
 	signingSecret = "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw"
 )
 
-var claimOptions = fmt.Sprintf(`{"max": 20, "lease": %q, "wait": "500ms", "format": "base64"}`, lease)
+var claimOptions = fmt.Sprintf(`{"max": 50, "lease": %q, "wait": "500ms", "format": "base64"}`, lease)
 
 type event struct {
 	Position int64  `json:"position"`
@@ -74,38 +74,38 @@ func (w *world) pull(ctx context.Context, queue string, takers *sync.WaitGroup) 
 	}
 }
 
-// work sometimes fails, and sometimes outstays its lease and then tries to complete while the next holder is still busy.
+// work sometimes fails, and sometimes outstays its lease and then reports while the next holder is still busy.
 func (w *world) work(ctx context.Context, d delivery, h checker.Holding) {
 	verb := "complete"
-	switch chance := rand.N(100); {
-	case chance < 6 && !ordered[h.Queue]:
-		time.Sleep(lease + 500*time.Millisecond)
-	case chance < 11:
+	if rand.N(100) < 10 {
 		verb = "fail"
-	case d.Attempt > 1 && !ordered[h.Queue]:
-		time.Sleep(lease / 2)
 	}
-	if now := time.Now(); now.Before(h.Until) {
-		h.Until = now
+	if chance := rand.N(100); chance < 2 || chance < 6 && !ordered[h.Queue] {
+		time.Sleep(lease + 500*time.Millisecond)
+	} else if d.Attempt > 1 {
+		time.Sleep(rand.N(lease / 2))
+	}
+	if h.Reported = time.Now(); h.Reported.Before(h.Until) {
+		h.Until = h.Reported
 	}
 	settled := w.post(ctx, w.replicas, "/v1/deliveries/"+d.ID+"/"+verb, nil, fmt.Sprintf(`{"token": %q}`, d.Token), nil)
 	for tries := 1; !settled && tries < 3; tries++ { // As a client would that got no answer.
 		settled = w.post(ctx, w.replicas, "/v1/deliveries/"+d.ID+"/"+verb, nil, fmt.Sprintf(`{"token": %q}`, d.Token), nil)
 	}
 	h.Key, h.Done = keyOf(h.Payload), verb == "complete"
-	h.Confirmed = h.Done && settled
+	h.Confirmed = settled
 	w.held(h)
 }
 
 // consume returns how many events it got.
 func (w *world) consume(ctx context.Context) int {
 	var answer struct {
-		Token  string
-		Events []event
+		Token   string
+		Attempt int
+		Events  []event
 	}
 	batch := checker.Batch{Asked: time.Now()}
-	options := strings.Replace(claimOptions, `"max": 20`, `"max": 100`, 1)
-	if !w.post(ctx, w.replicas, "/v1/consumers/"+checker.Log+"/claim", nil, options, &answer) || len(answer.Events) == 0 {
+	if !w.post(ctx, w.replicas, "/v1/consumers/"+checker.Log+"/claim", nil, claimOptions, &answer) || len(answer.Events) == 0 {
 		return 0
 	}
 	batch.From = time.Now()
@@ -113,8 +113,14 @@ func (w *world) consume(ctx context.Context) int {
 		batch.Entries = append(batch.Entries, checker.Entry{Position: e.Position, Key: keyOf(string(e.Payload)), Payload: string(e.Payload)})
 		w.did(checker.Log, keyOf(string(e.Payload)))
 	}
+	if answer.Attempt > 1 {
+		time.Sleep(rand.N(lease / 2))
+	} else if len(batch.Entries) < 5 && rand.N(60) == 0 { // As in work.
+		time.Sleep(lease + 500*time.Millisecond)
+	}
 	time.Sleep(rand.N(time.Duration(min(len(batch.Entries), 20)) * 5 * time.Millisecond))
-	if batch.Until = time.Now(); batch.Until.After(batch.Asked.Add(lease)) {
+	batch.Reported = time.Now()
+	if batch.Until = batch.Reported; batch.Until.After(batch.Asked.Add(lease)) {
 		batch.Until = batch.Asked.Add(lease)
 	}
 	if w.post(ctx, w.replicas, "/v1/consumers/"+checker.Log+"/ack", nil, fmt.Sprintf(`{"token": %q}`, answer.Token), nil) {

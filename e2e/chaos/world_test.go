@@ -41,10 +41,13 @@ type world struct {
 	patience   time.Duration
 	trap       atomic.Pointer[trap]
 	afterwards []func()
+
+	// enough, if it is set, ends the faults early. A run that has it goes on even if work does not resume.
+	enough func(checker.Report) bool
 }
 
 func newWorld(t *testing.T, c *cluster, programs string, seed uint64) *world {
-	log, err := os.CreateTemp("", "waybill-chaos-*.log")
+	log, err := os.CreateTemp("", "waybill-chaos-*.log") //nolint:usetesting // It is kept after a failure.
 	require.NoError(t, err)
 	w := &world{cluster: c, record: newRecord(), t: t, log: log, random: rand.New(rand.NewPCG(seed, 0))}
 	w.client = &http.Client{Timeout: 3 * time.Second, Transport: &http.Transport{MaxIdleConnsPerHost: 50}}
@@ -123,7 +126,7 @@ func (w *world) endure(kinds []fault, n int, patience time.Duration) checker.Rep
 	interrupted, stop := signal.NotifyContext(w.t.Context(), os.Interrupt) // So that no server or frozen process is left behind.
 	defer stop()
 	var deck []fault
-	for i, resumed := 1, true; i <= n && resumed; i++ {
+	for i, goOn := 1, true; i <= n && goOn; i++ {
 		if len(deck) == 0 {
 			deck = slices.Clone(kinds)
 			w.random.Shuffle(len(deck), func(a, b int) { deck[a], deck[b] = deck[b], deck[a] })
@@ -133,11 +136,13 @@ func (w *world) endure(kinds []fault, n int, patience time.Duration) checker.Rep
 		w.fault = fmt.Sprintf("fault %d, %s", i, deck[0].name)
 		fmt.Fprintln(w.log, time.Now().Format(time.RFC3339Nano), w.fault)
 		deck[0].do(w)
-		deck, resumed = deck[1:], w.resume("after it", w.replicas)
+		deck, goOn = deck[1:], w.resume("after it", w.replicas)
 		for _, undo := range w.afterwards {
 			undo()
 		}
-		w.afterwards = nil
+		if w.afterwards = nil; w.enough != nil {
+			goOn = !w.enough(w.judge())
+		}
 	}
 
 	stopSubmitting()
@@ -145,7 +150,23 @@ func (w *world) endure(kinds []fault, n int, patience time.Duration) checker.Rep
 	w.settle()
 	stopTaking()
 	takers.Wait()
-	return checker.Check(w.snapshot(), patience)
+	return w.judge()
+}
+
+// judge reads what the database has noted, and checks the history so far.
+func (w *world) judge() (report checker.Report) {
+	changed, err := w.lines(w.t, "SELECT line FROM changes")
+	require.NoError(w.t, err)
+	effects, err := w.lines(w.t, "SELECT line FROM ledger")
+	require.NoError(w.t, err)
+	w.update(func(h *checker.History) {
+		h.Changed, h.Effects = changed, map[string]int{}
+		for _, key := range effects {
+			h.Effects[key]++
+		}
+		report = checker.Check(*h, w.patience)
+	})
+	return report
 }
 
 // resume waits until each replica has taken an event of each kind, and all that has been accepted so far has been done.
@@ -173,7 +194,7 @@ func (w *world) resume(when string, replicas []*process) (resumed bool) {
 	return len(owed) == 0
 }
 
-// settle waits until nothing is left to do, even of the events that got no answer, and then reads what the database holds.
+// settle waits until nothing is left to do, even of the events that got no answer, and notes what is left if that takes too long.
 func (w *world) settle() {
 	const left = `SELECT concat('delivery ', id, ' is ', state) FROM waybill_deliveries WHERE state <> 'completed'
 		UNION ALL SELECT concat('row ', id, ' is staged') FROM waybill_outbox UNION ALL SELECT concat('row ', id, ' was rejected') FROM waybill_rejected
@@ -184,14 +205,5 @@ func (w *world) settle() {
 		unfinished, err = w.lines(w.t, left)
 	}
 	require.NoError(w.t, err)
-	changed, err := w.lines(w.t, "SELECT line FROM changes")
-	require.NoError(w.t, err)
-	effects, err := w.lines(w.t, "SELECT line FROM ledger")
-	require.NoError(w.t, err)
-	w.update(func(h *checker.History) {
-		h.Unfinished, h.Changed = unfinished, changed
-		for _, key := range effects {
-			h.Effects[key]++
-		}
-	})
+	w.update(func(h *checker.History) { h.Unfinished = unfinished })
 }

@@ -30,6 +30,7 @@ func TestOverloadIsRefusedWithoutWaitingForTheDatabase(t *testing.T) {
 			for range requests - places {
 				require.NotEmpty(t, dbtest.Receive(t, answers).Is(http.StatusServiceUnavailable).Header.Get("Retry-After"))
 			}
+			api.Call("POST /v1/deliveries/1/extend", `{"token": "a", "lease": "0s"}`).Is(http.StatusUnprocessableEntity) // Workers have places of their own.
 			unlock()
 			accepted := 0
 			for range places {

@@ -13,6 +13,7 @@ import (
 	"log/slog"
 	"math"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -47,6 +48,9 @@ type server struct {
 	// These are apart from ingest's, so that neither kind of client can crowd the other out.
 	emitBodies *bodyReader
 	admission  *admission
+
+	// settling is for workers. If emits could crowd out their completions, an overload would repeat work.
+	settling *admission
 }
 
 // Parts are what the routes lead to.
@@ -71,7 +75,7 @@ func New(parts Parts, options Options) (http.Handler, error) {
 	s := &server{
 		parts: parts, options: options, log: parts.Logger, mux: http.NewServeMux(),
 		authenticate: NewAuthenticator(parts.Store, options), emitBodies: newBodyReader(options.Ingest.memory()),
-		admission: newAdmission(options.Ingest),
+		admission: newAdmission(options.Ingest), settling: newAdmission(options.Ingest),
 	}
 	s.mux.HandleFunc("GET /healthz", healthy)
 	s.mux.HandleFunc("GET /readyz", s.ready)
@@ -135,6 +139,8 @@ func register[In, Out any](s *server, op huma.Operation, handle func(context.Con
 	admission := s.admission
 	if strings.HasSuffix(op.Path, "/claim") { // Most of those are waiting for work, and not for the database.
 		admission = newAdmission(IngestOptions{MaxRequests: math.MaxInt})
+	} else if slices.Contains(allowed[storage.ScopeWork], op.Method+" "+op.Path) {
+		admission = s.settling
 	}
 	huma.Register(s.api, op, func(ctx context.Context, in *In) (*Out, error) {
 		out, err := admit(admission, func() (*Out, error) { return handle(ctx, in) })

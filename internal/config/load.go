@@ -14,8 +14,8 @@ import (
 const (
 	variablePrefix = "WAYBILL_"
 
-	// FileVariable names the YAML file when no flag does.
-	FileVariable = variablePrefix + "CONFIG"
+	// fileVariable names the YAML file when no flag does.
+	fileVariable = variablePrefix + "CONFIG"
 )
 
 // Inputs are where settings come from, the strongest first.
@@ -46,7 +46,7 @@ func Load(in Inputs) (config Config, unknown []Unknown, err error) {
 		}
 	}
 	if in.File == "" {
-		in.File = environment[FileVariable]
+		in.File = environment[fileVariable]
 	}
 	values := map[string]given{}
 	if in.File != "" {
@@ -79,7 +79,7 @@ type Unknown struct {
 func unknownIn(environment map[string]string, settings []Setting) (unknown []Unknown) {
 	known := slicex.Map(settings, func(s Setting) string { return strings.TrimPrefix(s.Variable(), variablePrefix) })
 	for _, name := range slices.Sorted(maps.Keys(environment)) {
-		if name == FileVariable || strings.HasPrefix(name, variablePrefix+"TEST_") {
+		if name == fileVariable || strings.HasPrefix(name, variablePrefix+"TEST_") {
 			continue
 		}
 		u := Unknown{Variable: name}

@@ -21,8 +21,8 @@ const (
 // MaxNames is how many sources and consumers get a label of their own.
 const MaxNames = 100
 
-// Outcomes are the values of the label outcome.
-var Outcomes = []string{"completed", "failed", "dead", "superseded", "dropped"}
+// outcomes are the values of the label outcome.
+var outcomes = []string{"completed", "failed", "dead", "superseded", "dropped"}
 
 // Meter is a [prometheus.Collector]. It is safe for concurrent use.
 type Meter struct {
@@ -53,7 +53,7 @@ func New() *Meter {
 		[]float64{.01, .025, .05, .1, .25, .5, 1, 5, 15, 60, 300, 1800, 7200, 86400})
 
 	// A series that first appears with a count has no increase, so an alert would miss the first failure.
-	m.Outcome(Subscriptions, Outcomes[0], 0)
+	m.Outcome(Subscriptions, outcomes[0], 0)
 	m.Accepted(Outbox, 0, 0)
 	m.refused.WithLabelValues(Outbox, "rejected")
 	return m
@@ -107,7 +107,7 @@ func (m *Meter) Label(name string) string {
 		name = Others
 	}
 	m.names[name] = true
-	for _, outcome := range Outcomes {
+	for _, outcome := range outcomes {
 		m.outcomes.WithLabelValues(name, outcome)
 	}
 	return name
@@ -142,7 +142,7 @@ func (m *Meter) Refused(label, reason string, n int) {
 	m.refused.WithLabelValues(label, reason).Add(float64(n))
 }
 
-// Outcome counts one of Outcomes for a queue's name, or for Subscriptions.
+// Outcome counts one of the outcomes for a queue's name, or for Subscriptions.
 func (m *Meter) Outcome(queue, outcome string, n int64) {
 	m.outcomes.WithLabelValues(m.Label(queue), outcome).Add(float64(n))
 }

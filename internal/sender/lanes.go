@@ -39,6 +39,7 @@ type lane struct {
 	ready     bool
 	notBefore time.Time
 	full      bool // notBefore ends early if a request does.
+	resting   bool // Or if there is a new lead.
 
 	gate *gate
 
@@ -81,7 +82,7 @@ func (ls *lanes) follow(leads map[int64]bool) {
 			l = &lane{window: firstWindow, gate: newGate(widestWindow)}
 			ls.byQueue[id] = l
 		}
-		if l.ready = true; changed {
+		if l.ready = true; changed || l.resting {
 			l.notBefore = time.Time{}
 		}
 	}
@@ -129,7 +130,7 @@ func (ls *lanes) allowance(id int64, l *lane, free int) int {
 
 func (ls *lanes) took(queueID int64, turn storage.Turn, now time.Time) {
 	l := ls.byQueue[queueID]
-	l.ready, l.notBefore, l.full = turn.More, now.Add(turn.Wait), turn.Full
+	l.ready, l.notBefore, l.full, l.resting = turn.More, now.Add(turn.Wait), turn.Full, turn.Resting
 	if len(turn.Claimed) > 0 && turn.MaxInFlight != l.limit {
 		l.limit, l.window, l.ahead = turn.MaxInFlight, cmp.Or(turn.MaxInFlight, firstWindow), 0
 		l.gate = newGate(cmp.Or(l.limit, widestWindow))
@@ -164,6 +165,7 @@ func (ls *lanes) land(f flight) {
 	case f.Attempt.Outcome == storage.AttemptSucceeded:
 		l.successes++
 		l.window = min(l.window+1, cmp.Or(l.limit, widestWindow))
+	case f.Attempt.Outcome == "" && f.Hold == 0: // It was given back, and says nothing about the receiver.
 	case isSetback(f.Report):
 		l.window, l.successes, l.ahead = max(l.window/2, 1), 0, 0
 	}

@@ -57,6 +57,7 @@ func TestWindowGrowsWithSuccessAndHalvesWithSilence(t *testing.T) {
 		require.Equal(t, want, round(storage.Attempt{Outcome: storage.AttemptSucceeded, Status: 200}), "it claims ahead for a quick receiver")
 	}
 	require.Equal(t, 250, round(storage.Attempt{Outcome: storage.AttemptFailed, Status: 500, Duration: time.Second}))
+	require.Equal(t, 64, round(storage.Attempt{}), "these are given back unsent")
 	require.Equal(t, 64, round(storage.Attempt{Outcome: storage.AttemptFailed}))
 	require.Equal(t, 1, round(storage.Attempt{Outcome: storage.AttemptFailed}))
 }
@@ -73,6 +74,10 @@ func TestQueueThatMustWaitCostsNoClaimUntilItsOptionsChange(t *testing.T) {
 	ls.follow(map[int64]bool{1: true})
 	wants, _ = ls.wants(now)
 	require.Len(t, wants, 1)
+	ls.took(1, storage.Turn{More: true, Wait: time.Second, Resting: true}, now)
+	ls.follow(map[int64]bool{1: false})
+	wants, _ = ls.wants(now)
+	require.Len(t, wants, 1, "new work need not wait for a look behind a bookmark")
 	ls.took(1, storage.Turn{}, now)
 	ls.wants(now)
 	require.Empty(t, ls.byQueue, "a queue with nothing to do is forgotten")

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,57 +28,75 @@ func OnScratch(ctx context.Context, url string, options waybill.Options, measure
 	if err != nil {
 		return err
 	}
-	tables, err := missingTables(ctx, db, options.Schema)
-	if err != nil {
-		return err
+	s := scratch{db, namespace, options.Schema}
+	tables, isBlank, err := s.missingTables(ctx)
+	if err != nil || !isBlank {
+		return cmp.Or(err, errors.New("this database has Waybill's tables already; name a scratch one with --db, or drop the waybill_* tables if an earlier run left them"))
 	}
+	defer func() {
+		if left := s.drop(context.WithoutCancel(ctx), tables); left != nil {
+			err = errors.Join(err, fmt.Errorf("the waybill_* tables are left: %w", left))
+		}
+	}()
 	client, err := waybill.Open(ctx, url, options)
 	if err != nil {
 		return err
 	}
-	defer func() {
-		ctx := context.WithoutCancel(ctx)
-		cleanupErr := errors.Join(checkUnused(ctx, client), client.Close())
-		if cleanupErr == nil {
-			cleanupErr = drop(ctx, db, namespace, tables)
-		}
-		if cleanupErr != nil {
-			err = errors.Join(err, fmt.Errorf("the waybill_* tables are left: %w", cleanupErr))
-		}
-	}()
+	defer client.Close()
 	if _, err := client.DeclareQueue(ctx, Name, waybill.QueueOptions{}); err != nil {
 		return err
 	}
 	return measure(client)
 }
 
-func missingTables(ctx context.Context, db *database.DB, options schema.Options) (tables []string, _ error) {
-	report, err := schema.Plan(ctx, db.SQL, options)
+type scratch struct {
+	db        *database.DB
+	namespace database.Namespace
+	options   schema.Options
+}
+
+func (s scratch) missingTables(ctx context.Context) (tables []string, isBlank bool, _ error) {
+	report, err := schema.Plan(ctx, s.db.SQL, s.options)
 	for _, change := range report.Changes {
 		if table, isTable := strings.CutPrefix(change.What, "table "); isTable {
 			tables = append(tables, table)
 		}
 	}
-	if err == nil && (report.DatabaseVersion != 0 || !slices.Contains(tables, "waybill_outbox") || !slices.Contains(tables, "waybill_events")) {
-		return nil, errors.New("this database has Waybill's tables already; name a scratch one with --db, or drop the waybill_* tables if an earlier run left them")
+	isBlank = report.DatabaseVersion == 0
+	for table := range foreign {
+		isBlank = isBlank && slices.Contains(tables, table)
 	}
-	return tables, err
+	return tables, isBlank, err
 }
 
-// checkUnused is for when a replica has been started on the database meanwhile.
-func checkUnused(ctx context.Context, client *waybill.Client) error {
-	queues, queuesErr := client.ListQueues(ctx, waybill.PageOptions{})
-	subscriptions, err := client.ListSubscriptions(ctx, waybill.SubscriptionFilter{})
-	own := 1 + len(slices.DeleteFunc(subscriptions.Items, func(s waybill.Subscription) bool { return s.Name != Name }))
-	if len(queues.Items) > own {
-		return errors.New("something else has begun to use them")
-	}
-	return errors.Join(queuesErr, err)
+// foreign says which rows no measure has made, but a replica or an application that was started on the database meanwhile.
+var foreign = map[string]string{
+	"waybill_queues":        "kind <> 'subscription' AND name <> '" + Name + "'",
+	"waybill_subscriptions": "name IS NULL OR name <> '" + Name + "'",
+	"waybill_events":        "type NOT IN ('" + Name + "', '" + Type + "')",
+	"waybill_outbox":        "type <> '" + Type + "'",
+	"waybill_rejected":      "1 = 1",
+	"waybill_api_keys":      "1 = 1",
 }
 
-func drop(ctx context.Context, db *database.DB, namespace database.Namespace, tables []string) error {
+// drop also copes with an interrupt that came while the tables were being created.
+func (s scratch) drop(ctx context.Context, tables []string) error {
+	missing, _, err := s.missingTables(ctx)
+	if err != nil {
+		return err
+	}
+	tables = slices.DeleteFunc(tables, func(table string) bool { return slices.Contains(missing, table) })
 	for _, table := range tables {
-		if _, err := db.SQL.ExecContext(ctx, namespace.Qualify("DROP TABLE "+table)); err != nil {
+		var rows int
+		if condition := foreign[table]; condition != "" {
+			err = s.db.SQL.QueryRowContext(ctx, s.namespace.Qualify("SELECT count(*) FROM "+table)+" WHERE "+condition).Scan(&rows)
+		}
+		if err != nil || rows > 0 {
+			return cmp.Or(err, errors.New("something else has begun to use "+table))
+		}
+	}
+	for _, table := range tables {
+		if _, err := s.db.SQL.ExecContext(ctx, s.namespace.Qualify("DROP TABLE "+table)); err != nil {
 			return err
 		}
 	}

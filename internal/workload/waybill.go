@@ -12,7 +12,7 @@ import (
 )
 
 // Type is that of the outbox events that are emitted.
-const Type = "bench"
+const Type = "bench.event"
 
 // Accept enqueues n small events singly.
 func Accept(ctx context.Context, client *waybill.Client, queue string, n int) (Result, error) {

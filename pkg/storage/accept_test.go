@@ -1,8 +1,10 @@
 package storage_test
 
 import (
+	"context"
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -68,5 +70,18 @@ func TestCallerThatWaitsForAKeyHoldsUpNobodyInItsGroup(t *testing.T) {
 		repeat := dbtest.Receive(t, waiting)
 		require.NoError(t, repeat.err)
 		require.True(t, repeat.Duplicate)
+	})
+}
+
+func TestEmitBehindALockEndsWithItsContext(t *testing.T) {
+	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
+		unlock, err := f.DB.LockTable(t.Context(), "waybill_outbox")
+		require.NoError(t, err)
+		defer unlock()
+		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+		defer cancel()
+		_, err = f.Emit(ctx, waybill.OutboxEvent{Type: "a"})
+		require.ErrorIs(t, err, context.DeadlineExceeded, "and not the server's lock timeout")
+		require.ErrorIs(t, err, waybill.ErrUnavailable)
 	})
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
-// Emit records up to [MaxBatch] outbox events in order, all or none, and returns their ids.
+// Emit records up to [MaxBatch] outbox events in order, all or none, and returns their ids. If ctx ends while they are being
+// written, it waits a second for the outcome; after that, they may or may not be stored.
 func (s *Store) Emit(ctx context.Context, events ...outbox.Event) ([]EventID, error) {
 	return s.emit(ctx, events, func(own []staged.Row) error {
 		return s.emitting.share(ctx, groupKey{}, own, load{len(own), staged.Size(own)}, func(ctx context.Context, members [][]staged.Row) error {

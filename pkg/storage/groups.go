@@ -107,7 +107,7 @@ func (g *groups[Member]) join(ctx context.Context, key groupKey, member Member, 
 	}
 	own := line.last
 	if own == nil || own.closed || !own.fits(l) {
-		ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+		ctx, cancel := context.WithCancel(context.WithoutCancel(ctx)) //nolint:gosec // end cancels it.
 		ahead, fresh := own, &group[Member]{cancel: cancel, done: make(chan struct{}), clear: make(chan struct{}), err: errAbandoned}
 		own, line.last = fresh, fresh
 		lead = func(run func(context.Context, []Member) error) {

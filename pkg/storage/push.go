@@ -46,6 +46,9 @@ type Turn struct {
 	// Full is true if the wait is for a lease to end, which can happen sooner.
 	Full bool
 
+	// Resting is true if the wait is only for a look behind a bookmark, so that new deliveries can be claimed sooner.
+	Resting bool
+
 	// MaxInFlight is the queue's, or 0.
 	MaxInFlight int
 
@@ -173,8 +176,8 @@ func (t *tx) takeTurn(queue driver.Queue, want Want, bytes *int64) (Turn, error)
 	turn.More = !p.drained || len(turn.leased) < len(p.found)
 	if turn.Wait, err = t.spend(queue, len(turn.leased)); turn.Full {
 		turn.Wait = max(turn.Wait, pollInterval)
-	} else if len(p.found) == 0 {
-		turn.Wait = max(turn.Wait, p.rest)
+	} else if len(p.found) == 0 && turn.Wait == 0 {
+		turn.Wait, turn.Resting = p.rest, true
 	}
 	return turn, err
 }

@@ -23,6 +23,9 @@ const (
 	// endTimeout bounds a commit or rollback, which the caller's context does not cancel: its outcome must be known.
 	endTimeout = 10 * time.Second
 
+	// insertGrace is how long an INSERT that commits itself goes on after its caller has given up. It may be waiting for a lock.
+	insertGrace = time.Second
+
 	// staleRetries is how many more connections to try after one turns out dead or read-only.
 	staleRetries = 2
 )
@@ -112,9 +115,10 @@ func (t *tx) run(conn *driver.Conn, access driver.Access, fn func(*tx) error) (i
 
 	if conn.Begin == nil {
 		if access == driver.OneInsert { // It is its own commit.
-			var cancel context.CancelFunc
-			t.ctx, cancel = toEnd(t.ctx)
+			ctx, cancel := toEnd(t.ctx)
 			defer cancel()
+			defer context.AfterFunc(t.ctx, func() { time.AfterFunc(insertGrace, cancel) })()
+			t.ctx = ctx
 		}
 		err, clean = fn(t), true
 		return false, err

@@ -156,8 +156,8 @@ func (c *check) holders() {
 		for i, h := range holdings[:len(holdings)-1] {
 			if next := holdings[i+1]; next.Attempt == h.Attempt {
 				c.breaks(OneHolder, "%s handed out attempt %d of %s twice", h.Queue, h.Attempt, h.Key)
-			} else if h.Confirmed {
-				c.breaks(OneHolder, "%s took the completion of attempt %d of %s, and handed out attempt %d", h.Queue, h.Attempt, h.Key, next.Attempt)
+			} else if h.Confirmed && (h.Done || next.From.Before(h.Reported)) {
+				c.breaks(OneHolder, "%s took the outcome of attempt %d of %s, and handed out attempt %d", h.Queue, h.Attempt, h.Key, next.Attempt)
 			}
 		}
 	}
@@ -189,10 +189,17 @@ func (c *check) subjectOrder() {
 			}
 		}
 	}
+	// A frozen sender may make a request late. A lease that still counts has no such excuse.
+	lastLeased := map[[2]string]time.Time{}
+	for _, h := range c.Holdings {
+		if at := [2]string{h.Queue, h.Key}; !h.Reported.IsZero() && h.From.Before(h.Until) && h.From.After(lastLeased[at]) {
+			lastLeased[at] = h.From
+		}
+	}
 	for _, h := range c.Holdings {
 		if before := previous[h.Key]; c.Ordered[h.Queue] && before != "" {
-			if at, done := c.done[h.Queue][before]; !done || h.From.Before(at) {
-				c.breaks(OrderKept, "%s handed out %s before %s was done", h.Queue, h.Key, before)
+			if at, done := c.done[h.Queue][before]; !done || h.From.Before(at) || h.From.Before(lastLeased[[2]string{h.Queue, before}]) {
+				c.breaks(OrderKept, "%s handed out %s before it had finished with %s", h.Queue, h.Key, before)
 			}
 		}
 	}

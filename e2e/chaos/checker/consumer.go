@@ -26,7 +26,11 @@ func (c *check) consumer() {
 	}
 	c.exclusive(Log, spans)
 	c.cursor()
+	c.staleAcks()
+	c.logOrder(keyAt, positionOf)
+}
 
+func (c *check) logOrder(keyAt map[int64]string, positionOf map[string]int64) {
 	// Going backwards, earliest is the event after this one that was the first to be known as committed.
 	var earliest Submission
 	for _, position := range slices.Backward(slices.Sorted(maps.Keys(keyAt))) {
@@ -57,6 +61,21 @@ func (c *check) cursor() {
 		}
 		if first := b.Entries[0].Position; first <= cursor {
 			c.breaks(FinishedIsFinal, "position %d came again after the ack of %d", first, cursor)
+		}
+	}
+}
+
+// staleAcks checks that no ack was taken which set out after somebody else had been given the consumer.
+func (c *check) staleAcks() {
+	batches := slices.SortedFunc(slices.Values(c.Batches), func(a, b Batch) int { return a.From.Compare(b.From) })
+	for i, b := range batches {
+		for _, later := range batches[i+1:] {
+			if b.Acked.IsZero() || !later.From.Before(b.Reported) {
+				break
+			}
+			if b.From.Before(later.Asked) {
+				c.breaks(OneHolder, "the batch from %d was acked after the one from %d had been handed out", b.Entries[0].Position, later.Entries[0].Position)
+			}
 		}
 	}
 }

@@ -69,8 +69,12 @@ type Holding struct {
 	// From and Until are when it was certainly the holder's. They are the wrong way round if the answer came too late for that.
 	From, Until time.Time
 
-	// Done is true if the holder did the work, and Confirmed if Waybill then said that the delivery was completed.
-	Done, Confirmed bool
+	// Done is true if the holder did the work.
+	Done bool
+
+	// Reported is when a worker began to send its outcome, and Confirmed is true if Waybill took that. A request has neither.
+	Reported  time.Time
+	Confirmed bool
 }
 
 // Batch is one claim of the consumer's.
@@ -80,8 +84,8 @@ type Batch struct {
 	// Asked is when the claim was sent. From and Until are as in [Holding].
 	Asked, From, Until time.Time
 
-	// Acked is when the ack was confirmed, if it was.
-	Acked time.Time
+	// Reported is when the ack was sent, and Acked when it was confirmed, if it was.
+	Reported, Acked time.Time
 }
 
 // Entry is an event in the log.
