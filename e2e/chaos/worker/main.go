@@ -12,6 +12,8 @@ import (
 	"os"
 	"time"
 
+	"github.com/go-sql-driver/mysql"
+
 	"github.com/waybillhq/waybill"
 )
 
@@ -23,6 +25,9 @@ func main() {
 }
 
 func run(ctx context.Context) error {
+	if err := mysql.SetLogger(&mysql.NopLogger{}); err != nil { // It would report each of this pool's connections that is cut.
+		return err
+	}
 	db, err := sql.Open(os.Getenv("DRIVER"), os.Getenv("DSN"))
 	if err != nil {
 		return err
