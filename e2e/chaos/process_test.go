@@ -27,8 +27,8 @@ type process struct {
 	link  *link
 
 	// url is empty for a worker.
-	url      string
-	failedAt atomic.Int64
+	url  string
+	down atomic.Bool
 
 	mu      sync.Mutex
 	running *os.Process

@@ -98,13 +98,26 @@ func (w *world) submit(ctx context.Context, route, subject string, through []*pr
 	w.submitted(s)
 }
 
-// balance is a load balancer, which leaves a replica alone for a while after it has not answered.
+// balance is a load balancer, which leaves a replica alone from when it has not answered until its health check does.
 func balance(replicas []*process) *process {
-	healthy := slices.DeleteFunc(slices.Clone(replicas), func(p *process) bool { return time.Since(time.Unix(0, p.failedAt.Load())) < 5*time.Second })
+	healthy := slices.DeleteFunc(slices.Clone(replicas), func(p *process) bool { return p.down.Load() })
 	if len(healthy) == 0 {
 		healthy = replicas
 	}
 	return healthy[rand.N(len(healthy))]
+}
+
+func (w *world) checkHealth(replica *process) {
+	if replica.down.Swap(true) {
+		return
+	}
+	defer replica.down.Store(false)
+	for ctx := w.t.Context(); pause.For(ctx, 200*time.Millisecond); {
+		request, _ := http.NewRequestWithContext(ctx, http.MethodGet, replica.url+"/readyz", nil) // A request to it has been made already.
+		if response, err := w.client.Do(request); err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK {
+			return
+		}
+	}
 }
 
 // post asks one of the replicas, and reports whether it answered with a 2xx.
@@ -119,7 +132,7 @@ func (w *world) post(ctx context.Context, through []*process, path string, heade
 	}
 	response, err := w.client.Do(request)
 	if err != nil {
-		replica.failedAt.Store(time.Now().UnixNano())
+		go w.checkHealth(replica)
 		return false
 	}
 	defer response.Body.Close()

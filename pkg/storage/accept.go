@@ -51,7 +51,7 @@ func (s *Store) accept(ctx context.Context, queue string, batch arrivals) ([]Rec
 		if len(members) > 1 && all.mayWait() {
 			access = driver.SharedWrite
 		}
-		return s.transact(ctx, access, txTimeout, withClock(func(t *tx) error {
+		return s.transact(ctx, access, timeToStore(all.load().bytes), withClock(func(t *tx) error {
 			receipts, err := t.accept(queue, all)
 			if err != nil {
 				return err

@@ -16,11 +16,12 @@ import (
 func (s *Store) Emit(ctx context.Context, events ...outbox.Event) ([]EventID, error) {
 	return s.emit(ctx, events, func(own []staged.Row) error {
 		return s.emitting.share(ctx, groupKey{}, own, load{len(own), staged.Size(own)}, func(ctx context.Context, members [][]staged.Row) error {
-			statements, access := s.writer.Statements(slices.Concat(members...)), driver.Write
-			if len(statements) == 1 {
+			all := slices.Concat(members...)
+			statements, access := s.writer.Statements(all), driver.Write
+			if len(statements) == 1 && staged.Size(all) <= groupBytes { // A larger one may need more time than a commit gets.
 				access = driver.OneInsert // The relay drops a row whose id it has had.
 			}
-			return s.transact(ctx, access, txTimeout, func(t *tx) error { return t.stage(statements) })
+			return s.transact(ctx, access, timeToStore(staged.Size(all)), func(t *tx) error { return t.stage(statements) })
 		})
 	})
 }

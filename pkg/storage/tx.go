@@ -10,6 +10,7 @@ import (
 	"github.com/waybillhq/waybill/internal/check"
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/pause"
+	"github.com/waybillhq/waybill/internal/units"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
@@ -29,6 +30,11 @@ const (
 	// staleRetries is how many more connections to try after one turns out dead or read-only.
 	staleRetries = 2
 )
+
+// timeToStore is txTimeout for a transaction that carries payloads.
+func timeToStore(bytes int64) time.Duration {
+	return txTimeout + time.Duration(bytes/units.MiB)*time.Second
+}
 
 // tx is one transaction, Waybill's own or the caller's. The rules are its methods.
 type tx struct {
