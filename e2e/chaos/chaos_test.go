@@ -30,9 +30,10 @@ var (
 )
 
 func TestAFewFaultsLoseNothing(t *testing.T) {
+	programs := build(t, nil)
 	dbtest.On(t, servers, func(t *testing.T, db *dbtest.DB) {
 		brief := slices.DeleteFunc(slices.Clone(faults), func(f fault) bool { return !f.brief })
-		w := newWorld(t, sharedCluster(db), build(t, nil), 1)
+		w := newWorld(t, sharedCluster(db), programs, 1)
 		requireSound(t, w.endure(brief, len(brief), dbtest.Patience))
 	})
 }

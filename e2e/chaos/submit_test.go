@@ -42,13 +42,25 @@ func (w *world) startSubmitting(ctx context.Context, submitters *sync.WaitGroup)
 			}
 		})
 	}
+	// Clients do not wait for each other, up to a point: a machine that is busy with something else must not be swamped.
+	places := make(chan struct{}, 24)
+	launch := func(route string, through []*process) {
+		select {
+		case places <- struct{}{}:
+			submitters.Go(func() {
+				defer func() { <-places }()
+				w.submit(ctx, route, "", through, rand.N(2) == 0)
+			})
+		default:
+		}
+	}
 	for _, route := range []string{pulled, checker.Ledger, outbox} {
-		repeat(600*time.Millisecond, func() { submitters.Go(func() { w.submit(ctx, route, "", w.replicas, rand.N(2) == 0) }) })
+		repeat(600*time.Millisecond, func() { launch(route, w.replicas) })
 	}
 	repeat(4*time.Second, func() { // These share transactions.
 		route, through := routes[rand.N(len(routes))], w.replicas[rand.N(len(w.replicas)):][:1]
 		for range 8 {
-			submitters.Go(func() { w.submit(ctx, route, "", through, rand.N(2) == 0) })
+			launch(route, through)
 		}
 	})
 	for i := range 3 {
