@@ -48,8 +48,8 @@ func (r rates) String() string {
 func (c contest) run(ctx context.Context, dialects []database.Dialect) error {
 	ours, theirs := map[database.Dialect]rates{}, rates{}
 	c.events = cmp.Or(*events, c.events)
-	for range *rounds {
-		for _, dialect := range dialects {
+	for _, dialect := range dialects { // One server at a time: what another still has to flush would slow only whoever came next.
+		for range *rounds {
 			err := withTable(ctx, dialect, func(t *table) error {
 				result, err := c.waybill(t, ctx, c.events)
 				ours[dialect] = append(ours[dialect], result.Rate())
