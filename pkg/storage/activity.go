@@ -126,8 +126,9 @@ func (u *unrecorded) take() map[string]series {
 	return taken
 }
 
-// waitSteps read only the head of each queue, which has its oldest deliveries.
-var waitSteps = slices.Repeat([]int32{100}, 20)
+// waitSteps read only the head of each queue, which has its oldest deliveries. The first is long, so that many short queues take
+// no more queries than one.
+var waitSteps = append([]int32{2000}, slices.Repeat([]int32{100}, 19)...)
 
 // SampleWaits notes how long each tenant's oldest pending delivery has waited.
 func (u Upkeep) SampleWaits(ctx context.Context) error {
