@@ -36,7 +36,7 @@ TEST_E2E = (cd e2e && $(QUICK) $(GO_TEST) $(or $(TEST),./...))
 TEST_ALL = $(GO_TEST) ./pkg/storage ./... && (cd examples/gorm && $(GO_TEST) ./...) && $(TEST_E2E)
 in_shell = sh -c '$(subst ','\'',$(1))'
 
-.PHONY: build install dist run test test-e2e test-matrix bench chaos lint vet generate check-generated testdb
+.PHONY: build install dist run test test-e2e test-matrix bench chaos linter lint vet generate check-generated testdb
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags='$(STAMP)' -o bin/waybill ./cmd/waybill
@@ -80,7 +80,9 @@ bench: testdb
 chaos:
 	cd e2e && MYSQL='$(MYSQL)' POSTGRES='$(POSTGRES)' go test -count=1 -v -timeout 2h ./chaos -run 'ManyFaults|CheckerCatches' -long $(ARGS)
 
-lint: $(LINT)
+linter: $(LINT)
+
+lint: linter
 	$(foreach module,$(MODULES),(cd $(module) && $(call flags_of,$(module)) $(LINT) run ./...) &&) true
 
 vet:
