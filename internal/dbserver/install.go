@@ -11,14 +11,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"sync"
+	"syscall"
 )
 
 // ErrNotInstalled is a server that is not on this machine, which has no micromamba either.
 var ErrNotInstalled = errors.New("the server is not installed, and there is no micromamba to install it")
-
-// installing keeps two runs of micromamba off its package cache.
-var installing sync.Mutex
 
 // findPrograms returns the folder of the server's programs.
 func (e Engine) findPrograms(ctx context.Context, version string) (string, error) {
@@ -40,8 +37,14 @@ func (e Engine) findPrograms(ctx context.Context, version string) (string, error
 		return "", ErrNotInstalled
 	}
 
-	installing.Lock()
-	defer installing.Unlock()
+	lock, err := lockInstalls(filepath.Dir(prefix))
+	if err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	if _, err := os.Stat(done); err == nil { // The last holder of the lock installed it.
+		return bin, nil
+	}
 	fmt.Fprintf(os.Stderr, "installing %s %s from conda-forge into %s\n", e.Name, version, prefix)
 	if err := os.RemoveAll(prefix); err != nil { // What an interrupted install left.
 		return "", err
@@ -52,6 +55,21 @@ func (e Engine) findPrograms(ctx context.Context, version string) (string, error
 		return "", fmt.Errorf("micromamba: %w\n%s", err, output)
 	}
 	return bin, os.WriteFile(done, nil, 0o600)
+}
+
+// lockInstalls keeps two runs of micromamba, of any process, off one prefix and one package cache, until the file is closed.
+func lockInstalls(folder string) (*os.File, error) {
+	if err := os.MkdirAll(folder, 0o755); err != nil { //nolint:gosec // Servers run as another user.
+		return nil, err
+	}
+	lock, err := os.Open(folder) //nolint:gosec // It is the cache's own folder.
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+	return lock, nil
 }
 
 func (e Engine) installed(ctx context.Context) (bin string, ok bool) {
