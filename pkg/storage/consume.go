@@ -74,11 +74,19 @@ type eventClaim struct {
 	unread   bool // The scan stopped before the end of the log.
 }
 
-// look relays as well, because a program that only ever consumes must still see what is emitted.
+// look relays as well, because a program that only ever consumes must still see what is emitted. A claim that the log can fill
+// comes first, since to relay is to wait for whoever holds the log's head.
 func (c *eventClaim) look(ctx context.Context) (found bool, err error) {
 	for range claimRounds {
-		pass, relayErr := c.store.relayIfStaged(ctx)
-		if err := c.try(ctx); err != nil || len(c.batch.Events) > 0 {
+		var pass relayPass
+		staged, relayErr := c.store.hasStaged(ctx)
+		if staged {
+			if err := c.try(ctx, c.canFill); err != nil || len(c.batch.Events) > 0 {
+				return err == nil, err
+			}
+			pass, relayErr = c.store.relayOnce(ctx)
+		}
+		if err := c.try(ctx, c.couldChange); err != nil || len(c.batch.Events) > 0 {
 			return err == nil, err
 		}
 		if !c.unread && !pass.full {
@@ -88,12 +96,22 @@ func (c *eventClaim) look(ctx context.Context) (found bool, err error) {
 	return false, nil
 }
 
-// try makes one claim, in the same two steps as a claim of deliveries.
-func (c *eventClaim) try(ctx context.Context) error {
+// standing is a consumer and the log, as a read without locks finds them.
+type standing struct {
+	queue driver.Queue
+	driver.Consumer
+	head int64
+}
+
+// try makes one claim if that is worth a write, in the same two steps as a claim of deliveries.
+func (c *eventClaim) try(ctx context.Context, isWorthIt func(*tx, standing) (bool, error)) error {
 	c.batch, c.eventIDs, c.unread = Batch{}, nil, false
 	var worthIt bool
-	err := c.store.readNow(ctx, func(t *tx) (err error) {
-		worthIt, err = c.peek(t)
+	err := c.store.readNow(ctx, func(t *tx) error {
+		s, err := c.peek(t)
+		if err == nil && s.DueAt <= t.now {
+			worthIt, err = isWorthIt(t, s)
+		}
 		return err
 	})
 	if err != nil || !worthIt {
@@ -120,26 +138,32 @@ func (c *eventClaim) try(ctx context.Context) error {
 	return nil
 }
 
-// peek reports whether a claim could change anything. It lets an idle consumer poll without writing.
-func (c *eventClaim) peek(t *tx) (bool, error) {
-	queue, row, err := t.findConsumer(c.name, (*tx).getConsumer)
-	if err != nil {
-		return false, err
+func (c *eventClaim) peek(t *tx) (s standing, err error) {
+	if s.queue, s.Consumer, err = t.findConsumer(c.name, (*tx).getConsumer); err != nil {
+		return s, err
 	}
-	c.queueID, c.batch.Missed = queue.ID, row.Missed
-	head, err := t.counter(logHead)
-	behind, silence := row.Position < head, durationOf(t.now-row.SeenAt)
+	c.queueID, c.batch.Missed = s.queue.ID, s.Missed
+	s.head, err = t.counter(logHead)
+	return s, err
+}
+
+// canFill reports whether the log already has as many unread events as the claim may take.
+func (c *eventClaim) canFill(_ *tx, s standing) (bool, error) {
+	return !s.queue.Paused && (s.Position < s.SinglyUntil || s.head-s.Position >= int64(c.limit)), nil
+}
+
+// couldChange reports whether a claim could change anything. It lets an idle consumer poll without writing.
+func (*eventClaim) couldChange(t *tx, s standing) (bool, error) {
+	behind, silence := s.Position < s.head, durationOf(t.now-s.SeenAt)
 	switch {
-	case err != nil || row.DueAt > t.now:
-		return false, err
 	case silence > seenWhileCaughtUp || behind && silence > seenWhileBehind:
 		return true, nil
-	case queue.Paused:
+	case s.queue.Paused:
 		return false, nil
-	case behind || row.LeaseToken != 0:
+	case behind || s.LeaseToken != 0:
 		return true, nil
 	}
-	redriven, err := t.ListDeliveries(t.ctx, driver.DeliveryPage{State: string(Pending), AfterQueue: queue.ID, LastQueue: queue.ID, Limit: 1})
+	redriven, err := t.ListDeliveries(t.ctx, driver.DeliveryPage{State: string(Pending), AfterQueue: s.queue.ID, LastQueue: s.queue.ID, Limit: 1})
 	return len(redriven) > 0, err
 }
 

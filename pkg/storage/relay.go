@@ -83,21 +83,29 @@ func (s *Store) catchUp(ctx context.Context) {
 }
 
 func (s *Store) relayIfStaged(ctx context.Context) (relayPass, error) {
+	if staged, err := s.hasStaged(ctx); !staged {
+		return relayPass{}, err
+	}
+	return s.relayOnce(ctx)
+}
+
+func (s *Store) hasStaged(ctx context.Context) (bool, error) {
 	var last []int64
 	err := s.read(ctx, func(t *tx) (err error) {
 		last, err = t.LastStaged(t.ctx) // The first would be behind all the deleted rows.
 		return err
 	})
-	if err != nil || len(last) == 0 {
-		return relayPass{}, err
-	}
+	return err == nil && len(last) > 0, err
+}
+
+func (s *Store) relayOnce(ctx context.Context) (relayPass, error) {
 	if err := s.relay.turn.Acquire(ctx, 1); err != nil {
 		return relayPass{}, err
 	}
 	defer s.relay.turn.Release(1)
 
 	var pass relayPass
-	err = s.write(ctx, func(t *tx) error {
+	err := s.write(ctx, func(t *tx) error {
 		pass = relayPass{maxPayload: s.writer.MaxPayload, stretch: s.relay.stretch, routes: &s.relay.routes}
 		return pass.run(t, s.relay.limit)
 	})

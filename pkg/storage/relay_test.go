@@ -2,6 +2,7 @@ package storage_test
 
 import (
 	"encoding/json"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -226,6 +227,30 @@ func TestOpenRelayStopsAnotherRelayButNoEmitter(t *testing.T) {
 		require.NoError(t, errors.Join(err, tx.Commit()))
 		require.NoError(t, behind(t, f, finish, func() error { return relaying(t)(f.Client) }))
 		require.Equal(t, []string{"0", "1", "2"}, fixture.Types(f.History(storage.EventFilter{})))
+	})
+}
+
+func TestOpenRelayDoesNotHoldUpAClaimThatTheLogCanFill(t *testing.T) {
+	dbtest.On(t, rowLocking, func(t *testing.T, db *dbtest.DB) {
+		f := fixture.New(t, db, db.URL, waybill.Options{})
+		f.Register(storage.ConsumerOptions{})
+		f.Happen("a", "b", "c", "d")
+		require.NoError(t, emitting(t, "staged")(f.Client))
+		finish := stall(t, f, relaying(t))
+
+		// A claim that waited for the log's head would outlast this.
+		ctx, cancel := context.WithTimeout(t.Context(), database.LockWait)
+		defer cancel()
+		claim := func(most int) storage.Batch {
+			batch, err := f.ClaimEvents(ctx, consumer, storage.ClaimOptions{Max: most})
+			require.NoError(t, err)
+			return batch
+		}
+		batch := claim(3)
+		require.Equal(t, []string{"a", "b", "c"}, fixture.Types(batch.Events))
+		require.NoError(t, f.FailEvents(ctx, storage.BatchFailure{Lease: batch.Lease, Permanent: true}))
+		require.Equal(t, []string{"a"}, fixture.Types(claim(100).Events), "after a failure, one event fills a claim")
+		require.NoError(t, finish())
 	})
 }
 
