@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/waybillhq/waybill/internal/database"
+	"github.com/waybillhq/waybill/internal/units"
 )
 
 func (e *examination) checkConnection(ctx context.Context) ([]Finding, error) {
@@ -40,9 +41,10 @@ func (e *examination) checkConnection(ctx context.Context) ([]Finding, error) {
 		findings = append(findings, warning(summary+", and each webhook and each claim takes several such round trips",
 			"run Waybill nearer to the database, and look at the load of both"))
 	}
-	if d.packet > 0 && d.packet <= e.limits.packet {
+	if d.packet > 0 && d.packet <= e.payload {
 		findings = append(findings, warning(fmt.Sprintf("max_allowed_packet is %s, and no payload of that size or more can be stored", d.packet),
-			"raise it with `SET PERSIST max_allowed_packet = 67108864`, or keep ingest.max_body and outbox.max_payload below it"))
+			fmt.Sprintf("raise it with `SET PERSIST max_allowed_packet = %d`, or keep ingest.max_body and outbox.max_payload below it",
+				max(2*e.payload, 64*units.MiB))))
 	}
 	return orOK(findings, "%s", summary), nil
 }

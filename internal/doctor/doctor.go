@@ -5,6 +5,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -43,7 +44,6 @@ type Finding struct {
 type limits struct {
 	checkTime       time.Duration
 	roundTrip       time.Duration
-	packet          units.Size
 	skew, graveSkew time.Duration
 	transaction     time.Duration
 	journal         units.Size
@@ -52,7 +52,6 @@ type limits struct {
 var defaultLimits = limits{
 	checkTime:   10 * time.Second,
 	roundTrip:   50 * time.Millisecond,
-	packet:      25 * units.MiB, // The default of ingest.max_body.
 	skew:        time.Second,
 	graveSkew:   5 * time.Minute, // What Standard Webhooks allows a signature's timestamp.
 	transaction: time.Minute,
@@ -68,6 +67,9 @@ type examination struct {
 	limits    limits
 	now       func() time.Time
 
+	// payload is the largest that the settings admit.
+	payload units.Size
+
 	// These are set once there is a connection. server is nil on SQLite, and path is empty on the others.
 	db     *database.DB
 	server server
@@ -82,6 +84,7 @@ type examination struct {
 // order. Each check gives one finding or more.
 func Examine(ctx context.Context, url string, options waybill.Options) []Finding {
 	e := &examination{url: url, options: options.Schema, retention: options.Retention, limits: defaultLimits, now: time.Now}
+	e.payload = units.Size(max(cmp.Or(options.MaxPayload, storage.DefaultMaxPayload), options.MaxOutboxPayload))
 	if options.SecretKey != "" {
 		e.keys, _ = secret.ParseRing(append([]string{options.SecretKey}, options.ExtraSecretKeys...)) // One that does not parse opens nothing.
 	}

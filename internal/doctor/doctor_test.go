@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"encoding/json"
+	"fmt"
 	"log/slog"
 	"net/url"
 	"os"
@@ -146,16 +147,27 @@ func TestFindingsAreJSONWithNoEmptyRemedy(t *testing.T) {
 	require.JSONEq(t, `[{"check": "clock", "level": "ok", "detail": "SQLite uses this machine's clock"}]`, string(text))
 }
 
-func TestReadOnlySlowOrNarrowServerIsNamed(t *testing.T) {
+func TestReadOnlyOrSlowServerIsNamed(t *testing.T) {
 	dbtest.On(t, servers, func(t *testing.T, db *dbtest.DB) {
 		examine(t, db.URL, verified, func(e *examination) { e.limits.roundTrip = 0 }).is(t, "connection", Warning, "round trips")
-		if db.Dialect == database.MySQL { // The setting is the whole server's, so it is the limit that moves.
-			examine(t, db.URL, verified, func(e *examination) { e.limits.packet = 1 << 30 }).is(t, "connection", Warning, "max_allowed_packet")
-		}
 		db.SetReadOnly(t, true)
 		defer db.SetReadOnly(t, false)
 		examine(t, db.URL, verified).is(t, "connection", Failure, "takes no writes")
 	})
+}
+
+func TestPacketLimitIsJudgedByThePayloadsThatTheSettingsAdmit(t *testing.T) {
+	t.Parallel()
+	db := dbtest.New(t, database.MySQL)
+	var packet int64 // The setting is the whole server's, so it is the payloads that move.
+	require.NoError(t, db.SQL.QueryRowContext(t.Context(), "SELECT @@max_allowed_packet").Scan(&packet))
+	remedies := func(options waybill.Options) string {
+		return strings.Join(slicex.Map(report(Examine(t.Context(), db.URL, options)).of("connection"), func(f Finding) string { return f.Remedy }), "\n")
+	}
+	raise := fmt.Sprintf("max_allowed_packet = %d`", 2*packet)
+	require.Contains(t, remedies(waybill.Options{MaxPayload: packet}), raise)
+	require.Contains(t, remedies(waybill.Options{MaxOutboxPayload: packet}), raise)
+	require.NotContains(t, remedies(waybill.Options{MaxPayload: packet - 1}), "max_allowed_packet")
 }
 
 func TestLockedTableCostsOnlyItsOwnCheck(t *testing.T) {
