@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"slices"
 
+	"github.com/waybillhq/waybill/internal/reaper"
 	"github.com/waybillhq/waybill/internal/system"
 	"github.com/waybillhq/waybill/internal/units"
 	"github.com/waybillhq/waybill/pkg/schema"
@@ -64,19 +65,24 @@ func checkConsumers(ctx context.Context, _ *storage.Store, upkeep storage.Upkeep
 }
 
 func (e *examination) checkReaper(ctx context.Context, _ *storage.Store, upkeep storage.Upkeep) (findings []Finding, _ error) {
-	sweeps, err := upkeep.Sweeps(e.retention)
+	report, _ := e.plan(ctx) // withStore has seen it succeed.
+	r, err := reaper.New(upkeep, e.retention, func() []schema.Index { return report.MissingIndexes }, slog.New(slog.DiscardHandler))
 	if err != nil {
 		return nil, err
 	}
+	sweeps, err := r.State(ctx)
 	for _, sweep := range sweeps {
-		behind, err := sweep.Behind(ctx)
-		if err != nil {
-			return findings, err
-		}
-		if behind > system.ReaperAllowance {
-			findings = append(findings, warning(fmt.Sprintf("the sweep %s has rows that are %s past their retention", sweep.Name, units.Roughly(behind)),
+		switch {
+		case sweep.WaitingFor != "":
+			findings = append(findings, warning(fmt.Sprintf("the sweep %s does not run without the index %s", sweep.Name, sweep.WaitingFor),
+				"see the check of the schema"))
+		case sweep.Late():
+			findings = append(findings, warning(fmt.Sprintf("the sweep %s has rows that are %s past their retention", sweep.Name, units.Roughly(sweep.Behind)),
 				"give a replica the role reaper, or run waybill reap; if the replicas keep rows for longer, run this with their settings"))
 		}
+	}
+	if err != nil {
+		return findings, err
 	}
 	return orOK(findings, "nothing is more than %s past its retention", units.Duration(system.ReaperAllowance)), nil
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/waybillhq/waybill"
+	"github.com/waybillhq/waybill/internal/dbtest"
 	"github.com/waybillhq/waybill/internal/fixture"
 )
 
@@ -28,5 +29,13 @@ func TestLaggingConsumerAndLateReaperAreFoundAndThenMended(t *testing.T) {
 		r = examine(t, f.DB.URL, verified)
 		r.is(t, "consumers", OK)
 		r.is(t, "reaper", OK)
+	})
+}
+
+func TestSweepThatLacksItsIndexIsNamedWithIt(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+		install(t, db, "")
+		db.DropIndex(t, "waybill_attempts", "created_at")
+		examine(t, db.URL, verified).is(t, "reaper", Warning, "attempts does not run without the index "+db.IndexName("waybill_attempts", "created_at"))
 	})
 }
