@@ -38,15 +38,17 @@ func (planCommand) Run(ctx context.Context, call *invocation) error {
 	if err != nil {
 		return err
 	}
-	if call.json {
-		err = writeJSON(call.stdout, report)
-	} else {
-		err = report.WriteSQL(call.stdout)
-	}
-	if err == nil && !report.Current() {
+	if err = call.printReport(report); err == nil && !report.Current() {
 		return errPending
 	}
 	return err
+}
+
+func (call *invocation) printReport(report schema.Report) error {
+	if call.json {
+		return writeJSON(call.stdout, report)
+	}
+	return report.WriteSQL(call.stdout)
 }
 
 type applyCommand struct {
@@ -62,6 +64,9 @@ func (a applyCommand) Run(ctx context.Context, call *invocation) error {
 			return err
 		}
 		tool.Environment, tool.Stdout, tool.Stderr = call.environment, call.stdout, call.stderr
+		if call.json {
+			tool.Stdout = call.stderr
+		}
 		options.Tool = tool.Migrate
 	} else if a.SpiritTLSCA != "" {
 		return errors.New("--spirit-tls-ca needs --spirit")
@@ -78,7 +83,7 @@ func (a applyCommand) Run(ctx context.Context, call *invocation) error {
 	case err != nil:
 		return err
 	case !report.Current():
-		return errors.Join(errors.New("all that was missing has been added, but the objects above differ from Waybill's"), report.WriteSQL(call.stdout))
+		return errors.Join(errors.New("all that was missing has been added, but the objects above differ from Waybill's"), call.printReport(report))
 	case call.json:
 		return writeJSON(call.stdout, report)
 	}

@@ -108,6 +108,11 @@ func TestApplyAddsEverythingAndReapWaitsForItsIndex(t *testing.T) {
 		output, err = script(t, f.DB, "apply")
 		require.ErrorContains(t, err, "differ from Waybill's")
 		require.Contains(t, output, "is (created_at) and should be (sweep_at)")
+		output, err = script(t, f.DB, "apply", "--json")
+		require.ErrorContains(t, err, "differ from Waybill's")
+		var report schema.Report
+		require.NoError(t, json.Unmarshal([]byte(output), &report))
+		require.Len(t, report.Drifts, 1)
 	})
 }
 
@@ -194,6 +199,11 @@ tls-mode = DISABLED
 tls-ca = `+`
 The schema is current, at version %[6]d.
 `, asSpirit+"="+db.DSN, u.Hostname(), u.Port(), db.Name, password, schema.Version), output)
+
+		db.DropIndex(t, "waybill_deliveries", "review_at")
+		output, err = invoke(t, []string{"WAYBILL_DB=" + db.URL, asSpirit + "=" + db.DSN}, "schema", "apply", "--spirit", self, "--json")
+		require.NoError(t, err)
+		require.True(t, json.Valid([]byte(output)), output)
 	})
 }
 
