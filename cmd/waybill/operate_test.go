@@ -124,6 +124,7 @@ func TestCommandsCreateNoTablesInTheWrongDatabase(t *testing.T) {
 		db.Exec(t, "CREATE TABLE orders (id integer)")
 		o := operator{t, []string{"WAYBILL_DB=" + db.URL}}
 		o.isRefused("emit lost.one", "check that db and schema.name")
+		o.sees("track orders --remove", "is not tracked")
 		_, err := db.SQL.ExecContext(t.Context(), "DELETE FROM waybill_outbox")
 		require.Error(t, err)
 		require.NoFileExists(t, strings.TrimPrefix(db.URL, "sqlite:")+".secret-key")

@@ -42,7 +42,7 @@ func (t trackCommand) Run(ctx context.Context, call *invocation) error {
 	return nil
 }
 
-// track needs no client, so a dry run works before Waybill has any table, and adds none.
+// track needs no client, so a dry run or a removal works where Waybill has no table, and adds none.
 func (t trackCommand) track(ctx context.Context, call *invocation) (track.Result, error) {
 	if err := call.checkDatabaseExists(); err != nil {
 		return track.Result{}, err
@@ -53,7 +53,7 @@ func (t trackCommand) track(ctx context.Context, call *invocation) (track.Result
 	}
 	defer db.Close()
 	namespace, err := database.FindNamespace(ctx, db.SQL, db.Dialect, call.Client.Schema.Name)
-	if err == nil && !t.DryRun {
+	if err == nil && !t.DryRun && !t.Remove {
 		_, err = schema.EnsureSchema(ctx, db.SQL, call.Client.Schema)
 	}
 	if err != nil {
