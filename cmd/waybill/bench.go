@@ -47,10 +47,9 @@ func (c benchCommand) Run(ctx context.Context, call *invocation) error {
 		call.DB = "sqlite:" + filepath.Join(folder, "bench.db")
 		call.remark("Measuring a temporary SQLite file. To measure a server, name a scratch database on it with --db.")
 	}
-	log := newLogger(call.stderr, call.LogJSON, max(call.LogLevel, slog.LevelWarn))
 	options := waybill.Options{
-		SecretKey: secret.GenerateKey(), MaxConnections: call.Client.MaxConnections, Logger: log,
-		Schema: waybill.SchemaOptions{Name: call.Client.Schema.Name, Logger: log},
+		SecretKey: secret.GenerateKey(), MaxConnections: call.Client.MaxConnections, Logger: call.logFrom(slog.LevelWarn),
+		Schema: waybill.SchemaOptions{Name: call.Client.Schema.Name},
 		Sender: waybill.SenderOptions{AllowNetworks: []netip.Prefix{workload.Network}, Concurrency: call.Client.Sender.Concurrency},
 	}
 	var figures []figure

@@ -49,7 +49,7 @@ func (demoCommand) Run(ctx context.Context, call *invocation) error {
 		return err
 	}
 	settings.Client.Sender.AllowNetworks = []netip.Prefix{demo.Network}
-	settings.Client.Logger = newLogger(call.stderr, call.LogJSON, max(call.LogLevel, slog.LevelError)) // Requests fail on purpose.
+	settings.Client.Logger = call.logFrom(slog.LevelError) // Requests fail on purpose.
 	call.Config = settings
 	return serve(ctx, call, func(ctx context.Context, client *waybill.Client, url string) error {
 		key, err := client.CreateKey(ctx, waybill.KeyOptions{Name: "portal", Tenant: demo.Tenant, Scopes: []waybill.Scope{waybill.ScopeRead, waybill.ScopeSubscriptions}})

@@ -50,8 +50,5 @@ func (c emitCommand) Run(ctx context.Context, s *session) (err error) {
 	if err != nil {
 		return err
 	}
-	return s.print(answer, func() error {
-		_, err := fmt.Fprintln(s.stdout, answer.Get("id").Str)
-		return err
-	})
+	return s.printText(answer, answer.Get("id").Str)
 }

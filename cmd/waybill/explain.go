@@ -21,14 +21,11 @@ func (c explainCommand) Run(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
-	return s.print(answer, func() error {
-		var paragraphs []string
-		for _, explanation := range answer.Get("items").Array() {
-			paragraphs = append(paragraphs, paragraphsOf(explanation)...)
-		}
-		_, err := fmt.Fprintln(s.stdout, strings.Join(paragraphs, "\n\n"))
-		return err
-	})
+	var paragraphs []string
+	for _, explanation := range answer.Get("items").Array() {
+		paragraphs = append(paragraphs, paragraphsOf(explanation)...)
+	}
+	return s.printText(answer, strings.Join(paragraphs, "\n\n"))
 }
 
 func paragraphsOf(explanation gjson.Result) []string {

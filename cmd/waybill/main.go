@@ -122,7 +122,8 @@ func run(ctx context.Context, args, environment []string, stdout, stderr io.Writ
 	if err != nil {
 		return err
 	}
-	call := &invocation{Config: settings, environment: environment, stdout: stdout, stderr: stderr, log: newLogger(stderr, settings.LogJSON, settings.LogLevel), json: line.JSON}
+	call := &invocation{Config: settings, environment: environment, stdout: stdout, stderr: stderr, json: line.JSON}
+	call.log = call.logFrom(call.LogLevel)
 	call.Client.Logger, call.Client.Sender.DrainTimeout = call.log, call.ShutdownTimeout
 	call.Client.Schema.Logger = call.log
 	for _, u := range unknown {
@@ -147,10 +148,11 @@ func (call *invocation) checkDatabaseExists() error {
 	return nil
 }
 
-func newLogger(w io.Writer, asJSON bool, level slog.Level) *slog.Logger {
-	options := &slog.HandlerOptions{Level: level}
-	if asJSON {
-		return slog.New(slog.NewJSONHandler(w, options))
+// logFrom returns a log that leaves out what is below a level, as well as what the settings leave out.
+func (call *invocation) logFrom(level slog.Level) *slog.Logger {
+	options := &slog.HandlerOptions{Level: max(call.LogLevel, level)}
+	if call.LogJSON {
+		return slog.New(slog.NewJSONHandler(call.stderr, options))
 	}
-	return slog.New(slog.NewTextHandler(w, options))
+	return slog.New(slog.NewTextHandler(call.stderr, options))
 }

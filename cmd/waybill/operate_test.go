@@ -68,6 +68,7 @@ func TestOperatorFindsOutWhyAWebhookDidNotArrive(t *testing.T) {
 		o.sees("show "+dead, "state dead", "failed 418")
 		o.sees("show "+event, "headers.x-github-delivery guid-1", `"a": "\u009b2J"`)
 		require.Equal(t, "{\"a\": \"\u009b2J\"}", o.sees("show --payload "+dead))
+		require.Equal(t, `["github",1]`, o.reads("queues show github", "[name,counts.dead]"))
 		o.sees("queues attempts github", "failed 418")
 		o.isRefused("sources delete github", "(1 dead); add --force")
 

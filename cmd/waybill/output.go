@@ -112,6 +112,14 @@ func (s *session) print(answer gjson.Result, forPeople func() error) error {
 	return err
 }
 
+// printText is print where people get a text, which must be escaped already.
+func (s *session) printText(answer gjson.Result, text string) error {
+	return s.print(answer, func() error {
+		_, err := fmt.Fprintln(s.stdout, text)
+		return err
+	})
+}
+
 // show makes a request, and writes the object that it answers with.
 func (s *session) show(ctx context.Context, request apiclient.Request) error {
 	answer, err := s.api.Do(ctx, request)
@@ -131,10 +139,7 @@ func (s *session) do(ctx context.Context, request apiclient.Request, done string
 		return err
 	}
 	answer.Raw = cmp.Or(answer.Raw, "{}")
-	return s.print(answer, func() error {
-		_, err := fmt.Fprintln(s.stdout, terminal.Line(done))
-		return err
-	})
+	return s.printText(answer, terminal.Line(done))
 }
 
 // list writes up to limit items, or all if that is 0.
@@ -161,4 +166,9 @@ func (s *session) printList(items []gjson.Result, next string, columns []column)
 
 func arrayOf(items []gjson.Result) string {
 	return "[" + strings.Join(slicex.Map(items, func(item gjson.Result) string { return item.Raw }), ",") + "]"
+}
+
+// withMember adds some JSON to an object that has other members.
+func withMember(object gjson.Result, name, raw string) gjson.Result {
+	return gjson.Parse(fmt.Sprintf("%s,%q:%s}", strings.TrimSuffix(object.Raw, "}"), name, raw))
 }

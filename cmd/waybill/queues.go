@@ -51,7 +51,7 @@ func (c showQueue) Run(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
-	both := gjson.Parse(queue.Raw[:len(queue.Raw)-1] + `,"counts":` + counts.Raw + "}")
+	both := withMember(queue, "counts", counts.Raw)
 	return s.print(both, func() error { return s.fields(both) })
 }
 

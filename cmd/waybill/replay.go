@@ -111,12 +111,9 @@ func (s *session) bulk(ctx context.Context, request apiclient.Request) error {
 		cause := cmp.Or(ctx.Err(), lines.Err(), errors.New(cmp.Or(last.Get("error").Str, "the answer was cut short")))
 		return fmt.Errorf("stopped: %w; the same command goes on from here, and queues nothing twice", cause)
 	}
-	return s.print(last, func() error {
-		fmt.Fprintf(s.stdout, "Queued %s", humanize.Comma(last.Get("queued").Int()))
-		if skipped := last.Get("skipped").Int(); skipped > 0 {
-			fmt.Fprintf(s.stdout, ", and skipped %s that it had already", humanize.Comma(skipped))
-		}
-		_, err := fmt.Fprintln(s.stdout, ".")
-		return err
-	})
+	summary := "Queued " + humanize.Comma(last.Get("queued").Int())
+	if skipped := last.Get("skipped").Int(); skipped > 0 {
+		summary += fmt.Sprintf(", and skipped %s that it had already", humanize.Comma(skipped))
+	}
+	return s.printText(last, summary+".")
 }

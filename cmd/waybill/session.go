@@ -34,7 +34,7 @@ func (call *invocation) connect(ctx context.Context) (*session, error) {
 	if err := call.LoadSecretKey(); err != nil {
 		return nil, err
 	}
-	call.Client.Logger = newLogger(call.stderr, call.LogJSON, max(call.LogLevel, slog.LevelWarn))
+	call.Client.Logger = call.logFrom(slog.LevelWarn)
 	client, err := call.openInstalled(ctx)
 	if err != nil {
 		return nil, err

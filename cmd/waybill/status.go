@@ -26,7 +26,7 @@ func (statusCommand) Run(ctx context.Context, s *session) error {
 		if consumers, _, err = s.api.List(ctx, apiclient.To("GET /v1/consumers"), 0); err != nil {
 			return err
 		}
-		status = gjson.Parse(status.Raw[:len(status.Raw)-1] + `,"consumers":` + arrayOf(consumers) + "}")
+		status = withMember(status, "consumers", arrayOf(consumers))
 	}
 	return s.print(status, func() error {
 		err := cmp.Or(terminal.Table(s.stdout, systemRows(status)), s.printBacklogs(ctx, status))

@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/waybillhq/waybill/internal/apiclient"
+	"github.com/waybillhq/waybill/internal/check"
 	"github.com/waybillhq/waybill/internal/pause"
 	"github.com/waybillhq/waybill/internal/slicex"
 	"github.com/waybillhq/waybill/internal/terminal"
@@ -31,7 +32,7 @@ const (
 
 type tailCommand struct {
 	eventFlags
-	Lines uint16 `short:"n" default:"10" help:"How many earlier events to begin with."`
+	Lines uint16 `short:"n" default:"10" help:"How many earlier events to begin with, up to 1,000."`
 }
 
 // Run goes by the events' own times, so this machine's clock does not matter.
@@ -45,7 +46,7 @@ func (c tailCommand) Run(ctx context.Context, s *session) error {
 		t.reached = newest[0].Get("created_at").Time()
 	}
 	// One page each: a rare type must not be searched for through all of history.
-	earlier, err := s.api.Do(ctx, c.search().Where("limit", fmt.Sprint(min(max(c.Lines, 1), 1000))))
+	earlier, err := s.api.Do(ctx, c.search().Where("limit", fmt.Sprint(min(max(c.Lines, 1), check.MaxBatch))))
 	if err != nil {
 		return err
 	}
@@ -112,12 +113,8 @@ func (t *tail) write(events []gjson.Result) error {
 			continue
 		}
 		t.seen[id] = at
-		err := t.print(event, func() error {
-			cells := slicex.Map(eventColumns[:len(eventColumns)-1], func(c column) string { return terminal.Line(cmp.Or(c.cell(event), "-")) })
-			_, err := fmt.Fprintln(t.stdout, strings.Join(cells, "  "))
-			return err
-		})
-		if err != nil {
+		cells := slicex.Map(eventColumns[:len(eventColumns)-1], func(c column) string { return terminal.Line(cmp.Or(c.cell(event), "-")) })
+		if err := t.printText(event, strings.Join(cells, "  ")); err != nil {
 			return err
 		}
 	}

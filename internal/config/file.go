@@ -65,7 +65,7 @@ type fileReader struct {
 
 // section reads the keys under a prefix, which is empty or ends in a dot.
 func (r *fileReader) section(prefix string, node *yaml.Node) error {
-	if node.Tag == "!!null" {
+	if isNull(node) {
 		return nil
 	}
 	if node.Kind != yaml.MappingNode {
@@ -97,7 +97,7 @@ func (r *fileReader) entry(prefix string, key, value *yaml.Node) error {
 		return r.list(path, origin, value)
 	case value.Kind != yaml.ScalarNode:
 		return fmt.Errorf("%s: expected a single value", origin)
-	case value.Tag == "!!null":
+	case isNull(value):
 		r.values[path] = given{"", origin}
 	default:
 		r.values[path] = given{value.Value, origin}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/waybillhq/waybill"
 	"github.com/waybillhq/waybill/internal/database"
+	"github.com/waybillhq/waybill/internal/endpoint"
 	"github.com/waybillhq/waybill/internal/secret"
 	"github.com/waybillhq/waybill/internal/sender"
 	"github.com/waybillhq/waybill/internal/slicex"
@@ -52,7 +53,7 @@ func checkAddress(value string) error {
 }
 
 func checkToken(value string) error {
-	if strings.ContainsFunc(value, func(r rune) bool { return r < ' ' || r > '~' }) {
+	if !endpoint.IsHeaderValue(value) {
 		return errors.New("the token must be printable ASCII, to fit into an HTTP header")
 	}
 	return nil
