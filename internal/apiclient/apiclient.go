@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -59,6 +60,7 @@ func To(route string, names ...string) Request {
 // Where adds a parameter, unless its value is empty.
 func (r Request) Where(name, value string) Request {
 	if value != "" {
+		r.query = maps.Clone(r.query) // The request that this one came from may be used again.
 		r.query.Set(name, value)
 	}
 	return r
