@@ -32,9 +32,10 @@ func requireServesFromAnEmptyFolder(t *testing.T, program string) {
 func TestArchiveHasAStaticBinaryThatWorksAnywhere(t *testing.T) {
 	t.Parallel()
 	program := binary(t)
-	for _, name := range []string{"LICENSE", "README.md", "docs/install.md"} {
+	for _, name := range []string{"LICENSE", "README.md", "docs/install.md", "deploy/alerts.yaml", "deploy/compose.sqlite.yaml"} {
 		require.FileExists(t, filepath.Join(filepath.Dir(program), name))
 	}
+	require.NoFileExists(t, filepath.Join(filepath.Dir(program), "deploy", ".env"), "it has the credentials of whoever made the archive")
 	info, err := buildinfo.ReadFile(program)
 	require.NoError(t, err)
 	require.Subset(t, info.Settings, []debug.BuildSetting{{Key: "CGO_ENABLED", Value: "0"}, {Key: "-trimpath", Value: "true"}})

@@ -120,6 +120,20 @@ func TestCommandsWorkThroughAServerWithAKey(t *testing.T) {
 	})
 }
 
+func TestFailedTestEventIsPutDownToTheCommandOnlyIfNoReceiverAnswered(t *testing.T) {
+	fixture.EachSending(t, func(t *testing.T, f *fixture.Fixture, receiver *fixture.Receiver) {
+		const failed, hint = "the test event was not delivered", "this command sent it, with its own sender settings"
+		o := operator{t, []string{"WAYBILL_DB=" + f.DB.URL, "WAYBILL_SECRET_KEY=" + fixture.SecretKey}}
+		o.sees("subscriptions create --name crm --url " + receiver.URL)
+		o.isRefused("subscriptions test crm", hint) // The replica may send to loopback, and the command may not.
+
+		receiver.Answer(http.StatusTeapot)
+		output, err := invoke(t, o.environment, "subscriptions", "test", "crm", "--sender-allow-networks", "127.0.0.1")
+		require.EqualError(t, err, failed)
+		require.Contains(t, output, "status 418")
+	})
+}
+
 func TestCommandsCreateNoTablesInTheWrongDatabase(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
 		db.Exec(t, "CREATE TABLE orders (id integer)")
