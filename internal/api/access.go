@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -40,14 +41,20 @@ var allowed = map[storage.Scope][]string{
 	},
 }
 
-func scopesOf(pattern string) (scopes []storage.Scope) {
-	for scope, patterns := range allowed {
-		if slices.Contains(patterns, pattern) {
-			scopes = append(scopes, scope)
+// scopesOf is allowed by route, with each route's scopes in order.
+var scopesOf = func() map[string][]storage.Scope {
+	byRoute := map[string][]storage.Scope{}
+	for _, scope := range slices.Sorted(maps.Keys(allowed)) {
+		for _, pattern := range allowed[scope] {
+			byRoute[pattern] = append(byRoute[pattern], scope)
 		}
 	}
-	slices.Sort(scopes)
-	return scopes
+	return byRoute
+}()
+
+// isWork is true of the routes that workers and consumers use.
+func isWork(pattern string) bool {
+	return slices.Contains(scopesOf[pattern], storage.ScopeWork)
 }
 
 // Authenticator returns the key that a token belongs to. The admin token has one that is not stored, with the ID "admin".
@@ -92,7 +99,7 @@ func (s *server) authorize(r *http.Request, pattern string) (storage.Key, contex
 	case err != nil || pattern == "":
 		return key, ctx, err
 	}
-	store, err := s.parts.Store.As(key, scopesOf(pattern)...)
+	store, err := s.parts.Store.As(key, scopesOf[pattern]...)
 	if err == nil && pattern == metricsRoute && key.Tenant != "" {
 		err = newProblem(http.StatusNotFound, "the metrics are about every tenant, so a tenant's key has none")
 	}

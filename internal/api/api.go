@@ -139,7 +139,7 @@ func register[In, Out any](s *server, op huma.Operation, handle func(context.Con
 	admission := s.admission
 	if strings.HasSuffix(op.Path, "/claim") { // Most of those are waiting for work, and not for the database.
 		admission = newAdmission(IngestOptions{MaxRequests: math.MaxInt})
-	} else if slices.Contains(allowed[storage.ScopeWork], op.Method+" "+op.Path) {
+	} else if isWork(op.Method + " " + op.Path) {
 		admission = s.settling
 	}
 	huma.Register(s.api, op, func(ctx context.Context, in *In) (*Out, error) {
@@ -159,7 +159,7 @@ func operation(pattern, id, summary string) huma.Operation {
 	method, path, _ := strings.Cut(pattern, " ")
 	tag, _, _ := strings.Cut(strings.TrimPrefix(path, "/v1/"), "/")
 	var security []map[string][]string
-	for _, scope := range append(scopesOf(pattern), storage.ScopeAdmin) { // Any one will do.
+	for _, scope := range append(slices.Clone(scopesOf[pattern]), storage.ScopeAdmin) { // Any one will do.
 		security = append(security, map[string][]string{bearerScheme: {string(scope)}})
 	}
 	return huma.Operation{

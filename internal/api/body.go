@@ -39,6 +39,10 @@ type bodyError struct {
 
 func (e *bodyError) Error() string { return e.detail }
 
+func tooLarge(limit int64) error {
+	return &bodyError{http.StatusRequestEntityTooLarge, "the body is over the limit of " + units.Size(limit).String()}
+}
+
 // read returns the body, and a function that gives its memory back. Call that after an error too.
 func (b *bodyReader) read(ctx context.Context, w http.ResponseWriter, r *http.Request, limit int64) (body []byte, release func(), err error) {
 	small, large := &share{of: &b.small}, &share{of: &b.large}
@@ -46,9 +50,8 @@ func (b *bodyReader) read(ctx context.Context, w http.ResponseWriter, r *http.Re
 		small.release()
 		large.release()
 	}
-	tooLarge := &bodyError{http.StatusRequestEntityTooLarge, "the body is over the limit of " + units.Size(limit).String()}
 	if r.ContentLength > limit {
-		return nil, release, tooLarge
+		return nil, release, tooLarge(limit)
 	}
 	most := r.ContentLength
 	if most < 0 {
@@ -71,7 +74,7 @@ func (b *bodyReader) read(ctx context.Context, w http.ResponseWriter, r *http.Re
 		}
 	}
 	if int64(len(body)) > limit {
-		return nil, release, tooLarge
+		return nil, release, tooLarge(limit)
 	}
 	return body, release, nil
 }

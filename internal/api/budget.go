@@ -25,11 +25,11 @@ type share struct {
 
 // growTo reports whether the share could be made that large in time.
 func (s *share) growTo(ctx context.Context, size int64) bool {
-	for timeout := time.After(patience); ; {
-		released := s.tryGrowTo(size)
-		if released == nil {
-			return true
-		}
+	released := s.tryGrowTo(size)
+	if released == nil {
+		return true
+	}
+	for timeout := time.After(patience); released != nil; released = s.tryGrowTo(size) {
 		select {
 		case <-released:
 		case <-timeout:
@@ -38,6 +38,7 @@ func (s *share) growTo(ctx context.Context, size int64) bool {
 			return false
 		}
 	}
+	return true
 }
 
 // tryGrowTo returns nil if it succeeds, and otherwise a channel that says when to try again.

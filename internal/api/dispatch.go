@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"log/slog"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/meter"
@@ -62,7 +61,7 @@ func (s *server) dispatch(w http.ResponseWriter, r *http.Request, pattern string
 
 // isOperatorAction is true of a change that is not part of the traffic, so that the log shows which key made it.
 func isOperatorAction(r *http.Request, pattern string) bool {
-	return r.Method != http.MethodGet && pattern != emitRoute && !slices.Contains(allowed[storage.ScopeWork], pattern)
+	return r.Method != http.MethodGet && pattern != emitRoute && !isWork(pattern)
 }
 
 func traceOf(r *http.Request) tracing.Carrier {

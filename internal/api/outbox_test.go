@@ -128,6 +128,7 @@ func TestBinaryModeHeadersAreDecodedOnce(t *testing.T) {
 	id := post(api, "", "Ce-Specversion", "1.0", "Ce-Id", "1", "Ce-Source", "/s", "Ce-Type", "t",
 		"Ce-Subject", `"Euro%20%e2%82%AC+\"%2541\" 100%"`).Is(http.StatusAccepted).Field("id")
 	require.Equal(t, `Euro €+"%41" 100%`, api.Call("GET /v1/events/"+id, "").Field("subject"))
+	require.Empty(t, api.Call("GET /v1/events/"+id+"/payload", "").Is(http.StatusOK).Body)
 }
 
 // sdkEvents are CloudEvents with each kind of data.

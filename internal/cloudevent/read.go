@@ -38,14 +38,14 @@ type attributes map[string]json.RawMessage
 // IsBinary reports whether a request has a CloudEvent's attributes in its headers.
 func IsBinary(header http.Header) bool {
 	for name := range header {
-		if strings.HasPrefix(strings.ToLower(name), headerPrefix) {
+		if len(name) >= len(headerPrefix) && strings.EqualFold(name[:len(headerPrefix)], headerPrefix) {
 			return true
 		}
 	}
 	return false
 }
 
-// ReadBinary reads an event whose data is the body.
+// ReadBinary reads an event whose data is the body, which it does not copy.
 func ReadBinary(header http.Header, body []byte) (outbox.Event, error) {
 	found := attributes{}
 	for name, values := range header {
@@ -63,7 +63,10 @@ func ReadBinary(header http.Header, body []byte) (outbox.Event, error) {
 		found.set(name, value)
 	}
 	event, err := found.event()
-	event.ContentType, event.Payload = header.Get("Content-Type"), append([]byte{}, body...)
+	event.ContentType, event.Payload = header.Get("Content-Type"), body
+	if body == nil {
+		event.Payload = []byte{} // No payload at all would be stored as {}.
+	}
 	return event, err
 }
 
