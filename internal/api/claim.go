@@ -22,11 +22,6 @@ type claimOptionsJSON struct {
 	Format   string          `json:"format,omitempty" enum:"native,base64,cloudevents" doc:"base64 gives every payload as payload_base64, JSON too."`
 }
 
-type claimRequest struct {
-	Queue string `path:"queue"`
-	Body  *claimOptionsJSON
-}
-
 type claimJSON struct {
 	Deliveries []claimedJSON `json:"deliveries" nullable:"false"`
 }
@@ -45,7 +40,7 @@ func (s *server) addClaimRoutes() {
 	route(s, "POST /v1/queues/{queue}/claim", "claim", "Lease the oldest pending deliveries", s.claim)
 }
 
-func (s *server) claim(ctx context.Context, in *claimRequest) (claimJSON, error) {
+func (s *server) claim(ctx context.Context, in *queueRequest[*claimOptionsJSON]) (claimJSON, error) {
 	var claimed []storage.Claimed
 	body := orEmpty(in.Body)
 	err := s.claimWith(ctx, body, 1, func(ctx context.Context, options storage.ClaimOptions) (err error) {

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/api/internal/members"
 	"github.com/waybillhq/waybill/internal/units"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
@@ -40,17 +41,11 @@ type seekJSON struct {
 	Time     time.Time `json:"time,omitzero" required:"false" doc:"The next event is the first created at this time or later."`
 }
 
-// namedRequest has a name in its path, and a body.
-type namedRequest[Body any] struct {
-	Name string `path:"name"`
-	Body Body
-}
-
 func (s *server) addConsumerRoutes() {
 	route(s, "PUT /v1/consumers/{name}", "put-consumer", "Register a consumer, or change its types", s.putConsumer)
 	route(s, "GET /v1/consumers", "list-consumers", "List consumers with their lag",
-		func(ctx context.Context, in *pageQuery) (pageJSON[consumerJSON], error) {
-			page, err := storeIn(ctx).ListConsumers(ctx, in.options())
+		func(ctx context.Context, in *members.Paging) (pageJSON[consumerJSON], error) {
+			page, err := storeIn(ctx).ListConsumers(ctx, in.Options())
 			return pageOf(page, consumerOf), err
 		})
 	route(s, "GET /v1/consumers/{name}", "get-consumer", "Get a consumer with its lag",

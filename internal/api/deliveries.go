@@ -2,9 +2,9 @@ package api
 
 import (
 	"context"
-	"net/http"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/api/internal/members"
 	"github.com/waybillhq/waybill/internal/slicex"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
@@ -30,15 +30,10 @@ type deliveryJSON struct {
 }
 
 type deliveryQuery struct {
-	Queue  string `query:"queue"`
-	State  string `query:"state" doc:"dead leaves out the dead letters that have been replayed or discarded."`
-	Event  string `query:"event" doc:"An event's id."`
-	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
-	Cursor string `query:"cursor" doc:"The next of the page before."`
-}
-
-type idPath struct {
-	ID string `path:"id"`
+	Queue string `query:"queue"`
+	State string `query:"state" doc:"dead leaves out the dead letters that have been replayed or discarded."`
+	Event string `query:"event" doc:"An event's id."`
+	members.Paging
 }
 
 func (s *server) addDeliveryRoutes() {
@@ -60,7 +55,7 @@ func (s *server) addDeliveryRoutes() {
 }
 
 func (s *server) listDeliveries(ctx context.Context, in *deliveryQuery) (_ pageJSON[deliveryJSON], err error) {
-	filter := storage.DeliveryFilter{Queue: in.Queue, State: storage.State(in.State), PageOptions: pageQuery{in.Limit, in.Cursor}.options()}
+	filter := storage.DeliveryFilter{Queue: in.Queue, State: storage.State(in.State), PageOptions: in.Options()}
 	if in.Event != "" {
 		if filter.EventID, err = storage.ParseEventID(in.Event); err != nil {
 			return pageJSON[deliveryJSON]{}, err
@@ -83,15 +78,6 @@ func (s *server) inspectDelivery(ctx context.Context, in *idPath) (deliveryJSON,
 	body := deliveryOf(delivery)
 	body.AttemptLog = slicex.Map(attempts, attemptOf)
 	return body, err
-}
-
-// fromPath reads an id. Ids are opaque to clients, so one of the wrong form is simply not found.
-func fromPath[ID any](text string, parse func(string) (ID, error)) (ID, error) {
-	id, err := parse(text)
-	if err != nil {
-		return id, newProblem(http.StatusNotFound, err.Error())
-	}
-	return id, nil
 }
 
 func deliveryOf(d storage.Delivery) deliveryJSON {

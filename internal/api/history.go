@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/api/internal/members"
 	"github.com/waybillhq/waybill/internal/jsonx"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
@@ -39,8 +40,8 @@ type rejectedJSON struct {
 func (s *server) addHistoryRoutes() {
 	route(s, "GET /v1/events", "list-events", "List outbox events in the order of their positions", s.listEvents)
 	route(s, "GET /v1/outbox/rejected", "list-rejected", "List the staged rows that were set aside",
-		func(ctx context.Context, in *pageQuery) (pageJSON[rejectedJSON], error) {
-			page, err := storeIn(ctx).ListRejected(ctx, in.options())
+		func(ctx context.Context, in *members.Paging) (pageJSON[rejectedJSON], error) {
+			page, err := storeIn(ctx).ListRejected(ctx, in.Options())
 			return pageOf(page, func(r storage.Rejected) rejectedJSON {
 				return rejectedJSON{ID: strconv.FormatInt(r.ID, 10), Reason: r.Reason, RejectedAt: r.RejectedAt}
 			}), err

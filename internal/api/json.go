@@ -3,7 +3,6 @@ package api
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -53,24 +52,6 @@ func writeJSON[T any](w http.ResponseWriter, status int, contentType string, bod
 	w.Header().Set("Content-Length", strconv.Itoa(text.Len())) // The answer is then whole as soon as it is flushed.
 	w.WriteHeader(status)
 	_, _ = text.WriteTo(w) // It fails only if the client has gone.
-}
-
-// orEmpty reads a body that may be left out.
-func orEmpty[Body any](body *Body) Body {
-	return *cmp.Or(body, new(Body))
-}
-
-type namePath struct {
-	Name string `path:"name"`
-}
-
-type pageQuery struct {
-	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
-	Cursor string `query:"cursor" doc:"The next of the page before."`
-}
-
-func (q pageQuery) options() storage.PageOptions {
-	return storage.PageOptions{Limit: q.Limit, Cursor: q.Cursor}
 }
 
 type pageJSON[T any] struct {

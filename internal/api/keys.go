@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/api/internal/members"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
@@ -29,7 +30,7 @@ type keyJSON struct {
 func (s *server) addKeyRoutes() {
 	create := operation("POST /v1/keys", "create-key", "Make an API key, whose token is shown this once")
 	create.DefaultStatus = http.StatusCreated
-	register(s, create, func(ctx context.Context, in *struct{ Body keyOptionsJSON }) (*answer[keyJSON], error) {
+	register(s, create, func(ctx context.Context, in *request[keyOptionsJSON]) (*answer[keyJSON], error) {
 		tenant := in.Body.Tenant.value
 		if tenant != nil && *tenant == "" { // A customer whose id has gone missing must not get a key to everything.
 			return nil, newProblem(http.StatusUnprocessableEntity, "body.tenant is empty; for a key that reaches every tenant, leave it out")
@@ -38,8 +39,8 @@ func (s *server) addKeyRoutes() {
 		return &answer[keyJSON]{keyJSON(key)}, err
 	})
 	route(s, "GET /v1/keys", "list-keys", "List API keys, revoked ones too",
-		func(ctx context.Context, in *pageQuery) (pageJSON[keyJSON], error) {
-			page, err := storeIn(ctx).ListKeys(ctx, in.options())
+		func(ctx context.Context, in *members.Paging) (pageJSON[keyJSON], error) {
+			page, err := storeIn(ctx).ListKeys(ctx, in.Options())
 			return pageOf(page, func(key storage.Key) keyJSON { return keyJSON(key) }), err
 		})
 	route(s, "GET /v1/keys/{id}", "get-key", "Get an API key",

@@ -69,15 +69,6 @@ type resultJSON struct {
 	Detail string `json:"detail,omitempty"`
 }
 
-type leaseRequest[T any] struct {
-	ID   string `path:"id"`
-	Body T
-}
-
-type batchRequest[T any] struct {
-	Body T
-}
-
 func (s *server) addLeaseRoutes() {
 	onLease(s, "complete", "Record that a delivery is done",
 		func(ctx context.Context, lease storage.Lease, _ tokenJSON) error {
@@ -97,24 +88,24 @@ func (s *server) addLeaseRoutes() {
 		})
 
 	route(s, "POST /v1/deliveries/complete", "complete-many", "Complete up to 1000 deliveries",
-		func(ctx context.Context, in *batchRequest[batchJSON[leaseJSON]]) (resultsJSON, error) {
+		func(ctx context.Context, in *request[batchJSON[leaseJSON]]) (resultsJSON, error) {
 			errs, err := storeIn(ctx).CompleteMany(ctx, leasesOf(in.Body.Deliveries))
 			return resultsOf(in.Body.Deliveries, errs), err
 		})
 	route(s, "POST /v1/deliveries/extend", "extend-many", "Extend up to 1000 leases",
-		func(ctx context.Context, in *batchRequest[batchExtensionJSON]) (resultsJSON, error) {
+		func(ctx context.Context, in *request[batchExtensionJSON]) (resultsJSON, error) {
 			errs, err := storeIn(ctx).ExtendMany(ctx, leasesOf(in.Body.Deliveries), leaseOrDefault(in.Body.Lease))
 			return resultsOf(in.Body.Deliveries, errs), err
 		})
 	route(s, "POST /v1/deliveries/fail", "fail-many", "Record up to 1000 failed attempts",
-		func(ctx context.Context, in *batchRequest[batchJSON[batchFailureJSON]]) (resultsJSON, error) {
+		func(ctx context.Context, in *request[batchJSON[batchFailureJSON]]) (resultsJSON, error) {
 			errs, err := storeIn(ctx).FailMany(ctx, slicex.Map(in.Body.Deliveries, func(f batchFailureJSON) storage.Failure {
 				return failureJSON{f.Token, f.Error, f.RetryIn, f.Permanent}.failure(leaseJSON{f.ID, f.Token}.lease())
 			}))
 			return resultsOf(slicex.Map(in.Body.Deliveries, func(f batchFailureJSON) leaseJSON { return leaseJSON{ID: f.ID} }), errs), err
 		})
 	route(s, "POST /v1/deliveries/release", "release-many", "Give up to 1000 deliveries back",
-		func(ctx context.Context, in *batchRequest[batchReleaseJSON]) (resultsJSON, error) {
+		func(ctx context.Context, in *request[batchReleaseJSON]) (resultsJSON, error) {
 			errs, err := storeIn(ctx).SnoozeMany(ctx, leasesOf(in.Body.Deliveries), time.Duration(in.Body.Delay))
 			return resultsOf(in.Body.Deliveries, errs), err
 		})
@@ -127,7 +118,7 @@ func (b failureJSON) token() string   { return b.Token }
 
 // onLease adds the route that does one thing with one lease.
 func onLease[Body interface{ token() string }](s *server, verb, summary string, do func(context.Context, storage.Lease, Body) error) {
-	action(s, "POST /v1/deliveries/{id}/"+verb, verb, summary, func(ctx context.Context, in *leaseRequest[Body]) error {
+	action(s, "POST /v1/deliveries/{id}/"+verb, verb, summary, func(ctx context.Context, in *idRequest[Body]) error {
 		id, err := fromPath(in.ID, storage.ParseDeliveryID)
 		if err != nil {
 			return err

@@ -26,13 +26,8 @@ type countsJSON struct {
 }
 
 type queuePageQuery struct {
-	Queue  string `path:"queue"`
-	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
-	Cursor string `query:"cursor" doc:"The next of the page before."`
-}
-
-type queuePath struct {
 	Queue string `path:"queue"`
+	members.Paging
 }
 
 func (s *server) addQueueRoutes() {
@@ -43,8 +38,8 @@ func (s *server) addQueueRoutes() {
 		}
 	}
 	route(s, "GET /v1/queues", "list-queues", "List queues",
-		func(ctx context.Context, in *pageQuery) (pageJSON[queueJSON], error) {
-			page, err := storeIn(ctx).ListQueues(ctx, in.options())
+		func(ctx context.Context, in *members.Paging) (pageJSON[queueJSON], error) {
+			page, err := storeIn(ctx).ListQueues(ctx, in.Options())
 			return pageOf(page, queueOf), err
 		})
 	route(s, "GET /v1/queues/{queue}", "get-queue", "Get a queue", answerWith((*storage.Store).GetQueue))
@@ -55,7 +50,7 @@ func (s *server) addQueueRoutes() {
 		})
 	route(s, "GET /v1/queues/{queue}/attempts", "list-attempts", "List a queue's attempts, newest first",
 		func(ctx context.Context, in *queuePageQuery) (pageJSON[attemptJSON], error) {
-			page, err := storeIn(ctx).ListQueueAttempts(ctx, in.Queue, pageQuery{in.Limit, in.Cursor}.options())
+			page, err := storeIn(ctx).ListQueueAttempts(ctx, in.Queue, in.Options())
 			return pageOf(page, attemptOf), err
 		})
 	route(s, "POST /v1/queues/{queue}/pause", "pause-queue", "Keep taking events, and hand none out", answerWith((*storage.Store).PauseQueue))

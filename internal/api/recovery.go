@@ -37,24 +37,14 @@ type progressJSON struct {
 	Error   string    `json:"error,omitempty"`
 }
 
-type replayRequest struct {
-	Queue string `path:"queue"`
-	Body  *replayJSON
-}
-
-type backfillRequest struct {
-	ID   string `path:"id"`
-	Body backfillJSON
-}
-
 func (s *server) addRecoveryRoutes() {
 	bulk(s, "POST /v1/queues/{queue}/replay", "replay-dead-letters", "Replay a queue's dead letters in a time range",
-		func(ctx context.Context, in *replayRequest, onProgress func(storage.Progress)) (storage.Progress, error) {
+		func(ctx context.Context, in *queueRequest[*replayJSON], onProgress func(storage.Progress)) (storage.Progress, error) {
 			body := orEmpty(in.Body)
 			return storeIn(ctx).ReplayDeadLetters(ctx, in.Queue, storage.ReplayOptions{Since: body.Since, Until: body.Until, OnProgress: onProgress})
 		})
 	bulk(s, "POST /v1/subscriptions/{id}/backfill", "backfill", "Give a subscription past events from history",
-		func(ctx context.Context, in *backfillRequest, onProgress func(storage.Progress)) (storage.Progress, error) {
+		func(ctx context.Context, in *idRequest[backfillJSON], onProgress func(storage.Progress)) (storage.Progress, error) {
 			return storeIn(ctx).Backfill(ctx, in.ID, storage.BackfillOptions{
 				Since: in.Body.Since, Until: in.Body.Until, ResendBefore: in.Body.ResendBefore, OnProgress: onProgress,
 			})

@@ -55,7 +55,8 @@ func (s *server) addSearchRoutes() {
 	route(s, "GET /v1/events/search", "search-events", "List webhooks, jobs and outbox events, newest first and without their payloads",
 		func(ctx context.Context, in *searchQuery) (pageJSON[summaryJSON], error) {
 			page, err := storeIn(ctx).SearchEvents(ctx, storage.EventSearch{Source: in.Source, EventFilter: storage.EventFilter{
-				Type: in.Type, Tenant: in.Tenant, Subject: in.Subject, Since: in.Since, Until: in.Until, PageOptions: pageQuery{in.Limit, in.Cursor}.options(),
+				Type: in.Type, Tenant: in.Tenant, Subject: in.Subject, Since: in.Since, Until: in.Until,
+				PageOptions: storage.PageOptions{Limit: in.Limit, Cursor: in.Cursor},
 			}})
 			return pageOf(page, summaryOf), err
 		})

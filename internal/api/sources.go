@@ -60,8 +60,8 @@ func (s *server) addSourceRoutes() {
 			return sourceOf(source), err
 		})
 	route(s, "GET /v1/sources", "list-sources", "List sources",
-		func(ctx context.Context, in *pageQuery) (pageJSON[sourceJSON], error) {
-			page, err := storeIn(ctx).ListSources(ctx, in.options())
+		func(ctx context.Context, in *members.Paging) (pageJSON[sourceJSON], error) {
+			page, err := storeIn(ctx).ListSources(ctx, in.Options())
 			return pageOf(page, sourceOf), err
 		})
 	route(s, "GET /v1/sources/{name}", "get-source", "Get a source",

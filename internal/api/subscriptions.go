@@ -8,19 +8,14 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/waybillhq/waybill/internal/api/internal/members"
 	"github.com/waybillhq/waybill/internal/units"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
-type idRequest[Body any] struct {
-	ID   string `path:"id"`
-	Body *Body
-}
-
 type subscriptionQuery struct {
 	Tenant string `query:"tenant" doc:"If it is there but empty, the subscriptions to no tenant and to all tenants."`
-	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
-	Cursor string `query:"cursor" doc:"The next of the page before."`
+	members.Paging
 
 	tenant *string
 }
@@ -53,7 +48,7 @@ func (s *server) addSubscriptionRoutes() {
 	create := operation("POST /v1/subscriptions", "create-subscription", "Subscribe to outbox events")
 	create.Description = "A repeat with the same tenant, name and options answers 200, without the secret."
 	create.DefaultStatus = http.StatusCreated
-	register(s, create, func(ctx context.Context, in *struct{ Body subscriptionOptionsJSON }) (*creation, error) {
+	register(s, create, func(ctx context.Context, in *request[subscriptionOptionsJSON]) (*creation, error) {
 		subscription, created, err := storeIn(ctx).CreateSubscription(ctx, in.Body.options())
 		if !created {
 			return &creation{http.StatusOK, subscriptionOf(subscription)}, err
@@ -62,7 +57,7 @@ func (s *server) addSubscriptionRoutes() {
 	})
 	route(s, "GET /v1/subscriptions", "list-subscriptions", "List subscriptions, oldest first",
 		func(ctx context.Context, in *subscriptionQuery) (pageJSON[subscriptionJSON], error) {
-			page, err := storeIn(ctx).ListSubscriptions(ctx, storage.SubscriptionFilter{Tenant: in.tenant, PageOptions: pageQuery{in.Limit, in.Cursor}.options()})
+			page, err := storeIn(ctx).ListSubscriptions(ctx, storage.SubscriptionFilter{Tenant: in.tenant, PageOptions: in.Options()})
 			return pageOf(page, subscriptionOf), err
 		})
 	route(s, "GET /v1/subscriptions/{id}", "get-subscription", "Get a subscription",
@@ -71,7 +66,7 @@ func (s *server) addSubscriptionRoutes() {
 			return subscriptionOf(subscription), err
 		})
 	route(s, "PATCH /v1/subscriptions/{id}", "update-subscription", "Change the members that are given; null restores a default",
-		func(ctx context.Context, in *idRequest[subscriptionChangeJSON]) (subscriptionJSON, error) {
+		func(ctx context.Context, in *idRequest[*subscriptionChangeJSON]) (subscriptionJSON, error) {
 			subscription, err := storeIn(ctx).UpdateSubscription(ctx, in.ID, orEmpty(in.Body).change())
 			return subscriptionOf(subscription), err
 		})
@@ -80,7 +75,7 @@ func (s *server) addSubscriptionRoutes() {
 			return storeIn(ctx).DeleteSubscription(ctx, in.ID)
 		})
 	route(s, "POST /v1/subscriptions/{id}/rotate", "rotate-secret", "Give a subscription a new secret",
-		func(ctx context.Context, in *idRequest[rotationJSON]) (subscriptionJSON, error) {
+		func(ctx context.Context, in *idRequest[*rotationJSON]) (subscriptionJSON, error) {
 			body := orEmpty(in.Body)
 			subscription, err := storeIn(ctx).RotateSecret(ctx, in.ID, storage.Rotation{
 				Secret: body.Secret, SecretRef: body.SecretRef, Overlap: (*time.Duration)(body.Overlap),
@@ -88,7 +83,7 @@ func (s *server) addSubscriptionRoutes() {
 			return subscriptionOf(subscription), err
 		})
 	route(s, "POST /v1/subscriptions/{id}/test", "test-subscription", "Send one event now, and answer with how that went",
-		func(ctx context.Context, in *idRequest[testEventJSON]) (attemptJSON, error) {
+		func(ctx context.Context, in *idRequest[*testEventJSON]) (attemptJSON, error) {
 			attempt, err := s.parts.Test(ctx, storeIn(ctx), in.ID, storage.TestEvent(orEmpty(in.Body)))
 			return attemptOf(attempt), err
 		})

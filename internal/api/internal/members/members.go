@@ -1,4 +1,4 @@
-// Package members has the structs that several bodies embed. The router ignores the fields of an embedded struct whose
+// Package members has the structs that several bodies and queries embed. The router ignores the fields of an embedded struct whose
 // name is not exported, and package api should export no more than its users need.
 package members
 
@@ -8,6 +8,17 @@ import (
 	"github.com/waybillhq/waybill/internal/units"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
+
+// Paging are the parameters that lists share.
+type Paging struct {
+	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
+	Cursor string `query:"cursor" doc:"The next of the page before."`
+}
+
+// Options returns them as the store takes them.
+func (p Paging) Options() storage.PageOptions {
+	return storage.PageOptions{Limit: p.Limit, Cursor: p.Cursor}
+}
 
 // QueueOptions are the members that the bodies of a source and of a subscription share.
 type QueueOptions struct {
