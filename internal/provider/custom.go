@@ -65,7 +65,7 @@ func (z *customizer) check(name string, c Custom) error {
 	case len(c.Prefix) > maxPrefix || !endpoint.IsHeaderValue(c.Prefix) || strings.HasPrefix(c.Prefix, " "):
 		return invalid("the prefix must be at most %d printable ASCII characters, and not start with a space", maxPrefix)
 	}
-	if err := cmp.Or(c.checkHeaders(), checkPaths(cmp.Or(c.IDPath, "none"), cmp.Or(c.TypePath, "none"))); err != nil || z.checkProof == nil {
+	if err := cmp.Or(c.checkHeaders(), checkPaths(nonEmpty(c.IDPath, c.TypePath))); err != nil || z.checkProof == nil {
 		return err
 	}
 	return z.checkProof(c)
@@ -78,7 +78,7 @@ func (c Custom) checkHeaders() error {
 			return invalid("the header %.100s holds a credential, which is never stored, so it cannot give an id, type or time", name)
 		}
 	}
-	for _, name := range append(kept, cmp.Or(c.Header, "none")) {
+	for _, name := range append(kept, nonEmpty(c.Header)...) {
 		if strings.Contains(name, "*") {
 			return invalid("%.40q is not one header's name", name)
 		}
@@ -96,7 +96,11 @@ func isCloudEventHeader(name string) bool {
 }
 
 func (c Custom) keptHeaders() []string {
-	return slices.DeleteFunc([]string{c.IDHeader, c.TypeHeader, c.TimestampHeader}, func(name string) bool { return name == "" })
+	return nonEmpty(c.IDHeader, c.TypeHeader, c.TimestampHeader)
+}
+
+func nonEmpty(texts ...string) []string {
+	return slices.DeleteFunc(texts, func(text string) bool { return text == "" })
 }
 
 // given names the fields that are set, as users write them.

@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"regexp"
@@ -31,10 +30,10 @@ func (p Paths) Check() error {
 	if len(p.Subject) > maxPaths {
 		return invalid("there are %d subject paths; the limit is %d", len(p.Subject), maxPaths)
 	}
-	return checkPaths(append([]string{cmp.Or(p.TypeSuffix, "none")}, p.Subject...)...)
+	return checkPaths(append(nonEmpty(p.TypeSuffix), p.Subject...))
 }
 
-func checkPaths(paths ...string) error {
+func checkPaths(paths []string) error {
 	for _, path := range paths {
 		if len(path) > check.MaxLabel || !plainPath.MatchString(path) || strings.HasPrefix(path, "$.") {
 			return invalid("the path %.80q must be keys and array indexes joined by dots, like commits.0.id, "+
@@ -44,8 +43,8 @@ func checkPaths(paths ...string) error {
 	return nil
 }
 
-// Apply adds what the body says to the labels. It never fails: a body that lacks a value is still a webhook to keep.
-func (p Paths) Apply(labels Labels, body []byte) Labels {
+// apply adds what the body says to the labels. It never fails: a body that lacks a value is still a webhook to keep.
+func (p Paths) apply(labels Labels, body []byte) Labels {
 	parts := slicex.Map(p.Subject, func(path string) string { return scalarAt(body, path) })
 	if slices.Contains(parts, "") {
 		parts = nil // What is left would make one subject of things that have nothing to do with each other.

@@ -22,7 +22,7 @@ func TestPathsLabelAnyBodyWithoutRefusingIt(t *testing.T) {
 		strings.Repeat("[", 1<<20):        {Type: "t"},
 		strings.Repeat(`{"repo":`, 1<<17): {Type: "t"},
 	} {
-		require.Equal(t, want, paths.Apply(Labels{Type: "t"}, []byte(body)), "%.60s", body)
+		require.Equal(t, want, paths.apply(Labels{Type: "t"}, []byte(body)), "%.60s", body)
 	}
 	for _, path := range []string{"", "$.a", "a..b", "a.#", "a||b", "@this", "a[0]", "*"} {
 		require.Error(t, Paths{Subject: []string{path}}.Check(), path)

@@ -119,7 +119,7 @@ func (p Provider) Describe(header http.Header, body []byte, paths Paths) (Labels
 		return Labels{}, err
 	}
 	labels.DeliveryID = cmp.Or(labels.DeliveryID, p.HeaderID(header))
-	return paths.Apply(labels, document), nil
+	return paths.apply(labels, document), nil
 }
 
 // Reply returns the answer that a request needs, if a receipt will not do.
