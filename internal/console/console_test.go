@@ -134,6 +134,40 @@ func TestEveryLinkLeadsToAPageOfTextThatTheKeyMaySee(t *testing.T) {
 	})
 }
 
+func TestIDOrKeyFieldLeadsToTheEventOfItsTenant(t *testing.T) {
+	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
+		api := f.Serve()
+		api.PutGitHub("").Is(http.StatusOK)
+		webhook := api.Webhook("push", "guid-1", nil).Is(http.StatusOK).Field("id")
+		own := f.Publish(waybill.OutboxEvent{Type: "a", Tenant: "acme", Key: "order 1"}).String()
+		other := f.Publish(waybill.OutboxEvent{Type: "a", Tenant: "globex", Key: "order 1"}).String()
+		admin, _ := logIn(t, api.URL, fixture.AdminToken)
+		acme, _ := logInWith(t, f, api.URL, "acme", waybill.ScopeRead)
+		require.Contains(t, admin.get("/console/events").Body, `<label>Id or key<input name="id">`)
+
+		for _, c := range []struct {
+			who               visitor
+			id, tenant, event string
+		}{
+			{admin, " " + own + " ", "", own},
+			{admin, "guid-1", "", webhook},
+			{admin, "order 1", "globex", other},
+			{admin, "order 1", "", ""},
+			{acme, "order 1", "", own},
+			{acme, "order 1", "globex", ""},
+			{acme, other, "", ""},
+		} {
+			page := c.who.get("/console/events?" + url.Values{"id": {c.id}, "tenant": {c.tenant}, "type": {"ignored"}}.Encode())
+			if c.event == "" {
+				require.Equal(t, http.StatusNotFound, page.Status, "%q of %q", c.id, c.tenant)
+			} else {
+				page.Is(http.StatusOK, `href="/console/events/`+c.event+`/payload"`)
+			}
+		}
+		admin.get("/console/events?id=&tenant=acme").Is(http.StatusOK, "<h1>Events</h1>", own)
+	})
+}
+
 func TestChangeNeedsTheFormTheScopeAndTheTenant(t *testing.T) {
 	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
 		site := f.Serve().URL
