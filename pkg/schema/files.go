@@ -18,7 +18,7 @@ var files embed.FS
 var (
 	commentLine = regexp.MustCompile(`(?m)^\s*--.*\n`)
 	createTable = regexp.MustCompile(`(?s)^CREATE TABLE (\w+) \(\n(.*)\n\)[^\n]*$`)
-	createIndex = regexp.MustCompile(`^CREATE (UNIQUE )?INDEX (\w+) ON \w+ \(([\w, ]+)\)(?: WHERE (.+))?$`)
+	createIndex = regexp.MustCompile(`^CREATE (UNIQUE )?INDEX (\w+) ON \w+ \(([\w, ]+)\)(?: WITH \([\w =]+\))?(?: WHERE (.+))?$`)
 	keyLine     = regexp.MustCompile(`^(UNIQUE )?KEY (\w+) \(([\w, ]+)\)()$`)
 	columnLine  = regexp.MustCompile(`^([a-z_]+) ([a-z][a-z0-9() ]*?)((?: [A-Z].*)?)$`) // Types in lower case, keywords in upper.
 	constraint  = regexp.MustCompile(`^(PRIMARY KEY|CONSTRAINT) `)

@@ -83,13 +83,13 @@ CREATE TABLE waybill_deliveries (
     dead_letter_in bigint,
     subject_key    bytea,
     review_at      bigint,
-    PRIMARY KEY (id)
-) WITH (autovacuum_vacuum_scale_factor = 0.01, autovacuum_vacuum_threshold = 5000, autovacuum_vacuum_cost_limit = 2000);
+    PRIMARY KEY (id) WITH (fillfactor = 40)
+) WITH (fillfactor = 50, autovacuum_vacuum_scale_factor = 0.01, autovacuum_vacuum_threshold = 5000, autovacuum_vacuum_cost_limit = 2000);
 REVOKE ALL ON TABLE waybill_deliveries FROM PUBLIC;
 REVOKE ALL ON SEQUENCE waybill_deliveries_id_seq FROM PUBLIC;
 CREATE INDEX idx_waybill_deliveries_state_queue_id_created_at_id ON waybill_deliveries (state, queue_id, created_at, id);
 CREATE INDEX idx_waybill_deliveries_state_due_at ON waybill_deliveries (state, due_at);
-CREATE INDEX idx_waybill_deliveries_event_id_queue_id ON waybill_deliveries (event_id, queue_id);
+CREATE INDEX idx_waybill_deliveries_event_id_queue_id ON waybill_deliveries (event_id, queue_id) WITH (fillfactor = 40);
 CREATE INDEX idx_waybill_deliveries_dead_letter_in_created_at_id ON waybill_deliveries (dead_letter_in, created_at, id) WHERE dead_letter_in IS NOT NULL;
 CREATE INDEX idx_waybill_deliveries_subject_key_id ON waybill_deliveries (subject_key, id) WHERE subject_key IS NOT NULL;
 CREATE INDEX idx_waybill_deliveries_review_at ON waybill_deliveries (review_at) WHERE review_at IS NOT NULL;
