@@ -2,9 +2,9 @@ package staged
 
 import (
 	"context"
-	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/waybillhq/waybill/internal/check"
 	"github.com/waybillhq/waybill/internal/slicex"
@@ -73,65 +73,91 @@ func (w Writer) Statements(rows []Row) (statements []Statement) {
 	return statements
 }
 
-// column is one of waybill_outbox's. Its value is nil for NULL.
-type column struct {
-	name   string
-	value  func(*Row) any
-	isText bool
+// columns are those of waybill_outbox that an emit may set, in the order of [Row.values].
+var columns = [...]string{
+	"public_id", "payload_bytes", "occurred_micros",
+	"type", "content_type", "tenant", "subject", "idempotency_key", "source", "actor", "metadata",
 }
 
-func text(name string, of func(*Row) string) column {
-	return column{name, func(r *Row) any { return unlessUnset(of(r), of(r) != "") }, true}
-}
+// firstText is the first of the columns that hold text.
+const firstText = 3
 
-func unlessUnset[T any](value T, isSet bool) any {
-	if !isSet {
-		return nil
+// values has nil for NULL.
+func (r *Row) values() (values [len(columns)]any) {
+	values[0] = r.ID[:]
+	if r.Payload != nil {
+		values[1] = r.Payload
 	}
-	return value
+	if !r.OccurredAt.IsZero() {
+		values[2] = r.OccurredAt.UnixMicro()
+	}
+	for i, text := range [...]string{r.Type, r.ContentType, r.Tenant, r.Subject, r.Key, r.Source, r.Actor, string(r.Metadata)} {
+		if text != "" {
+			values[firstText+i] = text
+		}
+	}
+	return values
 }
 
-var columns = []column{
-	{name: "public_id", value: func(r *Row) any { return r.ID[:] }},
-	{name: "payload_bytes", value: func(r *Row) any { return unlessUnset(r.Payload, r.Payload != nil) }},
-	{name: "occurred_micros", value: func(r *Row) any { return unlessUnset(r.OccurredAt.UnixMicro(), !r.OccurredAt.IsZero()) }},
-	text("type", func(r *Row) string { return r.Type }),
-	text("content_type", func(r *Row) string { return r.ContentType }),
-	text("tenant", func(r *Row) string { return r.Tenant }),
-	text("subject", func(r *Row) string { return r.Subject }),
-	text("idempotency_key", func(r *Row) string { return r.Key }),
-	text("source", func(r *Row) string { return r.Source }),
-	text("actor", func(r *Row) string { return r.Actor }),
-	text("metadata", func(r *Row) string { return string(r.Metadata) }),
+// shape is all that a statement's text depends on.
+type shape struct {
+	Writer
+	used [len(columns)]bool
+	rows int
 }
+
+// singleInserts has the text for each shape of one row that has been seen: at most 512 for a Writer.
+var singleInserts sync.Map
 
 // insert names only the columns that some row sets, since each parameter costs the application's transaction time.
 func (w Writer) insert(rows []Row) Statement {
-	used := slices.DeleteFunc(slices.Clone(columns), func(c column) bool {
-		for i := range rows {
-			if c.value(&rows[i]) != nil {
-				return false
-			}
-		}
-		return true
-	})
-	tuples, marks, args := make([]string, len(rows)), make([]string, len(used)), make([]any, 0, len(rows)*len(used))
+	s, args := shape{Writer: w, rows: len(rows)}, make([]any, 0, len(rows)*len(columns))
 	for i := range rows {
-		for n, c := range used {
-			args = append(args, c.value(&rows[i]))
-			marks[n] = w.placeholder(c, len(args))
+		for n, value := range rows[i].values() {
+			s.used[n], args = s.used[n] || value != nil, append(args, value)
 		}
-		tuples[i] = strings.Join(marks, ", ")
 	}
-	names := strings.Join(slicex.Map(used, func(c column) string { return c.name }), ", ")
-	return Statement{"INSERT INTO " + w.table() + " (" + names + ") VALUES (" + strings.Join(tuples, "), (") + ")", args}
+	kept := args[:0]
+	for i, value := range args {
+		if s.used[i%len(columns)] {
+			kept = append(kept, value)
+		}
+	}
+	if len(rows) > 1 {
+		return Statement{s.text(), kept}
+	}
+	text, known := singleInserts.Load(s)
+	if !known {
+		text, _ = singleInserts.LoadOrStore(s, s.text())
+	}
+	return Statement{text.(string), kept}
 }
 
-func (w Writer) placeholder(c column, number int) string {
+func (s shape) text() string {
+	var names []string
+	tuples, number := make([]string, s.rows), 0
+	for row := range tuples {
+		var marks []string
+		for n, name := range columns {
+			if !s.used[n] {
+				continue
+			}
+			if row == 0 {
+				names = append(names, name)
+			}
+			number++
+			marks = append(marks, s.placeholder(n >= firstText, number))
+		}
+		tuples[row] = strings.Join(marks, ", ")
+	}
+	return "INSERT INTO " + s.table() + " (" + strings.Join(names, ", ") + ") VALUES (" + strings.Join(tuples, "), (") + ")"
+}
+
+func (w Writer) placeholder(isText bool, number int) string {
 	switch {
 	case w.Dialect == "postgres":
 		return "$" + strconv.Itoa(number)
-	case w.Dialect == "mysql" && c.isText:
+	case w.Dialect == "mysql" && isText:
 		return "CONVERT(CAST(? AS BINARY) USING utf8mb4)" // It is UTF-8, whatever the connection claims to send.
 	}
 	return "?"

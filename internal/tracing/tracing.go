@@ -81,10 +81,11 @@ func (c Carrier) Attr() slog.Attr {
 
 // Of returns the trace context in an event's metadata. What it returns is fit for a header.
 func Of(metadata []byte) Carrier {
-	var c Carrier
-	if bytes.Contains(metadata, []byte(Parent)) {
-		_ = json.Unmarshal(metadata, &c) // A member of another type is no trace context.
+	if !bytes.Contains(metadata, []byte(Parent)) {
+		return Carrier{}
 	}
+	var c Carrier
+	_ = json.Unmarshal(metadata, &c) // A member of another type is no trace context.
 	return carrierOf(c.span())
 }
 
