@@ -44,7 +44,7 @@ build:
 install:
 	CGO_ENABLED=0 go install -trimpath -ldflags='$(STAMP)' ./cmd/waybill
 
-# COPYFILE_DISABLE keeps macOS from adding its ._ files.
+# COPYFILE_DISABLE keeps macOS from adding its ._ files. deploy is not copied whole, since it may hold an .env with secrets.
 dist:
 	mkdir -p '$(DIST)'
 	rm -f '$(DIST)'/waybill_*.tar.gz '$(DIST)/SHA256SUMS'
@@ -52,7 +52,8 @@ dist:
 	for platform in $(PLATFORMS); do \
 		os=$${platform%/*}; arch=$${platform#*/}; name=waybill_$(VERSION)_$${os}_$$arch; \
 		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags='-s -w $(STAMP)' -o "$$stage/$$name/" ./cmd/waybill; \
-		cp -R LICENSE README.md docs deploy "$$stage/$$name"; \
+		cp -R LICENSE README.md docs "$$stage/$$name"; \
+		mkdir "$$stage/$$name/deploy"; cp deploy/*.yaml "$$stage/$$name/deploy"; \
 		COPYFILE_DISABLE=1 tar -czf - -C "$$stage" "$$name" > '$(DIST)'/"$$name.tar.gz"; \
 	done
 	cd '$(DIST)' && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) waybill_*.tar.gz > SHA256SUMS
