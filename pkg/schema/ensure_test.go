@@ -160,6 +160,30 @@ func TestIndexThatIsNoLongerUniqueStopsStartup(t *testing.T) {
 	})
 }
 
+func TestPrimaryKeyThatIsMissingOrChangedStopsStartup(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+		mustEnsure(t, db, Options{})
+		tables, err := definedTables(db.Dialect)
+		require.NoError(t, err)
+		leases, _ := find(tables, func(t table) bool { return t.name == "waybill_leases" })
+		for found, key := range map[string]string{"missing": "CHECK (1 = 1)", "(name, holder)": "PRIMARY KEY (name, holder)"} {
+			db.Exec(t, "DROP TABLE waybill_leases")
+			db.Exec(t, strings.Replace(leases.create, "PRIMARY KEY (name)", key, 1))
+
+			report, err := Plan(t.Context(), db.SQL, Options{})
+			require.NoError(t, err)
+			require.False(t, report.Current())
+			_, err = ensureLogged(t.Context(), db.SQL, Options{})
+			require.ErrorContains(t, err, "the primary key of waybill_leases is "+found+" and should be (name)")
+			if db.Dialect != database.SQLite {
+				_, remedy, _ := strings.Cut(report.Drifts[0].Remedy, ": ")
+				db.Exec(t, remedy)
+				require.Empty(t, mustEnsure(t, db, Options{}), "the remedy works")
+			}
+		}
+	})
+}
+
 func TestTimeoutNamesTheLockAndTheNextStartConverges(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
 		holder := holdLock(t, db, Options{}, schemaLock)

@@ -21,7 +21,7 @@ var (
 	createIndex = regexp.MustCompile(`^CREATE (UNIQUE )?INDEX (\w+) ON \w+ \(([\w, ]+)\)(?: WITH \([\w =]+\))?(?: WHERE (.+))?$`)
 	keyLine     = regexp.MustCompile(`^(UNIQUE )?KEY (\w+) \(([\w, ]+)\)()$`)
 	columnLine  = regexp.MustCompile(`^([a-z_]+) ([a-z][a-z0-9() ]*?)((?: [A-Z].*)?)$`) // Types in lower case, keywords in upper.
-	constraint  = regexp.MustCompile(`^(PRIMARY KEY|CONSTRAINT) `)
+	primaryLine = regexp.MustCompile(`^PRIMARY KEY \(([\w, ]+)\)$`)
 )
 
 // definedTables reads the dialect's embedded files.
@@ -57,7 +57,12 @@ func parseFile(text string) (table, error) {
 			t.indexes = append(t.indexes, parseIndex(key))
 		} else if c := columnLine.FindStringSubmatch(line); c != nil {
 			t.columns = append(t.columns, column{name: c[1], dataType: c[2], notNull: strings.Contains(c[3], "NOT NULL"), sql: line})
-		} else if !constraint.MatchString(line) {
+			if strings.Contains(c[3], "PRIMARY KEY") {
+				t.key.columns = []string{c[1]}
+			}
+		} else if key := primaryLine.FindStringSubmatch(line); key != nil {
+			t.key.columns = strings.Split(key[1], ", ")
+		} else if !strings.HasPrefix(line, "CONSTRAINT ") {
 			return table{}, fmt.Errorf("not a column, key or constraint: %s", line)
 		}
 	}

@@ -13,6 +13,9 @@ type catalog struct {
 	// columns gives table, column, type, NOT NULL and whether the role has no right on the table, in the order of the columns.
 	columns string
 
+	// keys gives table, name and column of each primary key, in the order of its columns.
+	keys string
+
 	// indexes gives table, index, column, unique, condition, invalid and building, in the order of each index's columns.
 	indexes string
 
@@ -41,6 +44,18 @@ func inspect(ctx context.Context, conn *sql.Conn, c catalog) (map[string]table, 
 		col.dataType = strings.ToLower(col.dataType)
 		tables[name] = table{name: name, denied: denied, columns: append(tables[name].columns, col)}
 		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	err = database.EachRow(ctx, conn, c.keys, c.args, func(rows *sql.Rows) error {
+		var name, key, col string
+		err := rows.Scan(&name, &key, &col)
+		if t, ok := tables[name]; ok {
+			t.key = index{name: key, columns: append(t.key.columns, col)}
+			tables[name] = t
+		}
+		return err
 	})
 	if err != nil {
 		return nil, err

@@ -10,7 +10,8 @@ import (
 type table struct {
 	name    string
 	columns []column
-	indexes []index // Without the primary key.
+	key     index   // The primary key. It has no columns if there is none, and a name only if it is live.
+	indexes []index // The others.
 	create  string
 
 	denied bool // The role can see it, and has no right on it.

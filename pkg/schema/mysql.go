@@ -38,6 +38,10 @@ func (mysqlServer) catalog() catalog {
 			FROM information_schema.columns
 			WHERE table_schema = DATABASE() AND LEFT(table_name, 8) = 'waybill_'
 			ORDER BY table_name, ordinal_position`,
+		keys: `
+			SELECT table_name, index_name, column_name FROM information_schema.statistics
+			WHERE table_schema = DATABASE() AND LEFT(table_name, 8) = 'waybill_' AND index_name = 'PRIMARY'
+			ORDER BY table_name, seq_in_index`,
 		// What keeps an index from serving as a plain one is made part of each column's name.
 		indexes: `
 			SELECT table_name, index_name,

@@ -44,3 +44,11 @@ func (mysqlServer) dropIndex(tableName, name string) string {
 func (mysqlServer) restoreColumn(t table, c column) string {
 	return fmt.Sprintf("run this, which may copy the table: ALTER TABLE %s MODIFY COLUMN %s", t.name, c.sql)
 }
+
+func (mysqlServer) restoreKey(t table, present index) string {
+	drop := ""
+	if len(present.columns) > 0 {
+		drop = "DROP PRIMARY KEY, "
+	}
+	return fmt.Sprintf("remove any duplicates and run this, which copies the table: ALTER TABLE %s %sADD PRIMARY KEY %s", t.name, drop, t.key.shape())
+}

@@ -24,7 +24,7 @@ func outline(tables map[string]table) map[string][]string {
 			indexes = append(indexes, fmt.Sprintf("index %v, unique: %t", i.columns, i.unique))
 		}
 		slices.Sort(indexes)
-		outlines[name] = slices.Concat(columns, indexes)
+		outlines[name] = slices.Concat(columns, []string{"primary key " + t.key.shape()}, indexes)
 	}
 	return outlines
 }

@@ -35,6 +35,9 @@ type writer interface {
 
 	// restoreColumn says what a person must do to give a column its defined form.
 	restoreColumn(t table, c column) string
+
+	// restoreKey is the same for a table's primary key. present is the one that it has, if any.
+	restoreKey(t table, present index) string
 }
 
 // live is what a database has.
@@ -67,6 +70,7 @@ func makePlan(wanted *release, have live, w writer) Report {
 			})
 		}
 		p.compareColumns(want, found)
+		p.compareKey(want, found)
 		p.compareIndexes(want, found)
 	}
 	for _, name := range slices.Sorted(maps.Keys(have.tables)) {
@@ -108,6 +112,22 @@ func (p *planner) compareColumns(want, have table) {
 			p.Extras = append(p.Extras, Extra{fmt.Sprintf("column %s.%s", have.name, c.name), p.dropColumn(have.name, c.name)})
 		}
 	}
+}
+
+// compareKey leaves a missing key to a person too: to add one locks or copies the table, which may hold duplicates by now.
+func (p *planner) compareKey(want, have table) {
+	if slices.Equal(have.key.columns, want.key.columns) {
+		return
+	}
+	found := "missing"
+	if len(have.key.columns) > 0 {
+		found = have.key.shape()
+	}
+	p.Drifts = append(p.Drifts, Drift{
+		Problem: fmt.Sprintf("the primary key of %s is %s and should be %s", want.name, found, want.key.shape()),
+		Remedy:  p.restoreKey(want, have.key),
+		Fatal:   true, // Elections, counters and subjects' lines each rely on having one row.
+	})
 }
 
 func (p *planner) compareIndexes(want, have table) {

@@ -40,6 +40,14 @@ func (s *postgresServer) catalog() catalog {
 			JOIN pg_attribute a ON a.attrelid = t.oid AND a.attnum > 0 AND NOT a.attisdropped
 			WHERE n.nspname = $1 AND t.relkind IN ('r', 'p') AND starts_with(t.relname, 'waybill_')
 			ORDER BY t.relname, a.attnum`,
+		keys: `
+			SELECT t.relname, k.conname, a.attname
+			FROM pg_constraint k
+			JOIN pg_class t ON t.oid = k.conrelid
+			JOIN pg_namespace n ON n.oid = t.relnamespace
+			JOIN pg_attribute a ON a.attrelid = t.oid AND a.attnum = ANY (k.conkey)
+			WHERE n.nspname = $1 AND k.contype = 'p' AND starts_with(t.relname, 'waybill_')
+			ORDER BY t.relname, array_position(k.conkey, a.attnum)`,
 		indexes: `
 			SELECT t.relname, i.relname,
 				coalesce(a.attname::text, 'expression') || CASE WHEN x.indoption[k] & 1 = 1 THEN ' DESC' ELSE '' END

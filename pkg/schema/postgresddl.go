@@ -88,3 +88,12 @@ func (s *postgresServer) restoreColumn(t table, c column) string {
 	return "run this, which may rewrite the table: " + s.namespace.Qualify(fmt.Sprintf(
 		"ALTER TABLE %[1]s ALTER COLUMN %[2]s TYPE %[3]s, ALTER COLUMN %[2]s %[4]s NOT NULL", t.name, c.name, c.dataType, verb))
 }
+
+func (s *postgresServer) restoreKey(t table, present index) string {
+	drop := ""
+	if len(present.columns) > 0 {
+		drop = "DROP CONSTRAINT " + quoteIfOdd(`"`, present.name) + ", "
+	}
+	return fmt.Sprintf("remove any duplicates and run this, which blocks reads and writes: ALTER TABLE %s %sADD PRIMARY KEY %s",
+		s.qualified(t.name), drop, t.key.shape())
+}

@@ -23,6 +23,11 @@ func (sqliteServer) catalog() catalog {
 			FROM sqlite_schema t, pragma_table_info(t.name) c
 			WHERE t.type = 'table' AND t.name GLOB 'waybill_*'
 			ORDER BY t.name, c.cid`,
+		keys: `
+			SELECT t.name, '', c.name
+			FROM sqlite_schema t, pragma_table_info(t.name) c
+			WHERE t.type = 'table' AND t.name GLOB 'waybill_*' AND c.pk > 0
+			ORDER BY t.name, c.pk`,
 		indexes: `
 			SELECT s.tbl_name, s.name, coalesce(c.name, 'expression') || iif(c."desc", ' DESC', ''), l."unique",
 				iif(l.partial, substr(s.sql, instr(upper(s.sql), 'WHERE') + 5), ''), false, false
@@ -96,4 +101,8 @@ func (sqliteServer) dropIndex(_, name string) string {
 
 func (sqliteServer) restoreColumn(t table, c column) string {
 	return fmt.Sprintf("copy %s into a new table that defines it as: %s", t.name, c.sql)
+}
+
+func (sqliteServer) restoreKey(t table, _ index) string {
+	return fmt.Sprintf("copy %s, without duplicates, into a new table as waybill schema print defines it", t.name)
 }
