@@ -35,8 +35,8 @@ type BuildStatus struct {
 }
 
 // BuildIndexes builds the plain indexes that are missing, one at a time and without blocking writes, as far as the options
-// allow. Any number of processes may call it at once: one builds, and the others wait. It tells observe of each change,
-// tries again after a failure, and returns nil once no index is missing, whoever built it.
+// allow. Any number of processes may call it at once: one builds, and the others wait. It tells observe, which may be nil,
+// of each change, tries again after a failure, and returns nil once no index is missing, whoever built it.
 //
 // When ctx ends, it stops its build on the server. It uses up to two of db's connections, which on PostgreSQL must not
 // go through a pooler in transaction mode.
@@ -46,6 +46,9 @@ func BuildIndexes(ctx context.Context, db *sql.DB, options Options, observe func
 		return err
 	}
 	defer r.close()
+	if observe == nil {
+		observe = func(BuildStatus) {}
+	}
 	b := &builder{run: r, failed: map[string]time.Time{}, observe: observe, nextWarning: time.Now().Add(warnInterval)}
 	for {
 		if b.look(ctx) {

@@ -97,6 +97,15 @@ func TestIndexOfALargeTableIsLeftForLaterAndBuiltByOne(t *testing.T) {
 	})
 }
 
+func TestBuildNeedsNoObserver(t *testing.T) {
+	t.Parallel()
+	db := dbtest.New(t, database.SQLite)
+	mustEnsure(t, db, Options{})
+	db.DropIndex(t, "waybill_deliveries", "state_due_at")
+	require.NoError(t, BuildIndexes(t.Context(), db.SQL, Options{Logger: new(dbtest.Log).Logger()}, nil))
+	require.True(t, mustPlan(t, db, Options{}).Current())
+}
+
 func TestUpgradeThatIsRolledBackMidBuildAndOutAgainEndsValid(t *testing.T) {
 	dbtest.On(t, servers, func(t *testing.T, db *dbtest.DB) {
 		older := Options{release: changed(t, db, versions{1, 1}, dbtest.SlowTable, func(t *table) {
