@@ -8,7 +8,7 @@ import (
 
 // TrackOptions are the settings of [Client.Track]. The zero value is ready to use.
 type TrackOptions struct {
-	// Prefix starts the events' types. The default is the table's name.
+	// Prefix starts the events' types. The default is the table's name. It cannot be waybill, which is reserved.
 	Prefix string
 
 	// TenantColumn holds each row's tenant.

@@ -150,6 +150,15 @@ func TestMistakeInTrackingLeavesTheTableAsItWas(t *testing.T) {
 	})
 }
 
+func TestTableNamedWaybillNeedsAPrefixOfItsOwn(t *testing.T) {
+	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
+		f.DB.Exec(t, "CREATE TABLE waybill (id bigint PRIMARY KEY)")
+		_, err := f.Track(t.Context(), "waybill", waybill.TrackOptions{})
+		require.ErrorIs(t, err, waybill.ErrInvalid, "its rows would reach the subscriptions to Waybill's own events")
+		track(t, f, "waybill", waybill.TrackOptions{Prefix: "shipment"})
+	})
+}
+
 func TestColumnsChangeInTheDocumentedOrder(t *testing.T) {
 	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
 		f.DB.Exec(t, "CREATE TABLE users (id bigint PRIMARY KEY, old text)")

@@ -169,8 +169,8 @@ func newTracking(t table, options Options) (tracking, error) {
 	if err := check.Text("prefix", tr.prefix, check.MaxLabel-len(".created")); err != nil {
 		return tr, err
 	}
-	if options.Prefix == "waybill" || strings.HasPrefix(options.Prefix, "waybill.") || strings.HasSuffix(options.Prefix, ".") || strings.Contains(options.Prefix, "*") {
-		return tr, check.Errorf(check.ErrInvalid, "the prefix %q must not be waybill, end in a dot or contain *", options.Prefix)
+	if strings.HasPrefix(tr.prefix+".", "waybill.") || strings.HasSuffix(tr.prefix, ".") || strings.Contains(tr.prefix, "*") {
+		return tr, check.Errorf(check.ErrInvalid, "the prefix %q must not be waybill, end in a dot or contain *; choose another", tr.prefix)
 	}
 	for _, name := range options.Exclude {
 		if _, err := t.column(name); err != nil {
