@@ -195,7 +195,26 @@ func TestTrackingAgainDoesNotWaitForAnEmitter(t *testing.T) {
 		track(t, f, "orders", waybill.TrackOptions{})
 		_, err := f.EmitTx(t.Context(), waybill.SQLTx(db.Begin(t)), waybill.OutboxEvent{Type: "open"})
 		require.NoError(t, err)
-		track(t, f, "orders", waybill.TrackOptions{})
+		track(t, f, "orders", waybill.TrackOptions{Prefix: "order"})
+	})
+}
+
+// To replace them is not atomic there, so a write in between would emit twice.
+func TestTrackingAgainLeavesUnchangedMySQLTriggersAlone(t *testing.T) {
+	dbtest.On(t, []database.Dialect{database.MySQL}, func(t *testing.T, db *dbtest.DB) {
+		f := fixture.New(t, db, db.URL, waybill.Options{})
+		db.Exec(t, "CREATE TABLE orders (id bigint PRIMARY KEY, org bigint, doc json, at timestamp NULL)")
+		replaced := func() bool {
+			return len(track(t, f, "orders", waybill.TrackOptions{TenantColumn: "org", Actor: "USER()"}).Statements) > 0
+		}
+		require.True(t, replaced())
+		require.False(t, replaced())
+
+		db.Exec(t, "ALTER TABLE orders ADD COLUMN note text")
+		require.True(t, replaced())
+		db.Exec(t, "DROP TRIGGER "+dbtest.Value[string](t, db, "SELECT MIN(trigger_name) FROM information_schema.triggers WHERE trigger_schema = DATABASE()"))
+		require.True(t, replaced())
+		require.False(t, replaced())
 	})
 }
 

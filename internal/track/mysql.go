@@ -44,6 +44,13 @@ func (mysql) inspect(ctx context.Context, conn *sql.Conn, name string) (table, e
 	if err != nil {
 		return t, err
 	}
+	t.own, err = readTexts(ctx, conn, `
+		SELECT action_statement FROM information_schema.triggers
+		WHERE trigger_schema = DATABASE() AND event_object_table = ? AND trigger_name REGEXP '^waybill_track_[a-z0-9_]+$'
+			AND CAST(definer AS BINARY) = CAST(CURRENT_USER() AS BINARY)`, name)
+	if err != nil {
+		return t, err
+	}
 	t.drop, err = readTexts(ctx, conn, `
 		SELECT CONCAT('DROP TRIGGER ', trigger_name) FROM information_schema.triggers
 		WHERE trigger_schema = DATABASE() AND event_object_table = ? AND trigger_name REGEXP '^waybill_track_[a-z0-9_]+$'

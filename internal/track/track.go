@@ -45,6 +45,9 @@ type table struct {
 	// drop has the statements that remove its present tracking.
 	drop []string
 
+	// own has the bodies of those of its MySQL triggers that run as this account.
+	own []string
+
 	// taken are the names of all of Waybill's triggers and their functions, on any table.
 	taken []string
 }
@@ -157,8 +160,17 @@ func plan(ctx context.Context, conn *sql.Conn, d dialect, t table, options Optio
 			result.Warnings = append(result.Warnings, fmt.Sprintf("%q has no primary key, so the subject of its events is just its name", t.name))
 		}
 	}
-	result.Statements = d.arrange(t.drop, create)
+	if !t.has(create) {
+		result.Statements = d.arrange(t.drop, create)
+	}
 	return result, nil
+}
+
+// has reports whether some statements would only replace its MySQL triggers with the same, during which a write can emit twice.
+func (t table) has(create []string) bool {
+	return len(create) == len(t.drop) && !slices.ContainsFunc(create, func(statement string) bool {
+		return !slices.ContainsFunc(t.own, func(body string) bool { return strings.HasSuffix(statement, "FOR EACH ROW\n"+body) })
+	})
 }
 
 func newTracking(t table, options Options) (tracking, error) {
@@ -250,7 +262,8 @@ func execAll(ctx context.Context, conn *sql.Conn, statements []string) error {
 func remedyFor(err error) string {
 	switch database.Classify(err) {
 	case database.LockTimeout, database.Contended:
-		return "; an open transaction holds the table, so run this again; whatever tracking there was goes on until then"
+		return "; an open transaction holds the table, so run this again; whatever tracking there was goes on until then, " +
+			"and on MySQL a write may emit twice"
 	case database.Denied:
 		return "; on PostgreSQL the role must own the table and be able to create in Waybill's schema; on MySQL it needs " +
 			"SELECT and TRIGGER and, with the binary log on, SUPER or log_bin_trust_function_creators"
