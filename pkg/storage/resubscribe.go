@@ -97,7 +97,7 @@ func (t *tx) reconfigure(r *subscriptionRows, c SubscriptionChange) error {
 	if c.Signature != nil {
 		secrets, _ := t.store.secretsOf(*r, t.now) // One that cannot be read holds the queue, whatever the scheme.
 		for _, secret := range secrets {
-			if err := o.Signature.checkSecret(secret.Value); err != nil && secret.Ref == "" {
+			if err := o.Signature.checkSecret(secret.Value); err != nil {
 				return errorf(ErrConflict, "the subscription's secret does not suit that scheme; rotate it first, with no overlap: %w", err)
 			}
 		}

@@ -145,7 +145,7 @@ func (o SourceOptions) Validate() error {
 		return errorf(ErrInvalid, "the delay must be shorter than the maximum age, or every webhook would become a dead letter")
 	}
 	return cmp.Or(check.Text("secret", o.Secret, maxSecret), checkDuration("overlap", o.SecretOverlap, 0, maxOverlap),
-		checkDelay("delay", o.Delay), o.checkSettings(), o.check())
+		checkDelay("delay", o.Delay), o.checkSettings(), o.check(), checkSourceSecret(o.Provider, o.Secret))
 }
 
 func (t *tx) applySource(options SourceOptions, name string, row *driver.Source) (err error) {

@@ -93,7 +93,7 @@ func (t *tx) setSourceSecret(name string, row *driver.Source, providerName, secr
 }
 
 func checkSourceSecret(providerName, secret string) error {
-	if signer, _ := provider.Signer(providerName); signer.CheckSecret != nil {
+	if signer, _ := provider.Signer(providerName); signer.CheckSecret != nil && secret != "" {
 		if err := signer.CheckSecret(secret); err != nil {
 			return errorf(ErrInvalid, "%w", err)
 		}

@@ -172,7 +172,7 @@ func (o SubscriptionOptions) Validate() error {
 		return errorf(ErrInvalid, "a subscription is to one tenant or to all tenants, not both")
 	}
 	return cmp.Or(check.Text("tenant", o.Tenant, check.MaxLabel), check.Text("name", o.Name, maxSubscriptionName),
-		check.Text("creator", o.CreatedBy, check.MaxLabel), o.checkSettings(), checkSecretChoice(o.Secret, o.SecretRef))
+		check.Text("creator", o.CreatedBy, check.MaxLabel), o.checkSettings(), checkSecretChoice(o.Secret, o.SecretRef), o.Signature.checkSecret(o.Secret))
 }
 
 // checkSettings checks what can be changed later.

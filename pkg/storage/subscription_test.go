@@ -135,6 +135,28 @@ func TestCreationCanBeRepeatedByName(t *testing.T) {
 	})
 }
 
+func TestDeclarationWithAnUnusableSecretChangesNothing(t *testing.T) {
+	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
+		options := storage.SubscriptionOptions{Name: "billing", QueueOptions: storage.QueueOptions{URL: "https://example.com/old"}}
+		first, err := f.DeclareSubscription(t.Context(), options)
+		require.NoError(t, err)
+
+		options.URL, options.Secret = "https://example.com/new", "not base64!"
+		_, err = f.DeclareSubscription(t.Context(), options)
+		require.ErrorIs(t, err, storage.ErrInvalid)
+		now, err := f.GetSubscription(t.Context(), first.ID)
+		require.NoError(t, err)
+		require.Equal(t, first.Queue, now.Queue)
+		require.ErrorIs(t, storage.SourceOptions{Provider: "svix", Secret: options.Secret}.Validate(), storage.ErrInvalid)
+
+		options.Signature.Scheme = storage.SchemeHex
+		now, err = f.DeclareSubscription(t.Context(), options)
+		require.NoError(t, err)
+		require.Equal(t, options.URL, now.Queue.URL)
+		require.NotZero(t, now.PreviousSecretExpiresAt)
+	})
+}
+
 func storedSecrets(t *testing.T, f *fixture.Fixture) string {
 	t.Helper()
 	var sealed, headers, options []byte

@@ -99,9 +99,9 @@ func (w wire) check(headers map[string]string) error {
 	return endpoint.CheckHeaders(headers, taken...)
 }
 
-// checkSecret returns why a secret cannot sign in this scheme, if it cannot.
+// checkSecret returns why a secret cannot sign in this scheme, if it cannot. An empty one is yet to be generated or resolved.
 func (s Signature) checkSecret(secret string) error {
-	if _, err := signing.StandardKey(secret); err != nil && s.Scheme != SchemeHex {
+	if _, err := signing.StandardKey(secret); err != nil && secret != "" && s.Scheme != SchemeHex {
 		return errorf(ErrInvalid, "%w", err)
 	}
 	return nil
