@@ -28,11 +28,15 @@ func scopeNames(scopes []Scope) []string {
 }
 
 // As returns the store as a key may use it, for something that one of the scopes allows. If the key has none of them and is no
-// admin, it returns [ErrForbidden]. The key need not be a stored one.
+// admin, it returns [ErrForbidden], and for a revoked key [ErrBadToken]. The key need not be a stored one. The scopes are checked
+// only here: which calls each should allow is the caller's to decide.
 //
 // For a tenant's key, the store holds only that tenant's events and subscriptions, with their queues, deliveries and
 // attempts. All else is [ErrNotFound], and what the key emits or subscribes to is for its tenant.
 func (s *Store) As(key Key, anyOf ...Scope) (*Store, error) {
+	if !key.RevokedAt.IsZero() {
+		return nil, errRevoked
+	}
 	for _, scope := range append([]Scope{ScopeAdmin}, anyOf...) {
 		if slices.Contains(key.Scopes, scope) {
 			return &Store{shared: s.shared, view: view{tenant: key.Tenant, scope: scope}}, nil

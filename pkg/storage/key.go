@@ -52,7 +52,10 @@ const (
 	touchTimeout = time.Second
 )
 
-var errBadToken = errorf(ErrBadToken, "the token is not the admin token or an API key")
+var (
+	errBadToken = errorf(ErrBadToken, "the token is not the admin token or an API key")
+	errRevoked  = errorf(ErrBadToken, "this API key has been revoked")
+)
 
 // CreateKey makes an API key, and returns it with its token, which cannot be had again.
 func (s *Store) CreateKey(ctx context.Context, options KeyOptions) (key Key, err error) {
@@ -128,7 +131,7 @@ func (s *Store) Authenticate(ctx context.Context, token string) (Key, error) {
 	case err != nil || len(rows) == 0:
 		return Key{}, cmp.Or(err, errBadToken)
 	case rows[0].RevokedAt != nil:
-		return Key{}, errorf(ErrBadToken, "this API key has been revoked")
+		return Key{}, errRevoked
 	case time.Since(timeOrZero(rows[0].UsedAt)) > time.Minute:
 		ctx, cancel := context.WithTimeout(ctx, touchTimeout)
 		defer cancel()

@@ -42,6 +42,8 @@ func TestKeyIsShownOnceStoredHashedAndRevocable(t *testing.T) {
 		require.Empty(t, page.Items[0].Token)
 		require.NotZero(t, page.Items[0].UsedAt)
 		require.NotZero(t, page.Items[0].RevokedAt)
+		_, err = f.As(page.Items[0], storage.ScopeRead)
+		require.ErrorIs(t, err, storage.ErrBadToken)
 	})
 }
 
