@@ -56,9 +56,8 @@ func (s *Store) ListAttempts(ctx context.Context, id DeliveryID) (attempts []Att
 
 // ListQueueAttempts lists the records of a queue's attempts, newest first.
 func (s *Store) ListQueueAttempts(ctx context.Context, queue string, options PageOptions) (Page[Attempt], error) {
-	limit, err := options.limit()
-	before, cursorErr := options.number()
-	if err := cmp.Or(err, cursorErr); err != nil {
+	limit, before, err := options.numbered()
+	if err != nil {
 		return Page[Attempt]{}, err
 	}
 	var rows []driver.Attempt

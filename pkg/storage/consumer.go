@@ -3,7 +3,6 @@ package storage
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"time"
 
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
@@ -157,10 +156,7 @@ func (o ConsumerOptions) applyTo(row *driver.Consumer) (err error) {
 	if o.MaxBackoff != 0 {
 		row.MaxBackoff = new(max(o.MaxBackoff.Microseconds(), 1))
 	}
-	row.EventTypes = nil
-	if len(o.EventTypes) > 0 {
-		row.EventTypes, err = json.Marshal(o.EventTypes)
-	}
+	row.EventTypes, err = patterns(o.EventTypes).column()
 	// The holder's claim passed over events by the old types.
 	row.ScannedPosition = min(row.ScannedPosition, row.HandedPosition)
 	return err

@@ -119,11 +119,11 @@ func noSuchDelivery(id DeliveryID) error {
 }
 
 func (t *tx) describeOne(id DeliveryID) (Delivery, error) {
-	rows, err := t.visible(t.GetDeliveries(t.ctx, []int64{int64(id)}))
+	row, err := t.oneDelivery(id, driver.Queries.GetDeliveries)
 	if err != nil {
 		return Delivery{}, err
 	}
-	described, err := t.describe(rows)
+	described, err := t.describe([]driver.Delivery{row})
 	if err == nil && len(described) == 0 {
 		err = noSuchDelivery(id)
 	}

@@ -57,10 +57,9 @@ func (s *Store) ListEvents(ctx context.Context, filter EventFilter) (Page[Event]
 }
 
 func (f EventFilter) scan(v view) (*scan, error) {
-	limit, err := f.limit()
-	after, cursorErr := f.number()
+	limit, after, err := f.numbered()
 	search := &scan{limit: limit, bytes: DefaultClaimBytes, position: after, matches: func(e driver.LogEntry) bool { return f.matches(v, e) }}
-	return search, cmp.Or(err, cursorErr)
+	return search, err
 }
 
 // checkFilter also confines the filter to the view's tenant.

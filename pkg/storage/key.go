@@ -95,9 +95,8 @@ func (s *Store) GetKey(ctx context.Context, id string) (key Key, err error) {
 
 // ListKeys lists the keys, revoked ones too, oldest first.
 func (s *Store) ListKeys(ctx context.Context, options PageOptions) (Page[Key], error) {
-	limit, err := options.limit()
-	after, cursorErr := options.number()
-	if err := cmp.Or(s.operatorOnly(), err, cursorErr); err != nil {
+	limit, after, err := options.numbered()
+	if err := cmp.Or(s.operatorOnly(), err); err != nil {
 		return Page[Key]{}, err
 	}
 	var rows []driver.Key

@@ -51,6 +51,13 @@ func convertPage[T, R any](rows Page[T], convert func(T) (R, error)) (Page[R], e
 	return page, nil
 }
 
+// numbered is limit and number together.
+func (o PageOptions) numbered() (limit int32, cursor int64, _ error) {
+	limit, err := o.limit()
+	cursor, cursorErr := o.number()
+	return limit, cursor, cmp.Or(err, cursorErr)
+}
+
 // number reads the cursor of a list that is in the order of a number.
 func (o PageOptions) number() (int64, error) {
 	n, err := strconv.ParseInt(cmp.Or(o.Cursor, "0"), 10, 64)

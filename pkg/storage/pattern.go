@@ -43,6 +43,14 @@ func (p patterns) orAll() patterns {
 	return p
 }
 
+// column is the stored form, which patternsFrom reads.
+func (p patterns) column() ([]byte, error) {
+	if len(p) == 0 {
+		return nil, nil
+	}
+	return json.Marshal(p)
+}
+
 func patternsFrom(column []byte) (types patterns, err error) {
 	if len(column) > 0 {
 		if err := json.Unmarshal(column, &types); err != nil {

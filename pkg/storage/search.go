@@ -40,9 +40,8 @@ const idSlack = 5 * time.Second
 
 // SearchEvents lists events, newest first. One call looks at up to 10,000, so a page can be short, or empty, and still have a Next.
 func (s *Store) SearchEvents(ctx context.Context, search EventSearch) (page Page[EventSummary], err error) {
-	limit, err := search.limit()
-	before, cursorErr := search.number()
-	err = cmp.Or(err, cursorErr, s.checkFilter(&search.EventFilter), check.Text("source", search.Source, check.MaxSubject))
+	limit, before, err := search.numbered()
+	err = cmp.Or(err, s.checkFilter(&search.EventFilter), check.Text("source", search.Source, check.MaxSubject))
 	if err != nil {
 		return page, err
 	}

@@ -182,10 +182,8 @@ func (o SubscriptionOptions) checkSettings() error {
 
 // configure applies what can be changed later, but for the values of the headers.
 func (t *tx) configure(r *subscriptionRows, o SubscriptionOptions) (err error) {
-	if r.EventTypes = nil; len(o.EventTypes) > 0 {
-		if r.EventTypes, err = json.Marshal(o.EventTypes); err != nil {
-			return err
-		}
+	if r.EventTypes, err = patterns(o.EventTypes).column(); err != nil {
+		return err
 	}
 	if r.Options, err = json.Marshal(wire{o.Format, o.Signature, slices.Sorted(maps.Keys(o.Headers))}); err != nil {
 		return err

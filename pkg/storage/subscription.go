@@ -74,13 +74,12 @@ type SubscriptionFilter struct {
 
 // ListSubscriptions lists subscriptions, oldest first.
 func (s *Store) ListSubscriptions(ctx context.Context, filter SubscriptionFilter) (page Page[Subscription], err error) {
-	limit, err := filter.limit()
-	after, cursorErr := filter.number()
+	limit, after, err := filter.numbered()
 	if s.tenant != "" {
 		filter.Tenant = new(valueOf(filter.Tenant))
 		err = cmp.Or(err, s.confine(filter.Tenant))
 	}
-	if err := cmp.Or(err, cursorErr, check.Text("tenant", valueOf(filter.Tenant), check.MaxLabel)); err != nil {
+	if err := cmp.Or(err, check.Text("tenant", valueOf(filter.Tenant), check.MaxLabel)); err != nil {
 		return page, err
 	}
 	err = s.read(ctx, func(t *tx) (err error) {
