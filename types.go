@@ -120,6 +120,18 @@ const (
 	SchemeHex                  = storage.SchemeHex
 )
 
+// The reasons in an explanation, besides the states.
+const (
+	ReasonPaused      = storage.ReasonPaused
+	ReasonHeld        = storage.ReasonHeld
+	ReasonRateLimited = storage.ReasonRateLimited
+	ReasonAtCapacity  = storage.ReasonAtCapacity
+	ReasonWaiting     = storage.ReasonWaiting
+	ReasonReplayed    = storage.ReasonReplayed
+	ReasonPassed      = storage.ReasonPassed
+	ReasonNotMatched  = storage.ReasonNotMatched
+)
+
 // The scopes of an API key.
 const (
 	ScopeAdmin         = storage.ScopeAdmin
