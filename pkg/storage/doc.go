@@ -1,8 +1,8 @@
 // Package storage holds Waybill's domain types and every change to its state. The rules are written here once; the
 // MySQL, PostgreSQL and SQLite dialects below only run statements. Get a [Store] from waybill.Open.
 //
-// [New], [Config] and [Upkeep], with the types that only Upkeep's methods use, join this package to Waybill's own background jobs. An
-// application cannot get one, and they may change in any release.
+// Some names only join this package to Waybill's own background jobs, and may change in any release: [New], [Config], [Upkeep],
+// [Report], [Room], [Sweep], [Swept], [Target], [TargetSecret], [Turn], [Want], [Watcher], [ActivityInterval] and [Signature.NextHeader].
 //
 // Invariants:
 //
