@@ -30,7 +30,7 @@ type TrackOptions struct {
 
 // Tracked is what [Client.Track] did, or would do.
 type Tracked struct {
-	// Statements is empty if there was nothing to change.
+	// Statements can be empty if there was nothing to change.
 	Statements []string
 
 	// Warnings are for whoever maintains the table.

@@ -160,7 +160,7 @@ func plan(ctx context.Context, conn *sql.Conn, d dialect, t table, options Optio
 			result.Warnings = append(result.Warnings, fmt.Sprintf("%q has no primary key, so the subject of its events is just its name", t.name))
 		}
 	}
-	if !t.has(create) {
+	if options.DryRun || !t.has(create) { // What a dry run prints may be run as another account.
 		result.Statements = d.arrange(t.drop, create)
 	}
 	return result, nil
