@@ -81,7 +81,7 @@ func plainDuration(d units.Duration) time.Duration {
 }
 
 func queueOf(queue storage.Queue) queueJSON {
-	return queueJSON{Name: queue.Name, Kind: queue.Kind, Tenant: queue.Tenant, QueueState: stateOf(queue)}
+	return queueJSON{Name: queue.Name, Kind: string(queue.Kind), Tenant: queue.Tenant, QueueState: stateOf(queue)}
 }
 
 func stateOf(q storage.Queue) members.QueueState {

@@ -111,7 +111,7 @@ func (v *visit) showQueue(name string, p queuePage) (err error) {
 	if p.Attempts = attempts.Items; err != nil {
 		return err
 	}
-	if p.Queue.Kind == "source" {
+	if p.Queue.Kind == storage.SourceQueue {
 		p.Source, err = v.store.GetSource(v.ctx(), name)
 	} else {
 		p.Subscription, err = v.subscriptionOf(name)

@@ -115,8 +115,8 @@ func (*visit) StyleHash() string          { return styleHash() }
 func (*visit) Now() time.Time             { return time.Now() }
 
 // May says whether to offer changes to a kind of queue. The store decides whether they are made.
-func (v *visit) May(kind string) bool {
-	return slices.Contains(v.key.Scopes, storage.ScopeAdmin) || slices.Contains(v.key.Scopes, storage.ScopeSubscriptions) && kind == "subscription"
+func (v *visit) May(kind storage.QueueKind) bool {
+	return slices.Contains(v.key.Scopes, storage.ScopeAdmin) || slices.Contains(v.key.Scopes, storage.ScopeSubscriptions) && kind == storage.SubscriptionQueue
 }
 
 func (v *visit) Notice() string {

@@ -70,7 +70,7 @@ func (g *gauges) addStatus(status storage.Status, m *meter.Meter) {
 	g.add(depthPartial, oneIf(status.Partial))
 	byLabel := map[string][]storage.QueueBacklog{}
 	for _, q := range status.Queues {
-		label := m.Label(meter.NameOf(q.Queue.Kind, q.Queue.Name))
+		label := m.Label(meter.NameOf(string(q.Queue.Kind), q.Queue.Name))
 		byLabel[label] = append(byLabel[label], q)
 	}
 	for _, label := range m.Labels() { // A queue that has emptied shows zeros.

@@ -13,15 +13,18 @@ import (
 //go:embed mysql/*.sql postgres/*.sql sqlite/*.sql
 var files embed.FS
 
+// storageOptions only tune an index, so they are never compared with the database's.
+const storageOptions = `(?: WITH \([\w =]+\))?`
+
 // The files keep to a small grammar, so that they can be read without a scratch database: one CREATE TABLE with one
 // column or key on each line, then any CREATE INDEX statements. Anything else is an error.
 var (
 	commentLine = regexp.MustCompile(`(?m)^\s*--.*\n`)
 	createTable = regexp.MustCompile(`(?s)^CREATE TABLE (\w+) \(\n(.*)\n\)[^\n]*$`)
-	createIndex = regexp.MustCompile(`^CREATE (UNIQUE )?INDEX (\w+) ON \w+ \(([\w, ]+)\)(?: WITH \([\w =]+\))?(?: WHERE (.+))?$`)
+	createIndex = regexp.MustCompile(`^CREATE (UNIQUE )?INDEX (\w+) ON \w+ \(([\w, ]+)\)` + storageOptions + `(?: WHERE (.+))?$`)
 	keyLine     = regexp.MustCompile(`^(UNIQUE )?KEY (\w+) \(([\w, ]+)\)()$`)
 	columnLine  = regexp.MustCompile(`^([a-z_]+) ([a-z][a-z0-9() ]*?)((?: [A-Z].*)?)$`) // Types in lower case, keywords in upper.
-	primaryLine = regexp.MustCompile(`^PRIMARY KEY \(([\w, ]+)\)$`)
+	primaryLine = regexp.MustCompile(`^PRIMARY KEY \(([\w, ]+)\)` + storageOptions + `$`)
 )
 
 // definedTables reads the dialect's embedded files.

@@ -38,9 +38,14 @@ func (s *Store) As(key Key, anyOf ...Scope) (*Store, error) {
 		return nil, errRevoked
 	}
 	for _, scope := range append([]Scope{ScopeAdmin}, anyOf...) {
-		if slices.Contains(key.Scopes, scope) {
-			return &Store{shared: s.shared, view: view{tenant: key.Tenant, scope: scope}}, nil
+		if !slices.Contains(key.Scopes, scope) {
+			continue
 		}
+		confined := view{tenant: key.Tenant, scope: scope}
+		if !s.isOperator() && confined != s.view {
+			return nil, errorf(ErrForbidden, "this store is already confined to a key; call As on the one that waybill.Open returned")
+		}
+		return &Store{shared: s.shared, view: confined}, nil
 	}
 	return nil, errorf(ErrForbidden, "this needs a key with the scope %s", strings.Join(append(scopeNames(anyOf), string(ScopeAdmin)), " or "))
 }

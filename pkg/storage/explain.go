@@ -29,8 +29,7 @@ type Fate struct {
 	// Queue is the name of the source or consumer, or the subscription's id. Label is what to call it: a subscription's name, if it has one.
 	Queue, Label string
 
-	// Kind is that of the queue.
-	Kind string
+	Kind QueueKind
 
 	Reason Reason
 	Text   string
@@ -148,7 +147,7 @@ func (x *inquiry) addDeliveries(rows []driver.Delivery, head driver.EventHead) e
 			return err
 		}
 		reason, text := c.tell()
-		x.Fates = append(x.Fates, Fate{c.Queue, cmp.Or(valueOf(c.subscription.Name), c.Queue), c.queue.Kind, reason, text, &c.Delivery, c.attempts})
+		x.Fates = append(x.Fates, Fate{c.Queue, cmp.Or(valueOf(c.subscription.Name), c.Queue), QueueKind(c.queue.Kind), reason, text, &c.Delivery, c.attempts})
 	}
 	return nil
 }
@@ -192,7 +191,7 @@ func (x *inquiry) addConsumers(explained []int64) error {
 			return err
 		}
 		reason, text := tellConsumer(consumer, x.Event, row.HandedPosition)
-		x.Fates = append(x.Fates, Fate{Queue: consumer.Name, Label: consumer.Name, Kind: kindConsumer, Reason: reason, Text: text})
+		x.Fates = append(x.Fates, Fate{Queue: consumer.Name, Label: consumer.Name, Kind: ConsumerQueue, Reason: reason, Text: text})
 	}
 	return nil
 }
@@ -219,7 +218,7 @@ func (x *inquiry) addUnmatched(explained []int64) error {
 		if err != nil {
 			return err
 		}
-		x.Fates = append(x.Fates, Fate{Queue: s.ID, Label: cmp.Or(s.Name, s.ID), Kind: kindSubscription, Reason: ReasonNotMatched, Text: tellUnmatched(s, x.Event)})
+		x.Fates = append(x.Fates, Fate{Queue: s.ID, Label: cmp.Or(s.Name, s.ID), Kind: SubscriptionQueue, Reason: ReasonNotMatched, Text: tellUnmatched(s, x.Event)})
 	}
 	return nil
 }

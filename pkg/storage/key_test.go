@@ -83,3 +83,17 @@ func TestTenantPagesThroughItsOwnQueuesAndDeliveriesOnly(t *testing.T) {
 		require.Len(t, rest.Items, 3)
 	})
 }
+
+func TestConfinedStoreCannotBeWidened(t *testing.T) {
+	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
+		admin := []storage.Scope{storage.ScopeAdmin}
+		for _, key := range []storage.Key{{Tenant: "acme", Scopes: admin}, {Scopes: []storage.Scope{storage.ScopeSubscriptions}}} {
+			confined, err := f.As(key, storage.ScopeSubscriptions)
+			require.NoError(t, err)
+			for _, tenant := range []string{"", "globex"} {
+				_, err = confined.As(storage.Key{Tenant: tenant, Scopes: admin})
+				require.ErrorIs(t, err, storage.ErrForbidden)
+			}
+		}
+	})
+}

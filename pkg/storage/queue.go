@@ -16,8 +16,7 @@ import (
 type Queue struct {
 	Name string
 
-	// Kind is what feeds it: source, subscription or consumer.
-	Kind string
+	Kind QueueKind
 
 	// Tenant is that of the queue's subscription.
 	Tenant string
@@ -43,7 +42,17 @@ type Queue struct {
 	UpdatedAt time.Time
 }
 
-// What feeds a queue. Each has its queue's name, which is a subscription's id, so they share one set of names.
+// QueueKind is what feeds a queue. Each has its queue's name, which is a subscription's id, so they share one set of names.
+type QueueKind string
+
+// The kinds of queue.
+const (
+	SourceQueue       QueueKind = kindSource
+	SubscriptionQueue QueueKind = kindSubscription
+	ConsumerQueue     QueueKind = kindConsumer // It holds only the consumer's dead letters.
+)
+
+// The kinds as they are stored.
 const (
 	kindSource       = "source"
 	kindSubscription = "subscription"

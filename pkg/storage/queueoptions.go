@@ -152,7 +152,7 @@ func queueFrom(row driver.Queue) (Queue, error) {
 		o.RetrySchedule = slices.Clone(defaultRetrySchedule)
 	}
 	return Queue{
-		Name: row.Name, Kind: row.Kind, Tenant: row.Tenant, Paused: row.Paused, URL: o.URL, Mode: o.Mode, RetrySchedule: o.RetrySchedule,
+		Name: row.Name, Kind: QueueKind(row.Kind), Tenant: row.Tenant, Paused: row.Paused, URL: o.URL, Mode: o.Mode, RetrySchedule: o.RetrySchedule,
 		Timeout: timeoutOf(row), MaxInFlight: o.MaxInFlight, RateLimit: o.RateLimit, MaxAge: o.MaxAge, MaxLoggedAttempts: o.MaxLoggedAttempts,
 		HeldUntil: timeOrZero(row.HeldUntil), HeldReason: valueOf(row.HeldReason),
 		CreatedAt: timeAt(row.CreatedAt), UpdatedAt: timeAt(row.UpdatedAt),
