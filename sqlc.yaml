@@ -1,5 +1,6 @@
 # `make generate` runs sqlc on this file. Each dialect gets the portable queries and its own. The overrides give a
-# column the same Go type everywhere, so that a query whose shape drifts in one dialect fails to compile.
+# column the same Go type everywhere, so that a query whose shape drifts in one dialect fails to compile. Rows come
+# as pointers, because growing a slice of wide rows made two fifths of a worker's garbage.
 version: "2"
 sql:
   - engine: mysql
@@ -10,6 +11,7 @@ sql:
         package: gen
         out: pkg/storage/internal/mysql/gen
         omit_unused_structs: true
+        emit_result_struct_pointers: true
         query_parameter_limit: 4
         initialisms: [id, url]
         overrides:
@@ -33,6 +35,7 @@ sql:
         out: pkg/storage/internal/postgres/gen
         sql_package: pgx/v5
         omit_unused_structs: true
+        emit_result_struct_pointers: true
         query_parameter_limit: 4
         initialisms: [id, url]
         emit_pointers_for_null_types: true
@@ -45,6 +48,7 @@ sql:
         package: gen
         out: pkg/storage/internal/sqlite/gen
         omit_unused_structs: true
+        emit_result_struct_pointers: true
         query_parameter_limit: 4
         initialisms: [id, url]
         emit_pointers_for_null_types: true

@@ -53,9 +53,6 @@ var ErrShutdown = errors.New("the worker is shutting down")
 const (
 	maxConcurrency = 10_000
 
-	// largestClaim is less than a batch, so that the loops that claim and record both have work while the other is busy.
-	largestClaim = storage.MaxBatch / 2
-
 	minLease  = 100 * time.Millisecond
 	claimWait = time.Minute
 
@@ -121,10 +118,12 @@ func (o Options) withDefaults() (Options, error) {
 func (w *worker) claim(ctx, lasting context.Context) error {
 	backoff := newBackoff()
 	hasRoom := func(jobs int, bytes int64) bool { return jobs < w.options.Concurrency && bytes < w.options.MaxBytes }
+	// A large claim takes only half the places, so that the loops that claim and record each have work while the other is busy.
+	largest := min(max(w.options.Concurrency, storage.MaxBatch)/2, storage.MaxBatch)
 	for ctx.Err() == nil && w.jobs.waitUntil(ctx, hasRoom) {
 		jobs, bytes := w.jobs.load()
 		claimed, err := w.feed.claim(ctx, storage.ClaimOptions{
-			Max:      min(w.options.Concurrency-jobs, largestClaim),
+			Max:      min(w.options.Concurrency-jobs, largest),
 			MaxBytes: min(w.options.MaxBytes-bytes, storage.DefaultClaimBytes),
 			Lease:    w.options.Lease,
 			Wait:     claimWait,

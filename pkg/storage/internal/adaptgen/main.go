@@ -95,7 +95,7 @@ func methodsIn(folder string) (map[string]*ast.FuncType, error) {
 }
 
 // localType finds a type's name that has no package in front of it.
-var localType = regexp.MustCompile(`([ \]])([A-Z]\w*)`)
+var localType = regexp.MustCompile(`([ \]*])([A-Z]\w*)`)
 
 // adapt returns nothing for a query whose generated method fits as it is.
 func adapt(name string, wanted, generated *ast.FuncType) string {
@@ -108,7 +108,7 @@ func adapt(name string, wanted, generated *ast.FuncType) string {
 	body := "return " + call
 	if from := localType.FindStringSubmatch(types.ExprString(generated.Results.List[0].Type)); from != nil {
 		to := strings.TrimPrefix(types.ExprString(wanted.Results.List[0].Type), "[]")
-		body = fmt.Sprintf("rows, err := %s\nreturn slicex.Map(rows, func(row gen.%s) driver.%s { return row }), err", call, from[2], to)
+		body = fmt.Sprintf("rows, err := %s\nreturn slicex.Map(rows, func(row *gen.%s) driver.%s { return *row }), err", call, from[2], to)
 	}
 	return fmt.Sprintf("\nfunc (a adapter) %s%s {\n%s\n}\n", name, signature, body)
 }

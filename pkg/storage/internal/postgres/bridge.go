@@ -4,7 +4,7 @@ import (
 	"context"
 	"database/sql"
 	sqldriver "database/sql/driver"
-	"fmt"
+	"strconv"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -28,7 +28,7 @@ func (b sqlBridge) Exec(ctx context.Context, statement string, args ...any) (pgc
 		return pgconn.CommandTag{}, err
 	}
 	rows, err := result.RowsAffected()
-	return pgconn.NewCommandTag(fmt.Sprint("UPDATE ", rows)), err // Only the count is ever read.
+	return pgconn.NewCommandTag("UPDATE " + strconv.FormatInt(rows, 10)), err // Only the count is ever read.
 }
 
 func (b sqlBridge) Query(ctx context.Context, statement string, args ...any) (pgx.Rows, error) {

@@ -42,7 +42,7 @@ func (a adapter) InsertEvents(ctx context.Context, events []driver.Event) ([]dri
 		p.Payloads = append(p.Payloads, e.Payload)
 	}
 	rows, err := a.Queries.InsertEvents(ctx, p)
-	return slicex.Map(rows, func(row gen.InsertEventsRow) driver.EventHead { return row }), err
+	return slicex.Map(rows, func(row *gen.InsertEventsRow) driver.EventHead { return *row }), err
 }
 
 func (a adapter) InsertDeliveries(ctx context.Context, deliveries []driver.NewDelivery) error {

@@ -53,13 +53,13 @@ WHERE queue_id = ? AND id < ?
 ORDER BY queue_id DESC, id DESC LIMIT ?
 `
 
-func (q *Queries) AttemptsOfQueue(ctx context.Context, queueID int64, beforeID int64, limit int32) ([]WaybillAttempt, error) {
+func (q *Queries) AttemptsOfQueue(ctx context.Context, queueID int64, beforeID int64, limit int32) ([]*WaybillAttempt, error) {
 	rows, err := q.db.QueryContext(ctx, attemptsOfQueue, queueID, beforeID, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillAttempt
+	var items []*WaybillAttempt
 	for rows.Next() {
 		var i WaybillAttempt
 		if err := rows.Scan(
@@ -76,7 +76,7 @@ func (q *Queries) AttemptsOfQueue(ctx context.Context, queueID int64, beforeID i
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err

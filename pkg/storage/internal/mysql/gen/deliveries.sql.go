@@ -61,7 +61,7 @@ const deliveriesOfEvents = `-- name: DeliveriesOfEvents :many
 SELECT /*+ INDEX(waybill_deliveries idx_event_id_queue_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries WHERE event_id IN (/*SLICE:event_ids*/?)
 `
 
-func (q *Queries) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]WaybillDelivery, error) {
+func (q *Queries) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]*WaybillDelivery, error) {
 	query := deliveriesOfEvents
 	var queryParams []interface{}
 	if len(eventIds) > 0 {
@@ -77,7 +77,7 @@ func (q *Queries) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]W
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillDelivery
+	var items []*WaybillDelivery
 	for rows.Next() {
 		var i WaybillDelivery
 		if err := rows.Scan(
@@ -98,7 +98,7 @@ func (q *Queries) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]W
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -162,7 +162,7 @@ const getDeliveries = `-- name: GetDeliveries :many
 SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?)
 `
 
-func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]WaybillDelivery, error) {
+func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]*WaybillDelivery, error) {
 	query := getDeliveries
 	var queryParams []interface{}
 	if len(ids) > 0 {
@@ -178,7 +178,7 @@ func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]WaybillDeli
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillDelivery
+	var items []*WaybillDelivery
 	for rows.Next() {
 		var i WaybillDelivery
 		if err := rows.Scan(
@@ -199,7 +199,7 @@ func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]WaybillDeli
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -294,13 +294,13 @@ const listAttempts = `-- name: ListAttempts :many
 SELECT id, delivery_id, queue_id, number, outcome, error, status, duration, response, created_at FROM waybill_attempts WHERE delivery_id = ? ORDER BY id
 `
 
-func (q *Queries) ListAttempts(ctx context.Context, deliveryID int64) ([]WaybillAttempt, error) {
+func (q *Queries) ListAttempts(ctx context.Context, deliveryID int64) ([]*WaybillAttempt, error) {
 	rows, err := q.db.QueryContext(ctx, listAttempts, deliveryID)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillAttempt
+	var items []*WaybillAttempt
 	for rows.Next() {
 		var i WaybillAttempt
 		if err := rows.Scan(
@@ -317,7 +317,7 @@ func (q *Queries) ListAttempts(ctx context.Context, deliveryID int64) ([]Waybill
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -347,7 +347,7 @@ type ListDeadLettersParams struct {
 	Limit      int32
 }
 
-func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams) ([]WaybillDelivery, error) {
+func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams) ([]*WaybillDelivery, error) {
 	rows, err := q.db.QueryContext(ctx, listDeadLetters,
 		arg.AfterQueue,
 		arg.AfterQueue,
@@ -362,7 +362,7 @@ func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillDelivery
+	var items []*WaybillDelivery
 	for rows.Next() {
 		var i WaybillDelivery
 		if err := rows.Scan(
@@ -383,7 +383,7 @@ func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -415,7 +415,7 @@ type ListDeliveriesParams struct {
 	Limit      int32
 }
 
-func (q *Queries) ListDeliveries(ctx context.Context, arg ListDeliveriesParams) ([]WaybillDelivery, error) {
+func (q *Queries) ListDeliveries(ctx context.Context, arg ListDeliveriesParams) ([]*WaybillDelivery, error) {
 	rows, err := q.db.QueryContext(ctx, listDeliveries,
 		arg.State,
 		arg.AfterQueue,
@@ -431,7 +431,7 @@ func (q *Queries) ListDeliveries(ctx context.Context, arg ListDeliveriesParams) 
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillDelivery
+	var items []*WaybillDelivery
 	for rows.Next() {
 		var i WaybillDelivery
 		if err := rows.Scan(
@@ -452,7 +452,7 @@ func (q *Queries) ListDeliveries(ctx context.Context, arg ListDeliveriesParams) 
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -467,7 +467,7 @@ const lockDeliveries = `-- name: LockDeliveries :many
 SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) ORDER BY id FOR UPDATE
 `
 
-func (q *Queries) LockDeliveries(ctx context.Context, ids []int64) ([]WaybillDelivery, error) {
+func (q *Queries) LockDeliveries(ctx context.Context, ids []int64) ([]*WaybillDelivery, error) {
 	query := lockDeliveries
 	var queryParams []interface{}
 	if len(ids) > 0 {
@@ -483,7 +483,7 @@ func (q *Queries) LockDeliveries(ctx context.Context, ids []int64) ([]WaybillDel
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillDelivery
+	var items []*WaybillDelivery
 	for rows.Next() {
 		var i WaybillDelivery
 		if err := rows.Scan(
@@ -504,7 +504,7 @@ func (q *Queries) LockDeliveries(ctx context.Context, ids []int64) ([]WaybillDel
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -556,7 +556,7 @@ const tryLockDeliveries = `-- name: TryLockDeliveries :many
 SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) FOR UPDATE SKIP LOCKED
 `
 
-func (q *Queries) TryLockDeliveries(ctx context.Context, ids []int64) ([]WaybillDelivery, error) {
+func (q *Queries) TryLockDeliveries(ctx context.Context, ids []int64) ([]*WaybillDelivery, error) {
 	query := tryLockDeliveries
 	var queryParams []interface{}
 	if len(ids) > 0 {
@@ -572,7 +572,7 @@ func (q *Queries) TryLockDeliveries(ctx context.Context, ids []int64) ([]Waybill
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillDelivery
+	var items []*WaybillDelivery
 	for rows.Next() {
 		var i WaybillDelivery
 		if err := rows.Scan(
@@ -593,7 +593,7 @@ func (q *Queries) TryLockDeliveries(ctx context.Context, ids []int64) ([]Waybill
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -613,13 +613,13 @@ LIMIT ?
 FOR UPDATE SKIP LOCKED
 `
 
-func (q *Queries) WalkDue(ctx context.Context, state string, cutoff int64, limit int32) ([]WaybillDelivery, error) {
+func (q *Queries) WalkDue(ctx context.Context, state string, cutoff int64, limit int32) ([]*WaybillDelivery, error) {
 	rows, err := q.db.QueryContext(ctx, walkDue, state, cutoff, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillDelivery
+	var items []*WaybillDelivery
 	for rows.Next() {
 		var i WaybillDelivery
 		if err := rows.Scan(
@@ -640,7 +640,7 @@ func (q *Queries) WalkDue(ctx context.Context, state string, cutoff int64, limit
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -668,7 +668,7 @@ type WalkQueueRow struct {
 	CreatedAt int64
 }
 
-func (q *Queries) WalkQueue(ctx context.Context, state string, queueID int64, since int64, limit int32) ([]WalkQueueRow, error) {
+func (q *Queries) WalkQueue(ctx context.Context, state string, queueID int64, since int64, limit int32) ([]*WalkQueueRow, error) {
 	rows, err := q.db.QueryContext(ctx, walkQueue,
 		state,
 		queueID,
@@ -679,7 +679,7 @@ func (q *Queries) WalkQueue(ctx context.Context, state string, queueID int64, si
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WalkQueueRow
+	var items []*WalkQueueRow
 	for rows.Next() {
 		var i WalkQueueRow
 		if err := rows.Scan(
@@ -691,7 +691,7 @@ func (q *Queries) WalkQueue(ctx context.Context, state string, queueID int64, si
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err

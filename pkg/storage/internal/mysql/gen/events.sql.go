@@ -23,7 +23,7 @@ type FindEventsRow struct {
 	Subject  string
 }
 
-func (q *Queries) FindEvents(ctx context.Context, publicIds [][]byte) ([]FindEventsRow, error) {
+func (q *Queries) FindEvents(ctx context.Context, publicIds [][]byte) ([]*FindEventsRow, error) {
 	query := findEvents
 	var queryParams []interface{}
 	if len(publicIds) > 0 {
@@ -39,7 +39,7 @@ func (q *Queries) FindEvents(ctx context.Context, publicIds [][]byte) ([]FindEve
 		return nil, err
 	}
 	defer rows.Close()
-	var items []FindEventsRow
+	var items []*FindEventsRow
 	for rows.Next() {
 		var i FindEventsRow
 		if err := rows.Scan(
@@ -51,7 +51,7 @@ func (q *Queries) FindEvents(ctx context.Context, publicIds [][]byte) ([]FindEve
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -74,7 +74,7 @@ type GetEventHeadsRow struct {
 	Subject  string
 }
 
-func (q *Queries) GetEventHeads(ctx context.Context, ids []int64) ([]GetEventHeadsRow, error) {
+func (q *Queries) GetEventHeads(ctx context.Context, ids []int64) ([]*GetEventHeadsRow, error) {
 	query := getEventHeads
 	var queryParams []interface{}
 	if len(ids) > 0 {
@@ -90,7 +90,7 @@ func (q *Queries) GetEventHeads(ctx context.Context, ids []int64) ([]GetEventHea
 		return nil, err
 	}
 	defer rows.Close()
-	var items []GetEventHeadsRow
+	var items []*GetEventHeadsRow
 	for rows.Next() {
 		var i GetEventHeadsRow
 		if err := rows.Scan(
@@ -102,7 +102,7 @@ func (q *Queries) GetEventHeads(ctx context.Context, ids []int64) ([]GetEventHea
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -117,7 +117,7 @@ const getEvents = `-- name: GetEvents :many
 SELECT id, public_id, position, type, tenant, subject, source, actor, idempotency_key, content_type, occurred_at, created_at, size, metadata, headers, payload FROM waybill_events FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?)
 `
 
-func (q *Queries) GetEvents(ctx context.Context, ids []int64) ([]WaybillEvent, error) {
+func (q *Queries) GetEvents(ctx context.Context, ids []int64) ([]*WaybillEvent, error) {
 	query := getEvents
 	var queryParams []interface{}
 	if len(ids) > 0 {
@@ -133,7 +133,7 @@ func (q *Queries) GetEvents(ctx context.Context, ids []int64) ([]WaybillEvent, e
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillEvent
+	var items []*WaybillEvent
 	for rows.Next() {
 		var i WaybillEvent
 		if err := rows.Scan(
@@ -156,7 +156,7 @@ func (q *Queries) GetEvents(ctx context.Context, ids []int64) ([]WaybillEvent, e
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err

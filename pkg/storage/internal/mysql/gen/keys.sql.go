@@ -13,13 +13,13 @@ const findKey = `-- name: FindKey :many
 SELECT id, name, hash, hint, scopes, tenant, created_at, used_at, revoked_at FROM waybill_api_keys WHERE hash = ?
 `
 
-func (q *Queries) FindKey(ctx context.Context, hash []byte) ([]WaybillApiKey, error) {
+func (q *Queries) FindKey(ctx context.Context, hash []byte) ([]*WaybillApiKey, error) {
 	rows, err := q.db.QueryContext(ctx, findKey, hash)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillApiKey
+	var items []*WaybillApiKey
 	for rows.Next() {
 		var i WaybillApiKey
 		if err := rows.Scan(
@@ -35,7 +35,7 @@ func (q *Queries) FindKey(ctx context.Context, hash []byte) ([]WaybillApiKey, er
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -50,13 +50,13 @@ const getKey = `-- name: GetKey :many
 SELECT id, name, hash, hint, scopes, tenant, created_at, used_at, revoked_at FROM waybill_api_keys WHERE id = ?
 `
 
-func (q *Queries) GetKey(ctx context.Context, id int64) ([]WaybillApiKey, error) {
+func (q *Queries) GetKey(ctx context.Context, id int64) ([]*WaybillApiKey, error) {
 	rows, err := q.db.QueryContext(ctx, getKey, id)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillApiKey
+	var items []*WaybillApiKey
 	for rows.Next() {
 		var i WaybillApiKey
 		if err := rows.Scan(
@@ -72,7 +72,7 @@ func (q *Queries) GetKey(ctx context.Context, id int64) ([]WaybillApiKey, error)
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -113,13 +113,13 @@ const listKeys = `-- name: ListKeys :many
 SELECT id, name, hash, hint, scopes, tenant, created_at, used_at, revoked_at FROM waybill_api_keys WHERE id > ? ORDER BY id LIMIT 1001
 `
 
-func (q *Queries) ListKeys(ctx context.Context, afterID int64) ([]WaybillApiKey, error) {
+func (q *Queries) ListKeys(ctx context.Context, afterID int64) ([]*WaybillApiKey, error) {
 	rows, err := q.db.QueryContext(ctx, listKeys, afterID)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillApiKey
+	var items []*WaybillApiKey
 	for rows.Next() {
 		var i WaybillApiKey
 		if err := rows.Scan(
@@ -135,7 +135,7 @@ func (q *Queries) ListKeys(ctx context.Context, afterID int64) ([]WaybillApiKey,
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err

@@ -25,13 +25,13 @@ type ReadLogRow struct {
 	CreatedAt int64
 }
 
-func (q *Queries) ReadLog(ctx context.Context, afterPosition *int64, limit int32) ([]ReadLogRow, error) {
+func (q *Queries) ReadLog(ctx context.Context, afterPosition *int64, limit int32) ([]*ReadLogRow, error) {
 	rows, err := q.db.QueryContext(ctx, readLog, afterPosition, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ReadLogRow
+	var items []*ReadLogRow
 	for rows.Next() {
 		var i ReadLogRow
 		if err := rows.Scan(
@@ -46,7 +46,7 @@ func (q *Queries) ReadLog(ctx context.Context, afterPosition *int64, limit int32
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -76,13 +76,13 @@ type ReadLogBySubjectRow struct {
 	CreatedAt int64
 }
 
-func (q *Queries) ReadLogBySubject(ctx context.Context, label string, afterPosition *int64, limit int32) ([]ReadLogBySubjectRow, error) {
+func (q *Queries) ReadLogBySubject(ctx context.Context, label string, afterPosition *int64, limit int32) ([]*ReadLogBySubjectRow, error) {
 	rows, err := q.db.QueryContext(ctx, readLogBySubject, label, afterPosition, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ReadLogBySubjectRow
+	var items []*ReadLogBySubjectRow
 	for rows.Next() {
 		var i ReadLogBySubjectRow
 		if err := rows.Scan(
@@ -97,7 +97,7 @@ func (q *Queries) ReadLogBySubject(ctx context.Context, label string, afterPosit
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -127,13 +127,13 @@ type ReadLogByTenantRow struct {
 	CreatedAt int64
 }
 
-func (q *Queries) ReadLogByTenant(ctx context.Context, label string, afterPosition *int64, limit int32) ([]ReadLogByTenantRow, error) {
+func (q *Queries) ReadLogByTenant(ctx context.Context, label string, afterPosition *int64, limit int32) ([]*ReadLogByTenantRow, error) {
 	rows, err := q.db.QueryContext(ctx, readLogByTenant, label, afterPosition, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ReadLogByTenantRow
+	var items []*ReadLogByTenantRow
 	for rows.Next() {
 		var i ReadLogByTenantRow
 		if err := rows.Scan(
@@ -148,7 +148,7 @@ func (q *Queries) ReadLogByTenant(ctx context.Context, label string, afterPositi
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -178,13 +178,13 @@ type ReadLogByTypeRow struct {
 	CreatedAt int64
 }
 
-func (q *Queries) ReadLogByType(ctx context.Context, label string, afterPosition *int64, limit int32) ([]ReadLogByTypeRow, error) {
+func (q *Queries) ReadLogByType(ctx context.Context, label string, afterPosition *int64, limit int32) ([]*ReadLogByTypeRow, error) {
 	rows, err := q.db.QueryContext(ctx, readLogByType, label, afterPosition, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ReadLogByTypeRow
+	var items []*ReadLogByTypeRow
 	for rows.Next() {
 		var i ReadLogByTypeRow
 		if err := rows.Scan(
@@ -199,7 +199,7 @@ func (q *Queries) ReadLogByType(ctx context.Context, label string, afterPosition
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err

@@ -99,13 +99,13 @@ const findLatestQueue = `-- name: FindLatestQueue :many
 SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE name = ? ORDER BY id DESC LIMIT 1
 `
 
-func (q *Queries) FindLatestQueue(ctx context.Context, name string) ([]WaybillQueue, error) {
+func (q *Queries) FindLatestQueue(ctx context.Context, name string) ([]*WaybillQueue, error) {
 	rows, err := q.db.QueryContext(ctx, findLatestQueue, name)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillQueue
+	var items []*WaybillQueue
 	for rows.Next() {
 		var i WaybillQueue
 		if err := rows.Scan(
@@ -134,7 +134,7 @@ func (q *Queries) FindLatestQueue(ctx context.Context, name string) ([]WaybillQu
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -149,13 +149,13 @@ const findQueue = `-- name: FindQueue :many
 SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE live_name = ?
 `
 
-func (q *Queries) FindQueue(ctx context.Context, name *string) ([]WaybillQueue, error) {
+func (q *Queries) FindQueue(ctx context.Context, name *string) ([]*WaybillQueue, error) {
 	rows, err := q.db.QueryContext(ctx, findQueue, name)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillQueue
+	var items []*WaybillQueue
 	for rows.Next() {
 		var i WaybillQueue
 		if err := rows.Scan(
@@ -184,7 +184,7 @@ func (q *Queries) FindQueue(ctx context.Context, name *string) ([]WaybillQueue, 
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -199,7 +199,7 @@ const getQueues = `-- name: GetQueues :many
 SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE id IN (/*SLICE:ids*/?)
 `
 
-func (q *Queries) GetQueues(ctx context.Context, ids []int64) ([]WaybillQueue, error) {
+func (q *Queries) GetQueues(ctx context.Context, ids []int64) ([]*WaybillQueue, error) {
 	query := getQueues
 	var queryParams []interface{}
 	if len(ids) > 0 {
@@ -215,7 +215,7 @@ func (q *Queries) GetQueues(ctx context.Context, ids []int64) ([]WaybillQueue, e
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillQueue
+	var items []*WaybillQueue
 	for rows.Next() {
 		var i WaybillQueue
 		if err := rows.Scan(
@@ -244,7 +244,7 @@ func (q *Queries) GetQueues(ctx context.Context, ids []int64) ([]WaybillQueue, e
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -259,7 +259,7 @@ const getSources = `-- name: GetSources :many
 SELECT provider, options, delay, secret, previous_secret, previous_secret_expires_at, queue_id FROM waybill_sources WHERE queue_id IN (/*SLICE:queue_ids*/?)
 `
 
-func (q *Queries) GetSources(ctx context.Context, queueIds []int64) ([]WaybillSource, error) {
+func (q *Queries) GetSources(ctx context.Context, queueIds []int64) ([]*WaybillSource, error) {
 	query := getSources
 	var queryParams []interface{}
 	if len(queueIds) > 0 {
@@ -275,7 +275,7 @@ func (q *Queries) GetSources(ctx context.Context, queueIds []int64) ([]WaybillSo
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillSource
+	var items []*WaybillSource
 	for rows.Next() {
 		var i WaybillSource
 		if err := rows.Scan(
@@ -289,7 +289,7 @@ func (q *Queries) GetSources(ctx context.Context, queueIds []int64) ([]WaybillSo
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -313,13 +313,13 @@ const listQueues = `-- name: ListQueues :many
 SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE live_name > ? AND kind LIKE ? ORDER BY live_name LIMIT ?
 `
 
-func (q *Queries) ListQueues(ctx context.Context, afterName *string, kind string, limit int32) ([]WaybillQueue, error) {
+func (q *Queries) ListQueues(ctx context.Context, afterName *string, kind string, limit int32) ([]*WaybillQueue, error) {
 	rows, err := q.db.QueryContext(ctx, listQueues, afterName, kind, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillQueue
+	var items []*WaybillQueue
 	for rows.Next() {
 		var i WaybillQueue
 		if err := rows.Scan(
@@ -348,7 +348,7 @@ func (q *Queries) ListQueues(ctx context.Context, afterName *string, kind string
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -363,13 +363,13 @@ const lockQueue = `-- name: LockQueue :many
 SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE live_name = ? FOR UPDATE
 `
 
-func (q *Queries) LockQueue(ctx context.Context, name *string) ([]WaybillQueue, error) {
+func (q *Queries) LockQueue(ctx context.Context, name *string) ([]*WaybillQueue, error) {
 	rows, err := q.db.QueryContext(ctx, lockQueue, name)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillQueue
+	var items []*WaybillQueue
 	for rows.Next() {
 		var i WaybillQueue
 		if err := rows.Scan(
@@ -398,7 +398,7 @@ func (q *Queries) LockQueue(ctx context.Context, name *string) ([]WaybillQueue, 
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -413,7 +413,7 @@ const lockQueues = `-- name: LockQueues :many
 SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) ORDER BY id FOR UPDATE
 `
 
-func (q *Queries) LockQueues(ctx context.Context, ids []int64) ([]WaybillQueue, error) {
+func (q *Queries) LockQueues(ctx context.Context, ids []int64) ([]*WaybillQueue, error) {
 	query := lockQueues
 	var queryParams []interface{}
 	if len(ids) > 0 {
@@ -429,7 +429,7 @@ func (q *Queries) LockQueues(ctx context.Context, ids []int64) ([]WaybillQueue, 
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillQueue
+	var items []*WaybillQueue
 	for rows.Next() {
 		var i WaybillQueue
 		if err := rows.Scan(
@@ -458,7 +458,7 @@ func (q *Queries) LockQueues(ctx context.Context, ids []int64) ([]WaybillQueue, 
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -473,13 +473,13 @@ const nextTombstone = `-- name: NextTombstone :many
 SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE sweep_at <= ? ORDER BY sweep_at LIMIT 1
 `
 
-func (q *Queries) NextTombstone(ctx context.Context, now *int64) ([]WaybillQueue, error) {
+func (q *Queries) NextTombstone(ctx context.Context, now *int64) ([]*WaybillQueue, error) {
 	rows, err := q.db.QueryContext(ctx, nextTombstone, now)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillQueue
+	var items []*WaybillQueue
 	for rows.Next() {
 		var i WaybillQueue
 		if err := rows.Scan(
@@ -508,7 +508,7 @@ func (q *Queries) NextTombstone(ctx context.Context, now *int64) ([]WaybillQueue
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -532,7 +532,7 @@ const tryLockQueues = `-- name: TryLockQueues :many
 SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) FOR UPDATE SKIP LOCKED
 `
 
-func (q *Queries) TryLockQueues(ctx context.Context, ids []int64) ([]WaybillQueue, error) {
+func (q *Queries) TryLockQueues(ctx context.Context, ids []int64) ([]*WaybillQueue, error) {
 	query := tryLockQueues
 	var queryParams []interface{}
 	if len(ids) > 0 {
@@ -548,7 +548,7 @@ func (q *Queries) TryLockQueues(ctx context.Context, ids []int64) ([]WaybillQueu
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillQueue
+	var items []*WaybillQueue
 	for rows.Next() {
 		var i WaybillQueue
 		if err := rows.Scan(
@@ -577,7 +577,7 @@ func (q *Queries) TryLockQueues(ctx context.Context, ids []int64) ([]WaybillQueu
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -670,13 +670,13 @@ SELECT /*+ INDEX(waybill_queues idx_age_check_at) */ id, name, live_name, kind, 
 WHERE age_check_at <= ? ORDER BY age_check_at LIMIT ? FOR UPDATE SKIP LOCKED
 `
 
-func (q *Queries) WalkAgeChecks(ctx context.Context, now *int64, limit int32) ([]WaybillQueue, error) {
+func (q *Queries) WalkAgeChecks(ctx context.Context, now *int64, limit int32) ([]*WaybillQueue, error) {
 	rows, err := q.db.QueryContext(ctx, walkAgeChecks, now, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillQueue
+	var items []*WaybillQueue
 	for rows.Next() {
 		var i WaybillQueue
 		if err := rows.Scan(
@@ -705,7 +705,7 @@ func (q *Queries) WalkAgeChecks(ctx context.Context, now *int64, limit int32) ([
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err

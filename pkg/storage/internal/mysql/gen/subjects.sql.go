@@ -43,7 +43,7 @@ type FirstInLinesRow struct {
 	DeliveryID int64
 }
 
-func (q *Queries) FirstInLines(ctx context.Context, subjectKeys [][]byte) ([]FirstInLinesRow, error) {
+func (q *Queries) FirstInLines(ctx context.Context, subjectKeys [][]byte) ([]*FirstInLinesRow, error) {
 	query := firstInLines
 	var queryParams []interface{}
 	if len(subjectKeys) > 0 {
@@ -59,13 +59,13 @@ func (q *Queries) FirstInLines(ctx context.Context, subjectKeys [][]byte) ([]Fir
 		return nil, err
 	}
 	defer rows.Close()
-	var items []FirstInLinesRow
+	var items []*FirstInLinesRow
 	for rows.Next() {
 		var i FirstInLinesRow
 		if err := rows.Scan(&i.SubjectKey, &i.DeliveryID); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -80,7 +80,7 @@ const getSubjects = `-- name: GetSubjects :many
 SELECT subject_key, latest, joins FROM waybill_subjects FORCE INDEX (PRIMARY) WHERE subject_key IN (/*SLICE:subject_keys*/?)
 `
 
-func (q *Queries) GetSubjects(ctx context.Context, subjectKeys [][]byte) ([]WaybillSubject, error) {
+func (q *Queries) GetSubjects(ctx context.Context, subjectKeys [][]byte) ([]*WaybillSubject, error) {
 	query := getSubjects
 	var queryParams []interface{}
 	if len(subjectKeys) > 0 {
@@ -96,13 +96,13 @@ func (q *Queries) GetSubjects(ctx context.Context, subjectKeys [][]byte) ([]Wayb
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillSubject
+	var items []*WaybillSubject
 	for rows.Next() {
 		var i WaybillSubject
 		if err := rows.Scan(&i.SubjectKey, &i.Latest, &i.Joins); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -137,7 +137,7 @@ SELECT /*+ INDEX(waybill_deliveries idx_subject_key_id) */ id, queue_id, event_i
 ORDER BY subject_key DESC, id DESC LIMIT 2000
 `
 
-func (q *Queries) ReadLines(ctx context.Context, subjectKeys [][]byte) ([]WaybillDelivery, error) {
+func (q *Queries) ReadLines(ctx context.Context, subjectKeys [][]byte) ([]*WaybillDelivery, error) {
 	query := readLines
 	var queryParams []interface{}
 	if len(subjectKeys) > 0 {
@@ -153,7 +153,7 @@ func (q *Queries) ReadLines(ctx context.Context, subjectKeys [][]byte) ([]Waybil
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillDelivery
+	var items []*WaybillDelivery
 	for rows.Next() {
 		var i WaybillDelivery
 		if err := rows.Scan(
@@ -174,7 +174,7 @@ func (q *Queries) ReadLines(ctx context.Context, subjectKeys [][]byte) ([]Waybil
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -209,7 +209,7 @@ const tryLockSubjects = `-- name: TryLockSubjects :many
 SELECT subject_key, latest, joins FROM waybill_subjects FORCE INDEX (PRIMARY) WHERE subject_key IN (/*SLICE:subject_keys*/?) FOR UPDATE SKIP LOCKED
 `
 
-func (q *Queries) TryLockSubjects(ctx context.Context, subjectKeys [][]byte) ([]WaybillSubject, error) {
+func (q *Queries) TryLockSubjects(ctx context.Context, subjectKeys [][]byte) ([]*WaybillSubject, error) {
 	query := tryLockSubjects
 	var queryParams []interface{}
 	if len(subjectKeys) > 0 {
@@ -225,13 +225,13 @@ func (q *Queries) TryLockSubjects(ctx context.Context, subjectKeys [][]byte) ([]
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillSubject
+	var items []*WaybillSubject
 	for rows.Next() {
 		var i WaybillSubject
 		if err := rows.Scan(&i.SubjectKey, &i.Latest, &i.Joins); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -269,13 +269,13 @@ SELECT /*+ INDEX(waybill_deliveries idx_review_at) */ id, queue_id, event_id, st
 WHERE review_at IS NOT NULL ORDER BY review_at LIMIT ? FOR UPDATE SKIP LOCKED
 `
 
-func (q *Queries) WalkReviews(ctx context.Context, limit int32) ([]WaybillDelivery, error) {
+func (q *Queries) WalkReviews(ctx context.Context, limit int32) ([]*WaybillDelivery, error) {
 	rows, err := q.db.QueryContext(ctx, walkReviews, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillDelivery
+	var items []*WaybillDelivery
 	for rows.Next() {
 		var i WaybillDelivery
 		if err := rows.Scan(
@@ -296,7 +296,7 @@ func (q *Queries) WalkReviews(ctx context.Context, limit int32) ([]WaybillDelive
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err

@@ -79,19 +79,19 @@ const listRemovals = `-- name: ListRemovals :many
 SELECT delivery_id, event_id, event_size FROM waybill_removals ORDER BY delivery_id LIMIT ?
 `
 
-func (q *Queries) ListRemovals(ctx context.Context, limit int32) ([]WaybillRemoval, error) {
+func (q *Queries) ListRemovals(ctx context.Context, limit int32) ([]*WaybillRemoval, error) {
 	rows, err := q.db.QueryContext(ctx, listRemovals, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillRemoval
+	var items []*WaybillRemoval
 	for rows.Next() {
 		var i WaybillRemoval
 		if err := rows.Scan(&i.DeliveryID, &i.EventID, &i.EventSize); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err

@@ -39,13 +39,13 @@ WHERE (queue_id, id) < ($1::bigint, $2::bigint) AND queue_id >= $1
 ORDER BY queue_id DESC, id DESC LIMIT $3
 `
 
-func (q *Queries) AttemptsOfQueue(ctx context.Context, queueID int64, beforeID int64, limit int32) ([]WaybillAttempt, error) {
+func (q *Queries) AttemptsOfQueue(ctx context.Context, queueID int64, beforeID int64, limit int32) ([]*WaybillAttempt, error) {
 	rows, err := q.db.Query(ctx, attemptsOfQueue, queueID, beforeID, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillAttempt
+	var items []*WaybillAttempt
 	for rows.Next() {
 		var i WaybillAttempt
 		if err := rows.Scan(
@@ -62,7 +62,7 @@ func (q *Queries) AttemptsOfQueue(ctx context.Context, queueID int64, beforeID i
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -13,13 +13,13 @@ const allConsumers = `-- name: AllConsumers :many
 SELECT event_types, max_attempts, max_backoff, position, lease_token, due_at, handed_count, handed_position, scanned_position, redrive_id, acked_token, attempts, last_error, singly_until, seen_at, missed, queue_id FROM waybill_consumers ORDER BY queue_id
 `
 
-func (q *Queries) AllConsumers(ctx context.Context) ([]WaybillConsumer, error) {
+func (q *Queries) AllConsumers(ctx context.Context) ([]*WaybillConsumer, error) {
 	rows, err := q.db.Query(ctx, allConsumers)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillConsumer
+	var items []*WaybillConsumer
 	for rows.Next() {
 		var i WaybillConsumer
 		if err := rows.Scan(
@@ -43,7 +43,7 @@ func (q *Queries) AllConsumers(ctx context.Context) ([]WaybillConsumer, error) {
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -64,13 +64,13 @@ const getConsumers = `-- name: GetConsumers :many
 SELECT event_types, max_attempts, max_backoff, position, lease_token, due_at, handed_count, handed_position, scanned_position, redrive_id, acked_token, attempts, last_error, singly_until, seen_at, missed, queue_id FROM waybill_consumers WHERE queue_id = ANY($1::bigint[])
 `
 
-func (q *Queries) GetConsumers(ctx context.Context, queueIds []int64) ([]WaybillConsumer, error) {
+func (q *Queries) GetConsumers(ctx context.Context, queueIds []int64) ([]*WaybillConsumer, error) {
 	rows, err := q.db.Query(ctx, getConsumers, queueIds)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillConsumer
+	var items []*WaybillConsumer
 	for rows.Next() {
 		var i WaybillConsumer
 		if err := rows.Scan(
@@ -94,7 +94,7 @@ func (q *Queries) GetConsumers(ctx context.Context, queueIds []int64) ([]Waybill
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -115,13 +115,13 @@ const lockConsumer = `-- name: LockConsumer :many
 SELECT event_types, max_attempts, max_backoff, position, lease_token, due_at, handed_count, handed_position, scanned_position, redrive_id, acked_token, attempts, last_error, singly_until, seen_at, missed, queue_id FROM waybill_consumers WHERE queue_id = $1 FOR UPDATE
 `
 
-func (q *Queries) LockConsumer(ctx context.Context, queueID int64) ([]WaybillConsumer, error) {
+func (q *Queries) LockConsumer(ctx context.Context, queueID int64) ([]*WaybillConsumer, error) {
 	rows, err := q.db.Query(ctx, lockConsumer, queueID)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillConsumer
+	var items []*WaybillConsumer
 	for rows.Next() {
 		var i WaybillConsumer
 		if err := rows.Scan(
@@ -145,7 +145,7 @@ func (q *Queries) LockConsumer(ctx context.Context, queueID int64) ([]WaybillCon
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -157,13 +157,13 @@ const tryLockConsumer = `-- name: TryLockConsumer :many
 SELECT event_types, max_attempts, max_backoff, position, lease_token, due_at, handed_count, handed_position, scanned_position, redrive_id, acked_token, attempts, last_error, singly_until, seen_at, missed, queue_id FROM waybill_consumers WHERE queue_id = $1 FOR UPDATE SKIP LOCKED
 `
 
-func (q *Queries) TryLockConsumer(ctx context.Context, queueID int64) ([]WaybillConsumer, error) {
+func (q *Queries) TryLockConsumer(ctx context.Context, queueID int64) ([]*WaybillConsumer, error) {
 	rows, err := q.db.Query(ctx, tryLockConsumer, queueID)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillConsumer
+	var items []*WaybillConsumer
 	for rows.Next() {
 		var i WaybillConsumer
 		if err := rows.Scan(
@@ -187,7 +187,7 @@ func (q *Queries) TryLockConsumer(ctx context.Context, queueID int64) ([]Waybill
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -61,13 +61,13 @@ const deliveriesOfEvents = `-- name: DeliveriesOfEvents :many
 SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries WHERE event_id = ANY($1::bigint[])
 `
 
-func (q *Queries) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]WaybillDelivery, error) {
+func (q *Queries) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]*WaybillDelivery, error) {
 	rows, err := q.db.Query(ctx, deliveriesOfEvents, eventIds)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillDelivery
+	var items []*WaybillDelivery
 	for rows.Next() {
 		var i WaybillDelivery
 		if err := rows.Scan(
@@ -88,7 +88,7 @@ func (q *Queries) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]W
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -134,13 +134,13 @@ const getDeliveries = `-- name: GetDeliveries :many
 SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries WHERE id = ANY($1::bigint[])
 `
 
-func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]WaybillDelivery, error) {
+func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]*WaybillDelivery, error) {
 	rows, err := q.db.Query(ctx, getDeliveries, ids)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillDelivery
+	var items []*WaybillDelivery
 	for rows.Next() {
 		var i WaybillDelivery
 		if err := rows.Scan(
@@ -161,7 +161,7 @@ func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]WaybillDeli
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -270,13 +270,13 @@ const listAttempts = `-- name: ListAttempts :many
 SELECT id, delivery_id, queue_id, number, outcome, error, status, duration, response, created_at FROM waybill_attempts WHERE delivery_id = $1 ORDER BY id
 `
 
-func (q *Queries) ListAttempts(ctx context.Context, deliveryID int64) ([]WaybillAttempt, error) {
+func (q *Queries) ListAttempts(ctx context.Context, deliveryID int64) ([]*WaybillAttempt, error) {
 	rows, err := q.db.Query(ctx, listAttempts, deliveryID)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillAttempt
+	var items []*WaybillAttempt
 	for rows.Next() {
 		var i WaybillAttempt
 		if err := rows.Scan(
@@ -293,7 +293,7 @@ func (q *Queries) ListAttempts(ctx context.Context, deliveryID int64) ([]Waybill
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -318,7 +318,7 @@ type ListDeadLettersParams struct {
 	Limit      int32
 }
 
-func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams) ([]WaybillDelivery, error) {
+func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams) ([]*WaybillDelivery, error) {
 	rows, err := q.db.Query(ctx, listDeadLetters,
 		arg.AfterQueue,
 		arg.AfterTime,
@@ -330,7 +330,7 @@ func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillDelivery
+	var items []*WaybillDelivery
 	for rows.Next() {
 		var i WaybillDelivery
 		if err := rows.Scan(
@@ -351,7 +351,7 @@ func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -378,7 +378,7 @@ type ListDeliveriesParams struct {
 	Limit      int32
 }
 
-func (q *Queries) ListDeliveries(ctx context.Context, arg ListDeliveriesParams) ([]WaybillDelivery, error) {
+func (q *Queries) ListDeliveries(ctx context.Context, arg ListDeliveriesParams) ([]*WaybillDelivery, error) {
 	rows, err := q.db.Query(ctx, listDeliveries,
 		arg.State,
 		arg.AfterQueue,
@@ -391,7 +391,7 @@ func (q *Queries) ListDeliveries(ctx context.Context, arg ListDeliveriesParams) 
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillDelivery
+	var items []*WaybillDelivery
 	for rows.Next() {
 		var i WaybillDelivery
 		if err := rows.Scan(
@@ -412,7 +412,7 @@ func (q *Queries) ListDeliveries(ctx context.Context, arg ListDeliveriesParams) 
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -424,13 +424,13 @@ const lockDeliveries = `-- name: LockDeliveries :many
 SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries WHERE id = ANY($1::bigint[]) ORDER BY id FOR UPDATE
 `
 
-func (q *Queries) LockDeliveries(ctx context.Context, ids []int64) ([]WaybillDelivery, error) {
+func (q *Queries) LockDeliveries(ctx context.Context, ids []int64) ([]*WaybillDelivery, error) {
 	rows, err := q.db.Query(ctx, lockDeliveries, ids)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillDelivery
+	var items []*WaybillDelivery
 	for rows.Next() {
 		var i WaybillDelivery
 		if err := rows.Scan(
@@ -451,7 +451,7 @@ func (q *Queries) LockDeliveries(ctx context.Context, ids []int64) ([]WaybillDel
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -491,13 +491,13 @@ const tryLockDeliveries = `-- name: TryLockDeliveries :many
 SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries WHERE id = ANY($1::bigint[]) FOR UPDATE SKIP LOCKED
 `
 
-func (q *Queries) TryLockDeliveries(ctx context.Context, ids []int64) ([]WaybillDelivery, error) {
+func (q *Queries) TryLockDeliveries(ctx context.Context, ids []int64) ([]*WaybillDelivery, error) {
 	rows, err := q.db.Query(ctx, tryLockDeliveries, ids)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillDelivery
+	var items []*WaybillDelivery
 	for rows.Next() {
 		var i WaybillDelivery
 		if err := rows.Scan(
@@ -518,7 +518,7 @@ func (q *Queries) TryLockDeliveries(ctx context.Context, ids []int64) ([]Waybill
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -535,13 +535,13 @@ LIMIT $3
 FOR UPDATE SKIP LOCKED
 `
 
-func (q *Queries) WalkDue(ctx context.Context, state string, cutoff int64, limit int32) ([]WaybillDelivery, error) {
+func (q *Queries) WalkDue(ctx context.Context, state string, cutoff int64, limit int32) ([]*WaybillDelivery, error) {
 	rows, err := q.db.Query(ctx, walkDue, state, cutoff, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillDelivery
+	var items []*WaybillDelivery
 	for rows.Next() {
 		var i WaybillDelivery
 		if err := rows.Scan(
@@ -562,7 +562,7 @@ func (q *Queries) WalkDue(ctx context.Context, state string, cutoff int64, limit
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -587,7 +587,7 @@ type WalkQueueRow struct {
 	CreatedAt int64
 }
 
-func (q *Queries) WalkQueue(ctx context.Context, state string, queueID int64, since int64, limit int32) ([]WalkQueueRow, error) {
+func (q *Queries) WalkQueue(ctx context.Context, state string, queueID int64, since int64, limit int32) ([]*WalkQueueRow, error) {
 	rows, err := q.db.Query(ctx, walkQueue,
 		state,
 		queueID,
@@ -598,7 +598,7 @@ func (q *Queries) WalkQueue(ctx context.Context, state string, queueID int64, si
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WalkQueueRow
+	var items []*WalkQueueRow
 	for rows.Next() {
 		var i WalkQueueRow
 		if err := rows.Scan(
@@ -610,7 +610,7 @@ func (q *Queries) WalkQueue(ctx context.Context, state string, queueID int64, si
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

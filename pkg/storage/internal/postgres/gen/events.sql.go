@@ -21,13 +21,13 @@ type FindEventsRow struct {
 	Subject  string
 }
 
-func (q *Queries) FindEvents(ctx context.Context, publicIds [][]byte) ([]FindEventsRow, error) {
+func (q *Queries) FindEvents(ctx context.Context, publicIds [][]byte) ([]*FindEventsRow, error) {
 	rows, err := q.db.Query(ctx, findEvents, publicIds)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []FindEventsRow
+	var items []*FindEventsRow
 	for rows.Next() {
 		var i FindEventsRow
 		if err := rows.Scan(
@@ -39,7 +39,7 @@ func (q *Queries) FindEvents(ctx context.Context, publicIds [][]byte) ([]FindEve
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -59,13 +59,13 @@ type GetEventHeadsRow struct {
 	Subject  string
 }
 
-func (q *Queries) GetEventHeads(ctx context.Context, ids []int64) ([]GetEventHeadsRow, error) {
+func (q *Queries) GetEventHeads(ctx context.Context, ids []int64) ([]*GetEventHeadsRow, error) {
 	rows, err := q.db.Query(ctx, getEventHeads, ids)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []GetEventHeadsRow
+	var items []*GetEventHeadsRow
 	for rows.Next() {
 		var i GetEventHeadsRow
 		if err := rows.Scan(
@@ -77,7 +77,7 @@ func (q *Queries) GetEventHeads(ctx context.Context, ids []int64) ([]GetEventHea
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -89,13 +89,13 @@ const getEvents = `-- name: GetEvents :many
 SELECT id, public_id, position, type, tenant, subject, source, actor, idempotency_key, content_type, occurred_at, created_at, size, metadata, headers, payload FROM waybill_events WHERE id = ANY($1::bigint[])
 `
 
-func (q *Queries) GetEvents(ctx context.Context, ids []int64) ([]WaybillEvent, error) {
+func (q *Queries) GetEvents(ctx context.Context, ids []int64) ([]*WaybillEvent, error) {
 	rows, err := q.db.Query(ctx, getEvents, ids)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillEvent
+	var items []*WaybillEvent
 	for rows.Next() {
 		var i WaybillEvent
 		if err := rows.Scan(
@@ -118,7 +118,7 @@ func (q *Queries) GetEvents(ctx context.Context, ids []int64) ([]WaybillEvent, e
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -166,7 +166,7 @@ type InsertEventsRow struct {
 	Subject  string
 }
 
-func (q *Queries) InsertEvents(ctx context.Context, arg InsertEventsParams) ([]InsertEventsRow, error) {
+func (q *Queries) InsertEvents(ctx context.Context, arg InsertEventsParams) ([]*InsertEventsRow, error) {
 	rows, err := q.db.Query(ctx, insertEvents,
 		arg.PublicIds,
 		arg.Types,
@@ -189,7 +189,7 @@ func (q *Queries) InsertEvents(ctx context.Context, arg InsertEventsParams) ([]I
 		return nil, err
 	}
 	defer rows.Close()
-	var items []InsertEventsRow
+	var items []*InsertEventsRow
 	for rows.Next() {
 		var i InsertEventsRow
 		if err := rows.Scan(
@@ -201,7 +201,7 @@ func (q *Queries) InsertEvents(ctx context.Context, arg InsertEventsParams) ([]I
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

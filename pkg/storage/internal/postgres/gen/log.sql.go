@@ -25,13 +25,13 @@ type ReadLogRow struct {
 	CreatedAt int64
 }
 
-func (q *Queries) ReadLog(ctx context.Context, afterPosition *int64, limit int32) ([]ReadLogRow, error) {
+func (q *Queries) ReadLog(ctx context.Context, afterPosition *int64, limit int32) ([]*ReadLogRow, error) {
 	rows, err := q.db.Query(ctx, readLog, afterPosition, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ReadLogRow
+	var items []*ReadLogRow
 	for rows.Next() {
 		var i ReadLogRow
 		if err := rows.Scan(
@@ -46,7 +46,7 @@ func (q *Queries) ReadLog(ctx context.Context, afterPosition *int64, limit int32
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -74,13 +74,13 @@ type ReadLogBySubjectRow struct {
 }
 
 // With = instead, the index on position alone would also give this order, and could be read from end to end.
-func (q *Queries) ReadLogBySubject(ctx context.Context, label string, afterPosition *int64, limit int32) ([]ReadLogBySubjectRow, error) {
+func (q *Queries) ReadLogBySubject(ctx context.Context, label string, afterPosition *int64, limit int32) ([]*ReadLogBySubjectRow, error) {
 	rows, err := q.db.Query(ctx, readLogBySubject, label, afterPosition, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ReadLogBySubjectRow
+	var items []*ReadLogBySubjectRow
 	for rows.Next() {
 		var i ReadLogBySubjectRow
 		if err := rows.Scan(
@@ -95,7 +95,7 @@ func (q *Queries) ReadLogBySubject(ctx context.Context, label string, afterPosit
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -122,13 +122,13 @@ type ReadLogByTenantRow struct {
 	CreatedAt int64
 }
 
-func (q *Queries) ReadLogByTenant(ctx context.Context, label string, afterPosition *int64, limit int32) ([]ReadLogByTenantRow, error) {
+func (q *Queries) ReadLogByTenant(ctx context.Context, label string, afterPosition *int64, limit int32) ([]*ReadLogByTenantRow, error) {
 	rows, err := q.db.Query(ctx, readLogByTenant, label, afterPosition, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ReadLogByTenantRow
+	var items []*ReadLogByTenantRow
 	for rows.Next() {
 		var i ReadLogByTenantRow
 		if err := rows.Scan(
@@ -143,7 +143,7 @@ func (q *Queries) ReadLogByTenant(ctx context.Context, label string, afterPositi
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -170,13 +170,13 @@ type ReadLogByTypeRow struct {
 	CreatedAt int64
 }
 
-func (q *Queries) ReadLogByType(ctx context.Context, label string, afterPosition *int64, limit int32) ([]ReadLogByTypeRow, error) {
+func (q *Queries) ReadLogByType(ctx context.Context, label string, afterPosition *int64, limit int32) ([]*ReadLogByTypeRow, error) {
 	rows, err := q.db.Query(ctx, readLogByType, label, afterPosition, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ReadLogByTypeRow
+	var items []*ReadLogByTypeRow
 	for rows.Next() {
 		var i ReadLogByTypeRow
 		if err := rows.Scan(
@@ -191,7 +191,7 @@ func (q *Queries) ReadLogByType(ctx context.Context, label string, afterPosition
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

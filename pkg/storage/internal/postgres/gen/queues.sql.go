@@ -95,13 +95,13 @@ const findLatestQueue = `-- name: FindLatestQueue :many
 SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE name = $1 ORDER BY id DESC LIMIT 1
 `
 
-func (q *Queries) FindLatestQueue(ctx context.Context, name string) ([]WaybillQueue, error) {
+func (q *Queries) FindLatestQueue(ctx context.Context, name string) ([]*WaybillQueue, error) {
 	rows, err := q.db.Query(ctx, findLatestQueue, name)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillQueue
+	var items []*WaybillQueue
 	for rows.Next() {
 		var i WaybillQueue
 		if err := rows.Scan(
@@ -130,7 +130,7 @@ func (q *Queries) FindLatestQueue(ctx context.Context, name string) ([]WaybillQu
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -142,13 +142,13 @@ const findQueue = `-- name: FindQueue :many
 SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE live_name = $1
 `
 
-func (q *Queries) FindQueue(ctx context.Context, name *string) ([]WaybillQueue, error) {
+func (q *Queries) FindQueue(ctx context.Context, name *string) ([]*WaybillQueue, error) {
 	rows, err := q.db.Query(ctx, findQueue, name)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillQueue
+	var items []*WaybillQueue
 	for rows.Next() {
 		var i WaybillQueue
 		if err := rows.Scan(
@@ -177,7 +177,7 @@ func (q *Queries) FindQueue(ctx context.Context, name *string) ([]WaybillQueue, 
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -189,13 +189,13 @@ const getQueues = `-- name: GetQueues :many
 SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE id = ANY($1::bigint[])
 `
 
-func (q *Queries) GetQueues(ctx context.Context, ids []int64) ([]WaybillQueue, error) {
+func (q *Queries) GetQueues(ctx context.Context, ids []int64) ([]*WaybillQueue, error) {
 	rows, err := q.db.Query(ctx, getQueues, ids)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillQueue
+	var items []*WaybillQueue
 	for rows.Next() {
 		var i WaybillQueue
 		if err := rows.Scan(
@@ -224,7 +224,7 @@ func (q *Queries) GetQueues(ctx context.Context, ids []int64) ([]WaybillQueue, e
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -236,13 +236,13 @@ const getSources = `-- name: GetSources :many
 SELECT provider, options, delay, secret, previous_secret, previous_secret_expires_at, queue_id FROM waybill_sources WHERE queue_id = ANY($1::bigint[])
 `
 
-func (q *Queries) GetSources(ctx context.Context, queueIds []int64) ([]WaybillSource, error) {
+func (q *Queries) GetSources(ctx context.Context, queueIds []int64) ([]*WaybillSource, error) {
 	rows, err := q.db.Query(ctx, getSources, queueIds)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillSource
+	var items []*WaybillSource
 	for rows.Next() {
 		var i WaybillSource
 		if err := rows.Scan(
@@ -256,7 +256,7 @@ func (q *Queries) GetSources(ctx context.Context, queueIds []int64) ([]WaybillSo
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -277,13 +277,13 @@ const listQueues = `-- name: ListQueues :many
 SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE live_name > $1 AND kind LIKE $2 ORDER BY live_name LIMIT $3
 `
 
-func (q *Queries) ListQueues(ctx context.Context, afterName *string, kind string, limit int32) ([]WaybillQueue, error) {
+func (q *Queries) ListQueues(ctx context.Context, afterName *string, kind string, limit int32) ([]*WaybillQueue, error) {
 	rows, err := q.db.Query(ctx, listQueues, afterName, kind, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillQueue
+	var items []*WaybillQueue
 	for rows.Next() {
 		var i WaybillQueue
 		if err := rows.Scan(
@@ -312,7 +312,7 @@ func (q *Queries) ListQueues(ctx context.Context, afterName *string, kind string
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -324,13 +324,13 @@ const lockQueue = `-- name: LockQueue :many
 SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE live_name = $1 FOR UPDATE
 `
 
-func (q *Queries) LockQueue(ctx context.Context, name *string) ([]WaybillQueue, error) {
+func (q *Queries) LockQueue(ctx context.Context, name *string) ([]*WaybillQueue, error) {
 	rows, err := q.db.Query(ctx, lockQueue, name)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillQueue
+	var items []*WaybillQueue
 	for rows.Next() {
 		var i WaybillQueue
 		if err := rows.Scan(
@@ -359,7 +359,7 @@ func (q *Queries) LockQueue(ctx context.Context, name *string) ([]WaybillQueue, 
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -371,13 +371,13 @@ const lockQueues = `-- name: LockQueues :many
 SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE id = ANY($1::bigint[]) ORDER BY id FOR UPDATE
 `
 
-func (q *Queries) LockQueues(ctx context.Context, ids []int64) ([]WaybillQueue, error) {
+func (q *Queries) LockQueues(ctx context.Context, ids []int64) ([]*WaybillQueue, error) {
 	rows, err := q.db.Query(ctx, lockQueues, ids)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillQueue
+	var items []*WaybillQueue
 	for rows.Next() {
 		var i WaybillQueue
 		if err := rows.Scan(
@@ -406,7 +406,7 @@ func (q *Queries) LockQueues(ctx context.Context, ids []int64) ([]WaybillQueue, 
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -418,13 +418,13 @@ const nextTombstone = `-- name: NextTombstone :many
 SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE sweep_at <= $1 ORDER BY sweep_at LIMIT 1
 `
 
-func (q *Queries) NextTombstone(ctx context.Context, now *int64) ([]WaybillQueue, error) {
+func (q *Queries) NextTombstone(ctx context.Context, now *int64) ([]*WaybillQueue, error) {
 	rows, err := q.db.Query(ctx, nextTombstone, now)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillQueue
+	var items []*WaybillQueue
 	for rows.Next() {
 		var i WaybillQueue
 		if err := rows.Scan(
@@ -453,7 +453,7 @@ func (q *Queries) NextTombstone(ctx context.Context, now *int64) ([]WaybillQueue
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -474,13 +474,13 @@ const tryLockQueues = `-- name: TryLockQueues :many
 SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, deleted_at, sweep_at FROM waybill_queues WHERE id = ANY($1::bigint[]) FOR UPDATE SKIP LOCKED
 `
 
-func (q *Queries) TryLockQueues(ctx context.Context, ids []int64) ([]WaybillQueue, error) {
+func (q *Queries) TryLockQueues(ctx context.Context, ids []int64) ([]*WaybillQueue, error) {
 	rows, err := q.db.Query(ctx, tryLockQueues, ids)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillQueue
+	var items []*WaybillQueue
 	for rows.Next() {
 		var i WaybillQueue
 		if err := rows.Scan(
@@ -509,7 +509,7 @@ func (q *Queries) TryLockQueues(ctx context.Context, ids []int64) ([]WaybillQueu
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -599,13 +599,13 @@ SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, tim
 WHERE age_check_at <= $1 ORDER BY age_check_at LIMIT $2 FOR UPDATE SKIP LOCKED
 `
 
-func (q *Queries) WalkAgeChecks(ctx context.Context, now *int64, limit int32) ([]WaybillQueue, error) {
+func (q *Queries) WalkAgeChecks(ctx context.Context, now *int64, limit int32) ([]*WaybillQueue, error) {
 	rows, err := q.db.Query(ctx, walkAgeChecks, now, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillQueue
+	var items []*WaybillQueue
 	for rows.Next() {
 		var i WaybillQueue
 		if err := rows.Scan(
@@ -634,7 +634,7 @@ func (q *Queries) WalkAgeChecks(ctx context.Context, now *int64, limit int32) ([
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -27,13 +27,13 @@ type ScanEventsRow struct {
 	CreatedAt      int64
 }
 
-func (q *Queries) ScanEvents(ctx context.Context, beforeID int64, limit int32) ([]ScanEventsRow, error) {
+func (q *Queries) ScanEvents(ctx context.Context, beforeID int64, limit int32) ([]*ScanEventsRow, error) {
 	rows, err := q.db.Query(ctx, scanEvents, beforeID, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ScanEventsRow
+	var items []*ScanEventsRow
 	for rows.Next() {
 		var i ScanEventsRow
 		if err := rows.Scan(
@@ -50,7 +50,7 @@ func (q *Queries) ScanEvents(ctx context.Context, beforeID int64, limit int32) (
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -78,13 +78,13 @@ type ScanTenantEventsRow struct {
 	CreatedAt      int64
 }
 
-func (q *Queries) ScanTenantEvents(ctx context.Context, tenant string, beforePosition *int64, limit int32) ([]ScanTenantEventsRow, error) {
+func (q *Queries) ScanTenantEvents(ctx context.Context, tenant string, beforePosition *int64, limit int32) ([]*ScanTenantEventsRow, error) {
 	rows, err := q.db.Query(ctx, scanTenantEvents, tenant, beforePosition, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ScanTenantEventsRow
+	var items []*ScanTenantEventsRow
 	for rows.Next() {
 		var i ScanTenantEventsRow
 		if err := rows.Scan(
@@ -101,7 +101,7 @@ func (q *Queries) ScanTenantEvents(ctx context.Context, tenant string, beforePos
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -114,13 +114,13 @@ SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created
 WHERE event_id = ANY($1::bigint[]) ORDER BY event_id LIMIT 2000
 `
 
-func (q *Queries) SomeDeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]WaybillDelivery, error) {
+func (q *Queries) SomeDeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]*WaybillDelivery, error) {
 	rows, err := q.db.Query(ctx, someDeliveriesOfEvents, eventIds)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillDelivery
+	var items []*WaybillDelivery
 	for rows.Next() {
 		var i WaybillDelivery
 		if err := rows.Scan(
@@ -141,7 +141,7 @@ func (q *Queries) SomeDeliveriesOfEvents(ctx context.Context, eventIds []int64) 
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -23,7 +23,7 @@ type CountByQueueRow struct {
 	Earliest   int64
 }
 
-func (q *Queries) CountByQueue(ctx context.Context, state string, afterQueue int64, lastQueue int64, limit int32) ([]CountByQueueRow, error) {
+func (q *Queries) CountByQueue(ctx context.Context, state string, afterQueue int64, lastQueue int64, limit int32) ([]*CountByQueueRow, error) {
 	rows, err := q.db.Query(ctx, countByQueue,
 		state,
 		afterQueue,
@@ -34,13 +34,13 @@ func (q *Queries) CountByQueue(ctx context.Context, state string, afterQueue int
 		return nil, err
 	}
 	defer rows.Close()
-	var items []CountByQueueRow
+	var items []*CountByQueueRow
 	for rows.Next() {
 		var i CountByQueueRow
 		if err := rows.Scan(&i.QueueID, &i.Deliveries, &i.Earliest); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -62,19 +62,19 @@ type CountDeadByQueueRow struct {
 	Earliest   int64
 }
 
-func (q *Queries) CountDeadByQueue(ctx context.Context, afterQueue *int64, lastQueue *int64, limit int32) ([]CountDeadByQueueRow, error) {
+func (q *Queries) CountDeadByQueue(ctx context.Context, afterQueue *int64, lastQueue *int64, limit int32) ([]*CountDeadByQueueRow, error) {
 	rows, err := q.db.Query(ctx, countDeadByQueue, afterQueue, lastQueue, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []CountDeadByQueueRow
+	var items []*CountDeadByQueueRow
 	for rows.Next() {
 		var i CountDeadByQueueRow
 		if err := rows.Scan(&i.QueueID, &i.Deliveries, &i.Earliest); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -172,13 +172,13 @@ type LatestRejectedRow struct {
 	IdempotencyKey *string
 }
 
-func (q *Queries) LatestRejected(ctx context.Context) ([]LatestRejectedRow, error) {
+func (q *Queries) LatestRejected(ctx context.Context) ([]*LatestRejectedRow, error) {
 	rows, err := q.db.Query(ctx, latestRejected)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []LatestRejectedRow
+	var items []*LatestRejectedRow
 	for rows.Next() {
 		var i LatestRejectedRow
 		if err := rows.Scan(
@@ -189,7 +189,7 @@ func (q *Queries) LatestRejected(ctx context.Context) ([]LatestRejectedRow, erro
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

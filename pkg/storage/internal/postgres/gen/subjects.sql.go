@@ -32,19 +32,19 @@ type FirstInLinesRow struct {
 	DeliveryID int64
 }
 
-func (q *Queries) FirstInLines(ctx context.Context, subjectKeys [][]byte) ([]FirstInLinesRow, error) {
+func (q *Queries) FirstInLines(ctx context.Context, subjectKeys [][]byte) ([]*FirstInLinesRow, error) {
 	rows, err := q.db.Query(ctx, firstInLines, subjectKeys)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []FirstInLinesRow
+	var items []*FirstInLinesRow
 	for rows.Next() {
 		var i FirstInLinesRow
 		if err := rows.Scan(&i.SubjectKey, &i.DeliveryID); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -56,19 +56,19 @@ const getSubjects = `-- name: GetSubjects :many
 SELECT subject_key, latest, joins FROM waybill_subjects WHERE subject_key = ANY($1::bytea[])
 `
 
-func (q *Queries) GetSubjects(ctx context.Context, subjectKeys [][]byte) ([]WaybillSubject, error) {
+func (q *Queries) GetSubjects(ctx context.Context, subjectKeys [][]byte) ([]*WaybillSubject, error) {
 	rows, err := q.db.Query(ctx, getSubjects, subjectKeys)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillSubject
+	var items []*WaybillSubject
 	for rows.Next() {
 		var i WaybillSubject
 		if err := rows.Scan(&i.SubjectKey, &i.Latest, &i.Joins); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -101,13 +101,13 @@ SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created
 ORDER BY subject_key DESC, id DESC LIMIT 2000
 `
 
-func (q *Queries) ReadLines(ctx context.Context, subjectKeys [][]byte) ([]WaybillDelivery, error) {
+func (q *Queries) ReadLines(ctx context.Context, subjectKeys [][]byte) ([]*WaybillDelivery, error) {
 	rows, err := q.db.Query(ctx, readLines, subjectKeys)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillDelivery
+	var items []*WaybillDelivery
 	for rows.Next() {
 		var i WaybillDelivery
 		if err := rows.Scan(
@@ -128,7 +128,7 @@ func (q *Queries) ReadLines(ctx context.Context, subjectKeys [][]byte) ([]Waybil
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -149,19 +149,19 @@ const tryLockSubjects = `-- name: TryLockSubjects :many
 SELECT subject_key, latest, joins FROM waybill_subjects WHERE subject_key = ANY($1::bytea[]) FOR UPDATE SKIP LOCKED
 `
 
-func (q *Queries) TryLockSubjects(ctx context.Context, subjectKeys [][]byte) ([]WaybillSubject, error) {
+func (q *Queries) TryLockSubjects(ctx context.Context, subjectKeys [][]byte) ([]*WaybillSubject, error) {
 	rows, err := q.db.Query(ctx, tryLockSubjects, subjectKeys)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillSubject
+	var items []*WaybillSubject
 	for rows.Next() {
 		var i WaybillSubject
 		if err := rows.Scan(&i.SubjectKey, &i.Latest, &i.Joins); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -185,13 +185,13 @@ SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created
 WHERE review_at IS NOT NULL ORDER BY review_at LIMIT $1 FOR UPDATE SKIP LOCKED
 `
 
-func (q *Queries) WalkReviews(ctx context.Context, limit int32) ([]WaybillDelivery, error) {
+func (q *Queries) WalkReviews(ctx context.Context, limit int32) ([]*WaybillDelivery, error) {
 	rows, err := q.db.Query(ctx, walkReviews, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillDelivery
+	var items []*WaybillDelivery
 	for rows.Next() {
 		var i WaybillDelivery
 		if err := rows.Scan(
@@ -212,7 +212,7 @@ func (q *Queries) WalkReviews(ctx context.Context, limit int32) ([]WaybillDelive
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -58,13 +58,13 @@ const findSubscription = `-- name: FindSubscription :many
 SELECT tenant, name, all_tenants, enabled, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id FROM waybill_subscriptions WHERE tenant = $1 AND name = $2 ORDER BY name
 `
 
-func (q *Queries) FindSubscription(ctx context.Context, tenant string, name *string) ([]WaybillSubscription, error) {
+func (q *Queries) FindSubscription(ctx context.Context, tenant string, name *string) ([]*WaybillSubscription, error) {
 	rows, err := q.db.Query(ctx, findSubscription, tenant, name)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillSubscription
+	var items []*WaybillSubscription
 	for rows.Next() {
 		var i WaybillSubscription
 		if err := rows.Scan(
@@ -90,7 +90,7 @@ func (q *Queries) FindSubscription(ctx context.Context, tenant string, name *str
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -102,13 +102,13 @@ const getSubscriptions = `-- name: GetSubscriptions :many
 SELECT tenant, name, all_tenants, enabled, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id FROM waybill_subscriptions WHERE queue_id = ANY($1::bigint[])
 `
 
-func (q *Queries) GetSubscriptions(ctx context.Context, queueIds []int64) ([]WaybillSubscription, error) {
+func (q *Queries) GetSubscriptions(ctx context.Context, queueIds []int64) ([]*WaybillSubscription, error) {
 	rows, err := q.db.Query(ctx, getSubscriptions, queueIds)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillSubscription
+	var items []*WaybillSubscription
 	for rows.Next() {
 		var i WaybillSubscription
 		if err := rows.Scan(
@@ -134,7 +134,7 @@ func (q *Queries) GetSubscriptions(ctx context.Context, queueIds []int64) ([]Way
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -155,13 +155,13 @@ const listSubscriptions = `-- name: ListSubscriptions :many
 SELECT tenant, name, all_tenants, enabled, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id FROM waybill_subscriptions WHERE queue_id > $1 ORDER BY queue_id LIMIT $2
 `
 
-func (q *Queries) ListSubscriptions(ctx context.Context, afterID int64, limit int32) ([]WaybillSubscription, error) {
+func (q *Queries) ListSubscriptions(ctx context.Context, afterID int64, limit int32) ([]*WaybillSubscription, error) {
 	rows, err := q.db.Query(ctx, listSubscriptions, afterID, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillSubscription
+	var items []*WaybillSubscription
 	for rows.Next() {
 		var i WaybillSubscription
 		if err := rows.Scan(
@@ -187,7 +187,7 @@ func (q *Queries) ListSubscriptions(ctx context.Context, afterID int64, limit in
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -201,13 +201,13 @@ WHERE (tenant, queue_id) > ($1::text, $2::bigint) AND tenant <= $1
 ORDER BY tenant, queue_id LIMIT $3
 `
 
-func (q *Queries) ListTenantSubscriptions(ctx context.Context, tenant string, afterID int64, limit int32) ([]WaybillSubscription, error) {
+func (q *Queries) ListTenantSubscriptions(ctx context.Context, tenant string, afterID int64, limit int32) ([]*WaybillSubscription, error) {
 	rows, err := q.db.Query(ctx, listTenantSubscriptions, tenant, afterID, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillSubscription
+	var items []*WaybillSubscription
 	for rows.Next() {
 		var i WaybillSubscription
 		if err := rows.Scan(
@@ -233,7 +233,7 @@ func (q *Queries) ListTenantSubscriptions(ctx context.Context, tenant string, af
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -256,13 +256,13 @@ type RoutesOfTenantsRow struct {
 	Mode       *string
 }
 
-func (q *Queries) RoutesOfTenants(ctx context.Context, tenants []string) ([]RoutesOfTenantsRow, error) {
+func (q *Queries) RoutesOfTenants(ctx context.Context, tenants []string) ([]*RoutesOfTenantsRow, error) {
 	rows, err := q.db.Query(ctx, routesOfTenants, tenants)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []RoutesOfTenantsRow
+	var items []*RoutesOfTenantsRow
 	for rows.Next() {
 		var i RoutesOfTenantsRow
 		if err := rows.Scan(
@@ -274,7 +274,7 @@ func (q *Queries) RoutesOfTenants(ctx context.Context, tenants []string) ([]Rout
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

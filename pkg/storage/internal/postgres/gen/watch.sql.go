@@ -56,13 +56,13 @@ type TakePulseRow struct {
 	LastPending  int64
 }
 
-func (q *Queries) TakePulse(ctx context.Context) ([]TakePulseRow, error) {
+func (q *Queries) TakePulse(ctx context.Context) ([]*TakePulseRow, error) {
 	rows, err := q.db.Query(ctx, takePulse)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []TakePulseRow
+	var items []*TakePulseRow
 	for rows.Next() {
 		var i TakePulseRow
 		if err := rows.Scan(
@@ -76,7 +76,7 @@ func (q *Queries) TakePulse(ctx context.Context) ([]TakePulseRow, error) {
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -101,13 +101,13 @@ type TourQueuesRow struct {
 	FirstPending int64
 }
 
-func (q *Queries) TourQueues(ctx context.Context, afterID int64, limit int32) ([]TourQueuesRow, error) {
+func (q *Queries) TourQueues(ctx context.Context, afterID int64, limit int32) ([]*TourQueuesRow, error) {
 	rows, err := q.db.Query(ctx, tourQueues, afterID, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []TourQueuesRow
+	var items []*TourQueuesRow
 	for rows.Next() {
 		var i TourQueuesRow
 		if err := rows.Scan(
@@ -118,7 +118,7 @@ func (q *Queries) TourQueues(ctx context.Context, afterID int64, limit int32) ([
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -14,13 +14,13 @@ const allConsumers = `-- name: AllConsumers :many
 SELECT event_types, max_attempts, max_backoff, position, lease_token, due_at, handed_count, handed_position, scanned_position, redrive_id, acked_token, attempts, last_error, singly_until, seen_at, missed, queue_id FROM waybill_consumers ORDER BY queue_id
 `
 
-func (q *Queries) AllConsumers(ctx context.Context) ([]WaybillConsumer, error) {
+func (q *Queries) AllConsumers(ctx context.Context) ([]*WaybillConsumer, error) {
 	rows, err := q.db.QueryContext(ctx, allConsumers)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillConsumer
+	var items []*WaybillConsumer
 	for rows.Next() {
 		var i WaybillConsumer
 		if err := rows.Scan(
@@ -44,7 +44,7 @@ func (q *Queries) AllConsumers(ctx context.Context) ([]WaybillConsumer, error) {
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -68,7 +68,7 @@ const getConsumers = `-- name: GetConsumers :many
 SELECT event_types, max_attempts, max_backoff, position, lease_token, due_at, handed_count, handed_position, scanned_position, redrive_id, acked_token, attempts, last_error, singly_until, seen_at, missed, queue_id FROM waybill_consumers WHERE queue_id IN (/*SLICE:queue_ids*/?)
 `
 
-func (q *Queries) GetConsumers(ctx context.Context, queueIds []int64) ([]WaybillConsumer, error) {
+func (q *Queries) GetConsumers(ctx context.Context, queueIds []int64) ([]*WaybillConsumer, error) {
 	query := getConsumers
 	var queryParams []interface{}
 	if len(queueIds) > 0 {
@@ -84,7 +84,7 @@ func (q *Queries) GetConsumers(ctx context.Context, queueIds []int64) ([]Waybill
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillConsumer
+	var items []*WaybillConsumer
 	for rows.Next() {
 		var i WaybillConsumer
 		if err := rows.Scan(
@@ -108,7 +108,7 @@ func (q *Queries) GetConsumers(ctx context.Context, queueIds []int64) ([]Waybill
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err

@@ -61,7 +61,7 @@ const deliveriesOfEvents = `-- name: DeliveriesOfEvents :many
 SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries WHERE event_id IN (/*SLICE:event_ids*/?)
 `
 
-func (q *Queries) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]WaybillDelivery, error) {
+func (q *Queries) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]*WaybillDelivery, error) {
 	query := deliveriesOfEvents
 	var queryParams []interface{}
 	if len(eventIds) > 0 {
@@ -77,7 +77,7 @@ func (q *Queries) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]W
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillDelivery
+	var items []*WaybillDelivery
 	for rows.Next() {
 		var i WaybillDelivery
 		if err := rows.Scan(
@@ -98,7 +98,7 @@ func (q *Queries) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]W
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -162,7 +162,7 @@ const getDeliveries = `-- name: GetDeliveries :many
 SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries WHERE id IN (/*SLICE:ids*/?)
 `
 
-func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]WaybillDelivery, error) {
+func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]*WaybillDelivery, error) {
 	query := getDeliveries
 	var queryParams []interface{}
 	if len(ids) > 0 {
@@ -178,7 +178,7 @@ func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]WaybillDeli
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillDelivery
+	var items []*WaybillDelivery
 	for rows.Next() {
 		var i WaybillDelivery
 		if err := rows.Scan(
@@ -199,7 +199,7 @@ func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]WaybillDeli
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -295,13 +295,13 @@ const listAttempts = `-- name: ListAttempts :many
 SELECT id, delivery_id, queue_id, number, outcome, error, status, duration, response, created_at FROM waybill_attempts WHERE delivery_id = ?1 ORDER BY id
 `
 
-func (q *Queries) ListAttempts(ctx context.Context, deliveryID int64) ([]WaybillAttempt, error) {
+func (q *Queries) ListAttempts(ctx context.Context, deliveryID int64) ([]*WaybillAttempt, error) {
 	rows, err := q.db.QueryContext(ctx, listAttempts, deliveryID)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillAttempt
+	var items []*WaybillAttempt
 	for rows.Next() {
 		var i WaybillAttempt
 		if err := rows.Scan(
@@ -318,7 +318,7 @@ func (q *Queries) ListAttempts(ctx context.Context, deliveryID int64) ([]Waybill
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -346,7 +346,7 @@ type ListDeadLettersParams struct {
 	Limit      int32
 }
 
-func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams) ([]WaybillDelivery, error) {
+func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams) ([]*WaybillDelivery, error) {
 	rows, err := q.db.QueryContext(ctx, listDeadLetters,
 		arg.AfterQueue,
 		arg.AfterTime,
@@ -358,7 +358,7 @@ func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillDelivery
+	var items []*WaybillDelivery
 	for rows.Next() {
 		var i WaybillDelivery
 		if err := rows.Scan(
@@ -379,7 +379,7 @@ func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -409,7 +409,7 @@ type ListDeliveriesParams struct {
 	Limit      int32
 }
 
-func (q *Queries) ListDeliveries(ctx context.Context, arg ListDeliveriesParams) ([]WaybillDelivery, error) {
+func (q *Queries) ListDeliveries(ctx context.Context, arg ListDeliveriesParams) ([]*WaybillDelivery, error) {
 	rows, err := q.db.QueryContext(ctx, listDeliveries,
 		arg.State,
 		arg.AfterQueue,
@@ -422,7 +422,7 @@ func (q *Queries) ListDeliveries(ctx context.Context, arg ListDeliveriesParams) 
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillDelivery
+	var items []*WaybillDelivery
 	for rows.Next() {
 		var i WaybillDelivery
 		if err := rows.Scan(
@@ -443,7 +443,7 @@ func (q *Queries) ListDeliveries(ctx context.Context, arg ListDeliveriesParams) 
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -494,13 +494,13 @@ const walkDue = `-- name: WalkDue :many
 SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries WHERE state = ?1 AND due_at <= ?2 ORDER BY due_at LIMIT CAST(?3 AS int4)
 `
 
-func (q *Queries) WalkDue(ctx context.Context, state string, cutoff int64, limit int32) ([]WaybillDelivery, error) {
+func (q *Queries) WalkDue(ctx context.Context, state string, cutoff int64, limit int32) ([]*WaybillDelivery, error) {
 	rows, err := q.db.QueryContext(ctx, walkDue, state, cutoff, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillDelivery
+	var items []*WaybillDelivery
 	for rows.Next() {
 		var i WaybillDelivery
 		if err := rows.Scan(
@@ -521,7 +521,7 @@ func (q *Queries) WalkDue(ctx context.Context, state string, cutoff int64, limit
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -548,7 +548,7 @@ type WalkQueueRow struct {
 	CreatedAt int64
 }
 
-func (q *Queries) WalkQueue(ctx context.Context, state string, queueID int64, since int64, limit int32) ([]WalkQueueRow, error) {
+func (q *Queries) WalkQueue(ctx context.Context, state string, queueID int64, since int64, limit int32) ([]*WalkQueueRow, error) {
 	rows, err := q.db.QueryContext(ctx, walkQueue,
 		state,
 		queueID,
@@ -559,7 +559,7 @@ func (q *Queries) WalkQueue(ctx context.Context, state string, queueID int64, si
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WalkQueueRow
+	var items []*WalkQueueRow
 	for rows.Next() {
 		var i WalkQueueRow
 		if err := rows.Scan(
@@ -571,7 +571,7 @@ func (q *Queries) WalkQueue(ctx context.Context, state string, queueID int64, si
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err

@@ -22,7 +22,7 @@ type FindEventsRow struct {
 	Subject  string
 }
 
-func (q *Queries) FindEvents(ctx context.Context, publicIds [][]byte) ([]FindEventsRow, error) {
+func (q *Queries) FindEvents(ctx context.Context, publicIds [][]byte) ([]*FindEventsRow, error) {
 	query := findEvents
 	var queryParams []interface{}
 	if len(publicIds) > 0 {
@@ -38,7 +38,7 @@ func (q *Queries) FindEvents(ctx context.Context, publicIds [][]byte) ([]FindEve
 		return nil, err
 	}
 	defer rows.Close()
-	var items []FindEventsRow
+	var items []*FindEventsRow
 	for rows.Next() {
 		var i FindEventsRow
 		if err := rows.Scan(
@@ -50,7 +50,7 @@ func (q *Queries) FindEvents(ctx context.Context, publicIds [][]byte) ([]FindEve
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -73,7 +73,7 @@ type GetEventHeadsRow struct {
 	Subject  string
 }
 
-func (q *Queries) GetEventHeads(ctx context.Context, ids []int64) ([]GetEventHeadsRow, error) {
+func (q *Queries) GetEventHeads(ctx context.Context, ids []int64) ([]*GetEventHeadsRow, error) {
 	query := getEventHeads
 	var queryParams []interface{}
 	if len(ids) > 0 {
@@ -89,7 +89,7 @@ func (q *Queries) GetEventHeads(ctx context.Context, ids []int64) ([]GetEventHea
 		return nil, err
 	}
 	defer rows.Close()
-	var items []GetEventHeadsRow
+	var items []*GetEventHeadsRow
 	for rows.Next() {
 		var i GetEventHeadsRow
 		if err := rows.Scan(
@@ -101,7 +101,7 @@ func (q *Queries) GetEventHeads(ctx context.Context, ids []int64) ([]GetEventHea
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -116,7 +116,7 @@ const getEvents = `-- name: GetEvents :many
 SELECT id, public_id, position, type, tenant, subject, source, actor, idempotency_key, content_type, occurred_at, created_at, size, metadata, headers, payload FROM waybill_events WHERE id IN (/*SLICE:ids*/?)
 `
 
-func (q *Queries) GetEvents(ctx context.Context, ids []int64) ([]WaybillEvent, error) {
+func (q *Queries) GetEvents(ctx context.Context, ids []int64) ([]*WaybillEvent, error) {
 	query := getEvents
 	var queryParams []interface{}
 	if len(ids) > 0 {
@@ -132,7 +132,7 @@ func (q *Queries) GetEvents(ctx context.Context, ids []int64) ([]WaybillEvent, e
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillEvent
+	var items []*WaybillEvent
 	for rows.Next() {
 		var i WaybillEvent
 		if err := rows.Scan(
@@ -155,7 +155,7 @@ func (q *Queries) GetEvents(ctx context.Context, ids []int64) ([]WaybillEvent, e
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err

@@ -105,7 +105,7 @@ type GetStagedRow struct {
 	OccurredMicros string
 }
 
-func (q *Queries) GetStaged(ctx context.Context, ids []int64) ([]GetStagedRow, error) {
+func (q *Queries) GetStaged(ctx context.Context, ids []int64) ([]*GetStagedRow, error) {
 	query := getStaged
 	var queryParams []interface{}
 	if len(ids) > 0 {
@@ -121,7 +121,7 @@ func (q *Queries) GetStaged(ctx context.Context, ids []int64) ([]GetStagedRow, e
 		return nil, err
 	}
 	defer rows.Close()
-	var items []GetStagedRow
+	var items []*GetStagedRow
 	for rows.Next() {
 		var i GetStagedRow
 		if err := rows.Scan(
@@ -143,7 +143,7 @@ func (q *Queries) GetStaged(ctx context.Context, ids []int64) ([]GetStagedRow, e
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -191,19 +191,19 @@ type ListRejectedRow struct {
 	RejectedAt int64
 }
 
-func (q *Queries) ListRejected(ctx context.Context, afterID int64, limit int32) ([]ListRejectedRow, error) {
+func (q *Queries) ListRejected(ctx context.Context, afterID int64, limit int32) ([]*ListRejectedRow, error) {
 	rows, err := q.db.QueryContext(ctx, listRejected, afterID, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ListRejectedRow
+	var items []*ListRejectedRow
 	for rows.Next() {
 		var i ListRejectedRow
 		if err := rows.Scan(&i.ID, &i.Reason, &i.RejectedAt); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -286,19 +286,19 @@ type SizeStagedRow struct {
 	Size    int64
 }
 
-func (q *Queries) SizeStaged(ctx context.Context, firstID int64, lastID int64, limit int32) ([]SizeStagedRow, error) {
+func (q *Queries) SizeStaged(ctx context.Context, firstID int64, lastID int64, limit int32) ([]*SizeStagedRow, error) {
 	rows, err := q.db.QueryContext(ctx, sizeStaged, firstID, lastID, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []SizeStagedRow
+	var items []*SizeStagedRow
 	for rows.Next() {
 		var i SizeStagedRow
 		if err := rows.Scan(&i.ID, &i.Checked, &i.Size); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err

@@ -28,13 +28,13 @@ type ScanEventsRow struct {
 	CreatedAt      int64
 }
 
-func (q *Queries) ScanEvents(ctx context.Context, beforeID int64, limit int32) ([]ScanEventsRow, error) {
+func (q *Queries) ScanEvents(ctx context.Context, beforeID int64, limit int32) ([]*ScanEventsRow, error) {
 	rows, err := q.db.QueryContext(ctx, scanEvents, beforeID, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ScanEventsRow
+	var items []*ScanEventsRow
 	for rows.Next() {
 		var i ScanEventsRow
 		if err := rows.Scan(
@@ -51,7 +51,7 @@ func (q *Queries) ScanEvents(ctx context.Context, beforeID int64, limit int32) (
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -82,13 +82,13 @@ type ScanTenantEventsRow struct {
 	CreatedAt      int64
 }
 
-func (q *Queries) ScanTenantEvents(ctx context.Context, tenant string, beforePosition *int64, limit int32) ([]ScanTenantEventsRow, error) {
+func (q *Queries) ScanTenantEvents(ctx context.Context, tenant string, beforePosition *int64, limit int32) ([]*ScanTenantEventsRow, error) {
 	rows, err := q.db.QueryContext(ctx, scanTenantEvents, tenant, beforePosition, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []ScanTenantEventsRow
+	var items []*ScanTenantEventsRow
 	for rows.Next() {
 		var i ScanTenantEventsRow
 		if err := rows.Scan(
@@ -105,7 +105,7 @@ func (q *Queries) ScanTenantEvents(ctx context.Context, tenant string, beforePos
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -121,7 +121,7 @@ SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created
 WHERE event_id IN (/*SLICE:event_ids*/?) ORDER BY event_id LIMIT 2000
 `
 
-func (q *Queries) SomeDeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]WaybillDelivery, error) {
+func (q *Queries) SomeDeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]*WaybillDelivery, error) {
 	query := someDeliveriesOfEvents
 	var queryParams []interface{}
 	if len(eventIds) > 0 {
@@ -137,7 +137,7 @@ func (q *Queries) SomeDeliveriesOfEvents(ctx context.Context, eventIds []int64) 
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillDelivery
+	var items []*WaybillDelivery
 	for rows.Next() {
 		var i WaybillDelivery
 		if err := rows.Scan(
@@ -158,7 +158,7 @@ func (q *Queries) SomeDeliveriesOfEvents(ctx context.Context, eventIds []int64) 
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err

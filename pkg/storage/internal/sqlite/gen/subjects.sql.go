@@ -43,7 +43,7 @@ type FirstInLinesRow struct {
 	DeliveryID int64
 }
 
-func (q *Queries) FirstInLines(ctx context.Context, subjectKeys [][]byte) ([]FirstInLinesRow, error) {
+func (q *Queries) FirstInLines(ctx context.Context, subjectKeys [][]byte) ([]*FirstInLinesRow, error) {
 	query := firstInLines
 	var queryParams []interface{}
 	if len(subjectKeys) > 0 {
@@ -59,13 +59,13 @@ func (q *Queries) FirstInLines(ctx context.Context, subjectKeys [][]byte) ([]Fir
 		return nil, err
 	}
 	defer rows.Close()
-	var items []FirstInLinesRow
+	var items []*FirstInLinesRow
 	for rows.Next() {
 		var i FirstInLinesRow
 		if err := rows.Scan(&i.SubjectKey, &i.DeliveryID); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -80,7 +80,7 @@ const getSubjects = `-- name: GetSubjects :many
 SELECT subject_key, latest, joins FROM waybill_subjects WHERE subject_key IN (/*SLICE:subject_keys*/?)
 `
 
-func (q *Queries) GetSubjects(ctx context.Context, subjectKeys [][]byte) ([]WaybillSubject, error) {
+func (q *Queries) GetSubjects(ctx context.Context, subjectKeys [][]byte) ([]*WaybillSubject, error) {
 	query := getSubjects
 	var queryParams []interface{}
 	if len(subjectKeys) > 0 {
@@ -96,13 +96,13 @@ func (q *Queries) GetSubjects(ctx context.Context, subjectKeys [][]byte) ([]Wayb
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillSubject
+	var items []*WaybillSubject
 	for rows.Next() {
 		var i WaybillSubject
 		if err := rows.Scan(&i.SubjectKey, &i.Latest, &i.Joins); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -137,7 +137,7 @@ SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created
 ORDER BY subject_key DESC, id DESC LIMIT 2000
 `
 
-func (q *Queries) ReadLines(ctx context.Context, subjectKeys [][]byte) ([]WaybillDelivery, error) {
+func (q *Queries) ReadLines(ctx context.Context, subjectKeys [][]byte) ([]*WaybillDelivery, error) {
 	query := readLines
 	var queryParams []interface{}
 	if len(subjectKeys) > 0 {
@@ -153,7 +153,7 @@ func (q *Queries) ReadLines(ctx context.Context, subjectKeys [][]byte) ([]Waybil
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillDelivery
+	var items []*WaybillDelivery
 	for rows.Next() {
 		var i WaybillDelivery
 		if err := rows.Scan(
@@ -174,7 +174,7 @@ func (q *Queries) ReadLines(ctx context.Context, subjectKeys [][]byte) ([]Waybil
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -232,13 +232,13 @@ SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created
 WHERE review_at IS NOT NULL ORDER BY review_at LIMIT CAST(?1 AS int4)
 `
 
-func (q *Queries) WalkReviews(ctx context.Context, limit int32) ([]WaybillDelivery, error) {
+func (q *Queries) WalkReviews(ctx context.Context, limit int32) ([]*WaybillDelivery, error) {
 	rows, err := q.db.QueryContext(ctx, walkReviews, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillDelivery
+	var items []*WaybillDelivery
 	for rows.Next() {
 		var i WaybillDelivery
 		if err := rows.Scan(
@@ -259,7 +259,7 @@ func (q *Queries) WalkReviews(ctx context.Context, limit int32) ([]WaybillDelive
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err

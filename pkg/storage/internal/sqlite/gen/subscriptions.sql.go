@@ -62,13 +62,13 @@ const findSubscription = `-- name: FindSubscription :many
 SELECT tenant, name, all_tenants, enabled, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id FROM waybill_subscriptions WHERE tenant = ?1 AND name = ?2 ORDER BY name
 `
 
-func (q *Queries) FindSubscription(ctx context.Context, tenant string, name *string) ([]WaybillSubscription, error) {
+func (q *Queries) FindSubscription(ctx context.Context, tenant string, name *string) ([]*WaybillSubscription, error) {
 	rows, err := q.db.QueryContext(ctx, findSubscription, tenant, name)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillSubscription
+	var items []*WaybillSubscription
 	for rows.Next() {
 		var i WaybillSubscription
 		if err := rows.Scan(
@@ -94,7 +94,7 @@ func (q *Queries) FindSubscription(ctx context.Context, tenant string, name *str
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -109,7 +109,7 @@ const getSubscriptions = `-- name: GetSubscriptions :many
 SELECT tenant, name, all_tenants, enabled, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id FROM waybill_subscriptions WHERE queue_id IN (/*SLICE:queue_ids*/?)
 `
 
-func (q *Queries) GetSubscriptions(ctx context.Context, queueIds []int64) ([]WaybillSubscription, error) {
+func (q *Queries) GetSubscriptions(ctx context.Context, queueIds []int64) ([]*WaybillSubscription, error) {
 	query := getSubscriptions
 	var queryParams []interface{}
 	if len(queueIds) > 0 {
@@ -125,7 +125,7 @@ func (q *Queries) GetSubscriptions(ctx context.Context, queueIds []int64) ([]Way
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillSubscription
+	var items []*WaybillSubscription
 	for rows.Next() {
 		var i WaybillSubscription
 		if err := rows.Scan(
@@ -151,7 +151,7 @@ func (q *Queries) GetSubscriptions(ctx context.Context, queueIds []int64) ([]Way
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -175,13 +175,13 @@ const listSubscriptions = `-- name: ListSubscriptions :many
 SELECT tenant, name, all_tenants, enabled, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id FROM waybill_subscriptions WHERE queue_id > ?1 ORDER BY queue_id LIMIT CAST(?2 AS int4)
 `
 
-func (q *Queries) ListSubscriptions(ctx context.Context, afterID int64, limit int32) ([]WaybillSubscription, error) {
+func (q *Queries) ListSubscriptions(ctx context.Context, afterID int64, limit int32) ([]*WaybillSubscription, error) {
 	rows, err := q.db.QueryContext(ctx, listSubscriptions, afterID, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillSubscription
+	var items []*WaybillSubscription
 	for rows.Next() {
 		var i WaybillSubscription
 		if err := rows.Scan(
@@ -207,7 +207,7 @@ func (q *Queries) ListSubscriptions(ctx context.Context, afterID int64, limit in
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -224,13 +224,13 @@ WHERE tenant = ?1 AND queue_id > ?2
 ORDER BY tenant, queue_id LIMIT CAST(?3 AS int4)
 `
 
-func (q *Queries) ListTenantSubscriptions(ctx context.Context, tenant string, afterID int64, limit int32) ([]WaybillSubscription, error) {
+func (q *Queries) ListTenantSubscriptions(ctx context.Context, tenant string, afterID int64, limit int32) ([]*WaybillSubscription, error) {
 	rows, err := q.db.QueryContext(ctx, listTenantSubscriptions, tenant, afterID, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []WaybillSubscription
+	var items []*WaybillSubscription
 	for rows.Next() {
 		var i WaybillSubscription
 		if err := rows.Scan(
@@ -256,7 +256,7 @@ func (q *Queries) ListTenantSubscriptions(ctx context.Context, tenant string, af
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -282,7 +282,7 @@ type RoutesOfTenantsRow struct {
 	Mode       *string
 }
 
-func (q *Queries) RoutesOfTenants(ctx context.Context, tenants []string) ([]RoutesOfTenantsRow, error) {
+func (q *Queries) RoutesOfTenants(ctx context.Context, tenants []string) ([]*RoutesOfTenantsRow, error) {
 	query := routesOfTenants
 	var queryParams []interface{}
 	if len(tenants) > 0 {
@@ -298,7 +298,7 @@ func (q *Queries) RoutesOfTenants(ctx context.Context, tenants []string) ([]Rout
 		return nil, err
 	}
 	defer rows.Close()
-	var items []RoutesOfTenantsRow
+	var items []*RoutesOfTenantsRow
 	for rows.Next() {
 		var i RoutesOfTenantsRow
 		if err := rows.Scan(
@@ -310,7 +310,7 @@ func (q *Queries) RoutesOfTenants(ctx context.Context, tenants []string) ([]Rout
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err

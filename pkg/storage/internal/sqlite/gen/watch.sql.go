@@ -59,13 +59,13 @@ type TakePulseRow struct {
 	LastPending  int64
 }
 
-func (q *Queries) TakePulse(ctx context.Context) ([]TakePulseRow, error) {
+func (q *Queries) TakePulse(ctx context.Context) ([]*TakePulseRow, error) {
 	rows, err := q.db.QueryContext(ctx, takePulse)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []TakePulseRow
+	var items []*TakePulseRow
 	for rows.Next() {
 		var i TakePulseRow
 		if err := rows.Scan(
@@ -79,7 +79,7 @@ func (q *Queries) TakePulse(ctx context.Context) ([]TakePulseRow, error) {
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -107,13 +107,13 @@ type TourQueuesRow struct {
 	FirstPending int64
 }
 
-func (q *Queries) TourQueues(ctx context.Context, afterID int64, limit int32) ([]TourQueuesRow, error) {
+func (q *Queries) TourQueues(ctx context.Context, afterID int64, limit int32) ([]*TourQueuesRow, error) {
 	rows, err := q.db.QueryContext(ctx, tourQueues, afterID, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []TourQueuesRow
+	var items []*TourQueuesRow
 	for rows.Next() {
 		var i TourQueuesRow
 		if err := rows.Scan(
@@ -124,7 +124,7 @@ func (q *Queries) TourQueues(ctx context.Context, afterID int64, limit int32) ([
 		); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
