@@ -42,6 +42,9 @@ const (
 
 	// claimRounds bounds one look for events when all that there is to read does not match.
 	claimRounds = 100
+
+	// topUpPatience bounds the relaying that a claim does when the log has events for it already.
+	topUpPatience = time.Second
 )
 
 // ClaimEvents leases a consumer to the caller, and returns its next events. It returns none if there are none, or if
@@ -72,6 +75,7 @@ type eventClaim struct {
 	batch    Batch
 	eventIDs []int64
 	unread   bool // The scan stopped before the end of the log.
+	behind   bool // The last look at the consumer found its cursor before the end of the log.
 }
 
 // look relays as well, because a program that only ever consumes must still see what is emitted. A claim that the log can fill
@@ -84,7 +88,7 @@ func (c *eventClaim) look(ctx context.Context) (found bool, err error) {
 			if err := c.try(ctx, c.canFill); err != nil || len(c.batch.Events) > 0 {
 				return err == nil, err
 			}
-			pass, relayErr = c.store.relayOnce(ctx)
+			pass, relayErr = c.topUp(ctx)
 		}
 		if err := c.try(ctx, c.couldChange); err != nil || len(c.batch.Events) > 0 {
 			return err == nil, err
@@ -94,6 +98,19 @@ func (c *eventClaim) look(ctx context.Context) (found bool, err error) {
 		}
 	}
 	return false, nil
+}
+
+func (c *eventClaim) topUp(ctx context.Context) (relayPass, error) {
+	if !c.behind {
+		return c.store.relayOnce(ctx)
+	}
+	bounded, cancel := context.WithTimeout(ctx, topUpPatience)
+	defer cancel()
+	pass, err := c.store.relayOnce(bounded)
+	if bounded.Err() != nil {
+		return pass, ctx.Err()
+	}
+	return pass, err
 }
 
 // standing is a consumer and the log, as a read without locks finds them.
@@ -144,6 +161,7 @@ func (c *eventClaim) peek(t *tx) (s standing, err error) {
 	}
 	c.queueID, c.batch.Missed = s.queue.ID, s.Missed
 	s.head, err = t.counter(logHead)
+	c.behind = s.Position < s.head
 	return s, err
 }
 
@@ -153,14 +171,13 @@ func (c *eventClaim) canFill(_ *tx, s standing) (bool, error) {
 }
 
 // couldChange reports whether a claim could change anything. It lets an idle consumer poll without writing.
-func (*eventClaim) couldChange(t *tx, s standing) (bool, error) {
-	behind, silence := s.Position < s.head, durationOf(t.now-s.SeenAt)
-	switch {
-	case silence > seenWhileCaughtUp || behind && silence > seenWhileBehind:
+func (c *eventClaim) couldChange(t *tx, s standing) (bool, error) {
+	switch silence := durationOf(t.now - s.SeenAt); {
+	case silence > seenWhileCaughtUp || c.behind && silence > seenWhileBehind:
 		return true, nil
 	case s.queue.Paused:
 		return false, nil
-	case behind || s.LeaseToken != 0:
+	case c.behind || s.LeaseToken != 0:
 		return true, nil
 	}
 	redriven, err := t.ListDeliveries(t.ctx, driver.DeliveryPage{State: string(Pending), AfterQueue: s.queue.ID, LastQueue: s.queue.ID, Limit: 1})

@@ -147,7 +147,7 @@ func (x *inquiry) addDeliveries(rows []driver.Delivery, head driver.EventHead) e
 			return err
 		}
 		reason, text := c.tell()
-		x.Fates = append(x.Fates, Fate{c.Queue, cmp.Or(valueOf(c.subscription.Name), c.Queue), QueueKind(c.queue.Kind), reason, text, &c.Delivery, c.attempts})
+		x.Fates = append(x.Fates, Fate{c.Queue, cmp.Or(valueOf(c.subscription.Name), c.Queue), c.queue.Kind, reason, text, &c.Delivery, c.attempts})
 	}
 	return nil
 }

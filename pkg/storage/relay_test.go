@@ -1,8 +1,8 @@
 package storage_test
 
 import (
-	"encoding/json"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -230,7 +230,7 @@ func TestOpenRelayStopsAnotherRelayButNoEmitter(t *testing.T) {
 	})
 }
 
-func TestOpenRelayDoesNotHoldUpAClaimThatTheLogCanFill(t *testing.T) {
+func TestOpenRelayDoesNotKeepAConsumerFromWhatTheLogHas(t *testing.T) {
 	dbtest.On(t, rowLocking, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		f.Register(storage.ConsumerOptions{})
@@ -249,7 +249,11 @@ func TestOpenRelayDoesNotHoldUpAClaimThatTheLogCanFill(t *testing.T) {
 		batch := claim(3)
 		require.Equal(t, []string{"a", "b", "c"}, fixture.Types(batch.Events))
 		require.NoError(t, f.FailEvents(ctx, storage.BatchFailure{Lease: batch.Lease, Permanent: true}))
-		require.Equal(t, []string{"a"}, fixture.Types(claim(100).Events), "after a failure, one event fills a claim")
+		for _, want := range []string{"a", "b", "c", "d"} { // A failed batch comes singly. The last claim is one that the log cannot fill.
+			batch = claim(100)
+			require.Equal(t, []string{want}, fixture.Types(batch.Events))
+			require.NoError(t, f.Ack(ctx, batch.Lease, storage.AckOptions{}))
+		}
 		require.NoError(t, finish())
 	})
 }
