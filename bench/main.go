@@ -35,6 +35,7 @@ var (
 		{"backlog", each(servers, benchBacklog)}, {"snapshot", each(servers[:1], benchSnapshot)}, {"reap", each(servers, benchReap)}, {"overload", each(all, benchOverload)},
 		{"claim", each(servers, benchClaim)}, {"isolation", each(servers, benchIsolation)}, {"idle", each(servers, benchIdle)},
 		{"replay", each(servers, benchReplay)}, {"upgrade", each(servers, benchUpgrade)}, {"pages", each(servers, benchPages)},
+		{"memory", each(all, benchMemory)},
 	}
 	names = slicex.Map(benchmarks, func(b benchmark) string { return b.name })
 

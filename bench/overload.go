@@ -21,6 +21,9 @@ import (
 const (
 	floodRate = 1000
 	floodTime = 20 * time.Second
+
+	// Most requests must be refused within quickRefusal. The others had a place, and waited for the database.
+	quickRefusal = 100 * time.Millisecond
 )
 
 // benchOverload posts 1,000 webhooks a second, whatever the answers, to a real process whose database takes none.
@@ -46,7 +49,7 @@ func benchOverload(ctx context.Context, dialect database.Dialect) error {
 			header := fixture.GitHubHeaders("push", strconv.Itoa(sent), body)
 			posting.Go(func() {
 				posted := time.Now()
-				if _, err := call(ctx, http.MethodPost, url+"/in/github", header, body); err != nil && strings.Contains(err.Error(), "503 Service") {
+				if _, err := call(ctx, http.MethodPost, url+"/in/github", header, body); isRefusal(err) {
 					mu.Lock()
 					defer mu.Unlock()
 					refusals = append(refusals, time.Since(posted))
@@ -55,8 +58,13 @@ func benchOverload(ctx context.Context, dialect database.Dialect) error {
 		}
 		posting.Wait()
 		resident, err := peakResident(f.processes[0].Process.Pid)
+		met := len(refusals) == sent && median(refusals) <= quickRefusal && resident < residentTarget
 		fmt.Printf("%-8s %d webhooks of 12 KiB in %s, with the table locked: %d got 503, p50 %.1f ms, p80 %.1f ms, p99 %.0f ms, in %.0f MB: %s\n", dialect, sent, floodTime,
-			len(refusals), milliseconds(median(refusals)), milliseconds(refusals.Percentile(80)), milliseconds(refusals.Percentile(99)), resident, verdict(len(refusals) == sent))
+			len(refusals), milliseconds(median(refusals)), milliseconds(refusals.Percentile(80)), milliseconds(refusals.Percentile(99)), resident, verdict(met))
 		return err
 	})
+}
+
+func isRefusal(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "503 Service")
 }
