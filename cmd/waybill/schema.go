@@ -83,7 +83,7 @@ func (a applyCommand) Run(ctx context.Context, call *invocation) error {
 	case err != nil:
 		return err
 	case !report.Current():
-		return errors.Join(errors.New("all that was missing has been added, but the objects above differ from Waybill's"), call.printReport(report))
+		return errors.Join(errors.New("all that can be added has been, but the objects above differ from Waybill's and need a change by hand"), call.printReport(report))
 	case call.json:
 		return writeJSON(call.stdout, report)
 	}

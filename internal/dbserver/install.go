@@ -59,10 +59,10 @@ func (e Engine) findPrograms(ctx context.Context, version string) (string, error
 
 // lockInstalls keeps two runs of micromamba, of any process, off one prefix and one package cache, until the file is closed.
 func lockInstalls(folder string) (*os.File, error) {
-	if err := os.MkdirAll(folder, 0o755); err != nil { //nolint:gosec // Servers run as another user.
+	if err := os.MkdirAll(folder, 0o755); err != nil { // Servers run as another user.
 		return nil, err
 	}
-	lock, err := os.Open(folder) //nolint:gosec // It is the cache's own folder.
+	lock, err := os.Open(folder)
 	if err != nil {
 		return nil, err
 	}
