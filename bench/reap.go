@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os/exec"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -30,7 +31,7 @@ func benchReap(ctx context.Context, dialect database.Dialect) error {
 			return err
 		}
 		peak, err := workload.Accept(ctx, t.client, queue, accept.events)
-		if err != nil {
+		if err := errors.Join(err, t.settle(ctx)); err != nil {
 			return err
 		}
 		live, stop := t.startLiveLoad(ctx)
@@ -60,6 +61,16 @@ func benchReap(ctx context.Context, dialect database.Dialect) error {
 			dialect, spread(busy), spread(calm), ratio, reapTailTarget, verdict(ratio <= reapTailTarget))
 		return nil
 	})
+}
+
+// settle writes out what the filling left in memory. That would otherwise slow the calm that the reaper is compared with.
+func (t *table) settle(ctx context.Context) error {
+	if t.db.Dialect == database.Postgres {
+		if err := errors.Join(t.onBothTables(ctx, "VACUUM %s"), errorOf(t.db.SQL.ExecContext(ctx, "CHECKPOINT"))); err != nil {
+			return err
+		}
+	}
+	return exec.CommandContext(ctx, "sync").Run()
 }
 
 func (t *table) startLiveLoad(ctx context.Context) (probe func(more func(int) bool) (workload.Latencies, error), stop func()) {
