@@ -43,7 +43,7 @@ type Swept struct {
 // Batch does a bounded amount of the sweep's work in one transaction. It keeps the election while there is more to
 // do, and returns [ErrLocked] if another process has it.
 func (s Sweep) Batch(ctx context.Context) (swept Swept, err error) {
-	err = s.store.write(ctx, func(t *tx) (err error) {
+	err = s.store.transact(ctx, driver.BulkWrite, txTimeout, withClock(func(t *tx) (err error) {
 		if err := s.elect(t); err != nil {
 			return err
 		}
@@ -54,7 +54,7 @@ func (s Sweep) Batch(ctx context.Context) (swept Swept, err error) {
 			return s.resign(t)
 		}
 		return t.RenewElection(t.ctx, t.after(electionTerm), s.Name, s.holder)
-	})
+	}))
 	if err != nil {
 		return Swept{}, err
 	}

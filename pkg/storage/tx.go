@@ -142,7 +142,7 @@ func (t *tx) run(conn *driver.Conn, access driver.Access, fn func(*tx) error) (i
 		return false, err
 	}
 	if err = conn.Exec(ctx, "COMMIT"); err != nil {
-		return access == driver.Write || access == driver.SharedWrite, err
+		return access.Commits(), err
 	}
 	clean = conn.ExecAll(ctx, conn.Restore) == nil
 	return false, nil

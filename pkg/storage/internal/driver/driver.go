@@ -33,9 +33,17 @@ const (
 	// SharedWrite is for several callers at once. It soon gives up on a lock, which only one of them may need.
 	SharedWrite
 
+	// BulkWrite is one of a long run of batches that nobody is waiting for. It spares the others' commits where it can.
+	BulkWrite
+
 	// OneInsert is a single statement that does no harm if it runs twice, and so can do without a frame.
 	OneInsert
 )
+
+// Commits reports whether the transaction writes, and ends with a COMMIT of its own.
+func (a Access) Commits() bool {
+	return a != Read && a != OneInsert
+}
 
 // CallerTx is the application's transaction. One of its fields is set.
 type CallerTx struct {

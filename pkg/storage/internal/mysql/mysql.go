@@ -36,6 +36,7 @@ func New(db *database.DB) *Driver {
 	if !db.Borrowed { // Its connections were given Waybill's settings when they were made.
 		return &Driver{db.SQL, map[driver.Access]frame{
 			driver.Write:       {begin: []string{start}},
+			driver.BulkWrite:   {begin: []string{start}},
 			driver.SharedWrite: frameWith(map[string]string{lockWait: shortestWait}, start),
 		}}
 	}
@@ -45,7 +46,8 @@ func New(db *database.DB) *Driver {
 	settings[lockWait] = shortestWait
 	// A borrowed connection may have autocommit off, so even a read must end its transaction.
 	return &Driver{db.SQL, map[driver.Access]frame{
-		driver.Read: patient, driver.Write: patient, driver.OneInsert: patient, driver.SharedWrite: frameWith(settings, begin...),
+		driver.Read: patient, driver.Write: patient, driver.BulkWrite: patient, driver.OneInsert: patient,
+		driver.SharedWrite: frameWith(settings, begin...),
 	}}
 }
 

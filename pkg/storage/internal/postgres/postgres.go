@@ -38,7 +38,7 @@ func (d *Driver) Conn(ctx context.Context, access driver.Access) (*driver.Conn, 
 		return nil, err
 	}
 	queries, start := gen.DBTX(standalone{conn.Conn()}), (func(context.Context) (int64, error))(nil)
-	if access == driver.Write || access == driver.SharedWrite {
+	if access.Commits() {
 		queries, start = conn, func(ctx context.Context) (int64, error) { return beginOn(ctx, conn.Conn(), access) }
 	}
 	return &driver.Conn{

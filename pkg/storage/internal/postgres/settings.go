@@ -23,11 +23,19 @@ const begin = "BEGIN ISOLATION LEVEL READ COMMITTED"
 // costs, which would set off the JIT compiler.
 var settings, impatientSettings = settingsWith(database.LockWait), settingsWith(250 * time.Millisecond)
 
+// bulkSettings send the pages that a batch evicts on to the disk at once. The kernel would gather hundreds of megabytes of them, and
+// every commit would wait while it wrote those.
+var bulkSettings = settings + ", set_config('backend_flush_after', '256kB', true)"
+
 func settingsFor(access driver.Access) string {
-	if access == driver.SharedWrite {
+	switch access {
+	case driver.SharedWrite:
 		return impatientSettings
+	case driver.BulkWrite:
+		return bulkSettings
+	default:
+		return settings
 	}
-	return settings
 }
 
 func settingsWith(lockWait time.Duration) string {
