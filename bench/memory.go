@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -11,7 +10,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/waybillhq/waybill"
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/fixture"
 	"github.com/waybillhq/waybill/pkg/storage"
@@ -22,10 +20,8 @@ const largeBodies = 40
 // benchMemory posts bodies of the largest size to a real process, all at once.
 func benchMemory(ctx context.Context, dialect database.Dialect) error {
 	return withFleet(ctx, dialect, func(f *fleet) error {
-		_, sourceErr := f.client.PutSource(ctx, "github", waybill.SourceOptions{Provider: "github", Secret: fixture.GitHubSecret})
-		f.quiet = true
-		url, err := f.start(ctx)
-		if err := errors.Join(sourceErr, err); err != nil {
+		url, err := f.startToFlood(ctx)
+		if err != nil {
 			return err
 		}
 		body := bytes.Repeat([]byte("x"), storage.DefaultMaxPayload)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -29,10 +28,8 @@ const (
 // benchOverload posts 1,000 webhooks a second, whatever the answers, to a real process whose database takes none.
 func benchOverload(ctx context.Context, dialect database.Dialect) error {
 	return withFleet(ctx, dialect, func(f *fleet) error {
-		_, sourceErr := f.client.PutSource(ctx, "github", waybill.SourceOptions{Provider: "github", Secret: fixture.GitHubSecret})
-		f.quiet = true
-		url, err := f.start(ctx)
-		if err := errors.Join(sourceErr, err); err != nil {
+		url, err := f.startToFlood(ctx)
+		if err != nil {
 			return err
 		}
 		unlock, err := f.db.LockTable(ctx, "waybill_events")
@@ -63,6 +60,15 @@ func benchOverload(ctx context.Context, dialect database.Dialect) error {
 			len(refusals), milliseconds(median(refusals)), milliseconds(refusals.Percentile(80)), milliseconds(refusals.Percentile(99)), resident, verdict(met))
 		return err
 	})
+}
+
+// startToFlood starts a replica that has the source github, and whose many refusals are not shown.
+func (f *fleet) startToFlood(ctx context.Context) (url string, _ error) {
+	if _, err := f.client.PutSource(ctx, "github", waybill.SourceOptions{Provider: "github", Secret: fixture.GitHubSecret}); err != nil {
+		return "", err
+	}
+	f.quiet = true
+	return f.start(ctx)
 }
 
 func isRefusal(err error) bool {
