@@ -75,6 +75,7 @@ type (
 	Page[T any]    = storage.Page[T]
 	PageOptions    = storage.PageOptions
 	Queue          = storage.Queue
+	QueueKind      = storage.QueueKind
 	QueueOptions   = storage.QueueOptions
 	Receipt        = storage.Receipt
 	Retention      = storage.Retention
@@ -101,6 +102,13 @@ const (
 	Parallel = storage.Parallel
 	Ordered  = storage.Ordered
 	Latest   = storage.Latest
+)
+
+// The kinds of queue.
+const (
+	SourceQueue       = storage.SourceQueue
+	SubscriptionQueue = storage.SubscriptionQueue
+	ConsumerQueue     = storage.ConsumerQueue
 )
 
 // The outcomes of an attempt.
