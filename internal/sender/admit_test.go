@@ -188,3 +188,16 @@ func TestShortageRestsTheQueueAndCostsNoAttempt(t *testing.T) {
 	require.Empty(t, report.Attempt.Outcome)
 	require.Zero(t, report.Hold, "another replica may lack nothing")
 }
+
+func TestQueueThatGotWorkAloneGoesAheadOfACrowd(t *testing.T) {
+	ls := newLanes(2000, defaultPayloadBytes)
+	crowd := map[int64]bool{}
+	for id := range int64(25 * queuesPerClaim) {
+		crowd[id] = false
+	}
+	ls.markReady(crowd)
+	const alone = -1
+	ls.markReady(map[int64]bool{alone: false})
+	wants, _ := ls.wants(time.Now())
+	require.EqualValues(t, alone, wants[0].QueueID)
+}

@@ -58,7 +58,7 @@ func NewAuthenticator(store *storage.Store, options Options) func(context.Contex
 		if token != "" && subtle.ConstantTimeCompare(got[:], want[:]) == 1 {
 			return storage.Key{ID: "admin", Name: "admin token", Scopes: []storage.Scope{storage.ScopeAdmin}}, nil
 		}
-		return admit(ctx, admission, token, func() (storage.Key, error) { return store.Authenticate(ctx, token) })
+		return admit(admission, token, func() (storage.Key, error) { return store.Authenticate(ctx, token) })
 	}
 }
 

@@ -2,7 +2,6 @@ package api
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"sync"
 
@@ -35,7 +34,7 @@ func admissionOf(limit int, who string) *admission {
 }
 
 // admit makes a call for a party, such as a source, if there is a place for it.
-func admit[T any](_ context.Context, a *admission, party string, call func() (T, error)) (result T, _ error) {
+func admit[T any](a *admission, party string, call func() (T, error)) (result T, _ error) {
 	if !a.enter(party) {
 		return result, newProblem(wire.CodeOverloaded, a.refusal)
 	}

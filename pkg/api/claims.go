@@ -64,7 +64,7 @@ func runClaim[T any](
 	if options.Wait > 0 {
 		admission = s.waitAdmission
 	}
-	claimed, err := admit(ctx, admission, partyIn(ctx), func() (T, error) { return claim(ctx, name, options) })
+	claimed, err := admit(admission, partyIn(ctx), func() (T, error) { return claim(ctx, name, options) })
 	if errors.Is(context.Cause(ctx), errDraining) {
 		return claimed, nil
 	}

@@ -81,7 +81,7 @@ func (s *server) emitBody(ctx context.Context, header http.Header, body []byte) 
 	if err != nil {
 		return wire.Emitted{}, check.Errorf(storage.ErrInvalid, "%w", err)
 	}
-	ids, err := admit(ctx, s.admission, partyIn(ctx), func() ([]storage.EventID, error) {
+	ids, err := admit(s.admission, partyIn(ctx), func() ([]storage.EventID, error) {
 		return storeIn(ctx).Emit(ctx, events...)
 	})
 	if err != nil || isBatch {

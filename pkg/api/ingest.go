@@ -116,7 +116,7 @@ func (in *ingest) findSource(ctx context.Context, hook *webhook) (err error) {
 		// This outlasts a short deadline, since the store needs some seconds to notice that its connections are dead.
 		ctx, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()
-		return admit(ctx, in.admission, hook.source, func() (*storage.Inbox, error) { return in.Store.Inbox(ctx, hook.source) })
+		return admit(in.admission, hook.source, func() (*storage.Inbox, error) { return in.Store.Inbox(ctx, hook.source) })
 	}, func(*storage.Inbox, error) {})
 	return err
 }
@@ -156,7 +156,7 @@ func (in *ingest) receive(w http.ResponseWriter, r *http.Request, hook *webhook)
 func (in *ingest) store(ctx context.Context, hook *webhook, request storage.WebhookRequest) (result outcome, err error) {
 	ctx, cancel := context.WithTimeout(ctx, timeFor(int64(len(request.Body))))
 	defer cancel()
-	result.receipt, err = admit(ctx, in.admission, hook.source, func() (storage.Receipt, error) {
+	result.receipt, err = admit(in.admission, hook.source, func() (storage.Receipt, error) {
 		return hook.inbox.ReceiveRequest(ctx, request)
 	})
 	if err != nil {

@@ -60,7 +60,7 @@ func register[In, Out any](s *server, op huma.Operation, handle handler[In, *Out
 		if admission == nil {
 			out, err = handle(ctx, in)
 		} else {
-			out, err = admit(ctx, admission, partyIn(ctx), func() (*Out, error) { return handle(ctx, in) })
+			out, err = admit(admission, partyIn(ctx), func() (*Out, error) { return handle(ctx, in) })
 		}
 		if err == nil {
 			return out, nil

@@ -157,8 +157,15 @@ func (s *Store) findKeys(ctx context.Context, lookups []*keyLookup) error {
 	return err
 }
 
+// touchKeys passes over a key that is locked, which would hold up the requests of all the others.
 func (s *Store) touchKeys(ctx context.Context, ids []int64) error {
-	return s.write(ctx, func(t *tx) error { return t.TouchKeys(t.ctx, &t.now, ids) })
+	return s.write(ctx, func(t *tx) error {
+		free, err := t.TryLockKeys(t.ctx, ids)
+		if err != nil || len(free) == 0 {
+			return err
+		}
+		return t.TouchKeys(t.ctx, &t.now, slicex.Map(free, func(row driver.Key) int64 { return row.ID }))
+	})
 }
 
 func (o KeyOptions) check() error {

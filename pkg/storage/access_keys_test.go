@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/waybillhq/waybill"
 	"github.com/waybillhq/waybill/internal/testkit/dbtest"
 	"github.com/waybillhq/waybill/internal/testkit/fixture"
 	"github.com/waybillhq/waybill/pkg/outbox"
@@ -44,6 +45,20 @@ func TestKeyIsShownOnceStoredHashedAndRevocable(t *testing.T) {
 		require.NotZero(t, page.Items[0].RevokedAt)
 		_, err = f.As(page.Items[0], storage.ScopeRead)
 		require.ErrorIs(t, err, storage.ErrBadToken)
+	})
+}
+
+func TestLockedKeyDoesNotStopTheUseOfOthersFromBeingNoted(t *testing.T) {
+	dbtest.On(t, rowLocking, func(t *testing.T, db *dbtest.DB) {
+		f, ctx := fixture.New(t, db, db.URL, waybill.Options{}), t.Context()
+		for range 2 {
+			_, err := f.CreateKey(ctx, storage.KeyOptions{Scopes: []storage.Scope{storage.ScopeRead}})
+			require.NoError(t, err)
+		}
+		_, err := db.Begin(t).ExecContext(ctx, "UPDATE waybill_api_keys SET name = 'held' WHERE id = 1")
+		require.NoError(t, err)
+		require.NoError(t, storage.TouchKeys(ctx, f.Store, 1, 2))
+		require.Equal(t, 2, dbtest.Value[int](t, db, "SELECT id FROM waybill_api_keys WHERE used_at IS NOT NULL"))
 	})
 }
 

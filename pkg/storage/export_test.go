@@ -134,3 +134,18 @@ func (h writeHooked) Conn(ctx context.Context, access driver.Access, pace driver
 	}
 	return h.Driver.Conn(ctx, access, pace)
 }
+
+// IsGlancing reports whether the watcher would look again sooner than it does when nothing is going on.
+func IsGlancing(w *Watcher) bool {
+	return w.hasTraffic()
+}
+
+// Glance is one of those quick looks.
+func Glance(ctx context.Context, w *Watcher) error {
+	return w.store.read(ctx, w.glance)
+}
+
+// TouchKeys notes the use of some keys, as a group of requests does.
+func TouchKeys(ctx context.Context, s *Store, ids ...int64) error {
+	return s.touchKeys(ctx, ids)
+}

@@ -35,6 +35,9 @@ type Watcher struct {
 	// seen has the last staged row, and the newest pending delivery so far.
 	seen driver.Newest
 
+	// These are how long the last of each kind of query took.
+	lookTime, glanceTime time.Duration
+
 	lastLook  int64 // On the database's clock. A glance does not count.
 	nextLook  time.Time
 	nextScan  time.Time
@@ -61,15 +64,18 @@ func (u Upkeep) TakeLeads() map[int64]bool {
 // Look wakes the jobs that have work, and then waits until it is time to look again.
 func (w *Watcher) Look(ctx context.Context) error {
 	began := time.Now()
-	step, isGlance := w.look, began.Before(w.nextLook) && w.hasTraffic()
+	isGlance := began.Before(w.nextLook) && w.hasTraffic()
+	step, lastTime := w.look, &w.lookTime
 	if isGlance {
-		step = w.glance
+		step, lastTime = w.glance, &w.glanceTime
 	}
 	if err := w.store.read(ctx, step); err != nil {
 		return err
 	}
-	// A missing index or an old snapshot makes a look slow, and then it rests for longer.
-	rest := min(4*time.Since(began), slowestLook)
+	// A missing index or an old snapshot makes every look slow, and then it rests for longer. One slow look is a hiccup.
+	took := time.Since(began)
+	rest := min(4*min(took, *lastTime), slowestLook)
+	*lastTime = took
 	if !isGlance {
 		w.nextLook = time.Now().Add(max(lookInterval, rest))
 	}

@@ -324,6 +324,8 @@ type sqlcQueries interface {
 
 	TryLockEvents(ctx context.Context, ids []int64) ([]int64, error)
 
+	TryLockKeys(ctx context.Context, ids []int64) ([]Key, error)
+
 	TryLockQueues(ctx context.Context, ids []int64) ([]Queue, error)
 
 	TryLockSubjects(ctx context.Context, subjectKeys [][]byte) ([]Subject, error)

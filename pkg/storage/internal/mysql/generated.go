@@ -345,6 +345,11 @@ func (a adapter) TryLockDeliveries(ctx context.Context, ids []int64) ([]driver.D
 	return slicex.Map(found, func(row *gen.WaybillDelivery) driver.Delivery { return driver.Delivery(*row) }), err
 }
 
+func (a adapter) TryLockKeys(ctx context.Context, ids []int64) ([]driver.Key, error) {
+	found, err := a.Queries.TryLockKeys(ctx, ids)
+	return slicex.Map(found, func(row *gen.WaybillApiKey) driver.Key { return driver.Key(*row) }), err
+}
+
 func (a adapter) TryLockQueues(ctx context.Context, ids []int64) ([]driver.Queue, error) {
 	found, err := a.Queries.TryLockQueues(ctx, ids)
 	return slicex.Map(found, func(row *gen.WaybillQueue) driver.Queue { return driver.Queue(*row) }), err

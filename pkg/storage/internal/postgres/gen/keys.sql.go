@@ -159,3 +159,38 @@ func (q *Queries) TouchKeys(ctx context.Context, usedAt *int64, ids []int64) err
 	_, err := q.db.Exec(ctx, touchKeys, usedAt, ids)
 	return err
 }
+
+const tryLockKeys = `-- name: TryLockKeys :many
+SELECT id, name, hash, hint, scopes, tenant, created_at, used_at, revoked_at FROM waybill_api_keys WHERE id = ANY($1::bigint[]) FOR UPDATE SKIP LOCKED
+`
+
+// returns: Key
+func (q *Queries) TryLockKeys(ctx context.Context, ids []int64) ([]*WaybillApiKey, error) {
+	rows, err := q.db.Query(ctx, tryLockKeys, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []*WaybillApiKey
+	for rows.Next() {
+		var i WaybillApiKey
+		if err := rows.Scan(
+			&i.ID,
+			&i.Name,
+			&i.Hash,
+			&i.Hint,
+			&i.Scopes,
+			&i.Tenant,
+			&i.CreatedAt,
+			&i.UsedAt,
+			&i.RevokedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, &i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}

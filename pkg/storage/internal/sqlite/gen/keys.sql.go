@@ -189,3 +189,50 @@ func (q *Queries) TouchKeys(ctx context.Context, usedAt *int64, ids []int64) err
 	_, err := q.db.ExecContext(ctx, query, queryParams...)
 	return err
 }
+
+const tryLockKeys = `-- name: TryLockKeys :many
+SELECT id, name, hash, hint, scopes, tenant, created_at, used_at, revoked_at FROM waybill_api_keys WHERE id IN (/*SLICE:ids*/?)
+`
+
+func (q *Queries) TryLockKeys(ctx context.Context, ids []int64) ([]*WaybillApiKey, error) {
+	query := tryLockKeys
+	var queryParams []interface{}
+	if len(ids) > 0 {
+		for _, v := range ids {
+			queryParams = append(queryParams, v)
+		}
+		query = strings.Replace(query, "/*SLICE:ids*/?", strings.Repeat(",?", len(ids))[1:], 1)
+	} else {
+		query = strings.Replace(query, "/*SLICE:ids*/?", "NULL", 1)
+	}
+	rows, err := q.db.QueryContext(ctx, query, queryParams...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []*WaybillApiKey
+	for rows.Next() {
+		var i WaybillApiKey
+		if err := rows.Scan(
+			&i.ID,
+			&i.Name,
+			&i.Hash,
+			&i.Hint,
+			&i.Scopes,
+			&i.Tenant,
+			&i.CreatedAt,
+			&i.UsedAt,
+			&i.RevokedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, &i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
