@@ -19,7 +19,7 @@ const (
 	soakLoad       = 0.7
 	soakPeakEvents = 30_000
 	soakWindows    = 20
-	soakRetention  = "30s"
+	soakRetention  = 30 * time.Second
 
 	// A figure is flat if its median in the last quarter is at most this many times that in the second.
 	flatTarget, flatTailTarget = 1.2, 1.5
@@ -33,7 +33,7 @@ type soakSample struct {
 }
 
 // benchSoak keeps one real process accepting, sending and reaping. Half of the events are emitted, and half are webhooks
-// that it forwards. The peak is measured before anything is old enough to be reaped.
+// that it forwards.
 func benchSoak(ctx context.Context, dialect database.Dialect) {
 	l := newTenantLoad(ctx, dialect, soakTenants)
 	defer l.close(ctx)
@@ -41,7 +41,7 @@ func benchSoak(ctx context.Context, dialect database.Dialect) {
 		Provider: "none", Secret: l.receiver.Secret, QueueOptions: waybill.QueueOptions{URL: l.receiver.URL},
 	}))
 	for _, name := range []string{"COMPLETED", "ATTEMPTS", "EVENTS"} {
-		l.env = append(l.env, "WAYBILL_RETENTION_"+name+"="+soakRetention)
+		l.env = append(l.env, "WAYBILL_RETENTION_"+name+"="+soakRetention.String())
 	}
 	l.address = must(l.start(ctx))
 	var turn atomic.Int64
@@ -52,7 +52,12 @@ func benchSoak(ctx context.Context, dialect database.Dialect) {
 		return errorOf(post(ctx, l.address+"/in/forwarded", http.Header{}, numbered(number)))
 	}
 
-	peak := l.peak(ctx, add, soakPeakEvents)
+	// The first turn ends before anything is old enough to be reaped. The peak is that of all three kinds of work.
+	began, peak := time.Now(), l.peak(ctx, add, soakPeakEvents)
+	report(dialect, "soak: a peak of %.0f a second before the reaper has work", peak)
+	for time.Since(began) < 3*soakRetention {
+		peak = l.peak(ctx, add, soakPeakEvents)
+	}
 	samples := make([]soakSample, soakWindows)
 	for i := range samples {
 		times := l.steady(ctx, add, soakLoad*peak, *soakTime/soakWindows)

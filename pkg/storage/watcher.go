@@ -22,7 +22,7 @@ const (
 	slowestLook  = 2 * time.Second
 
 	// For trafficMemory after it has found another process's work, the watcher also glances at this interval.
-	glanceInterval = 8 * time.Millisecond
+	glanceInterval = 5 * time.Millisecond
 	trafficMemory  = 5 * time.Second
 )
 
