@@ -91,7 +91,8 @@ func (f *fleet) putGitHubSource(ctx context.Context) {
 	must(f.client.PutSource(ctx, "github", waybill.SourceOptions{Provider: "github", Secret: fixture.GitHubSecret}))
 }
 
-var transport = &http.Transport{MaxIdleConnsPerHost: 1000, ResponseHeaderTimeout: time.Minute}
+// transport closes an idle connection before the server would, which could be just as a request sets out.
+var transport = &http.Transport{MaxIdleConnsPerHost: 1000, ResponseHeaderTimeout: time.Minute, IdleConnTimeout: 5 * time.Second}
 
 func bearer(token string) http.Header {
 	return http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}}

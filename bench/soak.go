@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/waybillhq/waybill"
+	"github.com/waybillhq/waybill/internal/base/pause"
 	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/internal/cli/workload"
 	"github.com/waybillhq/waybill/internal/database"
@@ -19,6 +20,7 @@ const (
 	soakLoad       = 0.7
 	soakPeakEvents = 30_000
 	soakWindows    = 20
+	soakRetries    = 10
 	soakRetention  = 30 * time.Second
 
 	// A figure is flat if its median in the last quarter is at most this many times that in the second.
@@ -44,12 +46,20 @@ func benchSoak(ctx context.Context, dialect database.Dialect) {
 		l.env = append(l.env, "WAYBILL_RETENTION_"+name+"="+soakRetention.String())
 	}
 	l.address = must(l.start(ctx))
-	var turn atomic.Int64
-	add := func(ctx context.Context, number []byte) error {
+	var turn, failed atomic.Int64
+	try := func(ctx context.Context, number []byte) error {
 		if turn.Add(1)%2 == 0 {
 			return l.emit(ctx, number)
 		}
 		return errorOf(post(ctx, l.address+"/in/forwarded", http.Header{}, numbered(number)))
+	}
+	add := func(ctx context.Context, number []byte) error {
+		err := try(ctx, number)
+		for again := 0; err != nil && again < soakRetries && pause.For(ctx, time.Second); again++ {
+			failed.Add(1)
+			err = try(ctx, number)
+		}
+		return err
 	}
 
 	// The first turn ends before anything is old enough to be reaped. The peak is that of all three kinds of work.
@@ -71,6 +81,7 @@ func benchSoak(ctx context.Context, dialect database.Dialect) {
 		report(dialect, "soak of %s at %.0f a second, from a peak of %.0f: %s from %.0f to %.0f, target %.1f times: %s",
 			*soakTime, soakLoad*peak, peak, name, early, late, target, verdict(late <= target*early))
 	}
+	report(dialect, "soak: %d requests failed and were sent again, target none: %s", failed.Load(), verdict(failed.Load() == 0))
 	flat("rows", flatTarget, func(s soakSample) float64 { return s.rows })
 	flat("MB on disk", flatTarget, func(s soakSample) float64 { return s.disk })
 	flat("MB resident", flatTarget, func(s soakSample) float64 { return s.resident })
