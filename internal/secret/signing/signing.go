@@ -2,6 +2,7 @@
 package signing
 
 import (
+	"crypto/ed25519"
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
@@ -76,19 +77,29 @@ func Standard(key []byte, id, timestamp string, body []byte) string {
 	return "v1," + base64.StdEncoding.EncodeToString(MAC(key, id+"."+timestamp+".", body))
 }
 
-// SetStandard sets the three headers of Standard Webhooks, with a signature for each secret.
-func SetStandard(header http.Header, id string, now time.Time, body []byte, secrets ...string) error {
+// SetStandard sets the three headers of Standard Webhooks, with a signature for each secret or private key.
+func SetStandard(header http.Header, id string, now time.Time, body []byte, secrets ...string) (err error) {
 	timestamp := strconv.FormatInt(now.Unix(), 10)
 	signatures := make([]string, len(secrets))
 	for i, secret := range secrets {
-		key, err := StandardKey(secret)
-		if err != nil {
+		if signatures[i], err = signWith(secret, id, timestamp, body); err != nil {
 			return err
 		}
-		signatures[i] = Standard(key, id, timestamp, body)
 	}
 	header.Set(IDHeader, id)
 	header.Set(TimestampHeader, timestamp)
 	header.Set(SignatureHeader, strings.Join(signatures, " "))
 	return nil
+}
+
+func signWith(secret, id, timestamp string, body []byte) (string, error) {
+	if !IsPrivateKey(secret) {
+		key, err := StandardKey(secret)
+		return Standard(key, id, timestamp, body), err
+	}
+	key, err := PrivateKey(secret)
+	if err != nil {
+		return "", err
+	}
+	return "v1a," + base64.StdEncoding.EncodeToString(ed25519.Sign(key, Signed(id, timestamp, body))), nil
 }
