@@ -229,7 +229,7 @@ func TestCompletionOffersCommandsFlagsAndValues(t *testing.T) {
 	t.Parallel()
 	for words, want := range map[string]string{
 		"su": "subscriptions", "source r": "rotate", "--json keys ": "list create revoke", "replay --qu": "--queue", "list --sub": "--subject",
-		"sources put a --provider git": "github gitlab", "completion ": "bash zsh fish", "emit --file ": "",
+		"sources put a --provider git": "gitea github gitlab", "completion ": "bash zsh fish", "emit --file ": "",
 	} {
 		require.Equal(t, want, operator{t: t}.sees(completeWord+" "+words), words)
 	}

@@ -38,12 +38,14 @@ type putSource struct {
 	Provider string `help:"${providers}. Without one, it is a queue for jobs from Go."`
 	secretFlags
 	SecretOverlap  wire.Duration `placeholder:"DURATION" help:"How long the secret before is accepted too."`
-	Tolerance      wire.Duration `placeholder:"DURATION" help:"How far a signed time may be from now. The default is 5m."`
+	Tolerance      wire.Duration `placeholder:"DURATION" help:"How far a signed time may be from now. For most it is 5m."`
 	Delay          wire.Duration `placeholder:"DURATION" help:"How long each webhook is held back."`
 	SubjectPaths   []string      `placeholder:"PATH" help:"Places in the body that make the subject, like repository.id."`
 	TypeSuffixPath string        `placeholder:"PATH" help:"A place in the body whose value is appended to the type."`
 
 	QueryParameters []string `placeholder:"NAME" help:"Parameters in a webhook's URL that are kept and forwarded."`
+	SignedURL       string   `placeholder:"URL" help:"The source's address as a provider that signs the URL has it."`
+	VerifyToken     string   `placeholder:"TOKEN" help:"What Meta sends when it checks the URL."`
 	modeFlag
 	wire.QueueOptions
 	Custom wire.CustomProvider `embed:"" prefix:"custom-" group:"For the providers hmac, token and none"`
@@ -56,7 +58,7 @@ func (c putSource) Run(ctx context.Context, s *session) error {
 	options := wire.SourceOptions{
 		Provider: c.Provider, Secret: c.Secret, SecretOverlap: c.SecretOverlap, Tolerance: c.Tolerance,
 		Custom: c.Custom, Delay: c.Delay, SubjectPaths: c.SubjectPaths, TypeSuffixPath: c.TypeSuffixPath,
-		QueryParameters: c.QueryParameters, QueueOptions: c.QueueOptions,
+		QueryParameters: c.QueryParameters, SignedURL: c.SignedURL, VerifyToken: c.VerifyToken, QueueOptions: c.QueueOptions,
 	}
 	options.Mode = c.QueueMode
 	return s.show(s.api.PutSource(ctx, c.Name, options))

@@ -26,46 +26,39 @@ type Verifier struct {
 	Secrets []string
 }
 
-// Request is a webhook as it came. storage.WebhookRequest documents the fields, and is converted to this type.
-type Request struct {
-	Header           http.Header
-	Query            string
-	Body, Compressed []byte
-}
-
-// Webhook is what a verified request says besides its body.
+// Webhook is what is stored of a verified request.
 type Webhook struct {
 	provider.Labels
+
+	// Payload is the body, without the source's secret if the provider puts that there.
+	Payload []byte
 
 	// Headers are the provider's own and the kept query, as a JSON object that [ReadHeaders] reads.
 	Headers []byte
 
-	// Handshake is true if the request is no event. It then has no labels or headers.
+	// Handshake is true if the request is no event. It then has nothing else.
 	Handshake bool
 }
 
-// Verify accepts a signature of either form of a compressed body, since senders differ on which they sign.
-func (v Verifier) Verify(r Request) error {
-	if r.Compressed != nil && v.Provider.VerifyCompressed(r.Header, r.Compressed, r.Body, v.Secrets...) == nil {
-		return nil
-	}
-	if err := v.Provider.Verify(r.Header, r.Body, v.Secrets...); err != nil {
+// Verify checks a request's signature or token.
+func (v Verifier) Verify(r provider.Incoming) error {
+	if err := v.Provider.VerifyIncoming(r, v.Secrets...); err != nil {
 		return check.Errorf(ErrBadSignature, "%w", err)
 	}
 	return nil
 }
 
 // Read verifies a request, and only then looks into it.
-func (v Verifier) Read(r Request) (Webhook, error) {
-	header, body := r.Header, r.Body
-	reply, _ := v.Provider.Reply(header, body)
+func (v Verifier) Read(r provider.Incoming) (Webhook, error) {
+	reply, replyErr := v.Provider.Reply(r)
 	if err := v.Verify(r); err != nil && !reply.Unsigned {
 		return Webhook{}, err
 	}
-	if reply.Handshake {
-		return Webhook{Handshake: true}, nil
+	if reply.Handshake || replyErr != nil {
+		return Webhook{Handshake: true}, replyErr
 	}
-	labels, err := v.Provider.Describe(header, body, v.Paths)
+	payload := v.Provider.Payload(r.Body)
+	labels, err := v.Provider.Describe(r.Header, payload, v.Paths)
 	if err != nil {
 		return Webhook{}, check.Errorf(check.ErrInvalid, "%w", err)
 	}
@@ -73,7 +66,16 @@ func (v Verifier) Read(r Request) (Webhook, error) {
 		return Webhook{}, err
 	}
 	kept, err := v.keep(r)
-	return Webhook{Labels: labels, Headers: kept}, err
+	return Webhook{Labels: labels, Payload: payload, Headers: kept}, err
+}
+
+// ReplyToGet returns the answer to a GET that is a provider's handshake, and is zero for any other.
+func (v Verifier) ReplyToGet(r provider.Incoming) (provider.Reply, error) {
+	reply, err := v.Provider.ReplyToGet(r)
+	if err != nil && !errors.Is(err, check.ErrInvalid) {
+		err = check.Errorf(ErrBadSignature, "%w", err)
+	}
+	return reply, err
 }
 
 // DeliveryID returns the delivery id of a request that has not been verified. body may be nil.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/waybillhq/waybill/internal/base/check"
 	"github.com/waybillhq/waybill/internal/base/units"
+	"github.com/waybillhq/waybill/internal/ingest/provider"
 	"github.com/waybillhq/waybill/internal/sender/endpoint"
 )
 
@@ -29,7 +30,7 @@ const (
 )
 
 // keep returns the provider's headers and the source's query parameters, as they are stored.
-func (v Verifier) keep(r Request) ([]byte, error) {
+func (v Verifier) keep(r provider.Incoming) ([]byte, error) {
 	headers := v.Provider.KeepHeaders(r.Header)
 	stored, err := json.Marshal(headers)
 	if len(stored) > maxHeaders {

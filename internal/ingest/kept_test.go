@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/waybillhq/waybill/internal/ingest/provider"
 )
 
 func FuzzOnlyListedParametersAreKeptAndTheirValuesComeBackUnchanged(f *testing.F) {
@@ -14,7 +16,7 @@ func FuzzOnlyListedParametersAreKeptAndTheirValuesComeBackUnchanged(f *testing.F
 	f.Add("%6aob=first", "")
 	f.Fuzz(func(t *testing.T, others, value string) {
 		header := http.Header{"User-Agent": {"test"}}
-		request := Request{Header: header, Query: others + "&job=" + url.QueryEscape(value)}
+		request := provider.Incoming{Header: header, Query: others + "&job=" + url.QueryEscape(value)}
 		stored, err := Verifier{QueryParameters: []string{"job"}}.keep(request)
 		if err != nil {
 			require.ErrorContains(t, err, "the limit is")

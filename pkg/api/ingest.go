@@ -3,14 +3,15 @@ package api
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"log/slog"
 	"net/http"
 	"path"
+	"strconv"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/base/publicurl"
 	"github.com/waybillhq/waybill/internal/ingest/provider"
 	"github.com/waybillhq/waybill/pkg/api/wire"
 	"github.com/waybillhq/waybill/pkg/storage"
@@ -38,6 +39,7 @@ type ingest struct {
 	Parts
 	bodies    *bodyReader
 	admission *admission
+	public    publicurl.URL
 
 	// inflating is full while a highly compressed body has its turn.
 	inflating chan struct{}
@@ -90,9 +92,8 @@ type outcome struct {
 	// receipt is zero for a handshake, which stores nothing.
 	receipt storage.Receipt
 
-	// reply replaces the receipt as the answer if needsReply is true. It can be empty.
-	reply      []byte
-	needsReply bool
+	// reply replaces the receipt as the answer, if it has a status.
+	reply storage.WebhookAnswer
 
 	// deliveryID is set only with an error.
 	deliveryID string
@@ -103,6 +104,14 @@ type outcome struct {
 func (in *ingest) answerProbe(w http.ResponseWriter, r *http.Request, hook *webhook) error {
 	if err := in.findSource(context.WithoutCancel(r.Context()), hook); err != nil {
 		return err
+	}
+	reply, err := hook.inbox.AnswerGet(in.requestOf(r, nil))
+	if err != nil {
+		return err
+	}
+	if reply.Status != 0 {
+		in.answer(w, r, hook, outcome{reply: reply})
+		return nil
 	}
 	in.Logger.InfoContext(r.Context(), "probe answered", "source", hook.source, "method", r.Method)
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
@@ -162,7 +171,7 @@ func (in *ingest) store(ctx context.Context, hook *webhook, request storage.Webh
 	if err != nil {
 		return outcome{deliveryID: hook.inbox.DeliveryID(request.Header, request.Body)}, err
 	}
-	result.reply, result.needsReply = hook.inbox.Reply(request.Header, request.Body)
+	result.reply = hook.inbox.Answer(request)
 	return result, nil
 }
 
@@ -174,15 +183,27 @@ func (in *ingest) answer(w http.ResponseWriter, r *http.Request, hook *webhook, 
 		in.Logger.DebugContext(r.Context(), "webhook accepted",
 			"source", hook.source, "event", receipt.EventID, "duplicate", receipt.Duplicate)
 	}
-	switch {
-	case !result.needsReply:
-		body := wire.Receipt{ID: receipt.EventID.String(), Duplicate: receipt.Duplicate, Requeued: receipt.Requeued}
-		writeJSON(w, http.StatusOK, jsonType, body)
-	case len(result.reply) == 0:
-		w.WriteHeader(http.StatusOK)
-	default:
-		writeJSON(w, http.StatusOK, jsonType, json.RawMessage(result.reply))
+	if result.reply.Status != 0 {
+		writeReply(w, result.reply)
+		return
 	}
+	body := wire.Receipt{ID: receipt.EventID.String(), Duplicate: receipt.Duplicate, Requeued: receipt.Requeued}
+	writeJSON(w, http.StatusOK, jsonType, body)
+}
+
+// writeReply may send back what a stranger chose, from the console's origin. A browser must not run or keep it.
+func writeReply(w http.ResponseWriter, reply storage.WebhookAnswer) {
+	if reply.ContentType != "" {
+		w.Header().Set("Content-Type", reply.ContentType)
+	}
+	if len(reply.Body) > 0 {
+		w.Header().Set("Content-Length", strconv.Itoa(len(reply.Body)))
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Content-Security-Policy", "default-src 'none'; sandbox")
+		w.Header().Set("Cache-Control", "no-store")
+	}
+	w.WriteHeader(reply.Status)
+	_, _ = w.Write(reply.Body) // It fails only if the client has gone.
 }
 
 // logLate says what became of a webhook whose sender has had a 503 for want of time.

@@ -22,7 +22,7 @@ var errNoTurn = newProblem(wire.CodeOverloaded,
 func (in *ingest) decode(
 	ctx context.Context, r *http.Request, inbox *storage.Inbox, received *body,
 ) (request storage.WebhookRequest, err error) {
-	request = storage.WebhookRequest{Header: r.Header, Query: r.URL.RawQuery, Body: received.sent}
+	request = in.requestOf(r, received.sent)
 	if encodingOf(r.Header) == "" || len(received.sent) == 0 {
 		return request, nil
 	}

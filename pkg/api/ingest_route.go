@@ -8,20 +8,22 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/waybillhq/waybill/internal/base/publicurl"
 	"github.com/waybillhq/waybill/pkg/api/wire"
 )
 
 func (s *server) addIngestRoute() {
 	op := s.declare(forAnybody, "POST /in/{source}", "receive", "Receive a provider's webhook")
 	op.Tags = []string{"ingest"}
-	op.Description = "Slack's handshakes, commands and interactions get the 200 that Slack needs instead. " +
-		"A GET or HEAD gets 200 if the source exists, and stores nothing."
+	op.Description = "A provider that needs a certain answer gets that instead of a receipt, as handshakes do. " +
+		"Any other GET or HEAD gets 200 if the source exists, and stores nothing."
 	op.Parameters = []*huma.Param{{Name: "source", In: "path", Required: true, Schema: schemaOf[string](s)}}
 	op.RequestBody = &huma.RequestBody{
 		Description: "As the provider sends it, perhaps with the Content-Encoding gzip or deflate.", Content: anyBytes(),
 	}
 	op.Responses = map[string]*huma.Response{
 		"200": jsonResponse[wire.Receipt](s, "OK"),
+		"204": {Description: "For Discord, which takes no receipt."},
 		"400": s.problemResponse("A header is missing or too long, or the body is cut short or not in its encoding."),
 		"401": s.problemResponse("The signature is missing or wrong."),
 		"404": s.problemResponse("There is no such source."),
@@ -31,6 +33,7 @@ func (s *server) addIngestRoute() {
 		"503": s.problemResponse("The event may not have been stored. Send it again."),
 	}
 	in := newIngest(s.Parts, s.options.Ingest)
+	in.public, _ = publicurl.Parse(s.options.PublicURL) // New has checked it.
 	stray := in.stray("there is no such route; a webhook goes to /in/ and then its source's name, with nothing after it")
 	if s.options.DisableIngest {
 		s.mount(op, nil)

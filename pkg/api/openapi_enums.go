@@ -46,6 +46,7 @@ func (s *server) enumerate() {
 		{enumOf("mysql", "postgres", "sqlite"), "System.dialect", ""},
 		{enumOf("sha256", "sha1", "sha512"), "", "CustomProvider.algorithm"},
 		{enumOf("hex", "base64"), "", "CustomProvider.encoding"},
+		{enumOf("seconds", "milliseconds", "iso8601"), "", "CustomProvider.timestamp_format"},
 		{enumOf(storage.SchemeStandard, storage.SchemeHex), "", "Signature.scheme"},
 		{
 			enumOf(storage.Parallel, storage.Ordered, storage.Latest),

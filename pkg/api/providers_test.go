@@ -1,8 +1,10 @@
 package api_test
 
 import (
+	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -15,6 +17,7 @@ import (
 	"github.com/waybillhq/waybill/internal/secret/signing"
 	"github.com/waybillhq/waybill/internal/testkit/dbtest"
 	"github.com/waybillhq/waybill/internal/testkit/fixture"
+	"github.com/waybillhq/waybill/pkg/storage"
 )
 
 const formType = "application/x-www-form-urlencoded"
@@ -154,13 +157,13 @@ func TestRefusalIsLoggedWithTheDeliveryID(t *testing.T) {
 // A second source with the same options stands for the receiver's verifier.
 func TestEveryProvidersForwardedWebhookIsTakenAsItsOwn(t *testing.T) {
 	fixture.EachSending(t, func(t *testing.T, f *fixture.Fixture, receiver *fixture.Receiver) {
-		secret, body := signing.NewSecret(), []byte(`payload=%7B%22id%22%3A%221%22%2C%22event_id%22%3A%221%22%7D`)
-		receive := func(name string, options waybill.SourceOptions, header http.Header, body []byte) waybill.Event {
+		secret := signing.NewSecret()
+		receive := func(name string, options waybill.SourceOptions, address string, header http.Header, body []byte) waybill.Event {
 			_, err := f.PutSource(t.Context(), name, options)
 			require.NoError(t, err, name)
 			inbox, err := f.Inbox(t.Context(), name)
 			require.NoError(t, err, name)
-			receipt, err := inbox.Receive(t.Context(), header, body)
+			receipt, err := inbox.ReceiveRequest(t.Context(), storage.WebhookRequest{URL: address, Header: header, Body: body})
 			require.NoError(t, err, name)
 			event, err := f.GetEvent(t.Context(), receipt.EventID)
 			require.NoError(t, err, name)
@@ -168,14 +171,26 @@ func TestEveryProvidersForwardedWebhookIsTakenAsItsOwn(t *testing.T) {
 		}
 		for _, name := range provider.Names() {
 			options := waybill.SourceOptions{Provider: name, Secret: secret}
+			body, want := []byte(`payload=%7B%22id%22%3A%221%22%2C%22event_id%22%3A%221%22%7D`), "1"
 			header := http.Header{"Content-Type": {formType}}
 			for _, field := range []string{
 				"Webhook-Id", "X-Id", "X-GitHub-Event", "X-GitHub-Delivery", "X-Gitlab-Event", "X-Shopify-Topic",
-				"X-Shopify-Webhook-Id",
+				"X-Shopify-Webhook-Id", "X-Event-Key", "X-Request-UUID", "X-Gitea-Event", "X-Gitea-Delivery", "Linear-Delivery",
+				"I-Twilio-Idempotency-Token",
 			} {
 				header.Set(field, "1")
 			}
 			switch name {
+			case "discord", "sendgrid": // A public key cannot sign.
+				continue
+			case "mailgun":
+				body = []byte("timestamp=0&token=1&signature=0")
+			case "microsoft-graph":
+				body, want = []byte(`{"value": [{"clientState": ""}]}`), ""
+			case "hubspot":
+				want = ""
+			case "meta", "zoom":
+				want = fmt.Sprintf("sha256:%x", sha256.Sum256(body))
 			case "hmac":
 				options.Custom.Header, options.Custom.TimestampHeader = "X-Sig", "X-Time"
 				options.Custom.Signed = "{id}{timestamp}{body}"
@@ -185,19 +200,22 @@ func TestEveryProvidersForwardedWebhookIsTakenAsItsOwn(t *testing.T) {
 			}
 			p, _ := provider.Find(name)
 			signer := p.With(provider.Options{Custom: provider.Custom(options.Custom)})
-			require.NoError(t, signer.Sign(header, body, secret))
+			sent := &provider.Outgoing{URL: &url.URL{Scheme: "https", Host: "a.test", Path: "/in"}, Header: header, Body: body}
+			require.NoError(t, signer.SignOutgoing(sent, secret))
 			forwarding := options
-			forwarding.URL = receiver.URL
-			first := receive(name, forwarding, header, body)
-			require.Equal(t, "1", first.Key, name)
+			forwarding.URL = receiver.URL + "/hook"
+			first := receive(name, forwarding, "https://a.test/in", header, sent.Body)
+			require.Equal(t, want, first.Key, name)
 
-			want := "1"
 			if name == "none" {
 				options, want = waybill.SourceOptions{Provider: "standard-webhooks", Secret: secret}, first.ID.String()
 			}
 			request := receiver.Next()
-			second := receive(name+"-receiver", options, request.Header, request.Body)
-			require.Equal(t, []any{want, formType, body}, []any{second.Key, second.ContentType, second.Payload}, name)
+			second := receive(name+"-receiver", options, forwarding.URL, request.Header, request.Body)
+			require.Equal(t, []any{want, formType}, []any{second.Key, second.ContentType}, name)
+			if name != "mailgun" { // Its body has the time.
+				require.Equal(t, body, second.Payload, name)
+			}
 		}
 	})
 }

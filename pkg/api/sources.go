@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/waybillhq/waybill/pkg/api/wire"
@@ -40,5 +41,6 @@ func (s *server) sourceOf(source storage.Source) wire.Source {
 	if body.Path != "" && s.options.PublicURL != "" && !s.options.DisableIngest {
 		body.WebhookURL = s.options.PublicURL + body.Path
 	}
+	body.WebhookURL = cmp.Or(source.SignedURL, body.WebhookURL)
 	return body
 }

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -30,7 +31,7 @@ func (t *tx) inbox(name string) (*Inbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	source, err := r.describe()
+	source, settings, err := r.describeWithSettings()
 	p, known := provider.Find(source.Provider)
 	switch {
 	case err != nil:
@@ -41,7 +42,7 @@ func (t *tx) inbox(name string) (*Inbox, error) {
 		return nil, fmt.Errorf("the source %s has the provider %q, which this version does not know", name, source.Provider)
 	}
 	inbox := &Inbox{store: t.store, source: source, verifier: ingest.Verifier{
-		Provider: p.With(provider.Options{Tolerance: source.Tolerance, Custom: provider.Custom(source.Custom)}),
+		Provider: p.With(settings.providerOptions()),
 		Paths:    provider.Paths{Subject: source.SubjectPaths, TypeSuffix: source.TypeSuffixPath},
 
 		QueryParameters: source.QueryParameters,
@@ -71,6 +72,10 @@ func (in *Inbox) MaxPayload() int64 {
 type WebhookRequest struct {
 	Header http.Header
 
+	// URL is the address to which the provider sent it, without the query. It is needed only for a provider that signs
+	// that, and the source's [SourceOptions.SignedURL] replaces it. For one with http, https is tried too.
+	URL string
+
 	// Query is the URL's, still encoded. Only the source's [SourceOptions.QueryParameters] are kept of it.
 	Query string
 
@@ -81,9 +86,14 @@ type WebhookRequest struct {
 	Compressed []byte
 }
 
+func (in *Inbox) incoming(request WebhookRequest) provider.Incoming {
+	request.URL = cmp.Or(in.source.SignedURL, request.URL)
+	return provider.Incoming(request)
+}
+
 // Verify checks a request's signature or token, and stores nothing. Its error is an [ErrBadSignature].
 func (in *Inbox) Verify(request WebhookRequest) error {
-	return in.verifier.Verify(ingest.Request(request))
+	return in.verifier.Verify(in.incoming(request))
 }
 
 // Challenge returns the WWW-Authenticate header of the 401 that answers an [ErrBadSignature].
@@ -99,13 +109,13 @@ func (in *Inbox) Receive(ctx context.Context, header http.Header, body []byte) (
 // ReceiveRequest verifies a webhook, and stores its event and delivery in one transaction. The provider's delivery id is
 // the event's key: see [NewEvent.Key] for what a repeat does. A handshake stores nothing, and its receipt is zero.
 func (in *Inbox) ReceiveRequest(ctx context.Context, request WebhookRequest) (Receipt, error) {
-	hook, err := in.verifier.Read(ingest.Request(request))
+	hook, err := in.verifier.Read(in.incoming(request))
 	if err != nil || hook.Handshake {
 		return Receipt{}, err
 	}
 	a, err := in.store.prepare(in.source.Name, NewEvent{
 		Type: hook.Type, Subject: hook.Subject, Key: hook.DeliveryID, Delay: in.source.Delay,
-		ContentType: request.Header.Get("Content-Type"), Payload: request.Body, Metadata: tracing.Stamp(ctx, nil),
+		ContentType: request.Header.Get("Content-Type"), Payload: hook.Payload, Metadata: tracing.Stamp(ctx, nil),
 	})
 	if err != nil {
 		return Receipt{}, err
@@ -114,11 +124,38 @@ func (in *Inbox) ReceiveRequest(ctx context.Context, request WebhookRequest) (Re
 	return only(in.store.accept(ctx, in.source.Name, arrivals{a}))
 }
 
-// Reply returns the body of the 200 that answers a request which Receive has taken, if the provider needs a certain
-// one. It is JSON, or empty. Slack needs one for its handshakes, commands and interactions.
+// WebhookAnswer is what a provider needs in place of a receipt. Its Status is zero if the provider needs nothing.
+type WebhookAnswer struct {
+	Status      int
+	ContentType string
+	Body        []byte
+}
+
+func answerOf(reply provider.Reply) WebhookAnswer {
+	return WebhookAnswer{Status: reply.Status, ContentType: reply.ContentType, Body: reply.Body}
+}
+
+// Answer returns the answer to a request that ReceiveRequest has taken. One that is made with the secret, as Zoom's
+// is, has a body only if the request is rightly signed.
+func (in *Inbox) Answer(request WebhookRequest) WebhookAnswer {
+	reply, err := in.verifier.Provider.Reply(in.incoming(request), in.verifier.Secrets...)
+	if err != nil { // ReceiveRequest refuses such a request.
+		return WebhookAnswer{}
+	}
+	return answerOf(reply)
+}
+
+// AnswerGet returns the answer to a GET, which is how Meta checks a URL. A wrong token is an [ErrBadSignature].
+func (in *Inbox) AnswerGet(request WebhookRequest) (WebhookAnswer, error) {
+	reply, err := in.verifier.ReplyToGet(in.incoming(request))
+	return answerOf(reply), err
+}
+
+// Reply returns the body of [Inbox.Answer], for a request that has no query. That is enough for Slack, whose answers
+// are a 200 with JSON or with nothing.
 func (in *Inbox) Reply(header http.Header, body []byte) (reply []byte, needed bool) {
-	r, needed := in.verifier.Provider.Reply(header, body)
-	return r.Body, needed
+	answer := in.Answer(WebhookRequest{Header: header, Body: body})
+	return answer.Body, answer.Status != 0
 }
 
 // DeliveryID returns the provider's delivery id, for logging a refusal. Nothing has verified it. body may be nil.

@@ -4,14 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/base/slicex"
-	"github.com/waybillhq/waybill/internal/ingest"
 	"github.com/waybillhq/waybill/internal/ingest/provider"
-	"github.com/waybillhq/waybill/internal/secret/signing"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
@@ -24,6 +20,7 @@ type Source struct {
 	TypeSuffixPath string
 
 	QueryParameters []string
+	SignedURL       string
 
 	// Tolerance and Custom are as they were put, without their defaults.
 	Tolerance time.Duration
@@ -51,13 +48,7 @@ func (s *Store) PutSource(ctx context.Context, name string, options SourceOption
 		if err := t.putSourceSecret(&r, options); err != nil {
 			return Source{}, err
 		}
-		if len(options.settings().QueryParameters) > 0 {
-			if err := t.requireFence("query_parameters", 2); err != nil {
-				return Source{}, err
-			}
-		}
-		r.Provider, r.Delay = orNull(options.Provider), orNull(options.Delay.Microseconds())
-		if r.Options, err = encodeOptions(r.Options, options.settings()); err != nil {
+		if err := t.putSourceSettings(&r, options); err != nil {
 			return Source{}, err
 		}
 		if err := t.setQueueOptions(&r.queue, options.QueueOptions); err != nil {
@@ -65,6 +56,22 @@ func (s *Store) PutSource(ctx context.Context, name string, options SourceOption
 		}
 		return t.saveSource(r)
 	})
+}
+
+func (t *tx) putSourceSettings(r *sourceRows, options SourceOptions) (err error) {
+	settings := options.settings()
+	if feature := unknownToVersion1(options.Provider, settings); feature != "" {
+		if err := t.requireFence(feature, 2); err != nil {
+			return err
+		}
+	}
+	if settings.VerifyTokenHash == "" && options.Provider == valueOf(r.Provider) {
+		stored, _ := decodeOptions[sourceSettings](r.Options) // New options must be able to mend a column that cannot be read.
+		settings.VerifyTokenHash = stored.VerifyTokenHash
+	}
+	r.Provider, r.Delay = orNull(options.Provider), orNull(options.Delay.Microseconds())
+	r.Options, err = encodeOptions(r.Options, settings)
+	return err
 }
 
 // putSourceSecret needs the row to have the provider that it had before.
@@ -84,38 +91,23 @@ func (t *tx) putSourceSecret(r *sourceRows, options SourceOptions) error {
 		return errorf(ErrInvalid, "a %s source needs a secret", options.Provider)
 	case len(r.Secret) == 0 && options.hasDestination():
 		return errorf(ErrInvalid, "a queue with a url needs a secret, since nothing is sent unsigned; give its source one")
-	case len(r.Secret) == 0 || !providerChanges:
+	case len(r.Secret) == 0:
 		return nil
-	case p.Open && !options.hasDestination():
+	case providerChanges && p.Open && !options.hasDestination():
 		r.Secret = nil
 		return nil
 	}
 	kept, err := t.store.open(sourceOwner(r.queue.Name), r.Secret)
-	if err != nil {
+	switch {
+	case !providerChanges: // The secret has been checked, so one whose key is lost need not stop other changes.
+		return checkForwarding(options.Provider, kept, options.hasDestination())
+	case err != nil:
 		return err
 	}
-	return t.checkSourceSecret(options.Provider, kept)
-}
-
-// checkSourceSecret admits a secret that suits the provider, in every version that may run.
-func (t *tx) checkSourceSecret(providerName, secret string) error {
-	if err := ingest.CheckSecret(providerName, secret); err != nil {
-		return err
+	if before, _ := provider.Find(valueOf(r.Provider)); before.OnlyVerifies(kept) && !p.OnlyVerifies(kept) {
+		return errorf(ErrInvalid, "the stored secret is a public key, which anybody may know; give the source a new secret")
 	}
-	decodedByVersion1 := slices.Contains([]string{"", "none", "standard-webhooks", "svix"}, providerName) ||
-		providerName == "gitlab" && strings.HasPrefix(secret, signing.SecretPrefix)
-	if !decodedByVersion1 {
-		return nil
-	}
-	return t.requirePaddingOrFence(secret)
-}
-
-// requirePaddingOrFence refuses a Standard Webhooks secret that version 1 cannot decode, for as long as that may run.
-func (t *tx) requirePaddingOrFence(secret string) error {
-	if signing.IsPadded(secret) {
-		return nil
-	}
-	return t.requireFence("a secret that is not padded base64, with its = signs and no - or _,", 2)
+	return cmp.Or(t.checkSourceSecret(options.Provider, kept), checkForwarding(options.Provider, kept, options.hasDestination()))
 }
 
 // RotateSourceSecret gives a source a new secret, which must be given, since the provider has to have it too. The
@@ -140,6 +132,9 @@ func (s *Store) RotateSourceSecret(ctx context.Context, name string, rotation Ro
 			return Source{}, errorf(ErrConflict, "the source %s has no secret to rotate", name)
 		}
 		if err := t.checkSourceSecret(valueOf(r.Provider), rotation.Secret); err != nil {
+			return Source{}, err
+		}
+		if err := checkForwarding(valueOf(r.Provider), rotation.Secret, r.queue.URL != nil); err != nil {
 			return Source{}, err
 		}
 		if overlap == 0 {
@@ -240,14 +235,19 @@ func (t *tx) saveSource(r sourceRows) (Source, error) {
 }
 
 func (r sourceRows) describe() (Source, error) {
+	source, _, err := r.describeWithSettings()
+	return source, err
+}
+
+func (r sourceRows) describeWithSettings() (Source, sourceSettings, error) {
 	queue, queueErr := queueFrom(r.queue)
 	settings, settingsErr := decodeOptions[sourceSettings](r.Options)
 	return Source{
 		Queue: queue, Provider: valueOf(r.Provider), Delay: durationOf(valueOf(r.Delay)),
 		SubjectPaths: settings.Subject, TypeSuffixPath: settings.TypeSuffix, Tolerance: durationOf(settings.Tolerance),
 		Custom: settings.Custom, PreviousSecretExpiresAt: timeOrZero(r.PreviousSecretExpiresAt),
-		QueryParameters: settings.QueryParameters,
-	}, cmp.Or(queueErr, settingsErr)
+		QueryParameters: settings.QueryParameters, SignedURL: settings.SignedURL,
+	}, settings, cmp.Or(queueErr, settingsErr)
 }
 
 func (r *sourceRows) update(t *tx) error {

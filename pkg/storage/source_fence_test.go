@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/waybillhq/waybill"
+	"github.com/waybillhq/waybill/internal/secret/signing"
 	"github.com/waybillhq/waybill/internal/testkit/dbtest"
 	"github.com/waybillhq/waybill/internal/testkit/fixture"
 	"github.com/waybillhq/waybill/pkg/schema"
@@ -21,6 +22,10 @@ func TestWhatVersion1WouldMisreadOfASourceOrURLWaitsForTheFence(t *testing.T) {
 			_, err := f.PutSource(ctx, "hooks", options)
 			return err
 		}
+		hmac := func(custom storage.CustomProvider) error {
+			custom.Header = "X-Sig"
+			return put(storage.SourceOptions{Provider: "hmac", Custom: custom})
+		}
 		require.NoError(t, put(storage.SourceOptions{Provider: "stripe", Secret: unpadded}), "Stripe's is not decoded")
 		subscription := f.Subscribe(storage.SubscriptionOptions{})
 		try := func() []error {
@@ -31,6 +36,12 @@ func TestWhatVersion1WouldMisreadOfASourceOrURLWaitsForTheFence(t *testing.T) {
 				put(storage.SourceOptions{Provider: "gitlab", Secret: unpadded}),
 				put(storage.SourceOptions{Provider: "github", QueryParameters: []string{"job"}}),
 				put(storage.SourceOptions{Provider: "github", QueueOptions: storage.QueueOptions{URL: "https://a.test/?b c"}}),
+				put(storage.SourceOptions{Provider: "zoom"}),
+				put(storage.SourceOptions{Provider: "token", Custom: storage.CustomProvider{Username: "u"}}),
+				hmac(storage.CustomProvider{Signed: "{timestamp}{body}", TimestampPrefix: "t="}),
+				hmac(storage.CustomProvider{Signed: "{timestamp}{body}", TimestampHeader: "T", TimestampFormat: "iso8601"}),
+				hmac(storage.CustomProvider{Signed: "{url}{body}"}),
+				put(storage.SourceOptions{Provider: "svix", Secret: signing.PublicKeyOf(signing.NewPrivateKey())}),
 			}
 		}
 		for i, err := range try() {

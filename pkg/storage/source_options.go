@@ -5,20 +5,26 @@ import (
 	"strings"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/base/check"
+	"github.com/waybillhq/waybill/internal/base/paste"
 	"github.com/waybillhq/waybill/internal/ingest"
 	"github.com/waybillhq/waybill/internal/ingest/provider"
+	"github.com/waybillhq/waybill/internal/sender/endpoint"
 )
 
 // SourceOptions describe a source and its queue.
 type SourceOptions struct {
-	// Provider says how webhooks are verified and labelled: "github", "gitlab", "shopify", "slack", "stripe", "svix" or
-	// "standard-webhooks", or one that Custom completes: "hmac", "token", or "none", which lets anybody post. If it is
-	// empty, the source takes no webhooks, and is a queue for jobs.
+	// Provider says how webhooks are verified and labelled: "bitbucket", "discord", "gitea", "github", "gitlab", "hubspot",
+	// "linear", "mailgun", "meta", "microsoft-graph", "paddle", "sendgrid", "shopify", "slack", "square",
+	// "standard-webhooks", "stripe", "svix", "twilio" or "zoom", or one that Custom completes: "hmac", "token", or "none",
+	// which lets anybody post. If it is empty, the source takes no webhooks, and is a queue for jobs.
 	Provider string
 
 	// Secret is shared with the provider. It is stored encrypted and never returned. If it is empty, the stored
 	// one is kept. It also signs what goes to the URL: as the provider would or, if that has no signature or token or
 	// there is no provider, as Standard Webhooks.
+	//
+	// For a provider that signs with a private key, it is the public one. Such a source cannot have a URL.
 	Secret string
 
 	// SecretOverlap is how long the stored secret stays valid if Secret is another, up to 30 days. Zero replaces it at
@@ -26,7 +32,7 @@ type SourceOptions struct {
 	SecretOverlap time.Duration
 
 	// Tolerance is how far the time in a signature may be from this machine's, from a second to a day. The default is
-	// 5 minutes. It is only for a provider that signs a time.
+	// 5 minutes for most. It is only for a provider that signs a time.
 	Tolerance time.Duration
 
 	// Custom is only for the providers "hmac", "token" and "none".
@@ -43,14 +49,21 @@ type SourceOptions struct {
 	TypeSuffixPath string
 
 	// QueryParameters are up to 20 names of parameters in a webhook's URL. Those are kept in [Event.Query], and
-	// forwarded. All others are dropped, since a query may hold a token. No provider signs it.
+	// forwarded. All others are dropped, since a query may hold a token. Few providers sign it.
 	QueryParameters []string
+
+	// SignedURL is the source's address as the provider has it, without a query. It is only for a provider that signs
+	// the URL, and is needed only if that is neither under the API's public URL nor what the request's Host says.
+	SignedURL string
+
+	// VerifyToken is what Meta sends when it checks the URL. Only its hash is stored. If it is empty, that is kept.
+	VerifyToken string
 
 	QueueOptions
 }
 
-// CustomProvider describes a sender that Waybill does not know by name. The provider "hmac" takes every field, "token"
-// takes Header, Prefix and the last four, and "none" takes the last four.
+// CustomProvider describes a sender that Waybill does not know by name. The provider "none" takes the fields of the id and
+// the type, "token" takes Header, Prefix and Username too, and "hmac" takes all but Username.
 type CustomProvider struct {
 	// Header holds the signature or token, after Prefix. It is never stored. "hmac" needs one. If "token" has none, it
 	// reads Authorization, and Prefix is by default "Bearer ".
@@ -63,10 +76,11 @@ type CustomProvider struct {
 	// Encoding is "hex", which is the default, or "base64".
 	Encoding string `json:"encoding,omitempty"`
 
-	// Signed is a template of what is signed, such as "{id}.{timestamp}.{body}". The default is "{body}".
+	// Signed is a template of what is signed, such as "{id}.{timestamp}.{body}". It can also have {url}. The
+	// default is "{body}".
 	Signed string `json:"signed,omitempty"`
 
-	// TimestampHeader holds the {timestamp}, in seconds since 1970.
+	// TimestampHeader holds the {timestamp}.
 	TimestampHeader string `json:"timestamp_header,omitempty"`
 
 	// IDHeader or IDPath, which is like one of [SourceOptions.SubjectPaths], finds the delivery id. Without one, a
@@ -77,6 +91,17 @@ type CustomProvider struct {
 	// TypeHeader or TypePath finds the event's type. Without one, that is the source's name.
 	TypeHeader string `json:"type_header,omitempty"`
 	TypePath   string `json:"type_path,omitempty"`
+
+	// TimestampPrefix is for a {timestamp} that is in Header, as "t=" is in "t=1700000000,v1=5257a8". Separator stands
+	// between the items of such a header: ",", which is the default, ";", " ", "&" or "|".
+	TimestampPrefix string `json:"timestamp_prefix,omitempty"`
+	Separator       string `json:"separator,omitempty"`
+
+	// TimestampFormat is "seconds" since 1970, which is the default, "milliseconds" or "iso8601".
+	TimestampFormat string `json:"timestamp_format,omitempty"`
+
+	// Username makes "token" use Basic authentication, with the secret as the password.
+	Username string `json:"username,omitempty"`
 }
 
 // Validate returns what PutSource would find wrong with the options by themselves.
@@ -98,10 +123,39 @@ func (o SourceOptions) validate() error {
 		checkDelay("delay", o.Delay),
 		o.settings().Check(),
 		ingest.CheckQueryParameters(o.settings().QueryParameters),
-		provider.Options{Tolerance: o.Tolerance, Custom: provider.Custom(o.Custom)}.Check(o.Provider),
+		check.Text("verify token", o.VerifyToken, maxSecret),
+		o.settings().providerOptions().Check(o.Provider),
+		o.checkSignedURL(),
 		o.check(),
+		checkForwarding(o.Provider, o.Secret, o.hasDestination()),
 		ingest.CheckSecret(o.Provider, o.Secret),
 	)
+}
+
+func (o SourceOptions) checkSignedURL() error {
+	settings := o.settings()
+	if settings.SignedURL == "" {
+		return nil
+	}
+	if p, _ := provider.Find(o.Provider); !p.With(settings.providerOptions()).SignsURL {
+		return errorf(ErrInvalid, "this source's provider does not sign the URL, so it takes no signed_url")
+	}
+	if err := endpoint.CheckURL(settings.SignedURL); err != nil {
+		return errorf(ErrInvalid, "signed_url: %w", err)
+	}
+	if strings.ContainsAny(settings.SignedURL, "?# ") {
+		return errorf(ErrInvalid, "the signed_url can have no query, fragment or space; the query is taken from each request")
+	}
+	return nil
+}
+
+// checkForwarding refuses a url for a source that could not sign what goes there. The secret may be empty.
+func checkForwarding(providerName, secret string, hasURL bool) error {
+	if p, _ := provider.Find(providerName); !hasURL || p.Open || !p.OnlyVerifies(secret) {
+		return nil
+	}
+	return errorf(ErrInvalid, "this %s source has only a public key, so it cannot sign what goes to a url; "+
+		"instead, create a subscription with that url, and name the source in its sources", providerName)
 }
 
 func (o SourceOptions) checkProvider() error {
@@ -121,6 +175,8 @@ func (o SourceOptions) checkProvider() error {
 		return errorf(ErrInvalid, "a secret, delay or path needs a provider: %s", choices)
 	case len(o.settings().QueryParameters) > 0:
 		return errorf(ErrInvalid, "query parameters need a provider: %s", choices)
+	case o.SignedURL != "" || o.VerifyToken != "":
+		return errorf(ErrInvalid, "a signed_url or verify token needs a provider: %s", choices)
 	case o.Tolerance != 0 || o.Custom != CustomProvider{}:
 		return errorf(ErrInvalid, "a tolerance or custom format needs a provider: %s", choices)
 	}
@@ -134,12 +190,24 @@ type sourceSettings struct {
 	Custom    CustomProvider `json:"custom,omitzero"`
 
 	QueryParameters []string `json:"query_parameters,omitempty"`
+	SignedURL       string   `json:"signed_url,omitempty"`
+	VerifyTokenHash string   `json:"verify_token_hash,omitempty"`
+}
+
+func (s sourceSettings) providerOptions() provider.Options {
+	return provider.Options{Tolerance: durationOf(s.Tolerance), Custom: provider.Custom(s.Custom), VerifyToken: s.VerifyTokenHash}
 }
 
 func (o SourceOptions) settings() sourceSettings {
+	// A prefix and the separator are taken as they are, since a space can be a part of them.
+	c := &o.Custom
+	for _, word := range []*string{&c.Header, &c.Algorithm, &c.Encoding, &c.TimestampHeader, &c.TimestampFormat, &c.Username} {
+		*word = paste.Value(*word)
+	}
 	return sourceSettings{
 		Paths:     provider.Paths{Subject: o.SubjectPaths, TypeSuffix: o.TypeSuffixPath},
 		Tolerance: o.Tolerance.Microseconds(), Custom: o.Custom,
 		QueryParameters: ingest.TidyQueryParameters(o.QueryParameters),
+		SignedURL:       paste.Value(o.SignedURL), VerifyTokenHash: provider.HashVerifyToken(paste.Value(o.VerifyToken)),
 	}
 }

@@ -78,19 +78,19 @@ func TestSecretIsEncryptedAndKeptWhenLeftOut(t *testing.T) {
 func TestInvalidSourceIsRefusedAndNotCreated(t *testing.T) {
 	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
 		for want, options := range map[string]storage.SourceOptions{
-			`provider "paypal" is not one that this version supports: github`: {Provider: "paypal", Secret: "s"},
-			"custom format needs a provider":                                  {Tolerance: time.Minute},
-			"takes no tolerance":                                              {Provider: "github", Secret: "s", Tolerance: time.Minute},
-			"takes no id_path":                                                {Provider: "stripe", Secret: "s", Custom: storage.CustomProvider{IDPath: "id"}},
-			"the overlap is 31d":                                              {Provider: "github", Secret: "s", SecretOverlap: 31 * 24 * time.Hour},
-			"a token travels in a header":                                     {Provider: "token", Secret: "s\nt"},
-			"none checks no secret":                                           {Provider: "none", Secret: "s"},
-			"nothing is sent unsigned":                                        {Provider: "none", QueueOptions: storage.QueueOptions{URL: "http://127.0.0.1:1"}},
-			"whsec_ and then":                                                 {Provider: "none", Secret: "s", QueueOptions: storage.QueueOptions{URL: "http://127.0.0.1:1"}},
-			"a github source needs a secret":                                  {Provider: "github"},
-			"needs a provider":                                                {Secret: "s"},
-			"has 101 waits":                                                   {QueueOptions: storage.QueueOptions{RetrySchedule: make([]time.Duration, 101)}},
-			"wait in the retry schedule is -1s":                               {QueueOptions: storage.QueueOptions{RetrySchedule: []time.Duration{0, -time.Second}}},
+			`provider "paypal" is not one that this version supports: bitbucket`: {Provider: "paypal", Secret: "s"},
+			"custom format needs a provider":                                     {Tolerance: time.Minute},
+			"takes no tolerance":                                                 {Provider: "github", Secret: "s", Tolerance: time.Minute},
+			"takes no id_path":                                                   {Provider: "stripe", Secret: "s", Custom: storage.CustomProvider{IDPath: "id"}},
+			"the overlap is 31d":                                                 {Provider: "github", Secret: "s", SecretOverlap: 31 * 24 * time.Hour},
+			"a token travels in a header":                                        {Provider: "token", Secret: "s\nt"},
+			"none checks no secret":                                              {Provider: "none", Secret: "s"},
+			"nothing is sent unsigned":                                           {Provider: "none", QueueOptions: storage.QueueOptions{URL: "http://127.0.0.1:1"}},
+			"whsec_ and then":                                                    {Provider: "none", Secret: "s", QueueOptions: storage.QueueOptions{URL: "http://127.0.0.1:1"}},
+			"a github source needs a secret":                                     {Provider: "github"},
+			"needs a provider":                                                   {Secret: "s"},
+			"has 101 waits":                                                      {QueueOptions: storage.QueueOptions{RetrySchedule: make([]time.Duration, 101)}},
+			"wait in the retry schedule is -1s":                                  {QueueOptions: storage.QueueOptions{RetrySchedule: []time.Duration{0, -time.Second}}},
 		} {
 			_, err := f.PutSource(t.Context(), "new", options)
 			require.ErrorIs(t, err, storage.ErrInvalid)

@@ -3,7 +3,6 @@ package provider
 import (
 	"cmp"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -19,6 +18,9 @@ type Options struct {
 	// Tolerance is zero for the default.
 	Tolerance time.Duration
 	Custom    Custom
+
+	// VerifyToken is what [HashVerifyToken] made of the token in Meta's handshake.
+	VerifyToken string
 }
 
 // Custom is a wire format that a source describes itself. storage.CustomProvider documents the fields. It is converted
@@ -26,19 +28,24 @@ type Options struct {
 type Custom struct {
 	Header, Prefix, Algorithm, Encoding, Signed, TimestampHeader string
 	IDHeader, IDPath, TypeHeader, TypePath                       string
+	TimestampPrefix, Separator, TimestampFormat, Username        string
 }
 
 const (
 	defaultTolerance = 5 * time.Minute
 	maxTolerance     = units.Day
 	maxPrefix        = 40
+	maxUsername      = 255
 )
 
 // Each custom kind of provider takes its authFields, and the labelFields.
 var (
 	authFields = map[string][]string{
-		"hmac":  {"header", "prefix", "algorithm", "encoding", "signed", "timestamp_header"},
-		"token": {"header", "prefix"},
+		"hmac": {
+			"header", "prefix", "algorithm", "encoding", "signed",
+			"timestamp_header", "timestamp_prefix", "separator", "timestamp_format",
+		},
+		"token": {"header", "prefix", "username"},
 	}
 	labelFields = []string{"id_header", "id_path", "type_header", "type_path"}
 )
@@ -48,7 +55,7 @@ func (p Provider) With(options Options) Provider {
 	if p.customKind != "" {
 		p = options.Custom.provider(p.customKind)
 	}
-	p.tolerance = cmp.Or(options.Tolerance, p.tolerance)
+	p.tolerance, p.verifyToken = cmp.Or(options.Tolerance, p.tolerance), options.VerifyToken
 	return p
 }
 
@@ -57,24 +64,40 @@ func (c Custom) provider(kind string) Provider {
 	p := Provider{
 		customKind: kind,
 		describe:   c.describe,
-		headerID:   func(header http.Header) string { return header.Get(c.IDHeader) },
+		headerID:   firstOf(c.IDHeader),
 		headers:    slicex.Map(c.keptHeaders(), strings.ToLower),
 	}
 	switch kind {
 	case "hmac":
-		p.Sign, p.verify, p.authHeader = c.signHMAC, c.verifyHMAC, c.Header
-		if c.TimestampHeader != "" {
-			p.tolerance = defaultTolerance
-		}
+		p = c.complete(p)
+		p.authHeader = c.Header
 	case "token":
-		t := token{header: c.Header, prefix: c.Prefix}
-		if c.Header == "" {
-			t = token{header: "Authorization", prefix: cmp.Or(c.Prefix, "Bearer ")}
-		}
-		p.CheckSecret, p.Sign, p.verify, p.authHeader = checkToken, t.sign, t.verify, t.header
+		t := c.token()
+		p.CheckSecret, p.sign, p.verify, p.authHeader = checkToken, t.sign, t.verify, t.header
 		p.challenge = t.scheme()
 	case "none":
-		p.Open, p.CheckSecret, p.Sign = true, checkStandardSecret, signStandard
+		p.Open, p.CheckSecret, p.sign, p.keys = true, checkSigningSecret, signStandard, standardKeys
+	}
+	return p
+}
+
+// complete declares a provider that signs with an HMAC in this format. It fills in what p leaves out.
+func (c Custom) complete(p Provider) Provider {
+	p.SignsURL = strings.Contains(c.Signed, urlMark)
+	if p.sign == nil {
+		p.sign = c.signHMAC
+	}
+	if p.verify == nil {
+		p.verify = c.verifyHMAC
+	}
+	if p.describe == nil {
+		p.describe = c.describe
+	}
+	if p.headerID == nil && c.IDHeader != "" {
+		p.headerID = firstOf(c.IDHeader)
+	}
+	if c.isTimed() {
+		p.tolerance = cmp.Or(p.tolerance, defaultTolerance)
 	}
 	return p
 }
@@ -86,6 +109,9 @@ func (c Custom) describe(r request, document []byte) (Labels, error) {
 
 // Check returns why the options make no sense for the provider of that name, if they do not.
 func (o Options) Check(name string) error {
+	if o.VerifyToken != "" && name != "meta" {
+		return invalid("only the provider meta takes a verify token")
+	}
 	if err := o.Custom.check(name); err != nil || o.Tolerance == 0 {
 		return err
 	}
@@ -115,14 +141,22 @@ func (c Custom) check(name string) error {
 		return invalid("give an id_header or an id_path, not both")
 	case c.TypeHeader != "" && c.TypePath != "":
 		return invalid("give a type_header or a type_path, not both")
-	case len(c.Prefix) > maxPrefix || !endpoint.IsHeaderValue(c.Prefix) || strings.HasPrefix(c.Prefix, " "):
-		return invalid("the prefix must be at most %d printable ASCII characters, and not start with a space",
-			maxPrefix)
+	case !isPrefix(c.Prefix) || !isPrefix(c.TimestampPrefix):
+		return invalid("a prefix must be at most %d printable ASCII characters, and not start with a space", maxPrefix)
+	case c.Username != "" && (c.Header != "" || c.Prefix != ""):
+		return invalid("a username is for Basic authentication, which has a fixed header and prefix; leave those out")
+	case len(c.Username) > maxUsername || !endpoint.IsHeaderValue(c.Username) || strings.Contains(c.Username, ":"):
+		return invalid("the username must be at most %d printable ASCII characters, with no colon; "+
+			"the password is the source's secret", maxUsername)
 	}
 	if err := cmp.Or(c.checkHeaders(), checkPaths(nonEmpty(c.IDPath, c.TypePath))); err != nil || name != "hmac" {
 		return err
 	}
 	return c.checkHMAC()
+}
+
+func isPrefix(text string) bool {
+	return len(text) <= maxPrefix && endpoint.IsHeaderValue(text) && !strings.HasPrefix(text, " ")
 }
 
 func (c Custom) checkHeaders() error {
@@ -159,7 +193,8 @@ func (c Custom) given() []string {
 	fields := map[string]string{
 		"header": c.Header, "prefix": c.Prefix, "algorithm": c.Algorithm, "encoding": c.Encoding, "signed": c.Signed,
 		"timestamp_header": c.TimestampHeader, "id_header": c.IDHeader, "id_path": c.IDPath,
-		"type_header": c.TypeHeader, "type_path": c.TypePath,
+		"type_header": c.TypeHeader, "type_path": c.TypePath, "timestamp_prefix": c.TimestampPrefix,
+		"separator": c.Separator, "timestamp_format": c.TimestampFormat, "username": c.Username,
 	}
 	maps.DeleteFunc(fields, func(_, value string) bool { return value == "" })
 	return slices.Sorted(maps.Keys(fields))

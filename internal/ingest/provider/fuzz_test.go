@@ -65,7 +65,7 @@ func FuzzFormIsReadAsTheStandardLibraryReadsIt(f *testing.F) {
 			require.Contains(t, fields["payload"], string(payload))
 		}
 		header := headers("Content-Type", formType)
-		if reply, _ := slack.Reply(header, body); len(reply.Body) > 0 {
+		if reply, _ := slack.Reply(Incoming{Header: header, Body: body}); len(reply.Body) > 0 {
 			require.True(t, json.Valid(reply.Body))
 			require.False(t, reply.Unsigned)
 		}

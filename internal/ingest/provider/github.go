@@ -1,12 +1,10 @@
 package provider
 
-import "net/http"
-
 var github = Provider{
-	Sign:     signGitHub,
+	sign:     signGitHub,
 	verify:   githubFormat.verifyHMAC, // GitHub also sends SHA-1, and accepting that would let a forger choose it.
 	describe: func(r request, _ []byte) (Labels, error) { return typeIn(r.header, "X-GitHub-Event") },
-	headerID: func(header http.Header) string { return header.Get("X-GitHub-Delivery") },
+	headerID: firstOf("X-GitHub-Delivery"),
 	headers:  []string{"x-github-*", "x-hub-signature*"},
 }
 
@@ -16,9 +14,7 @@ var (
 )
 
 // signGitHub also renews the old SHA-1 signature if the request had one, for receivers that still read it.
-func signGitHub(header http.Header, body []byte, secrets ...string) error {
-	if header.Get(githubOldFormat.Header) != "" {
-		githubOldFormat.setSignature(header, body, secrets[0])
-	}
-	return githubFormat.signHMAC(header, body, secrets...)
+func signGitHub(o *Outgoing, secrets []string) error {
+	o.renew(secrets[0], githubOldFormat)
+	return githubFormat.signHMAC(o, secrets)
 }

@@ -2,7 +2,6 @@ package provider
 
 import (
 	"cmp"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -14,10 +13,10 @@ import (
 // Standard Webhooks. A hook may have both, and a source needs either.
 var gitlab = Provider{
 	CheckSecret: checkGitLabSecret,
-	Sign:        signGitLab,
+	sign:        signGitLab,
 	verify:      verifyGitLab,
 	describe:    func(r request, _ []byte) (Labels, error) { return typeIn(r.header, "X-Gitlab-Event") },
-	headerID:    func(h http.Header) string { return cmp.Or(h.Get(standardHeaders.id), h.Get(gitlabOldID)) },
+	headerID:    firstOf(standardHeaders.id, gitlabOldID),
 	tolerance:   defaultTolerance,
 	headers:     []string{"x-gitlab-*", "webhook-*", "idempotency-key"},
 }
@@ -49,7 +48,8 @@ func verifyGitLab(r request, secret string) error {
 }
 
 // signGitLab sends the newest secret token as it is, and signs with the signing tokens, which it never sends.
-func signGitLab(header http.Header, body []byte, secrets ...string) error {
+func signGitLab(o *Outgoing, secrets []string) error {
+	header := o.Header
 	if i := slices.IndexFunc(secrets, func(secret string) bool { return !isSigningToken(secret) }); i >= 0 {
 		header.Set(gitlabToken.header, secrets[i])
 	}
@@ -61,5 +61,5 @@ func signGitLab(header http.Header, body []byte, secrets ...string) error {
 		header.Del(standardHeaders.signature)
 		return nil
 	}
-	return signStandard(header, body, keys...)
+	return signStandard(o, keys)
 }

@@ -44,12 +44,24 @@ func (p Provider) HeaderID(header http.Header) string {
 
 // AnyHeaderID is HeaderID for a request whose source could not be looked up.
 func AnyHeaderID(header http.Header) string {
-	for _, name := range Names() {
+	for _, name := range names {
 		if id := providers[name].HeaderID(header); id != "" {
 			return id
 		}
 	}
 	return ""
+}
+
+// firstOf returns a function that reads the first of these headers that a request has.
+func firstOf(names ...string) func(http.Header) string {
+	return func(header http.Header) string {
+		for _, name := range names {
+			if value := header.Get(name); value != "" {
+				return value
+			}
+		}
+		return ""
+	}
 }
 
 // typeIn labels a request by a header that its provider always sends.

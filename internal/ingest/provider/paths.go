@@ -79,3 +79,18 @@ func typeAt(body []byte, path string) string {
 	}
 	return ""
 }
+
+// digestID is the delivery id for a sender that gives none, but whose bodies differ for every event and not for a retry.
+func digestID(body []byte) string {
+	if len(body) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(body))
+}
+
+// byDigest labels a request with its digestID, and with the type at a path, which may be empty.
+func byDigest(typePath string) func(request, []byte) (Labels, error) {
+	return func(r request, document []byte) (Labels, error) {
+		return Labels{Type: typeAt(document, typePath), DeliveryID: digestID(r.body)}, nil
+	}
+}

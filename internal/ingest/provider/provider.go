@@ -19,15 +19,20 @@ type Provider struct {
 	// Open is true if anybody may post. A secret then only signs what is forwarded.
 	Open bool
 
+	// SignsURL is true if a signature covers the address to which the request was sent.
+	SignsURL bool
+
 	// CheckSecret refuses a secret of the wrong form. It is nil if any text will do.
 	CheckSecret func(secret string) error
 
-	// Sign renews the signature in a request's kept headers, so that the request can be forwarded at any later time.
-	// The current secret comes first, and is the only one used by a format that has room for one signature.
-	Sign func(header http.Header, body []byte, secrets ...string) error
+	// sign renews a signature. See [Provider.SignOutgoing].
+	sign func(o *Outgoing, secrets []string) error
 
 	// verify checks a request against one secret.
 	verify func(r request, secret string) error
+
+	// keys is set if the sender signs with a private key, or can.
+	keys *keyPair
 
 	// describe reads the labels. The document is the body's JSON, which a form has in one of its fields.
 	describe func(r request, document []byte) (Labels, error)
@@ -35,11 +40,17 @@ type Provider struct {
 	// headerID finds the delivery id. It is nil if the id is not in a header.
 	headerID func(http.Header) string
 
-	// reply is nil if the sender accepts any answer.
-	reply func(r request) (Reply, bool)
+	// blank returns the body without the secret. It is nil unless the sender puts that in the body.
+	blank func(body []byte) []byte
+
+	// reply answers a POST, and replyToGet a GET. Each is nil if the sender accepts any answer.
+	reply, replyToGet func(r request) (Reply, error)
 
 	// tolerance is how far a signed time may be from this machine's. It is zero if no time is signed.
 	tolerance time.Duration
+
+	// verifyToken is the source's [Options.VerifyToken].
+	verifyToken string
 
 	// deadline is set if the sender wants its answer sooner than most do.
 	deadline deadline
@@ -63,20 +74,15 @@ type Labels struct {
 	DeliveryID string
 }
 
-// Reply is an answer that a provider needs in place of Waybill's receipt.
-type Reply struct {
-	// Body is JSON, or empty.
-	Body []byte
-
-	// Handshake is true if the request is not an event. Unsigned is true if it needs no signature to be answered.
-	Handshake, Unsigned bool
-}
-
 var providers = map[string]Provider{
-	"github": github, "gitlab": gitlab, "shopify": shopify, "slack": slack, "standard-webhooks": standard,
-	"stripe": stripe, "svix": svix,
+	"bitbucket": bitbucket, "discord": discord, "gitea": gitea, "github": github, "gitlab": gitlab, "hubspot": hubspot,
+	"linear": linear, "mailgun": mailgun, "meta": meta, "microsoft-graph": graph, "paddle": paddle, "sendgrid": sendgrid,
+	"shopify": shopify, "slack": slack, "square": square, "standard-webhooks": standard, "stripe": stripe, "svix": svix,
+	"twilio": twilio, "zoom": zoom,
 	"hmac": Custom{}.provider("hmac"), "token": Custom{}.provider("token"), "none": Custom{}.provider("none"),
 }
+
+var names = slices.Sorted(maps.Keys(providers))
 
 // Find returns the provider of that name, with its default options.
 func Find(name string) (Provider, bool) {
@@ -86,43 +92,63 @@ func Find(name string) (Provider, bool) {
 
 // Signer returns the provider in whose format a source forwards. With no provider, that is Standard Webhooks.
 func Signer(name string) (Provider, bool) {
-	return Find(cmp.Or(name, "standard-webhooks"))
+	return Find(cmp.Or(name, "none"))
 }
 
 // Names lists the providers in order.
 func Names() []string {
-	return slices.Sorted(maps.Keys(providers))
+	return slices.Clone(names)
 }
 
-// Verify accepts a request that any of the secrets signed. Its error is about the first, which is the current one.
+// Verify is [Provider.VerifyIncoming] for a request that is only its headers and body.
 func (p Provider) Verify(header http.Header, body []byte, secrets ...string) error {
-	return p.verifyAny(request{header: header, body: body}, secrets)
+	return p.VerifyIncoming(Incoming{Header: header, Body: body}, secrets...)
 }
 
-// VerifyCompressed is Verify for a sender that signed the body after it had compressed it. The inflated body is needed
-// since an id in it may be signed too.
-func (p Provider) VerifyCompressed(header http.Header, compressed, body []byte, secrets ...string) error {
-	return p.verifyAny(request{header: header, body: compressed, inflated: body}, secrets)
-}
-
-func (p Provider) verifyAny(r request, secrets []string) error {
+// VerifyIncoming accepts a request that any of the secrets signed. Its error is about the first, which is the current one.
+func (p Provider) VerifyIncoming(in Incoming, secrets ...string) error {
 	if p.Open {
 		return nil
 	}
-	if len(secrets) == 0 {
-		return errors.New("the source has no secret; give it one")
-	}
-	r.tolerance = p.tolerance
-	err := p.verify(r, secrets[0])
-	if err != nil && slices.ContainsFunc(secrets[1:], func(older string) bool { return p.verify(r, older) == nil }) {
-		return nil
-	}
+	_, err := p.findSecret(in, secrets)
 	return err
+}
+
+// findSecret returns the secret that signed a request. It accepts a signature of either form of a compressed body, since
+// senders differ on which they sign.
+func (p Provider) findSecret(in Incoming, secrets []string) (string, error) {
+	if len(secrets) == 0 {
+		return "", errors.New("the source has no secret; give it one")
+	}
+	r := p.request(in)
+	r.secrets = secrets
+	compressed := r
+	compressed.body, compressed.inflated = in.Compressed, in.Body
+	var first error
+	for _, secret := range secrets {
+		if in.Compressed != nil && p.verify(compressed, secret) == nil {
+			return secret, nil
+		}
+		err := p.verify(r, secret)
+		if err == nil {
+			return secret, nil
+		}
+		first = cmp.Or(first, err)
+	}
+	return "", first
 }
 
 // Challenge returns the scheme that a 401 names. Some senders give their credentials only when they are asked by it.
 func (p Provider) Challenge() string {
 	return cmp.Or(p.challenge, "Signature")
+}
+
+// Payload returns what is stored of a verified body. That is all of it, unless it holds the source's secret.
+func (p Provider) Payload(body []byte) []byte {
+	if p.blank == nil {
+		return body
+	}
+	return p.blank(body)
 }
 
 // Describe reads the labels of a verified request, and adds what the paths find.
@@ -135,12 +161,4 @@ func (p Provider) Describe(header http.Header, body []byte, paths Paths) (Labels
 	}
 	labels.DeliveryID = cmp.Or(labels.DeliveryID, p.HeaderID(header))
 	return paths.apply(labels, document), nil
-}
-
-// Reply returns the answer that a request needs, if a receipt will not do.
-func (p Provider) Reply(header http.Header, body []byte) (Reply, bool) {
-	if p.reply == nil {
-		return Reply{}, false
-	}
-	return p.reply(request{header: header, body: body})
 }

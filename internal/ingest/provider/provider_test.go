@@ -39,11 +39,11 @@ func unix(offset time.Duration) string {
 	return strconv.FormatInt(time.Now().Add(offset).Unix(), 10)
 }
 
-// guarded returns every provider that verifies something.
+// guarded returns every provider that proves a request with a shared secret, in its headers alone.
 func guarded() map[string]Provider {
 	all := map[string]Provider{}
 	for name, p := range providers {
-		if !p.Open {
+		if !p.Open && !p.OnlyVerifies("") && name != "mailgun" && name != "microsoft-graph" && !p.SignsURL {
 			all[name] = p
 		}
 	}
@@ -170,8 +170,8 @@ func TestStripeTakesAnyV1AndRefusesOnlyOldTimes(t *testing.T) {
 
 func TestSlackRefusesTimesOnBothSidesOfTheTolerance(t *testing.T) {
 	for offset, ok := range map[time.Duration]bool{-6 * time.Minute: false, -4 * time.Minute: true, 4 * time.Minute: true, 6 * time.Minute: false} {
-		header := headers(slackFormat.TimestampHeader, unix(offset))
-		slackFormat.setSignature(header, nil, "s")
+		at := unix(offset)
+		header := headers(slackFormat.TimestampHeader, at, slackFormat.Header, fmt.Sprintf("v0=%x", signing.MAC([]byte("s"), "v0:"+at+":", nil)))
 		require.Equal(t, ok, slack.Verify(header, nil, "s") == nil, offset)
 		require.NoError(t, slack.With(Options{Tolerance: 7 * time.Minute}).Verify(header, nil, "s"))
 	}
@@ -270,7 +270,7 @@ func TestOptionsThatMakeNoSenseAreRefused(t *testing.T) {
 		`"md5" is not`:                                     custom("hmac", Custom{Header: "X", Algorithm: "md5"}),
 		`"base32" is not`:                                  custom("hmac", Custom{Header: "X", Encoding: "base32"}),
 		"must have {body} once":                            custom("hmac", Custom{Header: "X", Signed: "{id}", IDHeader: "I"}),
-		"no braces":                                        custom("hmac", Custom{Header: "X", Signed: "{url}{body}"}),
+		"no braces":                                        custom("hmac", Custom{Header: "X", Signed: "{method}{body}"}),
 		"go together":                                      custom("hmac", Custom{Header: "X", Signed: "{timestamp}{body}"}),
 		"an unsigned time":                                 custom("hmac", Custom{Header: "X", TimestampHeader: "T"}),
 		"needs an id_header":                               custom("hmac", Custom{Header: "X", Signed: "{id}{body}"}),
@@ -287,6 +287,17 @@ func TestOptionsThatMakeNoSenseAreRefused(t *testing.T) {
 		"X-Gitlab-Token holds a credential":                custom("none", Custom{IDHeader: "X-Gitlab-Token"}),
 		"shopify source has no signed time":                {"shopify", Options{Tolerance: time.Minute}},
 		"hmac source has no signed time":                   {"hmac", Options{Tolerance: time.Minute, Custom: Custom{Header: "X"}}},
+		"timestamp_prefix, not both":                       custom("hmac", Custom{Header: "X", Signed: "{timestamp}{body}", TimestampHeader: "T", TimestampPrefix: "t="}),
+		`"ms" is not seconds`:                              custom("hmac", Custom{Header: "X", Signed: "{timestamp}{body}", TimestampHeader: "T", TimestampFormat: "ms"}),
+		"a timestamp_format needs":                         custom("hmac", Custom{Header: "X", TimestampFormat: "iso8601"}),
+		"so it needs a timestamp_prefix":                   custom("hmac", Custom{Header: "X", Separator: ";"}),
+		`":" is not a comma`:                               custom("hmac", Custom{Header: "X", Signed: "{timestamp}{body}", TimestampPrefix: "t=", Separator: ":"}),
+		"cannot contain the separator":                     custom("hmac", Custom{Header: "X", Signed: "{timestamp}{body}", TimestampPrefix: "t=", Prefix: "v1,"}),
+		"taken for the time":                               custom("hmac", Custom{Header: "X", Signed: "{timestamp}{body}", TimestampPrefix: "t", Prefix: "tag="}),
+		"hmac takes no username":                           custom("hmac", Custom{Header: "X", Username: "u"}),
+		"fixed header and prefix":                          custom("token", Custom{Header: "X", Username: "u"}),
+		"with no colon":                                    custom("token", Custom{Username: "user:password"}),
+		"only the provider meta":                           {"github", Options{VerifyToken: "x"}},
 		"from 1s to 24h":                                   {"stripe", Options{Tolerance: -time.Minute}},
 	} {
 		require.ErrorContains(t, o.Check(o.provider), want)

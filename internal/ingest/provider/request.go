@@ -1,26 +1,71 @@
 package provider
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/waybillhq/waybill/internal/base/units"
+	"github.com/waybillhq/waybill/internal/sender/endpoint"
 )
 
-// request is a webhook as it came, with the tolerance of the source that it came to.
+// Incoming is a request as it came. storage.WebhookRequest documents the fields, and is converted to this type.
+type Incoming struct {
+	Header           http.Header
+	URL, Query       string
+	Body, Compressed []byte
+}
+
+// request is a webhook in one of its forms, with the settings of the source that it came to.
 type request struct {
-	header    http.Header
-	body      []byte
-	tolerance time.Duration
+	// url is the address to which it was sent. It ends with the query, if there is one.
+	url    string
+	header http.Header
+	body   []byte
 
 	// inflated is set if body is compressed.
 	inflated []byte
+
+	tolerance   time.Duration
+	verifyToken string
+
+	// secrets are all that are live.
+	secrets []string
+}
+
+func (p Provider) request(in Incoming) request {
+	r := request{url: in.URL, header: in.Header, body: in.Body, tolerance: p.tolerance, verifyToken: p.verifyToken}
+	if in.Query != "" {
+		r.url += "?" + in.Query
+	}
+	return r
+}
+
+// parameter returns the first value of a name in the URL's query.
+func (r request) parameter(name string) (value string, found bool) {
+	_, query, _ := strings.Cut(r.url, "?")
+	for key, value := range endpoint.Parameters(query) {
+		if key == name {
+			return value, true
+		}
+	}
+	return "", false
+}
+
+// urls returns what the sender may have signed. A request that came by plain HTTP may have reached a proxy by HTTPS.
+func (r request) urls() []string {
+	if rest, plain := strings.CutPrefix(r.url, "http://"); plain {
+		return []string{r.url, "https://" + rest}
+	}
+	return []string{r.url}
+}
+
+// urlMismatch leaves out the query, which may hold a token.
+func (r request) urlMismatch(name string) error {
+	address, _, _ := strings.Cut(r.url, "?")
+	return fmt.Errorf("%w, and the sender must have the URL %.300q, which it signs; "+
+		"if it has another, set public_url or the source's signed_url", mismatch(name), address)
 }
 
 // FormPayload returns the decoded payload field of a body that is a form and has one.
@@ -38,16 +83,17 @@ func isForm(contentType string, body []byte) bool {
 	return strings.EqualFold(strings.TrimSpace(mediaType), "application/x-www-form-urlencoded") && !json.Valid(body)
 }
 
-// formField decodes the first field of that name and no other, so a body with a great many fields costs no memory.
 func formField(form []byte, name string) (string, bool) {
-	prefix := []byte(name + "=")
-	for field := range bytes.SplitSeq(form, []byte("&")) {
-		if encoded, ok := bytes.CutPrefix(field, prefix); ok {
-			value, err := url.QueryUnescape(string(encoded))
-			return value, err == nil
-		}
+	found := findInForm(form, name)
+	return found.value, found.exists()
+}
+
+// plain returns the request with its body inflated, for a format that signs values in the body and not its bytes.
+func (r request) plain() request {
+	if r.inflated != nil {
+		r.body, r.inflated = r.inflated, nil
 	}
-	return "", false
+	return r
 }
 
 func (r request) isForm() bool {
@@ -56,35 +102,9 @@ func (r request) isForm() bool {
 
 // document returns the JSON in which paths are looked up: a form's payload field, or else the body.
 func (r request) document() []byte {
-	if r.inflated != nil {
-		r.body = r.inflated
-	}
+	r = r.plain()
 	if payload, ok := FormPayload(r.header.Get("Content-Type"), r.body); ok {
 		return payload
 	}
 	return r.body
-}
-
-// checkTime accepts a header whose time is within the tolerance of now, before or after.
-func (r request) checkTime(name string) error {
-	return r.checkTimestamp(name, r.header.Get(name), false)
-}
-
-// checkTimestamp is checkTime for a timestamp that was taken from the named header. With anyFuture, it refuses only
-// a time that is too old.
-func (r request) checkTimestamp(name, timestamp string, anyFuture bool) error {
-	seconds, err := strconv.ParseInt(timestamp, 10, 40) // More bits could overflow a time, and would be milliseconds.
-	if err != nil {
-		return fmt.Errorf("the %s header has no time in seconds since 1970", name)
-	}
-	age := time.Since(time.Unix(seconds, 0))
-	if age > r.tolerance || age < -r.tolerance && !anyFuture {
-		return fmt.Errorf("the time in the %s header is not within %s of now; "+
-			"check both clocks, or raise the source's tolerance", name, units.Duration(r.tolerance))
-	}
-	return nil
-}
-
-func timestampNow() string {
-	return strconv.FormatInt(time.Now().Unix(), 10)
 }

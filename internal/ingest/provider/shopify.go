@@ -1,21 +1,14 @@
 package provider
 
-import (
-	"net/http"
-	"time"
-)
+import "net/http"
 
 var shopify = Provider{
-	Sign: func(header http.Header, body []byte, secrets ...string) error {
-		return shopifyFormat(header).signHMAC(header, body, secrets...)
-	},
+	sign:     func(o *Outgoing, secrets []string) error { return shopifyFormat(o.Header).signHMAC(o, secrets) },
 	verify:   func(r request, secret string) error { return shopifyFormat(r.header).verifyHMAC(r, secret) },
 	describe: func(r request, _ []byte) (Labels, error) { return typeIn(r.header, shopifyName(r.header, "Topic")) },
 	headerID: func(header http.Header) string { return header.Get(shopifyName(header, "Webhook-Id")) },
 	headers:  []string{"x-shopify-*", "shopify-*"},
-
-	// Shopify waits 5 seconds, of which connecting may take one.
-	deadline: deadline{4 * time.Second, []string{"X-Shopify-Hmac-Sha256", "Shopify-Hmac-Sha256"}},
+	deadline: waits5s("X-Shopify-Hmac-Sha256", "Shopify-Hmac-Sha256"),
 }
 
 // shopifyName returns a header's name as the request spells it. Shopify's webhooks have the X-, and its Events do not.

@@ -1,19 +1,13 @@
 package provider
 
-import (
-	"encoding/json"
-	"time"
-)
+import "net/http"
 
-var slack = Provider{
-	Sign:      slackFormat.signHMAC,
-	verify:    slackFormat.verifyHMAC,
-	describe:  describeSlack,
-	reply:     replyToSlack,
-	tolerance: defaultTolerance,
-	deadline:  deadline{2500 * time.Millisecond, []string{slackFormat.Header}}, // Slack waits 3 seconds.
-	headers:   []string{"x-slack-*"},
-}
+var slack = slackFormat.complete(Provider{
+	describe: describeSlack,
+	reply:    replyToSlack,
+	deadline: waits3s(slackFormat.Header),
+	headers:  []string{"x-slack-*"},
+})
 
 var slackFormat = Custom{
 	Header: "X-Slack-Signature", Prefix: "v0=",
@@ -33,15 +27,15 @@ func describeSlack(r request, document []byte) (Labels, error) {
 }
 
 // replyToSlack answers a form with nothing, since Slack would show a body to the user or take it for an instruction.
-func replyToSlack(r request) (Reply, bool) {
+func replyToSlack(r request) (Reply, error) {
 	if r.isForm() {
 		value, _ := formField(r.body, "ssl_check")
 		probe := value == "1" // Slack's own libraries answer it without asking for a signature.
-		return Reply{Handshake: probe, Unsigned: probe}, true
+		return Reply{Status: http.StatusOK, Handshake: probe, Unsigned: probe}, nil
 	}
 	if scalarAt(r.body, "type") != "url_verification" {
-		return Reply{}, false
+		return Reply{}, nil
 	}
-	body, _ := json.Marshal(map[string]string{"challenge": scalarAt(r.body, "challenge")}) // Strings always encode.
-	return Reply{Body: body, Handshake: true}, true
+	body := jsonObject(map[string]string{"challenge": scalarAt(r.body, "challenge")})
+	return Reply{Status: http.StatusOK, ContentType: jsonType, Body: body, Handshake: true}, nil
 }

@@ -3,14 +3,13 @@ package provider
 import (
 	"encoding/hex"
 	"fmt"
-	"net/http"
 	"strings"
 
 	"github.com/waybillhq/waybill/internal/secret/signing"
 )
 
 var stripe = Provider{
-	Sign:      signStripe,
+	sign:      signStripe,
 	verify:    verifyStripe,
 	describe:  Custom{TypePath: "type", IDPath: "id"}.describe,
 	tolerance: defaultTolerance,
@@ -28,8 +27,9 @@ func verifyStripe(r request, secret string) error {
 	if len(signatures) == 0 {
 		return fmt.Errorf("the %s header has no v1 signature", stripeHeader)
 	}
-	const anyFuture = true // Stripe's own libraries accept any time that is ahead of theirs.
-	if err := r.checkTimestamp(stripeHeader, timestamp, anyFuture); err != nil {
+	// Stripe's own libraries accept any time that is ahead of theirs.
+	at := signedTime{text: timestamp, format: seconds, name: stripeHeader, kind: "header", anyFuture: true}
+	if err := at.check(r.tolerance); err != nil {
 		return err
 	}
 	if !containsSignature(signatures, stripeSignature(secret, timestamp, r.body)) {
@@ -56,12 +56,12 @@ func stripeSignature(secret, timestamp string, body []byte) string {
 	return hex.EncodeToString(signing.MAC([]byte(secret), timestamp+".", body))
 }
 
-func signStripe(header http.Header, body []byte, secrets ...string) error {
-	timestamp := timestampNow()
+func signStripe(o *Outgoing, secrets []string) error {
+	timestamp := seconds.now()
 	items := []string{"t=" + timestamp}
 	for _, secret := range secrets {
-		items = append(items, "v1="+stripeSignature(secret, timestamp, body))
+		items = append(items, "v1="+stripeSignature(secret, timestamp, o.Body))
 	}
-	header.Set(stripeHeader, strings.Join(items, ","))
+	o.Header.Set(stripeHeader, strings.Join(items, ","))
 	return nil
 }

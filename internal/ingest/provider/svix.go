@@ -7,8 +7,9 @@ import (
 
 var svix = Provider{
 	CheckSecret: checkStandardSecret,
-	Sign:        signSvix,
+	sign:        signSvix,
 	verify:      func(r request, secret string) error { return svixHeadersOf(r.header).verify(r, secret) },
+	keys:        standardKeys,
 	describe:    standard.describe,
 	headerID:    svixID,
 	tolerance:   defaultTolerance,
@@ -31,9 +32,10 @@ func svixID(header http.Header) string {
 }
 
 // signSvix sets both sets of headers, so that neither is left stale.
-func signSvix(header http.Header, body []byte, secrets ...string) error {
+func signSvix(o *Outgoing, secrets []string) error {
+	header := o.Header
 	header.Set(standardHeaders.id, cmp.Or(svixID(header), header.Get(standardHeaders.id)))
-	if err := signStandard(header, body, secrets...); err != nil {
+	if err := signStandard(o, secrets); err != nil {
 		return err
 	}
 	header.Set(svixHeaders.id, header.Get(standardHeaders.id))

@@ -39,7 +39,7 @@ func newRequest(ctx context.Context, m destination.Message) (*http.Request, erro
 	request.Header = header
 	endpoint.Escape(request.URL)
 	if m.Target.Forwards {
-		endpoint.AddQuery(request.URL, m.Event.Query)
+		return signAsProvider(ctx, request, m)
 	}
 	return request, nil
 }
@@ -91,7 +91,7 @@ func label(header http.Header, claimed storage.Claimed) {
 func sign(header http.Header, body []byte, m destination.Message) error {
 	switch scheme := m.Target.Signature.Scheme; {
 	case m.Target.Forwards:
-		return signAsProvider(header, m)
+		return nil // signAsProvider needs the whole request.
 	case scheme == storage.SchemeStandard:
 		return signing.SetStandard(header, m.Event.ID.String(), time.Now(), body, m.Secrets...)
 	case scheme == storage.SchemeHex:
@@ -102,14 +102,21 @@ func sign(header http.Header, body []byte, m destination.Message) error {
 	}
 }
 
-func signAsProvider(header http.Header, m destination.Message) error {
+// signAsProvider returns the request as a source's provider would send it now. Some providers sign the URL, and some
+// have their proof in the body.
+func signAsProvider(ctx context.Context, unsigned *http.Request, m destination.Message) (*http.Request, error) {
 	signer, known := provider.Signer(m.Target.Provider)
 	if !known {
-		return fmt.Errorf("this version does not know the provider %q", m.Target.Provider)
+		return nil, fmt.Errorf("this version does not know the provider %q", m.Target.Provider)
 	}
-	maps.Copy(header, m.Event.Headers.Clone())
+	out := &provider.Outgoing{URL: unsigned.URL, Header: unsigned.Header, Body: m.Event.Payload}
+	endpoint.AddQuery(out.URL, m.Event.Query)
+	maps.Copy(out.Header, m.Event.Headers.Clone())
 	signer = signer.With(provider.Options{Custom: provider.Custom(m.Target.Custom)})
-	return signer.Sign(header, m.Event.Payload, m.Secrets...)
+	if err := signer.SignOutgoing(out, m.Secrets...); err != nil {
+		return nil, err
+	}
+	return out.NewRequest(ctx)
 }
 
 // signHex has one header for one signature. During a rotation that stays the old secret's, which the receiver is sure
