@@ -85,6 +85,12 @@ type EventSearch = storage.EventSearch
 // EventSummary is an event without its payload, and how its deliveries stand. See [storage.EventSummary].
 type EventSummary = storage.EventSummary
 
+// EventType is an entry of the catalogue, which describes events for people. See [storage.EventType].
+type EventType = storage.EventType
+
+// EventTypeOptions are what the catalogue says of a type. See [storage.EventTypeOptions].
+type EventTypeOptions = storage.EventTypeOptions
+
 // Explanation says in plain words where an event is, and why. See [storage.Explanation].
 type Explanation = storage.Explanation
 
@@ -307,7 +313,7 @@ var (
 	ErrBadToken = storage.ErrBadToken
 	// ErrForbidden is something that a key's scopes or tenant rule out.
 	ErrForbidden = storage.ErrForbidden
-	// ErrNotFound is a queue, source, subscription, consumer, delivery, event or key that does not exist.
+	// ErrNotFound is a queue, source, subscription, consumer, delivery, event, event type or key that does not exist.
 	ErrNotFound = storage.ErrNotFound
 	// ErrConflict is a request that the present state rules out, such as a replay of an unfinished delivery.
 	ErrConflict = storage.ErrConflict

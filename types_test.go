@@ -24,7 +24,8 @@ var update = flag.Bool("update", false, "rewrite types.go")
 const aliasedTypes = `SchemaOptions=schema.Options OutboxEvent=outbox.Event
 	AckOptions Activity Attempt BackfillOptions Backlog Batch BatchFailure ClaimOptions Claimed Consumer ConsumerLease
 	ConsumerOptions Counts CustomProvider Delivery DeliveryFilter DeliveryID Event EventFilter EventID EventKey
-	EventSearch EventSummary Explanation Failure Fate Format Key KeyOptions Lease Missed Mode NewEvent Outcome Page
+	EventSearch EventSummary EventType EventTypeOptions
+	Explanation Failure Fate Format Key KeyOptions Lease Missed Mode NewEvent Outcome Page
 	PageOptions Progress Queue QueueBacklog QueueKind QueueOptions Reason Receipt Rejected Rekeyed ReplayOptions
 	Retention Rotation Scheme Scope SecretsChecked Signature Source SourceOptions State Status Subscription
 	SubscriptionChange SubscriptionFilter SubscriptionOptions TestEvent Tx`

@@ -36,18 +36,21 @@ type secretFlags struct {
 
 // AfterApply reads the secret's file. The parser calls it.
 func (f *secretFlags) AfterApply() (err error) {
-	const limit = 4 * units.KiB
-	switch f.SecretFile {
-	case "":
-	case "-":
-		f.Secret, err = paste.Read(os.Stdin, limit)
-	default:
-		f.Secret, err = paste.ReadFile(f.SecretFile, limit)
+	if f.SecretFile == "" {
+		return nil
 	}
-	if err != nil {
+	if f.Secret, err = readText(f.SecretFile, 4*units.KiB); err != nil {
 		return fmt.Errorf("--secret-file: %w", err)
 	}
 	return nil
+}
+
+// readText reads a short text from a file, or from standard input for "-", and trims it.
+func readText(name string, limit int64) (string, error) {
+	if name == "-" {
+		return paste.Read(os.Stdin, limit)
+	}
+	return paste.ReadFile(name, limit)
 }
 
 // readInput reads a file, or standard input for "-".

@@ -52,6 +52,7 @@ type commandLine struct {
 	Subscriptions subscriptionsCommand `cmd:"" group:"Manage" aliases:"subscription" help:"Where events are sent."`
 	Consumers     consumersCommand     `cmd:"" group:"Manage" aliases:"consumer" help:"Cursors over outbox events."`
 	Queues        queuesCommand        `cmd:"" group:"Manage" aliases:"queue" help:"Where deliveries wait."`
+	EventTypes    eventTypesCommand    `cmd:"" group:"Manage" aliases:"event-type" help:"The catalogue of event types."`
 	Keys          keysCommand          `cmd:"" group:"Manage" aliases:"key" help:"API keys."`
 
 	Emit    emitCommand    `cmd:"" group:"Events" help:"Emit an outbox event, and print its id."`

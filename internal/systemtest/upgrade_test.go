@@ -28,6 +28,8 @@ var update = flag.Bool("update", false, "record the rows of a new schema version
 
 const releasedSecret = "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw"
 
+var releasedEventType = waybill.EventTypeOptions{Description: "d", Schema: []byte(`{"type":"object"}`), Example: []byte("{}"), Deprecated: true}
+
 // populate stores some of everything. Each release records what it makes of this, and every later one must open that.
 // Add to it, and to checkPopulated under a condition on the version, but change nothing.
 func populate(t *testing.T, f *fixture.Fixture) {
@@ -46,6 +48,9 @@ func populate(t *testing.T, f *fixture.Fixture) {
 	_, err = f.Emit(t.Context(), waybill.OutboxEvent{Type: "a.staged", Tenant: "acme"})
 	require.NoError(t, err)
 
+	_, err = f.PutEventType(t.Context(), "a.relayed", releasedEventType)
+	require.NoError(t, err)
+
 	// A token is random, so it is kept where a later release can find it.
 	key, err := f.CreateKey(t.Context(), waybill.KeyOptions{Name: "portal", Tenant: "acme", Scopes: []waybill.Scope{waybill.ScopeRead, waybill.ScopeEmit}})
 	require.NoError(t, err)
@@ -55,7 +60,12 @@ func populate(t *testing.T, f *fixture.Fixture) {
 	require.NoError(t, err)
 }
 
-func checkPopulated(t *testing.T, f *fixture.Fixture) {
+func checkPopulated(t *testing.T, f *fixture.Fixture, version int) {
+	if version >= 2 {
+		eventType, err := f.GetEventType(t.Context(), "a.relayed")
+		require.NoError(t, err)
+		require.Equal(t, releasedEventType, eventType.EventTypeOptions)
+	}
 	require.Equal(t, "no good", f.Attempts(f.List(waybill.Dead)[0].ID)[0].Error)
 	require.True(t, f.Put(waybill.NewEvent{Key: "first"}).Duplicate)
 	f.Put(waybill.NewEvent{Subject: "s", Payload: []byte("third")})
@@ -224,7 +234,7 @@ func TestPopulatedDatabaseOfEachReleaseOpensWholeAndEqualsAFreshOne(t *testing.T
 				if fenceFirst {
 					raiseFence(t, db.SQL)
 				}
-				checkPopulated(t, f)
+				checkPopulated(t, f, version)
 				raiseFence(t, db.SQL)
 				require.Equal(t, catalog(t, fresh), catalog(t, db), "version %d", version)
 			}
@@ -251,7 +261,7 @@ func TestWholeServiceWorksBehindPgBouncerAndLeavesNoLock(t *testing.T) {
 		db.Exec(t, "ALTER TABLE waybill_sources DROP COLUMN delay")
 		f := fixture.New(t, db, pooled, waybill.Options{Sender: waybill.SenderOptions{AllowNetworks: fixture.Loopback}})
 		populate(t, f)
-		checkPopulated(t, f)
+		checkPopulated(t, f, schema.Version)
 		require.Empty(t, f.Reaped(waybill.ReapOptions{}))
 
 		db.DropIndex(t, "waybill_deliveries", "state_due_at")
@@ -289,6 +299,6 @@ func TestFenceIsRaisedThroughPgBouncer(t *testing.T) {
 		defer through.Close()
 		raiseFence(t, through.SQL)
 		require.Equal(t, 1, db.Count(t, "waybill_meta WHERE name = 'schema_fence'"))
-		checkPopulated(t, f)
+		checkPopulated(t, f, 1)
 	})
 }

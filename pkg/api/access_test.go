@@ -61,6 +61,11 @@ var routeCases = map[string]routeCase{
 	"POST /v1/consumers/{name}/seek":  {operators, "", `{"position": 0}`, 200},
 	"POST /v1/consumers/{name}/claim": {operators, "work", "", 200},
 
+	"GET /v1/event-types":           {operators, "read", "", 200},
+	"GET /v1/event-types/{type}":    {operators, "read", "", 200},
+	"PUT /v1/event-types/{type}":    {operators, "", "{}", 200},
+	"DELETE /v1/event-types/{type}": {operators, "", "", 204},
+
 	"POST /v1/consumers/{name}/ack":     {operators, "work", staleToken, 409},
 	"POST /v1/consumers/{name}/extend":  {operators, "work", staleToken, 409},
 	"POST /v1/consumers/{name}/fail":    {operators, "work", staleToken, 409},
@@ -124,6 +129,7 @@ type world struct {
 func newWorld(t *testing.T, db *dbtest.DB) *world {
 	w := &world{API: serve(t, db.URL, waybill.Options{}, waybill.APIOptions{}), t: t, db: db}
 	w.Call("PUT /v1/consumers/billing", "").Is(http.StatusOK)
+	w.Call("PUT /v1/event-types/private", "").Is(http.StatusOK)
 	w.Webhook("private", "1", []byte("{}")).Is(http.StatusOK)
 	w.subscription = w.Call("POST /v1/subscriptions", `{"tenant": "acme", "event_types": ["private"]}`).Field("id")
 	w.event = w.Call("POST /v1/events", `{"type": "private", "tenant": "acme"}`).Field("id")
@@ -142,7 +148,7 @@ func (w *world) aim(route string) string {
 	kind := strings.Split(route, "/")[min(2, strings.Count(route, "/"))]
 	target := map[string]string{
 		"{source}": "github", "sources": "github", "consumers": "billing", "keys": "key_1", "events": w.event,
-		"subscriptions": w.subscription, "queues": w.subscription, "deliveries": w.delivery,
+		"subscriptions": w.subscription, "queues": w.subscription, "deliveries": w.delivery, "event-types": "private",
 	}[kind]
 	switch {
 	case kind == "explain":
@@ -151,12 +157,13 @@ func (w *world) aim(route string) string {
 	case kind == "outbox":
 		w.db.Exec(w.t, "INSERT INTO waybill_rejected (reason, rejected_at, type) VALUES ('', 1, '')")
 		target = dbtest.Value[string](w.t, w.db, "SELECT max(id) FROM waybill_rejected")
-	case kind == "sources" || kind == "consumers":
+	case kind == "sources" || kind == "consumers" || kind == "event-types":
 		target = w.Call("PUT /v1/"+kind+"/spare-"+kind, "{}").Field("name")
 	default:
 		target = w.Call("POST /v1/subscriptions", `{"tenant": "acme", "event_types": ["none"]}`).Field("id")
 	}
-	return strings.NewReplacer("{source}", target, "{name}", target, "{id}", target, "{queue}", target).Replace(route)
+	return strings.NewReplacer("{source}", target, "{name}", target, "{id}", target, "{queue}", target, "{type}", target).
+		Replace(route)
 }
 
 type keyCase struct {

@@ -181,6 +181,7 @@ func (s *server) addV1() {
 	s.addEmitRoute()
 	s.addEventRoutes()
 	s.addConsumerRoutes()
+	s.addCatalogueRoutes()
 	s.addKeyRoutes()
 	s.addStatusRoutes()
 	refineQueueOptions(s.document.Components.Schemas)

@@ -156,6 +156,9 @@ func (p goPackage) request(t *testing.T, op operation) (params []string, request
 		request = fmt.Sprintf("at(%q, query.%s)", route, p.taggedFields(queryType, "path")[wildcard])
 	default:
 		queryType = p.structWithTags("", inQuery)
+		if token.IsKeyword(wildcard) {
+			wildcard = "name"
+		}
 		params, request = []string{wildcard + " string"}, fmt.Sprintf("at(%q, %s)", route, wildcard)
 	}
 

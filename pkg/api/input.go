@@ -56,6 +56,7 @@ var largerBodies = map[string]bodyLimit{
 	"fail-many":         {maxRequest, batchValues},
 	"fail":              {maxRequest, plainBody.values},
 	"fail-events":       {maxRequest, plainBody.values},
+	"put-event-type":    {plainBody.bytes, 0},
 	"test-subscription": {maxRequest, 0},
 }
 

@@ -93,6 +93,9 @@ type (
 	queuePath struct {
 		Value string `path:"queue"`
 	}
+	typePath struct {
+		Value string `path:"type"`
+	}
 	request[Body any] struct {
 		Body Body
 	}
@@ -111,7 +114,7 @@ type (
 )
 
 type pathOnly interface {
-	idPath | namePath | queuePath
+	idPath | namePath | queuePath | typePath
 }
 
 // one makes a handler of a method of the store that takes a name or an id, and returns one thing.

@@ -83,6 +83,7 @@ var foreignRows = map[string]string{
 	"waybill_outbox":        "type <> '" + Type + "'",
 	"waybill_rejected":      "1 = 1",
 	"waybill_api_keys":      "1 = 1",
+	"waybill_event_types":   "1 = 1",
 }
 
 // drop also copes with an interrupt that came while the tables were being created.

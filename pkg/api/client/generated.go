@@ -194,6 +194,35 @@ func (c *Client) Replay(ctx context.Context, id string) (wire.Delivery, error) {
 	return call[wire.Delivery](ctx, c, at("POST /v1/deliveries/{}/replay", id))
 }
 
+// ListEventTypes calls GET /v1/event-types to list the catalogue of event types, by name.
+//
+// It needs the scope read or admin.
+func (c *Client) ListEventTypes(ctx context.Context, query wire.Paging) (wire.Page[wire.EventType], error) {
+	return call[wire.Page[wire.EventType]](ctx, c, to("GET /v1/event-types").where(query))
+}
+
+// DeleteEventType calls DELETE /v1/event-types/{type} to take an event type out of the catalogue.
+//
+// It needs the scope admin.
+func (c *Client) DeleteEventType(ctx context.Context, name string) error {
+	return c.do(ctx, at("DELETE /v1/event-types/{}", name))
+}
+
+// GetEventType calls GET /v1/event-types/{type} to get an event type from the catalogue.
+//
+// It needs the scope read or admin.
+func (c *Client) GetEventType(ctx context.Context, name string) (wire.EventType, error) {
+	return call[wire.EventType](ctx, c, at("GET /v1/event-types/{}", name))
+}
+
+// PutEventType calls PUT /v1/event-types/{type} to add an event type to the catalogue, or replace all that it says of
+// one.
+//
+// It needs the scope admin.
+func (c *Client) PutEventType(ctx context.Context, name string, body wire.EventTypeOptions) (wire.EventType, error) {
+	return call[wire.EventType](ctx, c, at("PUT /v1/event-types/{}", name).with(body))
+}
+
 // ListEvents calls GET /v1/events to list outbox events in the order of their positions; the cursor is a position.
 //
 // It needs the scope read or admin. The format is one of native, base64, cloudevents, or empty for native.

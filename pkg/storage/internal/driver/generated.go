@@ -33,6 +33,8 @@ type sqlcQueries interface {
 	// CountDue reads every row that it counts. Only a dry run of the reaper uses it.
 	CountDue(ctx context.Context, state string, cutoff int64) (int64, error)
 
+	CountEventTypes(ctx context.Context) (int64, error)
+
 	// CountExpiredSecrets reads every row that it counts. Only a dry run of the reaper uses it.
 	CountExpiredSecrets(ctx context.Context, now *int64) (int64, error)
 
@@ -67,6 +69,8 @@ type sqlcQueries interface {
 	DeleteConsumer(ctx context.Context, queueID int64) error
 
 	DeleteDeliveries(ctx context.Context, ids []int64) error
+
+	DeleteEventType(ctx context.Context, name string) error
 
 	DeleteRejected(ctx context.Context, id int64) (int64, error)
 
@@ -141,6 +145,8 @@ type sqlcQueries interface {
 
 	GetEventSizes(ctx context.Context, ids []int64) ([]int64, error)
 
+	GetEventType(ctx context.Context, name string) ([]EventType, error)
+
 	GetEvents(ctx context.Context, ids []int64) ([]Event, error)
 
 	GetKey(ctx context.Context, id int64) ([]Key, error)
@@ -169,6 +175,8 @@ type sqlcQueries interface {
 
 	// InsertDeliveries gives ids in the order of its rows.
 	InsertDeliveries(ctx context.Context, rows []NewDelivery) error
+
+	InsertEventType(ctx context.Context, name string, createdAt int64) error
 
 	// InsertEvents skips those whose public id is taken, and returns the others in any order.
 	InsertEvents(ctx context.Context, rows []Event) ([]EventHead, error)
@@ -206,6 +214,9 @@ type sqlcQueries interface {
 	ListDeadLetters(ctx context.Context, row DeadLetterPage) ([]Delivery, error)
 
 	ListDeliveries(ctx context.Context, row DeliveryPage) ([]Delivery, error)
+
+	// ListEventTypes stops one after the longest page, which is 100.
+	ListEventTypes(ctx context.Context, afterName string) ([]EventType, error)
 
 	// ListKeys stops one after the longest page.
 	ListKeys(ctx context.Context, afterID int64) ([]Key, error)
@@ -337,6 +348,8 @@ type sqlcQueries interface {
 	UpdateActivity(ctx context.Context, series []byte, tenant string) error
 
 	UpdateConsumer(ctx context.Context, row Consumer) error
+
+	UpdateEventType(ctx context.Context, row EventType) error
 
 	UpdateQueue(ctx context.Context, row Queue) error
 
@@ -477,6 +490,17 @@ type EventLabels struct {
 	IdempotencyKey string
 	Size           int64
 	CreatedAt      int64
+}
+
+type EventType struct {
+	Name        string
+	Description string
+	JsonSchema  []byte
+	Example     []byte
+	Deprecated  bool
+	Options     []byte
+	CreatedAt   int64
+	UpdatedAt   int64
 }
 
 type Key struct {

@@ -102,6 +102,11 @@ func (a adapter) GetEventHeads(ctx context.Context, ids []int64) ([]driver.Event
 	return slicex.Map(found, func(row *gen.GetEventHeadsRow) driver.EventHead { return driver.EventHead(*row) }), err
 }
 
+func (a adapter) GetEventType(ctx context.Context, name string) ([]driver.EventType, error) {
+	found, err := a.Queries.GetEventType(ctx, name)
+	return slicex.Map(found, func(row *gen.WaybillEventType) driver.EventType { return driver.EventType(*row) }), err
+}
+
 func (a adapter) GetEvents(ctx context.Context, ids []int64) ([]driver.Event, error) {
 	found, err := a.Queries.GetEvents(ctx, ids)
 	return slicex.Map(found, func(row *gen.WaybillEvent) driver.Event { return driver.Event(*row) }), err
@@ -258,6 +263,11 @@ func (a adapter) ListDeliveries(ctx context.Context, row driver.DeliveryPage) ([
 		Limit:      row.Limit,
 	})
 	return slicex.Map(found, func(row *gen.WaybillDelivery) driver.Delivery { return driver.Delivery(*row) }), err
+}
+
+func (a adapter) ListEventTypes(ctx context.Context, afterName string) ([]driver.EventType, error) {
+	found, err := a.Queries.ListEventTypes(ctx, afterName)
+	return slicex.Map(found, func(row *gen.WaybillEventType) driver.EventType { return driver.EventType(*row) }), err
 }
 
 func (a adapter) ListKeys(ctx context.Context, afterID int64) ([]driver.Key, error) {
@@ -439,6 +449,17 @@ func (a adapter) UpdateConsumer(ctx context.Context, row driver.Consumer) error 
 		SeenAt:          row.SeenAt,
 		Missed:          row.Missed,
 		QueueID:         row.QueueID,
+	})
+}
+
+func (a adapter) UpdateEventType(ctx context.Context, row driver.EventType) error {
+	return a.Queries.UpdateEventType(ctx, gen.UpdateEventTypeParams{
+		Description: row.Description,
+		JsonSchema:  row.JsonSchema,
+		Example:     row.Example,
+		Deprecated:  row.Deprecated,
+		UpdatedAt:   row.UpdatedAt,
+		Name:        row.Name,
 	})
 }
 

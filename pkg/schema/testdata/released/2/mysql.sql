@@ -84,6 +84,18 @@ CREATE TABLE waybill_deliveries (
     KEY idx_review_at (review_at)
 ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
+CREATE TABLE waybill_event_types (
+    name        varbinary(255) NOT NULL,
+    description varbinary(16384) NOT NULL,
+    json_schema mediumblob,
+    example     mediumblob,
+    deprecated  tinyint(1) NOT NULL DEFAULT false,
+    options     mediumblob,
+    created_at  bigint NOT NULL,
+    updated_at  bigint NOT NULL,
+    PRIMARY KEY (name)
+) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
 CREATE TABLE waybill_events (
     id              bigint NOT NULL AUTO_INCREMENT,
     public_id       binary(16) NOT NULL,

@@ -80,6 +80,18 @@ CREATE INDEX idx_waybill_deliveries_dead_letter_in_created_at_id ON waybill_deli
 CREATE INDEX idx_waybill_deliveries_subject_key_id ON waybill_deliveries (subject_key, id) WHERE subject_key IS NOT NULL;
 CREATE INDEX idx_waybill_deliveries_review_at ON waybill_deliveries (review_at) WHERE review_at IS NOT NULL;
 
+CREATE TABLE waybill_event_types (
+    name        text NOT NULL,
+    description text NOT NULL,
+    json_schema blob,
+    example     blob,
+    deprecated  boolean NOT NULL DEFAULT false,
+    options     blob,
+    created_at  integer NOT NULL,
+    updated_at  integer NOT NULL,
+    PRIMARY KEY (name)
+);
+
 CREATE TABLE waybill_events (
     id              integer NOT NULL PRIMARY KEY AUTOINCREMENT,
     public_id       blob NOT NULL,

@@ -85,6 +85,17 @@ type WaybillEvent struct {
 	Payload        []byte
 }
 
+type WaybillEventType struct {
+	Name        string
+	Description string
+	JsonSchema  []byte
+	Example     []byte
+	Deprecated  bool
+	Options     []byte
+	CreatedAt   int64
+	UpdatedAt   int64
+}
+
 type WaybillMetum struct {
 	Name  string
 	Value int64
