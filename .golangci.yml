@@ -89,6 +89,18 @@ linters:
             - { pkg: github.com/waybillhq/waybill, desc: it is above the outbox and the schema }
             - { pkg: net/http, desc: the outbox and the schema have no HTTP code }
 
+        # The seam for brokers and its drivers, which know nothing of the store.
+        3-brokers:
+          files:
+            - "${config-path}/pkg/broker/**"
+            - "!$test"
+          list-mode: lax
+          allow:
+            - github.com/waybillhq/waybill/internal/base/
+            - github.com/waybillhq/waybill/pkg/broker$
+            - github.com/waybillhq/waybill/pkg/broker/internal/
+          deny: *others
+
         # The domain types and every transaction.
         4-storage:
           files:
@@ -182,6 +194,16 @@ linters:
             - { pkg: github.com/waybillhq/waybill/internal/doctor, desc: it is for the binary alone }
 
         # Layer 8 is the binary: cmd, and internal/{cli,config,doctor}. It may import all the others.
+
+        # A program links only the drivers that it imports, so no part of the library may import one.
+        drivers:
+          files:
+            - "${config-path}/**"
+            - "!${config-path}/{bench,cmd,e2e,pkg/broker}/**"
+            - "!$test"
+          list-mode: lax
+          deny:
+            - { pkg: github.com/waybillhq/waybill/pkg/broker/, desc: only the binary imports the drivers }
 
         # Only tests, bench, e2e and tools may use the test kit.
         testkit:

@@ -12,8 +12,8 @@ export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
 
 MODULES := . bench e2e e2e/compat examples/gorm tools/testdb
 
-.PHONY: build install dist run demo testdb test test-race test-browser test-sdks test-faults test-compat test-matrix \
-	chaos bench tools lint vet generate check-generated
+.PHONY: build install dist run demo testdb test test-race test-browser test-sdks test-brokers test-faults test-compat \
+	test-matrix chaos bench tools lint vet generate check-generated
 
 # Building
 
@@ -72,7 +72,7 @@ endif
 
 # These are the packages whose goroutines share memory. That code is the same on every dialect, so one is enough.
 RACE_TESTS := -skip '/^(mysql|sqlite)$$' ./pkg/storage/... ./internal/sender/... ./internal/worker/... \
-	./internal/telemetry/... ./internal/systemtest/...
+	./internal/telemetry/... ./internal/systemtest/... ./pkg/broker/internal/batch
 
 # The detector leaves out SQLite's own code, which it would make many times slower. Leave out no package that uses
 # generics: the linker may keep its copies of them, and report races that are not there.
@@ -84,6 +84,9 @@ test-browser:
 
 test-sdks: testdb
 	cd e2e && $(WITH_SERVERS) $(GO_TEST) ./sdks
+
+test-brokers: testdb
+	cd e2e && $(WITH_SERVERS) $(GO_TEST) ./brokers
 
 test-faults: testdb
 	cd e2e && $(WITH_SERVERS) $(GO_TEST) -run AFewFaults ./chaos

@@ -9,7 +9,7 @@ require (
 	github.com/tidwall/gjson v1.21.0
 	github.com/waybillhq/waybill v0.0.0
 	golang.org/x/sync v0.25.0
-	golang.org/x/sys v0.49.0
+	golang.org/x/sys v0.50.0
 )
 
 require (

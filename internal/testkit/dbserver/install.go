@@ -24,8 +24,12 @@ func (e Engine) findPrograms(ctx context.Context, version string) (string, error
 			return bin, nil
 		}
 	}
-	version = cmp.Or(version, e.DefaultVersion)
-	prefix, err := cacheFolder(e.condaPackage + "-" + version)
+	return Install(ctx, e.condaPackage, cmp.Or(version, e.DefaultVersion))
+}
+
+// Install returns the folder of the programs of a package from conda-forge, which it installs once.
+func Install(ctx context.Context, condaPackage, version string) (string, error) {
+	prefix, err := cacheFolder(condaPackage + "-" + version)
 	if err != nil {
 		return "", err
 	}
@@ -41,12 +45,12 @@ func (e Engine) findPrograms(ctx context.Context, version string) (string, error
 	if _, err := exec.LookPath("micromamba"); err != nil {
 		return "", ErrNotInstalled
 	}
-	fmt.Fprintf(os.Stderr, "installing %s %s from conda-forge into %s\n", e.Name, version, prefix)
+	fmt.Fprintf(os.Stderr, "installing %s %s from conda-forge into %s\n", condaPackage, version, prefix)
 	if err := os.RemoveAll(prefix); err != nil { // An interrupted install may have left some of it.
 		return "", err
 	}
 	install := exec.CommandContext(ctx, "micromamba", "create", "--quiet", "--yes", "--prefix", prefix,
-		"--override-channels", "--channel", "conda-forge", e.condaPackage+"="+version)
+		"--override-channels", "--channel", "conda-forge", condaPackage+"="+version)
 	if output, err := install.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("micromamba: %w\n%s", err, output)
 	}

@@ -1,0 +1,65 @@
+//go:build unix
+
+package brokerserver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strconv"
+
+	"github.com/waybillhq/waybill/internal/testkit/dbserver"
+)
+
+// NATS starts a server with JetStream. config is added to its configuration file.
+func NATS(ctx context.Context, config string) (*Server, error) {
+	programs, err := buildNATS(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return start(ctx, programs, func(s *Server) error {
+		s.command, s.readyLine = []string{"nats-server", "--config", "nats.conf"}, "Server is ready"
+		return s.write("nats.conf", fmt.Sprintf("listen: %q\njetstream { store_dir: data }\n%s\n", s.Address, config))
+	})
+}
+
+// Valkey starts a server that saves nothing, unless flags say otherwise.
+func Valkey(ctx context.Context, flags ...string) (*Server, error) {
+	programs, err := dbserver.Install(ctx, "valkey-server", "9")
+	if err != nil {
+		return nil, err
+	}
+	return start(ctx, programs, func(s *Server) error {
+		s.command = append([]string{"valkey-server", "--bind", "127.0.0.1", "--port", strconv.Itoa(s.port), "--save", ""}, flags...)
+		s.readyLine = "Ready to accept connections"
+		return nil
+	})
+}
+
+// RabbitMQ starts a node whose user is guest, with the password guest. config is added to its configuration file.
+func RabbitMQ(ctx context.Context, config string) (*Server, error) {
+	programs, err := dbserver.Install(ctx, "rabbitmq-server", "4.2")
+	if err != nil {
+		return nil, err
+	}
+	return start(ctx, programs, func(s *Server) error {
+		mapperPort, mapperErr := dbserver.FreePort(ctx)
+		nodePort, nodeErr := dbserver.FreePort(ctx)
+		s.environment = []string{
+			"HOME=" + s.folder, "ERL_EPMD_ADDRESS=127.0.0.1", fmt.Sprint("ERL_EPMD_PORT=", mapperPort),
+			"RABBITMQ_NODENAME=rabbit@localhost", fmt.Sprint("RABBITMQ_DIST_PORT=", nodePort), "RABBITMQ_LOGS=-",
+			"RABBITMQ_CONFIG_FILE=" + filepath.Join(s.folder, "rabbitmq.conf"),
+			"RABBITMQ_ENABLED_PLUGINS_FILE=" + filepath.Join(s.folder, "plugins"),
+			"RABBITMQ_MNESIA_BASE=" + filepath.Join(s.folder, "data"), "RABBITMQ_LOG_BASE=" + s.folder,
+			// Erlang's threads would spin while they wait, which starves the tests on a small machine.
+			"RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS=+sbwt none +sbwtdcpu none +sbwtdio none",
+			"RABBITMQ_CTL_ERL_ARGS=-kernel inet_dist_use_interface {127,0,0,1}",
+		}
+		// Left to itself, the node would start Erlang's port mapper as a daemon, which nothing would end.
+		s.command = []string{"sh", "-c", "epmd & until epmd -names; do sleep 0.1; done; exec rabbitmq-server"}
+		s.readyLine = "Server startup complete"
+		config = fmt.Sprintf("listeners.tcp.default = %s\ndistribution.listener.interface = 127.0.0.1\n%s\n", s.Address, config)
+		return errors.Join(mapperErr, nodeErr, s.write("rabbitmq.conf", config), s.write("plugins", "[].\n"))
+	})
+}

@@ -1,0 +1,168 @@
+//go:build unix
+
+package brokerserver
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/waybillhq/waybill/internal/testkit/dbserver"
+)
+
+const (
+	startTimeout = 5 * time.Minute
+
+	// A start is tried again, since another program's connection can hold a free port for a moment.
+	startTries = 3
+
+	// supervisor runs its arguments. It kills its process group when they end, or when its input does, so that no server
+	// outlives a test that has crashed.
+	supervisor = `("$@"; kill -KILL 0) </dev/null & read _; kill -KILL 0`
+)
+
+var errExited = errors.New("the server ended before it was ready")
+
+// Server is a folder and a port, on which a broker can be started again and again.
+type Server struct {
+	// Address is its host and port.
+	Address string
+
+	port             int
+	folder, programs string
+
+	command, environment []string
+	readyLine            string
+
+	// Closing lifeline kills the server, and gone is closed once its supervisor has ended.
+	lifeline io.Closer
+	gone     chan struct{}
+}
+
+func start(ctx context.Context, programs string, configure func(*Server) error) (_ *Server, err error) {
+	s := &Server{programs: programs}
+	if s.port, err = dbserver.FreePort(ctx); err != nil {
+		return nil, err
+	}
+	s.Address = fmt.Sprint("127.0.0.1:", s.port)
+	if s.folder, err = os.MkdirTemp("", "waybill-broker-"); err != nil {
+		return nil, err
+	}
+	if err = configure(s); err == nil {
+		err = s.Start(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Remove())
+	}
+	return s, nil
+}
+
+func (s *Server) write(name, text string) error {
+	return os.WriteFile(filepath.Join(s.folder, name), []byte(text), 0o600)
+}
+
+// Start starts a server that has been killed, on its data, and returns once its log says that it is ready.
+func (s *Server) Start(ctx context.Context) error {
+	err := s.launch(ctx)
+	for try := 1; try < startTries && errors.Is(err, errExited); try++ {
+		time.Sleep(time.Second)
+		err = s.launch(ctx)
+	}
+	return err
+}
+
+func (s *Server) launch(ctx context.Context) error {
+	log, err := os.Create(filepath.Join(s.folder, "log"))
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	command := s.shell(context.WithoutCancel(ctx), supervisor, s.command)
+	command.Stdout, command.Stderr, command.SysProcAttr = log, log, &syscall.SysProcAttr{Setpgid: true}
+	lifeline, err := command.StdinPipe()
+	if err != nil {
+		return err
+	}
+	if err := command.Start(); err != nil {
+		return err
+	}
+	gone := make(chan struct{})
+	go func() {
+		_ = command.Wait() // It always ends by its own signal.
+		close(gone)
+	}()
+	s.lifeline, s.gone = lifeline, gone
+	if err := s.awaitReady(ctx, log.Name()); err != nil {
+		s.Kill()
+		text, _ := os.ReadFile(log.Name()) // It only adds to the error.
+		return fmt.Errorf("%w:\n%s", err, text)
+	}
+	return nil
+}
+
+func (s *Server) awaitReady(ctx context.Context, log string) error {
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	for {
+		if text, err := os.ReadFile(log); err != nil || bytes.Contains(text, []byte(s.readyLine)) {
+			return err
+		}
+		select {
+		case <-s.gone:
+			return errExited
+		case <-ctx.Done():
+			return fmt.Errorf("the server did not become ready: %w", ctx.Err())
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
+}
+
+// Kill ends the server with SIGKILL, and returns once it has let go of its port.
+func (s *Server) Kill() {
+	if s.lifeline == nil {
+		return
+	}
+	_ = s.lifeline.Close() // It is closed already if the server has ended by itself.
+	<-s.gone
+	s.lifeline = nil
+	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
+	defer cancel()
+	for {
+		conn, err := new(net.Dialer).DialContext(ctx, "tcp", s.Address)
+		if err != nil {
+			return
+		}
+		_ = conn.Close() // Nothing has been written.
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
+// Run runs another of the broker's programs, such as rabbitmqctl.
+func (s *Server) Run(ctx context.Context, args ...string) error {
+	if output, err := s.shell(ctx, `exec "$@"`, args).CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", args[0], err, output)
+	}
+	return nil
+}
+
+// Remove kills the server, and deletes its data.
+func (s *Server) Remove() error {
+	s.Kill()
+	return os.RemoveAll(s.folder)
+}
+
+func (s *Server) shell(ctx context.Context, script string, args []string) *exec.Cmd {
+	command := exec.CommandContext(ctx, "sh", append([]string{"-c", script, "sh"}, args...)...)
+	command.Dir = s.folder
+	command.Env = slices.Concat(os.Environ(), s.environment, []string{"PATH=" + s.programs + ":" + os.Getenv("PATH")})
+	return command
+}
