@@ -55,7 +55,7 @@ linters:
             - "!${config-path}/internal/{base,cli,config,console,doctor,reaper,systemtest,testkit,track,worker}/**"
             - "!${config-path}/internal/event/cloudevent/**"
             - "!${config-path}/internal/sender/*.go"
-            - "!${config-path}/internal/sender/{destination,netguard,webhook}/**"
+            - "!${config-path}/internal/sender/{brokers,destination,netguard,webhook}/**"
             - "!${config-path}/internal/telemetry/{metrics,system}/**"
             - "!$test"
           list-mode: lax
@@ -64,6 +64,7 @@ linters:
             - github.com/waybillhq/waybill/internal/database
             - github.com/waybillhq/waybill/internal/event/
             - github.com/waybillhq/waybill/internal/explain
+            - github.com/waybillhq/waybill/internal/expression
             - github.com/waybillhq/waybill/internal/ingest
             - github.com/waybillhq/waybill/internal/routing
             - github.com/waybillhq/waybill/internal/secret
@@ -72,6 +73,7 @@ linters:
             - github.com/waybillhq/waybill/internal/telemetry/activity
             - github.com/waybillhq/waybill/internal/telemetry/meter
             - github.com/waybillhq/waybill/internal/telemetry/tracing
+            - github.com/waybillhq/waybill/pkg/broker$
           deny: *others
 
         # An application can import either without the store, the services or HTTP.
@@ -113,6 +115,7 @@ linters:
             - github.com/waybillhq/waybill/internal/database
             - github.com/waybillhq/waybill/internal/event/
             - github.com/waybillhq/waybill/internal/explain
+            - github.com/waybillhq/waybill/internal/expression
             - github.com/waybillhq/waybill/internal/ingest
             - github.com/waybillhq/waybill/internal/routing
             - github.com/waybillhq/waybill/internal/secret

@@ -40,6 +40,10 @@ type SenderOptions struct {
 	// SecretResolvers find the secrets of references, by scheme: "vault" for "vault:hooks/acme". The schemes env and file
 	// are built in, and a nil entry turns one off.
 	SecretResolvers map[string]SecretResolver
+
+	// TenantBrokers lets keys other than an admin's with no tenant point subscriptions at brokers. Those must have public
+	// addresses, whatever AllowNetworks says. Set it in every process.
+	TenantBrokers bool
 }
 
 // SecretResolver finds the secrets that subscriptions refer to, as in a vault. Its one method is:

@@ -190,7 +190,7 @@ type State = storage.State
 // Status is where work is waiting. See [storage.Status].
 type Status = storage.Status
 
-// Subscription feeds a queue with outbox events. See [storage.Subscription].
+// Subscription feeds a queue with outbox events, or with those of sources. See [storage.Subscription].
 type Subscription = storage.Subscription
 
 // SubscriptionChange changes the options of a subscription that are not nil. See [storage.SubscriptionChange].
@@ -204,6 +204,21 @@ type SubscriptionOptions = storage.SubscriptionOptions
 
 // TestEvent is what a test of a subscription sends. See [storage.TestEvent].
 type TestEvent = storage.TestEvent
+
+// Transform changes what a subscription sends. See [storage.Transform].
+type Transform = storage.Transform
+
+// KeyType is a kind of secret for SchemeStandard and SchemeSvix. See [storage.KeyType].
+type KeyType = storage.KeyType
+
+// PreviewOptions are a subscription that need not exist, and the events to try it on. See [storage.PreviewOptions].
+type PreviewOptions = storage.PreviewOptions
+
+// Preview is what a subscription would make of some events, newest first. See [storage.Preview].
+type Preview = storage.Preview
+
+// Previewed is what it would make of one. See [storage.Previewed].
+type Previewed = storage.Previewed
 
 // Tx is the application's own transaction, on the database that holds Waybill's tables. See [storage.Tx].
 type Tx = storage.Tx
@@ -223,7 +238,7 @@ const (
 	Dead = storage.Dead
 	// Replaced by a newer event, in a queue that keeps only the latest.
 	Superseded = storage.Superseded
-	// Cancelled, or its queue was deleted.
+	// Cancelled, or its queue was deleted, or see AttemptFiltered.
 	Dropped = storage.Dropped
 )
 
@@ -247,7 +262,7 @@ const (
 
 // The outcomes of an attempt.
 const (
-	// The receiver answered with a 2xx.
+	// The receiver answered with a 2xx, or the broker acknowledged it.
 	AttemptSucceeded = storage.AttemptSucceeded
 	// Its holder said so.
 	AttemptFailed = storage.AttemptFailed
@@ -255,20 +270,30 @@ const (
 	AttemptExpired = storage.AttemptExpired
 	// None was made: the delivery had reached its queue's MaxAge.
 	AttemptOverdue = storage.AttemptOverdue
+	// AttemptFiltered is of a delivery that was dropped.
+	AttemptFiltered = storage.AttemptFiltered
 )
 
 // The formats and signature schemes of a subscription's requests.
 const (
 	// The body is the payload, byte for byte.
 	FormatRaw = storage.FormatRaw
+	// The body is {"type", "timestamp", "data"}.
+	FormatEnvelope = storage.FormatEnvelope
 	// The body is a CloudEvent in JSON.
 	FormatCloudEventStructured = storage.FormatCloudEventStructured
 	// The body is the payload, and ce- headers have the rest.
 	FormatCloudEventBinary = storage.FormatCloudEventBinary
 	// SchemeStandard is that of Standard Webhooks.
 	SchemeStandard = storage.SchemeStandard
+	// SchemeSvix is the same, and also has the headers under Svix's names.
+	SchemeSvix = storage.SchemeSvix
 	// SchemeHex is the HMAC-SHA256 of the body in hex, as GitHub signs.
 	SchemeHex = storage.SchemeHex
+	// whsec_..., which the receiver has too.
+	KeyHMAC = storage.KeyHMAC
+	// whsk_..., of which the receiver needs only [storage.Subscription.PublicKey].
+	KeyEd25519 = storage.KeyEd25519
 )
 
 // The reasons in an explanation, besides the states.

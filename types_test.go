@@ -28,16 +28,18 @@ const aliasedTypes = `SchemaOptions=schema.Options OutboxEvent=outbox.Event
 	Explanation Failure Fate Format Key KeyOptions Lease Missed Mode NewEvent Outcome Page
 	PageOptions Progress Queue QueueBacklog QueueKind QueueOptions Reason Receipt Rejected Rekeyed ReplayOptions
 	Retention Rotation Scheme Scope SecretsChecked Signature Source SourceOptions State Status Subscription
-	SubscriptionChange SubscriptionFilter SubscriptionOptions TestEvent Tx`
+	SubscriptionChange SubscriptionFilter SubscriptionOptions TestEvent
+	Transform KeyType PreviewOptions Preview Previewed Tx`
 
 // aliasedValues are the constants and errors of package storage that this package offers too.
 var aliasedValues = []struct{ keyword, heading, names string }{
 	{"const", "The states of a delivery.", "Pending Leased Scheduled Blocked Completed Dead Superseded Dropped"},
 	{"const", "The modes of a queue.", "Parallel Ordered Latest"},
 	{"const", "The kinds of queue.", "SourceQueue SubscriptionQueue ConsumerQueue"},
-	{"const", "The outcomes of an attempt.", "AttemptSucceeded AttemptFailed AttemptExpired AttemptOverdue"},
+	{"const", "The outcomes of an attempt.", "AttemptSucceeded AttemptFailed AttemptExpired AttemptOverdue AttemptFiltered"},
 	{"const", "The formats and signature schemes of a subscription's requests.", `
-		FormatRaw FormatCloudEventStructured FormatCloudEventBinary SchemeStandard SchemeHex`},
+		FormatRaw FormatEnvelope FormatCloudEventStructured FormatCloudEventBinary SchemeStandard SchemeSvix SchemeHex
+		KeyHMAC KeyEd25519`},
 	{"const", "The reasons in an explanation, besides the states.", `
 		ReasonPaused ReasonHeld ReasonRateLimited ReasonAtCapacity ReasonWaiting ReasonReplayed ReasonPassed
 		ReasonNotMatched`},

@@ -181,6 +181,7 @@ func (c *Client) assemble(ctx context.Context, keys secret.Ring) (err error) {
 	c.Store, c.upkeep = storage.New(storage.Config{
 		DB: c.db, Namespace: c.namespace, Keys: keys, Logger: c.log,
 		MaxPayload: c.options.MaxPayload, MaxOutboxPayload: c.options.MaxOutboxPayload,
+		TenantBrokers: c.options.Sender.TenantBrokers,
 	})
 	if c.reaper, err = reaper.New(c.upkeep, c.options.Retention, c.indexes.missing, c.log); err != nil {
 		return err

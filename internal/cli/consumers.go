@@ -11,7 +11,7 @@ import (
 type consumersCommand struct {
 	List   listConsumers  `cmd:"" default:"1" help:"List the consumers with their lag."`
 	Show   showConsumer   `cmd:"" help:"Show a consumer."`
-	Put    putConsumer    `cmd:"" aliases:"create" help:"Register a consumer, or change its types."`
+	Put    putConsumer    `cmd:"" aliases:"create" help:"Register a consumer, or change its types and filter."`
 	Seek   seekConsumer   `cmd:"" help:"Put a consumer's cursor at a position or a time."`
 	Delete deleteConsumer `cmd:"" help:"Unregister a consumer."`
 }
@@ -40,6 +40,7 @@ func (c showConsumer) Run(ctx context.Context, s *session) error {
 type putConsumer struct {
 	nameArgument
 	EventTypes  []string       `placeholder:"TYPE" help:"Types, or prefixes like invoice.*. The default is all."`
+	Filter      string         `placeholder:"CEL" help:"Take only the events for which this is true, like 'event.payload.amount > 1000'."`
 	FromStart   bool           `help:"Begin with the oldest event instead of the next."`
 	MaxAttempts int            `placeholder:"N" help:"How often an event may fail before it becomes a dead letter."`
 	MaxBackoff  *wire.Duration `placeholder:"DURATION" help:"The longest wait after a failure."`
@@ -47,7 +48,7 @@ type putConsumer struct {
 
 func (c putConsumer) Run(ctx context.Context, s *session) error {
 	return s.show(s.api.PutConsumer(ctx, c.Name, wire.ConsumerOptions{
-		EventTypes: c.EventTypes, FromStart: c.FromStart, MaxAttempts: c.MaxAttempts, MaxBackoff: c.MaxBackoff,
+		EventTypes: c.EventTypes, Filter: c.Filter, FromStart: c.FromStart, MaxAttempts: c.MaxAttempts, MaxBackoff: c.MaxBackoff,
 	}))
 }
 

@@ -7,7 +7,7 @@ import (
 )
 
 // secretFlag matches the flags whose value is a secret or can hold one, also when they are misspelt a little.
-var secretFlag = regexp.MustCompile(`^(--?[\w-]*(secret|token|pass|header|proxy)[\w-]*|-H)(=|$)`)
+var secretFlag = regexp.MustCompile(`^(--?[\w-]*(secret|token|pass|header|proxy|credential)[\w-]*|-H)(=|$)`)
 
 // hideSecrets removes from the parser's message any argument that may be a secret. The parser quotes a database URL
 // when --db is forgotten, a secret that starts with a dash, and the later words of one that lacks its quotes.

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/waybillhq/waybill/internal/telemetry/system"
 	"github.com/waybillhq/waybill/pkg/api/wire"
@@ -11,12 +13,13 @@ import (
 type subscriptionsCommand struct {
 	List     listSubscriptions    `cmd:"" default:"withargs" help:"List the subscriptions."`
 	Show     showSubscription     `cmd:"" help:"Show a subscription."`
-	Create   createSubscription   `cmd:"" help:"Subscribe to outbox events, and print the secret that signs them."`
+	Create   createSubscription   `cmd:"" help:"Subscribe to outbox events or to sources, and print the secret that signs them."`
 	Update   updateSubscription   `cmd:"" help:"Change the options that are given. A limit of 0 is no limit."`
 	Enable   enableSubscription   `cmd:"" help:"Take events again, and say how many were missed."`
 	Disable  disableSubscription  `cmd:"" help:"Take no new events."`
 	Rotate   rotateSubscription   `cmd:"" help:"Give a subscription a new secret, and print it."`
 	Test     testSubscription     `cmd:"" help:"Send one event now. Exit 1 if the receiver does not take it."`
+	Preview  previewSubscription  `cmd:"" help:"Try a filter and a transformation on recent events. Exit 1 if either fails."`
 	Backfill backfillSubscription `cmd:"" help:"Give a subscription past events that it has not had."`
 	Delete   deleteSubscription   `cmd:"" help:"Delete a subscription and its queue, and drop what is unsent."`
 }
@@ -66,14 +69,6 @@ func (showSubscription) Run(ctx context.Context, s *session, id subscriptionID) 
 	return s.show(s.api.GetSubscription(ctx, string(id)))
 }
 
-type subscriptionFlags struct {
-	EventTypes []string   `placeholder:"TYPE" help:"Types, or prefixes like invoice.*. The default is all."`
-	Header     headerFlag `placeholder:"NAME=VALUE" help:"A header for every request, or 'NAME: VALUE'. Repeat it for more."`
-	Format     string     `help:"raw, cloudevents-structured or cloudevents-binary."`
-	wire.QueueOptions
-	Signature wire.Signature `embed:"" prefix:"signature-" group:"Signature"`
-}
-
 type secretRefFlag struct {
 	SecretRef string `placeholder:"REF" help:"Where the sender finds the secret: env:NAME or file:/path."`
 }
@@ -92,23 +87,42 @@ func (c createSubscription) Run(ctx context.Context, s *session) error {
 	if err := s.checkSecretKey(ctx); err != nil {
 		return err
 	}
+	credentials, err := c.readFiles()
+	if err != nil {
+		return err
+	}
 	options := wire.SubscriptionOptions{
 		Name: c.Name, Tenant: c.Tenant, AllTenants: c.AllTenants, EventTypes: c.EventTypes, Headers: c.Header,
 		Format: c.Format, Signature: c.Signature, Secret: c.Secret, SecretRef: c.SecretRef,
-		QueueOptions: c.QueueOptions,
+		Sources: orZero(c.Sources), Filter: orZero(c.Filter), Transform: c.transform(wire.Transform{}),
+		Credentials: credentials, Description: orZero(c.Description), Metadata: c.Metadata, QueueOptions: c.QueueOptions,
 	}
 	options.Mode = c.QueueMode
 	subscription, _, err := s.api.CreateSubscription(ctx, options)
-	return s.showSecret(subscription.Secret, err)
+	return s.showSecret(forReceiver(subscription), err)
+}
+
+// forReceiver returns what verifies a subscription's signatures. The private half of a key is nobody else's business.
+func forReceiver(subscription wire.Subscription) string {
+	return cmp.Or(subscription.PublicKey, subscription.Secret)
 }
 
 type updateSubscription struct {
 	subscriptionArgument
 	subscriptionFlags
+	Clear []string `placeholder:"WHAT" enum:"headers,credentials,metadata,transform,sources" help:"Remove its headers, credentials, metadata, transform or sources."`
 }
 
 func (c updateSubscription) Run(ctx context.Context, s *session, id subscriptionID) error {
-	change := wire.SubscriptionChange{QueueOptions: c.QueueOptions}
+	credentials, err := c.readFiles()
+	if err != nil {
+		return err
+	}
+	change := wire.SubscriptionChange{
+		Sources: c.Sources, Filter: c.Filter, Description: c.Description, Headers: c.replacing("headers", c.Header),
+		Credentials: c.replacing("credentials", credentials), Metadata: c.replacing("metadata", c.Metadata),
+		QueueOptions: c.QueueOptions,
+	}
 	if len(c.EventTypes) > 0 {
 		change.EventTypes = &c.EventTypes
 	}
@@ -118,8 +132,19 @@ func (c updateSubscription) Run(ctx context.Context, s *session, id subscription
 	if c.Signature != (wire.Signature{}) {
 		change.Signature = &c.Signature
 	}
-	if len(c.Header) > 0 {
-		change.Headers = (*map[string]string)(&c.Header)
+	if slices.Contains(c.Clear, "sources") && c.Sources == nil {
+		change.Sources = &[]string{}
+	}
+	if slices.Contains(c.Clear, "transform") {
+		change.Transform = new(c.transform(wire.Transform{}))
+	} else if c.TransformBody != nil || len(c.TransformHeader) > 0 {
+		present, err := s.api.GetSubscription(ctx, string(id))
+		if err != nil {
+			return err
+		}
+		change.Transform = new(c.transform(present.Transform))
+	}
+	if len(c.Header)+len(credentials) > 0 {
 		if err := s.checkSecretKey(ctx); err != nil {
 			return err
 		}
@@ -128,6 +153,17 @@ func (c updateSubscription) Run(ctx context.Context, s *session, id subscription
 		return errors.New("there is nothing to change; to take every type again, give --event-types '*'")
 	}
 	return s.show(s.api.UpdateSubscription(ctx, string(id), change))
+}
+
+// replacing returns nil if the flags neither give nor clear such values.
+func (c updateSubscription) replacing(what string, given map[string]string) *map[string]string {
+	if len(given) > 0 {
+		return &given
+	}
+	if slices.Contains(c.Clear, what) {
+		return &map[string]string{}
+	}
+	return nil
 }
 
 type enableSubscription struct{ subscriptionArgument }
@@ -155,16 +191,20 @@ func (c rotateSubscription) Run(ctx context.Context, s *session, id subscription
 	}
 	rotation := wire.Rotation{Secret: c.Secret, SecretRef: c.SecretRef, Overlap: c.Overlap}
 	rotated, err := s.api.RotateSecret(ctx, string(id), rotation)
-	return s.showSecret(rotated.Secret, err)
+	return s.showSecret(forReceiver(rotated), err)
 }
 
 type testSubscription struct {
 	subscriptionArgument
-	Type string `help:"The default is waybill.test."`
+	sampleFlags
 }
 
 func (c testSubscription) Run(ctx context.Context, s *session, id subscriptionID) error {
-	attempt, err := s.api.TestSubscription(ctx, string(id), wire.TestEvent{Type: c.Type})
+	sample, err := c.read()
+	if err != nil {
+		return err
+	}
+	attempt, err := s.api.TestSubscription(ctx, string(id), sample)
 	if err != nil {
 		return err
 	}

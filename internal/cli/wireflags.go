@@ -54,7 +54,8 @@ var wireFlagHelp = map[string]string{
 	"custom-id-path":          "Or its place in the body.",
 	"custom-type-header":      "The header with the event's type.",
 	"custom-type-path":        "Or its place in the body.",
-	"signature-scheme":        "standard-webhooks, the default, or hmac-sha256-hex, which the others are for.",
+	"signature-scheme":        "standard-webhooks, the default, svix, or hmac-sha256-hex, which the headers and prefix are for.",
+	"signature-key-type":      "hmac or ed25519, for the secrets that are generated.",
 	"signature-prefix":        "The default is sha256=.",
 }
 

@@ -96,8 +96,9 @@ func decodeEntry(item node, into entry) error {
 var Choices = map[string][]string{
 	"provider": provider.Names(),
 	"mode":     Words(storage.Parallel, storage.Ordered, storage.Latest),
-	"format":   Words(storage.FormatRaw, storage.FormatCloudEventStructured, storage.FormatCloudEventBinary),
-	"scheme":   Words(storage.SchemeStandard, storage.SchemeHex),
+	"format":   Words(storage.FormatRaw, storage.FormatEnvelope, storage.FormatCloudEventStructured, storage.FormatCloudEventBinary),
+	"scheme":   Words(storage.SchemeStandard, storage.SchemeSvix, storage.SchemeHex),
+	"key_type": Words(storage.KeyHMAC, storage.KeyEd25519),
 }
 
 // Words returns constants of a string type as plain strings.
@@ -126,6 +127,10 @@ func applyFileRules(key string, field reflect.Value) error {
 		return err
 	case key == "secret" && variableReference.MatchString(paste.Value(field.String())): // Anybody could guess such a secret.
 		return errors.New("variables are not expanded; write secret_ref: env:NAME instead")
+	case key == "credentials" && slices.ContainsFunc(field.MapKeys(), func(name reflect.Value) bool {
+		return variableReference.MatchString(field.MapIndex(name).String())
+	}):
+		return errors.New("variables are not expanded; write NAME: env:VARIABLE under credential_refs instead")
 	case slices.Contains(neverZero, key) && reflect.Indirect(field).IsZero():
 		return errors.New("it must not be zero or empty; leave it out to get the default")
 	}

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 
 	"github.com/waybillhq/waybill"
 	"github.com/waybillhq/waybill/internal/sender"
+	"github.com/waybillhq/waybill/internal/sender/endpoint"
 	"github.com/waybillhq/waybill/pkg/api"
 	"github.com/waybillhq/waybill/pkg/api/wire"
 )
@@ -56,16 +58,24 @@ func (s source) apply(ctx context.Context, client *waybill.Client, _ *slog.Logge
 	return err
 }
 
-type subscription struct{ wire.SubscriptionOptions }
+type subscription struct {
+	wire.SubscriptionOptions
+
+	// CredentialRefs say where more credentials are read from, at each start.
+	CredentialRefs map[string]string `json:"credential_refs"`
+}
 
 func (s subscription) identity() identity { return identity{scope: "tenant " + s.Tenant, name: s.Name} }
 
 func (s subscription) validate() error {
+	if len(s.CredentialRefs) > 0 { // The address can be checked only once they have been read.
+		s.URL, s.Credentials = nil, nil
+	}
 	return api.ToSubscriptionOptions(s.SubscriptionOptions).Validate()
 }
 
 func (s subscription) checkSecret() error {
-	if s.URL != nil && s.Secret == "" && s.SecretRef == "" {
+	if s.URL != nil && !endpoint.IsBroker(*s.URL) && s.Secret == "" && s.SecretRef == "" {
 		return errors.New("one with a url needs a secret or a secret_ref, since nobody would see a generated one; " +
 			"make one with: echo whsec_$(openssl rand -base64 32)")
 	}
@@ -74,6 +84,19 @@ func (s subscription) checkSecret() error {
 
 func (s subscription) apply(ctx context.Context, client *waybill.Client, log *slog.Logger) error {
 	s.CreatedBy = "configuration file"
+	given := s.Credentials
+	s.Credentials = map[string]string{}
+	maps.Copy(s.Credentials, given)
+	for name, ref := range s.CredentialRefs {
+		if _, isGiven := given[name]; isGiven {
+			return fmt.Errorf("%.40q is in both credentials and credential_refs", name)
+		}
+		value, err := sender.ReadSecret(ctx, ref)
+		if err != nil {
+			return fmt.Errorf("its credential %.40q cannot be read: %w", name, err)
+		}
+		s.Credentials[name] = value
+	}
 	_, err := client.DeclareSubscription(ctx, api.ToSubscriptionOptions(s.SubscriptionOptions))
 	// A tenant's own key can cause a conflict, and a tenant must not be able to stop a start.
 	if s.Tenant != "" && errors.Is(err, waybill.ErrConflict) {

@@ -1,7 +1,9 @@
 package console
 
 import (
+	"cmp"
 	"encoding/base64"
+	"strings"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/base/check"
@@ -54,10 +56,18 @@ func (r *request) rotate(store *storage.Store) error {
 	if r.PostFormValue("now") != "" {
 		rotation.Overlap = new(time.Duration(0))
 	}
-	if _, err := store.RotateSecret(r.Context(), id, rotation); err != nil {
+	present, err := store.GetSubscription(r.Context(), id)
+	if err != nil {
 		return err
 	}
-	return r.showQueue(id, queuePage{Secret: rotation.Secret})
+	if present.NextKeyType() == storage.KeyEd25519 { // The same 32 bytes make a seed.
+		rotation.Secret = signing.PrivateKeyPrefix + strings.TrimPrefix(rotation.Secret, signing.SecretPrefix)
+	}
+	rotated, err := store.RotateSecret(r.Context(), id, rotation)
+	if err != nil {
+		return err
+	}
+	return r.showQueue(id, queuePage{Secret: cmp.Or(rotated.PublicKey, rotation.Secret)})
 }
 
 func (r *request) test(store *storage.Store) error {

@@ -25,6 +25,9 @@ type Delivery struct {
 	ReplayedBy     int64
 	Discarded      bool
 
+	// Undecided is true if its filter is evaluated when it is claimed.
+	Undecided bool
+
 	// At is when it is due, when its lease expires, or else when it entered its state.
 	At time.Time
 
@@ -40,9 +43,9 @@ type Delivery struct {
 
 // Answer is how an attempt ended.
 type Answer struct {
-	Succeeded bool
-	Status    int
-	Error     string
+	Succeeded, Filtered bool
+	Status              int
+	Error               string
 }
 
 // Ahead is the delivery that blocks another.
@@ -80,12 +83,19 @@ func (d Delivery) Explain() (reason, text string) {
 		return d.State, fmt.Sprintf("It is delayed until %s.", d.when(d.At))
 	}
 	reason, text = d.unfinished()
+	if d.Undecided {
+		text += " Its filter failed or was too costly to decide at once, and is evaluated when it is claimed."
+	}
 	return reason, text + d.answers()
 }
 
 func (d Delivery) finished() string {
 	at := clock(d.At)
 	switch {
+	case d.State == "completed" && d.Attempts == 0:
+		return "The source keeps no queue of its own, so the event went only to the subscriptions that took it."
+	case d.State == "dropped" && slices.ContainsFunc(d.Answers, func(a Answer) bool { return a.Filtered }):
+		return fmt.Sprintf("It was dropped at %s, since the subscription's filter does not take it.", at)
 	case d.State == "completed" && d.Attempts > 1:
 		return fmt.Sprintf("It was completed at %s, on attempt %d.", at, d.Attempts) + d.answers()
 	case d.State == "completed":
@@ -179,6 +189,9 @@ func (d Delivery) answers() string {
 }
 
 func (a Answer) text() string {
+	if a.Succeeded && a.Status == 0 {
+		return "the broker acknowledged it"
+	}
 	if a.Succeeded {
 		return fmt.Sprintf("the receiver answered %d", a.Status)
 	}

@@ -54,12 +54,17 @@ type Consumer struct {
 	Attempts          int
 	LastError         string
 	SeenAt, CreatedAt time.Time
+
+	// LeftBy is its filter, if that does not take the event.
+	LeftBy string
 }
 
 // Explain says where the consumer stands to an event, in a word and in a sentence.
 func (c Consumer) Explain(e Event) (reason, text string) {
 	behind := fmt.Sprintf("The consumer is %s short of it", english.Plural(int(e.Position-c.Position), "position", ""))
 	switch {
+	case c.LeftBy != "":
+		return "not_matched", fmt.Sprintf("The consumer's filter, %s, does not take it.", excerpt(c.LeftBy))
 	case c.Position >= e.Position && c.CreatedAt.After(e.CreatedAt):
 		return "passed", "The consumer is past it. " +
 			"It registered later, so it has read it only if it began from the start or went back."
@@ -80,11 +85,16 @@ func (c Consumer) Explain(e Event) (reason, text string) {
 type Subscription struct {
 	Rule                  routing.Rule
 	CreatedAt, DisabledAt time.Time
+
+	// LeftBy is its filter, if that does not take the event.
+	LeftBy string
 }
 
 // Explain says why the subscription has no delivery of an event.
 func (s Subscription) Explain(e Event) string {
 	switch result := s.Rule.Match(e.Event); {
+	case result == routing.OtherSource:
+		return fmt.Sprintf("The subscription takes only what comes in through %s.", excerpt(strings.Join(s.Rule.Sources, ", ")))
 	case result == routing.OtherTenant:
 		return "The subscription takes only events that have no tenant."
 	case result == routing.NotNamed:
@@ -92,13 +102,15 @@ func (s Subscription) Explain(e Event) string {
 			"It would have to name %q.", e.Type)
 	case result == routing.OtherType:
 		return fmt.Sprintf("The subscription takes %s, and not %q.", excerpt(strings.Join(s.Rule.Types, ", ")), e.Type)
+	case s.LeftBy != "":
+		return fmt.Sprintf("The subscription's filter, %s, does not take it. A field that is missing is no match.", excerpt(s.LeftBy))
 	case s.CreatedAt.After(e.CreatedAt):
 		return "The subscription was created after the event. A backfill would send it."
 	case !s.DisabledAt.IsZero() && !s.DisabledAt.After(e.CreatedAt):
 		return fmt.Sprintf("The subscription has been disabled since %s. Enable it, and a backfill would send it.",
 			clock(s.DisabledAt))
 	}
-	return "The subscription would take it now, but has no delivery of it: it was disabled or took other types then, " +
+	return "The subscription would take it now, but has no delivery of it: it was disabled or took other events then, " +
 		"or the delivery is past its retention. A backfill would send it."
 }
 

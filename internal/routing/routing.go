@@ -90,13 +90,19 @@ func Decode(column []byte) (types Patterns, err error) {
 // Event is what routing looks at.
 type Event struct {
 	Type, Tenant, Source string
+
+	// Inbound is true of a webhook or a job, whose Source is one of Waybill's. An outbox event's is only a label.
+	Inbound bool
 }
 
-// Rule says which events a subscription takes while it is enabled.
+// Rule says which events a subscription takes while it is enabled, by their labels. Its filter comes after that.
 type Rule struct {
 	Tenant     string
 	AllTenants bool
 	Types      Patterns
+
+	// Sources, if there are any, are those whose inbound events it takes. It then takes no outbox events.
+	Sources []string
 }
 
 // Result is whether a rule takes an event, and if not, why.
@@ -105,6 +111,7 @@ type Result int
 // The results.
 const (
 	Taken Result = iota
+	OtherSource
 	OtherTenant
 	OtherType
 
@@ -115,10 +122,13 @@ const (
 
 // Match compares an event with the rule.
 func (r Rule) Match(e Event) Result {
+	if e.Inbound && !slices.Contains(r.Sources, e.Source) || !e.Inbound && len(r.Sources) > 0 {
+		return OtherSource
+	}
 	if !r.AllTenants && e.Tenant != r.Tenant {
 		return OtherTenant
 	}
-	mustBeNamed := e.Source == staged.TrackedSource || strings.HasPrefix(e.Type, ReservedPrefix)
+	mustBeNamed := !e.Inbound && (e.Source == staged.TrackedSource || strings.HasPrefix(e.Type, ReservedPrefix))
 	result := OtherType
 	for _, pattern := range r.Types.OrAll() {
 		if pattern == "*" && mustBeNamed {

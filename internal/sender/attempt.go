@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/base/units"
 	"github.com/waybillhq/waybill/internal/sender/destination"
+	"github.com/waybillhq/waybill/internal/sender/endpoint"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
@@ -26,10 +26,8 @@ func (s *Sender) deliver(
 	case err != nil:
 		return destination.Result{Outcome: destination.Unsendable, Error: err.Error()}
 	}
-	if p.key.wrapped {
-		asItIs := *m.Target
-		asItIs.Format = storage.FormatRaw
-		m.Target = &asItIs
+	if p.key.wrapped != "" {
+		m.Target = shaped(m.Target, nil)
 	}
 	return s.attempt(ctx, a, m, secrets)
 }
@@ -40,8 +38,7 @@ func (s *Sender) attempt(
 ) destination.Result {
 	target := m.Target
 	resolved, err := secrets()
-	scheme, _, _ := strings.Cut(target.URL, ":")
-	to := s.destinations[strings.ToLower(scheme)]
+	to := s.destinationOf(target.URL)
 	slack := time.Until(m.Deadline) - recordTime - target.Timeout
 	switch {
 	case ctx.Err() != nil:
@@ -49,7 +46,8 @@ func (s *Sender) attempt(
 	case err != nil:
 		return destination.Result{Outcome: destination.Unsendable, Error: err.Error()}
 	case to == nil:
-		reason := fmt.Sprintf("this version cannot send to a url of the scheme %.20q", scheme)
+		reason := fmt.Sprintf("this version cannot send to a url of the scheme %.20q, or has not imported its driver",
+			endpoint.Scheme(target.URL))
 		return destination.Result{Outcome: destination.Unsendable, Error: reason}
 	case slack < 0:
 		// The attempt must be over while its lease lasts, or another process could be making the same one.
@@ -64,6 +62,10 @@ func (s *Sender) attempt(
 	defer share.end()
 	defer cancel()
 	m.Secrets, m.Share = resolved, share
+	m, unsent := shape(bounded, share, m)
+	if unsent != nil {
+		return *unsent
+	}
 	result := to.Send(bounded, m)
 	if result.Outcome == destination.Unanswered && ctx.Err() != nil {
 		return destination.Result{Outcome: destination.NotSent} // The shutdown cut it off.
@@ -75,14 +77,28 @@ func (s *Sender) attempt(
 	return result
 }
 
+// destinationOf returns nil for a scheme that this program cannot send to.
+func (s *Sender) destinationOf(url string) destination.Destination {
+	switch scheme := endpoint.Scheme(url); {
+	case scheme == "http" || scheme == "https":
+		return s.webhooks
+	case endpoint.IsBroker(url):
+		return s.brokers
+	}
+	return nil
+}
+
 // recordOf returns what the attempt log keeps of a result. It has no outcome if the attempt does not count.
 func recordOf(result destination.Result) storage.Attempt {
 	record := storage.Attempt{
 		Error: result.Error, Status: result.Status, Duration: result.Duration, Response: result.Response,
 	}
-	if result.Outcome == destination.Delivered {
+	switch {
+	case result.Outcome == destination.Delivered:
 		record.Outcome = storage.AttemptSucceeded
-	} else if result.Outcome.Attempted() {
+	case result.Outcome == destination.Filtered:
+		record.Outcome = storage.AttemptFiltered
+	case result.Outcome.Attempted() || result.Outcome == destination.FilterFailed:
 		record.Outcome = storage.AttemptFailed
 	}
 	return record

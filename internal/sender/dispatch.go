@@ -86,7 +86,7 @@ func (r *run) start(ctx context.Context, turn storage.Turn, l *lane, payloads []
 			s := sent{target: target, lease: message.Lease, payload: p}
 			s.Result = gate.pass(func() destination.Result { return r.deliver(ctx, account, message, p, secrets) })
 			if s.Outcome.Attempted() {
-				r.upkeep.Meter().Sent(s.Status, s.Duration)
+				r.upkeep.Meter().Sent(s.Status, s.Outcome == destination.Delivered, s.Duration)
 			}
 			if isQuick {
 				r.quick.Add(-1)

@@ -40,7 +40,8 @@ type history struct {
 	// Its last attempt got an answer, or got none. Both are false before the first.
 	answering, silent bool
 
-	wrapped bool // Its format was last seen to be the structured CloudEvent.
+	// wrapped is its format as last seen, if its deliveries can share their bodies in that. Otherwise it is empty.
+	wrapped storage.Format
 }
 
 // lane is the flow control of one queue that has work, or deliveries in flight.
@@ -93,7 +94,8 @@ func (l *lane) adapt(result destination.Result) {
 	case destination.Delivered:
 		l.successes++
 		l.window = min(l.window+1, cmp.Or(l.limit, widestWindow))
-	case destination.Refused, destination.NotSent: // Neither says how much the receiver can take.
+	case destination.Refused, destination.NotSent, destination.Filtered, destination.FilterFailed:
+		// None of these says how much the receiver can take.
 	default:
 		l.window, l.successes, l.prefetch = max(l.window/2, 1), 0, 0
 	}
@@ -147,7 +149,10 @@ func (ls *lanes) begin(queueID int64, turn storage.Turn, now time.Time) (*lane, 
 		l.limit, l.window, l.prefetch = turn.MaxInFlight, cmp.Or(turn.MaxInFlight, firstWindow), 0
 		l.gate = newGate(cmp.Or(l.limit, widestWindow))
 	}
-	l.wrapped = turn.Target.Format == storage.FormatCloudEventStructured
+	l.wrapped = ""
+	if turn.Target.Wraps() && !turn.Target.HasExpressions() {
+		l.wrapped = turn.Target.Format
+	}
 	payloads := make([]*payload, len(turn.Claimed))
 	for i, event := range turn.Events {
 		payloads[i] = ls.payloads.hold(l.keyOf(event), turn.Claimed[i].Event)

@@ -1,13 +1,11 @@
 package sender
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"sync"
 
 	"github.com/waybillhq/waybill/internal/base/units"
-	"github.com/waybillhq/waybill/internal/event/cloudevent"
 	"github.com/waybillhq/waybill/internal/sender/destination"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
@@ -25,8 +23,8 @@ type payloadKey struct {
 	owner owner
 	event storage.EventRef
 
-	// wrapped is true for the event as a structured CloudEvent.
-	wrapped bool
+	// wrapped is the format that the event is in, or empty if it is as it came.
+	wrapped storage.Format
 }
 
 // payload is one event in memory, for all of an owner's deliveries that are in flight with it.
@@ -59,13 +57,9 @@ func (p *payload) prepare(ctx context.Context, upkeep storage.Upkeep, a *account
 			return fmt.Errorf("%w: its payload cannot be loaded: %w", destination.ErrShortage, err)
 		}
 	}
-	if !p.key.wrapped {
-		return nil
+	if p.key.wrapped != "" {
+		p.event, _, err = (&storage.Target{Format: p.key.wrapped}).Shape(p.event)
 	}
-	var body bytes.Buffer
-	err = p.event.WriteCloudEvent(&body)
-	// A buffer can have twice the room that it needs.
-	p.event.Payload, p.event.ContentType = bytes.Clone(body.Bytes()), cloudevent.StructuredType
 	return err
 }
 
@@ -83,7 +77,7 @@ func newPayloads(size int64) payloads {
 // another such, and does not stop the rest.
 func (ps *payloads) costOf(key payloadKey, metadata int) int64 {
 	cost := key.event.Size
-	if key.wrapped {
+	if key.wrapped != "" {
 		cost += cost/3 + int64(metadata)*metadataGrowth // Base64 adds a third.
 	}
 	return min(cost, ps.bytes.size/2)

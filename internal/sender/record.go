@@ -65,6 +65,8 @@ func (s sent) report() storage.Report {
 		report.Hold = max(s.RetryAfter, overloadHold)
 	case destination.Gone:
 		report.Gone = true
+	case destination.FilterFailed:
+		report.FilterFailed = true
 	}
 	return report
 }
@@ -101,7 +103,7 @@ func (r *run) record(ctx context.Context, batch []sent) {
 
 func (r *run) logFailure(ctx context.Context, s sent) {
 	if s.Outcome == destination.Unsendable {
-		r.log.ErrorContext(ctx, "holding a queue, since its requests cannot be signed",
+		r.log.ErrorContext(ctx, "holding a queue, since its requests cannot be signed or sent",
 			"queue", s.target.Queue, "error", s.Error)
 		return
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/waybillhq/waybill/internal/base/paste"
 	"github.com/waybillhq/waybill/internal/base/units"
+	"github.com/waybillhq/waybill/internal/sender/endpoint"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
@@ -20,7 +21,8 @@ type SecretResolver interface {
 	ResolveSecret(ctx context.Context, name string) (string, error)
 }
 
-const maxSecretFile = 4 * units.KiB
+// maxSecretFile fits any credential too.
+const maxSecretFile = endpoint.MaxCredentials
 
 func withBuiltIn(resolvers map[string]SecretResolver) map[string]SecretResolver {
 	all := map[string]SecretResolver{"env": environment{}, "file": files{}}

@@ -5,8 +5,9 @@
 // outcome is recorded. No tenant, and no queue within it, can take more than a share of the slots and the memory that
 // are free, so receivers that hang do not delay the others.
 //
-// The folders below have the rest: destination is the interface that an attempt goes through, and webhook is HTTP, with
-// netguard as its address guard. endpoint has the rules on URLs and headers, and health those on failing receivers.
+// The folders below have the rest: destination is the interface that an attempt goes through, webhook is HTTP, and
+// brokers leads to the drivers. Both use netguard, the address guard. endpoint has the rules on URLs, headers and
+// credentials, and health those on failing receivers.
 package sender
 
 import (
@@ -21,6 +22,7 @@ import (
 
 	"github.com/waybillhq/waybill/internal/base/openfiles"
 	"github.com/waybillhq/waybill/internal/base/units"
+	"github.com/waybillhq/waybill/internal/sender/brokers"
 	"github.com/waybillhq/waybill/internal/sender/destination"
 	"github.com/waybillhq/waybill/internal/sender/netguard"
 	"github.com/waybillhq/waybill/internal/sender/webhook"
@@ -38,6 +40,7 @@ type Options struct {
 	DisableAfter    time.Duration
 	DrainTimeout    time.Duration
 	SecretResolvers map[string]SecretResolver
+	TenantBrokers   bool
 }
 
 const (
@@ -61,11 +64,11 @@ const (
 
 // Sender sends for one process.
 type Sender struct {
-	upkeep       storage.Upkeep
-	options      Options
-	destinations map[string]destination.Destination // By a URL's scheme.
-	resolvers    map[string]SecretResolver
-	log          *slog.Logger
+	upkeep            storage.Upkeep
+	options           Options
+	webhooks, brokers destination.Destination
+	resolvers         map[string]SecretResolver
+	log               *slog.Logger
 
 	// slots is Options.Concurrency, or as much of it as the limit on open files allows.
 	slots int
@@ -87,8 +90,10 @@ func New(upkeep storage.Upkeep, options Options, log *slog.Logger) (*Sender, err
 	}
 	return &Sender{
 		upkeep: upkeep, options: options, slots: slots, resolvers: withBuiltIn(options.SecretResolvers), log: log,
-		destinations: map[string]destination.Destination{"http": client, "https": client},
-		buffers:      newBuffers(options.MaxBytes / 8 * bufferEighths), tests: newLender(maxTests, testShare),
+		webhooks: client, brokers: brokers.New(brokers.Options{
+			AllowNetworks: options.AllowNetworks, TenantBrokers: options.TenantBrokers, HasProxy: options.Proxy != "",
+		}),
+		buffers: newBuffers(options.MaxBytes / 8 * bufferEighths), tests: newLender(maxTests, testShare),
 	}, nil
 }
 
@@ -113,9 +118,8 @@ func (o Options) withDefaults() (Options, error) {
 
 // Close closes the connections to receivers that are idle.
 func (s *Sender) Close() {
-	for _, d := range s.destinations {
-		d.Close()
-	}
+	s.webhooks.Close()
+	s.brokers.Close()
 }
 
 // Run sends until ctx ends. It then lets the attempts in flight finish, and at the drain timeout cuts off the rest and

@@ -3,11 +3,10 @@ package sender
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"maps"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/base/check"
-	"github.com/waybillhq/waybill/internal/event/staged"
 	"github.com/waybillhq/waybill/internal/sender/destination"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
@@ -23,15 +22,11 @@ const (
 
 // Test is waybill.Client.TestSubscription, for the subscriptions that a view of the store reaches.
 func (s *Sender) Test(ctx context.Context, as *storage.Store, id string, test storage.TestEvent) (storage.Attempt, error) {
-	now := time.Now().UTC()
-	e := staged.Event{Type: cmp.Or(test.Type, "waybill.test"), Payload: test.Payload}
-	if e.Payload == nil {
-		e.Payload = fmt.Appendf(nil, `{"type":"waybill.test","timestamp":%q,"data":{}}`, now.Format(time.RFC3339))
-	}
-	if err := e.Check(staged.DefaultMaxPayload); err != nil {
+	target, err := s.upkeep.TargetOf(ctx, as, id, test)
+	if err != nil {
 		return storage.Attempt{}, err
 	}
-	target, err := s.upkeep.TargetOf(ctx, as, id, test)
+	event, err := s.upkeep.EventOfTest(ctx, as, target, test)
 	if err != nil {
 		return storage.Attempt{}, err
 	}
@@ -44,10 +39,12 @@ func (s *Sender) Test(ctx context.Context, as *storage.Store, id string, test st
 	}
 	defer s.tests.giveBack(a.owner, 1)
 
-	claimed := storage.Claimed{Attempt: 1, Deadline: time.Now().Add(target.Timeout + grace), Event: storage.Event{
-		ID: e.NewID(), Type: e.Type, Tenant: target.Tenant, ContentType: "application/json", Payload: e.Payload,
-		CreatedAt: now,
-	}}
+	// It has no delivery, but a broker must not take it for a repeat of the last test.
+	lease := storage.Lease{DeliveryID: storage.DeliveryID(time.Now().UnixNano())}
+	claimed := storage.Claimed{Lease: lease, Attempt: 1, Deadline: time.Now().Add(target.Timeout + grace), Event: event}
+	marked := map[string]string{"Waybill-Test": "true"}
+	maps.Copy(marked, target.Headers)
+	target.Headers = marked
 	message := destination.Message{Claimed: claimed, Target: target}
 	record := recordOf(s.attempt(ctx, a, message, func() ([]string, error) { return s.secretsOf(ctx, target) }))
 	record.Number, record.Outcome, record.EndedAt = 1, cmp.Or(record.Outcome, storage.AttemptFailed), time.Now().UTC()

@@ -55,6 +55,7 @@ var largerBodies = map[string]bodyLimit{
 	"release-many":      {plainBody.bytes, batchValues},
 	"fail-many":         {maxRequest, batchValues},
 	"fail":              {maxRequest, plainBody.values},
+	"preview":           {plainBody.bytes, batchValues},
 	"fail-events":       {maxRequest, plainBody.values},
 	"put-event-type":    {plainBody.bytes, 0},
 	"test-subscription": {maxRequest, 0},

@@ -47,21 +47,23 @@ func (s *server) enumerate() {
 		{enumOf("sha256", "sha1", "sha512"), "", "CustomProvider.algorithm"},
 		{enumOf("hex", "base64"), "", "CustomProvider.encoding"},
 		{enumOf("seconds", "milliseconds", "iso8601"), "", "CustomProvider.timestamp_format"},
-		{enumOf(storage.SchemeStandard, storage.SchemeHex), "", "Signature.scheme"},
+		{enumOf(storage.SchemeStandard, storage.SchemeSvix, storage.SchemeHex), "", "Signature.scheme"},
+		{enumOf(storage.KeyHMAC, storage.KeyEd25519), "", "Signature.key_type"},
 		{
 			enumOf(storage.Parallel, storage.Ordered, storage.Latest),
 			"Queue.mode Source.mode Subscription.mode", "SourceOptions.mode SubscriptionOptions.mode",
 		},
 		{
-			enumOf(storage.FormatRaw, storage.FormatCloudEventStructured, storage.FormatCloudEventBinary),
-			"Subscription.format", "SubscriptionOptions.format SubscriptionChange.format",
+			enumOf(storage.FormatRaw, storage.FormatEnvelope, storage.FormatCloudEventStructured, storage.FormatCloudEventBinary),
+			"Subscription.format", "SubscriptionOptions.format SubscriptionChange.format PreviewOptions.format",
 		},
 		{
 			enumOf(storage.ScopeAdmin, storage.ScopeEmit, storage.ScopeWork, storage.ScopeRead, storage.ScopeSubscriptions),
 			"Key.scopes", "KeyOptions.scopes",
 		},
 		{
-			enumOf(storage.AttemptSucceeded, storage.AttemptFailed, storage.AttemptExpired, storage.AttemptOverdue),
+			enumOf(storage.AttemptSucceeded, storage.AttemptFailed, storage.AttemptExpired, storage.AttemptOverdue,
+				storage.AttemptFiltered),
 			"Attempt.outcome", "",
 		},
 	} {

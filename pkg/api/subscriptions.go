@@ -10,12 +10,13 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/pkg/api/wire"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
 func (s *server) addSubscriptionRoutes() {
-	create := s.declare(forSubscriptions, "POST /v1/subscriptions", "create-subscription", "Subscribe to outbox events")
+	create := s.declare(forSubscriptions, "POST /v1/subscriptions", "create-subscription", "Subscribe to outbox events, or to sources")
 	create.Description = "A repeat with the same tenant, name and options answers 200, without the secret."
 	create.DefaultStatus = http.StatusCreated
 	create.Responses = map[string]*huma.Response{"200": jsonResponse[wire.Subscription](s, "It exists already.")}
@@ -38,6 +39,8 @@ func (s *server) addSubscriptionRoutes() {
 	register(s, test, s.testSubscription)
 	bulk(s, forSubscriptions, "POST /v1/subscriptions/{id}/backfill", "backfill",
 		"Give a subscription past events from history", backfill)
+	route(s, forReadOrSubscriptions, "POST /v1/previews", "preview",
+		"Try a filter and a transformation on recent events, and store nothing", preview)
 }
 
 type creation struct {
@@ -97,7 +100,7 @@ func (e *testEvent) UnmarshalJSON(text []byte) error {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode((*wire.TestEvent)(e)); err != nil {
-		return fmt.Errorf("a test event is an object with a type, which is a string, and a payload: %w", err)
+		return fmt.Errorf("a test event is an object with a type, which is a string, and a payload, or with an event: %w", err)
 	}
 	return nil
 }
@@ -111,6 +114,15 @@ func backfill(ctx context.Context, in *idRequest[wire.Backfill], report progress
 	return storeIn(ctx).Backfill(ctx, in.ID, storage.BackfillOptions{
 		Since: in.Body.Since, Until: in.Body.Until, ResendBefore: in.Body.ResendBefore, OnProgress: report,
 	})
+}
+
+func preview(ctx context.Context, in *request[wire.PreviewOptions]) (wire.Preview, error) {
+	result, err := storeIn(ctx).Preview(ctx, byName[storage.PreviewOptions](in.Body))
+	return wire.Preview{More: result.More, Events: slicex.Map(result.Events, func(p storage.Previewed) wire.Previewed {
+		return wire.Previewed{
+			ID: p.ID.String(), Type: p.Type, CreatedAt: p.CreatedAt, Taken: p.Taken, Error: p.Error, Body: p.Body, Headers: p.Headers,
+		}
+	})}, err
 }
 
 func subscriptionOf(subscription storage.Subscription) wire.Subscription {

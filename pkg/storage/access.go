@@ -149,10 +149,26 @@ func (v view) checkSecretRef(refs ...string) error {
 }
 
 func (v view) checkSubscription(o *SubscriptionOptions) error {
+	return cmp.Or(v.checkSources(o.Sources), v.checkReach(o), v.checkSecretRef(o.SecretRef))
+}
+
+// checkReach confines a subscription to the events that the view may see.
+func (v view) checkReach(o *SubscriptionOptions) error {
 	if o.AllTenants && v.tenant != "" {
 		return errorf(ErrForbidden, "a tenant's key cannot subscribe to all tenants")
 	}
-	return cmp.Or(v.confine(&o.Tenant), v.checkTypes(o.EventTypes...), v.checkSecretRef(o.SecretRef))
+	if !v.seesAllQueues() && len(o.Sources) > 0 {
+		return v.checkSources(o.Sources)
+	}
+	return cmp.Or(v.confine(&o.Tenant), v.checkTypes(o.EventTypes...))
+}
+
+// checkSources keeps what sources receive from the keys that only manage subscriptions.
+func (v view) checkSources(sources []string) error {
+	if len(sources) > 0 && !v.isOperator() {
+		return errorf(ErrForbidden, "only an admin with no tenant can subscribe to a source, or change such a subscription")
+	}
+	return nil
 }
 
 // visible takes a query's result, and leaves out the deliveries of queues that the view does not reach.

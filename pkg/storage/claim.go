@@ -39,6 +39,9 @@ type Claimed struct {
 	Attempt int
 
 	Event Event
+
+	// undecided is true if its subscription's filter has yet to take the event.
+	undecided bool
 }
 
 // Claim leases a queue's oldest pending deliveries. It returns none if there are none, or if the queue is paused or at
@@ -81,9 +84,22 @@ type claim struct {
 	retryIn time.Duration
 }
 
-// try selects deliveries and leases them in one transaction, and then loads their events. Payloads load after the
-// commit, so no plan can sort one, and no lock is held while they are read.
+// try claims again for as long as a filter takes none of what it has claimed.
 func (c *claim) try(ctx context.Context) ([]Claimed, error) {
+	for {
+		claimed, err := c.leaseAndLoad(ctx)
+		if err != nil || !slices.ContainsFunc(claimed, isUndecided) {
+			return claimed, err
+		}
+		if claimed, err = c.decide(ctx, claimed); err != nil || len(claimed) > 0 {
+			return claimed, err
+		}
+	}
+}
+
+// leaseAndLoad selects deliveries and leases them in one transaction, and then loads their events. Payloads load after
+// the commit, so no plan can sort one, and no lock is held while they are read.
+func (c *claim) leaseAndLoad(ctx context.Context) ([]Claimed, error) {
 	token, deadline := newToken(), time.Now().Add(c.options.Lease)
 	var leased []driver.Candidate
 	var events map[int64]Event
@@ -185,21 +201,22 @@ func (t *tx) loadEventsOf(leased []driver.Candidate) (map[int64]Event, error) {
 	return t.loadEvents(slices.Compact(slicex.Map(leased, func(d driver.Candidate) int64 { return d.EventID })))
 }
 
-// giveBack releases leases that nobody will work on. If it cannot, they expire.
 func (s *Store) giveBack(ctx context.Context, leased []driver.Candidate, token int64) {
-	ctx, cancel := detached(ctx)
-	defer cancel()
-	_, _ = s.ReleaseMany(ctx, slicex.Map(leased, func(d driver.Candidate) Lease { return leaseOf(d.ID, token) }))
+	s.releaseUnseen(ctx, slicex.Map(leased, func(d driver.Candidate) Claimed { return Claimed{Lease: leaseOf(d.ID, token)} }))
 }
 
 func claimedFrom(leased []driver.Candidate, events map[int64]Event, token int64, deadline time.Time) []Claimed {
 	claimed := make([]Claimed, 0, len(leased))
 	for _, d := range leased {
 		if event, found := events[d.EventID]; found { // It can be cancelled and reaped between the two steps.
-			claimed = append(claimed, Claimed{
-				Lease: leaseOf(d.ID, token), Deadline: deadline, Attempt: int(d.Attempts) + 1, Event: event,
-			})
+			claimed = append(claimed, claimedOf(d, event, token, deadline))
 		}
 	}
 	return claimed
+}
+
+func claimedOf(d driver.Candidate, event Event, token int64, deadline time.Time) Claimed {
+	return Claimed{
+		Lease: leaseOf(d.ID, token), Deadline: deadline, Attempt: int(d.Attempts) + 1, Event: event, undecided: d.Undecided,
+	}
 }

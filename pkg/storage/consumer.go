@@ -14,6 +14,9 @@ type ConsumerOptions struct {
 	// EventTypes are types, prefixes such as "invoice.*", or "*". None means all.
 	EventTypes []string
 
+	// Filter is as in [SubscriptionOptions]. An event on which it fails becomes a dead letter that says why.
+	Filter string
+
 	// FromStart makes a new consumer begin with the oldest event that is retained, instead of the next one to be
 	// emitted. It does nothing to a consumer that exists.
 	FromStart bool
@@ -32,6 +35,7 @@ type ConsumerOptions struct {
 type Consumer struct {
 	Name        string
 	EventTypes  []string
+	Filter      string
 	MaxAttempts int
 	MaxBackoff  time.Duration
 	Paused      bool
@@ -68,7 +72,8 @@ const (
 	maxConsumers = 1000
 )
 
-// PutConsumer registers a consumer. Registering it again changes its types, and never moves it. Call it at each start.
+// PutConsumer registers a consumer. Registering it again changes its types and filter, and never moves it. Call it at
+// each start.
 func (s *Store) PutConsumer(ctx context.Context, name string, options ConsumerOptions) (Consumer, error) {
 	options = options.tidied()
 	if err := cmp.Or(checkName(name), options.validate()); err != nil {
@@ -78,6 +83,9 @@ func (s *Store) PutConsumer(ctx context.Context, name string, options ConsumerOp
 	return result(ctx, s.write, func(t *tx) (Consumer, error) {
 		r, err := t.ensureConsumer(name, options.FromStart)
 		if err != nil {
+			return Consumer{}, err
+		}
+		if err := t.requireFenceFor(map[string]bool{"a filter": options.Filter != ""}); err != nil {
 			return Consumer{}, err
 		}
 		if err := options.applyTo(&r.Consumer); err != nil {
@@ -147,7 +155,7 @@ func (o ConsumerOptions) validate() error {
 	if o.MaxAttempts < 0 || o.MaxAttempts > mostAttempts {
 		return errorf(ErrInvalid, "max attempts is %d; it must be from 1 to %d", o.MaxAttempts, mostAttempts)
 	}
-	return cmp.Or(routing.Patterns(o.EventTypes).Check(), checkDelay("longest back-off", o.MaxBackoff))
+	return cmp.Or(routing.Patterns(o.EventTypes).Check(), checkFilter(o.Filter), checkDelay("longest back-off", o.MaxBackoff))
 }
 
 func (o ConsumerOptions) applyTo(row *driver.Consumer) (err error) {
@@ -157,8 +165,9 @@ func (o ConsumerOptions) applyTo(row *driver.Consumer) (err error) {
 	if o.MaxBackoff != 0 {
 		row.MaxBackoff = new(max(o.MaxBackoff.Microseconds(), 1))
 	}
-	// A claim that is out has skipped events by the old types, so its ack must not move the cursor over them.
+	// A claim that is out has skipped events by the old options, so its ack must not move the cursor over them.
 	row.ScannedPosition = min(row.ScannedPosition, row.HandedPosition)
+	row.ContentFilter = textColumn(o.Filter)
 	row.EventTypes, err = routing.Patterns(o.EventTypes).Encode()
 	return err
 }
@@ -269,6 +278,7 @@ func (t *tx) describeConsumer(r consumerRows) (Consumer, error) {
 		Name: r.queue.Name, EventTypes: types.Escaped(), Paused: r.queue.Paused, Position: r.Position, Missed: r.Missed,
 		MaxAttempts: int(maxAttemptsOf(r.Consumer)), MaxBackoff: maxBackoffOf(r.Consumer), Attempts: int(r.Attempts),
 		LastError: valueOf(r.LastError), SeenAt: timeAt(r.SeenAt), CreatedAt: timeAt(r.queue.CreatedAt),
+		Filter: string(r.ContentFilter),
 	}
 	if r.DueAt > t.now && r.LeaseToken != 0 {
 		c.LeasedUntil = timeAt(r.DueAt)

@@ -76,6 +76,9 @@ type eventClaim struct {
 	limit   int32
 	options ClaimOptions
 
+	// fruitless counts the searches in which a filter has taken nothing.
+	fruitless int
+
 	// These are from the last try.
 	queueID  int64
 	batch    Batch
@@ -240,7 +243,12 @@ func (c *eventClaim) selectFromLog(t *tx, row *driver.Consumer) error {
 		read: t.wholeLog, matches: func(e driver.LogEntry) bool { return types.Match(e.Type) },
 		limit: c.limitFor(*row), bytes: c.options.MaxBytes, position: row.Position,
 	}
-	if err := search.run(); err != nil {
+	if len(row.ContentFilter) == 0 {
+		err = search.run()
+	} else {
+		err = c.searchWithFilter(t, row, &search)
+	}
+	if err != nil {
 		return err
 	}
 	if err := reserveFor(t, search.found, entrySize); err != nil {

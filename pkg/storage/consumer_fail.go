@@ -76,16 +76,21 @@ func (t *tx) makeDeadLetter(row *driver.Consumer, fail settlement) error {
 	if err != nil {
 		return err
 	}
-	id, err := t.addOne(addition{queueID: row.QueueID, mode: Parallel, eventID: event.ID, size: event.Size})
+	attempts := row.Attempts
+	row.Position = max(row.HandedPosition, row.ScannedPosition)
+	row.Attempts, row.LastError, row.SinglyUntil = 0, nil, 0
+	return t.addDeadLetter(row.QueueID, event, attempts, fail)
+}
+
+func (t *tx) addDeadLetter(queueID int64, event driver.LogEntry, attempts int64, fail settlement) error {
+	id, err := t.addOne(addition{queueID: queueID, mode: Parallel, eventID: event.ID, size: event.Size})
 	if err != nil {
 		return err
 	}
-	// The new delivery has no attempts. A negative refund sets its count to the consumer's.
-	letter := []driver.Delivery{{ID: id, QueueID: row.QueueID, Attempts: row.Attempts}}
-	if err := t.move(move{state: Leased, refund: -row.Attempts}, letter); err != nil {
+	// The new delivery has no attempts. A negative refund sets its count.
+	letter := []driver.Delivery{{ID: id, QueueID: queueID, Attempts: attempts}}
+	if err := t.move(move{state: Leased, refund: -attempts}, letter); err != nil {
 		return err
 	}
-	row.Position = max(row.HandedPosition, row.ScannedPosition)
-	row.Attempts, row.LastError, row.SinglyUntil = 0, nil, 0
 	return fail(t, letter)
 }

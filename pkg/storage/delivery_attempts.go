@@ -35,10 +35,14 @@ type Outcome string
 
 // The outcomes.
 const (
-	AttemptSucceeded Outcome = "succeeded" // The receiver answered with a 2xx.
+	AttemptSucceeded Outcome = "succeeded" // The receiver answered with a 2xx, or the broker acknowledged it.
 	AttemptFailed    Outcome = "failed"    // Its holder said so.
 	AttemptExpired   Outcome = "expired"   // Its holder said nothing before the lease ended.
 	AttemptOverdue   Outcome = "overdue"   // None was made: the delivery had reached its queue's MaxAge.
+
+	// AttemptFiltered is of a delivery that was dropped. Its filter could not be decided when it was made, and has not
+	// taken its event.
+	AttemptFiltered Outcome = "filtered"
 )
 
 // ListAttempts returns the records of a delivery's attempts that are still retained, oldest first.

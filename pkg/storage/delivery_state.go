@@ -24,7 +24,7 @@ const (
 	Completed  State = "completed"
 	Dead       State = "dead"       // Failed for the last time.
 	Superseded State = "superseded" // Replaced by a newer event, in a queue that keeps only the latest.
-	Dropped    State = "dropped"    // Cancelled, or its queue was deleted.
+	Dropped    State = "dropped"    // Cancelled, or its queue was deleted, or see AttemptFiltered.
 )
 
 // These are in the order in which a delivery usually passes through them, so that a search of one state after another
@@ -120,6 +120,12 @@ type addition struct {
 
 	// replayOf is nil for an event that is new.
 	replayOf *int64
+
+	// undecided leaves its subscription's filter to whoever claims it.
+	undecided bool
+
+	// isOnlyARecord makes it completed from the start.
+	isOnlyARecord bool
 }
 
 func (a addition) joinsLine() bool {
@@ -148,10 +154,13 @@ func (t *tx) addOne(a addition) (id int64, err error) {
 
 func (t *tx) addWith(additions []addition, insert func([]driver.NewDelivery) error) error {
 	rows := slicex.Map(additions, func(a addition) driver.NewDelivery {
-		wait := t.waitFor(a.delay)
+		first := t.waitFor(a.delay)
+		if a.isOnlyARecord {
+			first = t.enter(Completed)
+		}
 		return driver.NewDelivery{
-			QueueID: a.queueID, EventID: a.eventID, State: string(wait.state), EventSize: a.size,
-			CreatedAt: t.now, DueAt: wait.dueAt, ReplayOf: a.replayOf,
+			QueueID: a.queueID, EventID: a.eventID, State: string(first.state), EventSize: a.size,
+			CreatedAt: t.now, DueAt: first.dueAt, ReplayOf: a.replayOf, Undecided: a.undecided,
 		}
 	})
 	toSupersede, err := t.joinLines(additions, rows)

@@ -77,6 +77,9 @@ type backwardScan struct {
 
 	// before is the position or id that it has reached.
 	before int64
+
+	// rule, if it is set, decides what matches in place of the search.
+	rule *routing.Rule
 }
 
 func (s *backwardScan) read(before int64, limit int32) ([]driver.EventLabels, error) {
@@ -144,6 +147,10 @@ func (s *backwardScan) run(limit int32) (found []driver.EventLabels, ended bool,
 }
 
 func (s *backwardScan) matches(row driver.EventLabels) bool {
+	if s.rule != nil {
+		event := routing.Event{Type: row.Type, Tenant: row.Tenant, Source: row.Source, Inbound: row.Position == nil}
+		return s.rule.Match(event) == routing.Taken
+	}
 	inRange := !timeAt(row.CreatedAt).Before(s.Since) && row.CreatedAt < untilColumn(s.Until)
 	fromSource := s.Source == "" || s.Source == row.Source
 	event := routing.Event{Type: row.Type, Tenant: row.Tenant, Source: row.Source}

@@ -10,6 +10,7 @@ import (
 	"github.com/waybillhq/waybill/internal/base/check"
 	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/internal/explain"
+	"github.com/waybillhq/waybill/internal/expression"
 	"github.com/waybillhq/waybill/internal/routing"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
@@ -107,10 +108,12 @@ type explainer struct {
 
 	// hasDelivery has the queues that the event has a delivery in.
 	hasDelivery map[int64]bool
+
+	variable *expression.Event
 }
 
 func (x *explainer) event() explain.Event {
-	routed := routing.Event{Type: x.Event.Type, Tenant: x.Event.Tenant, Source: x.Event.Source}
+	routed := routing.Event{Type: x.Event.Type, Tenant: x.Event.Tenant, Source: x.Event.Source, Inbound: x.Event.Position == 0}
 	return explain.Event{Event: routed, Position: x.Event.Position, CreatedAt: x.Event.CreatedAt}
 }
 
@@ -125,10 +128,10 @@ func (x *explainer) run() error {
 	})
 	x.hasDelivery = setOf(queueIDs(rows))
 	x.Summary, x.More = x.event().Summary(countStates(rows)), len(rows) > maxFates || !allRead
-	if err := x.addDeliveries(rows[:min(len(rows), maxFates)]); err != nil || x.Event.Position == 0 {
+	if err := x.addDeliveries(rows[:min(len(rows), maxFates)]); err != nil {
 		return err
 	}
-	if x.store.tenant == "" {
+	if x.store.tenant == "" && x.Event.Position != 0 {
 		if err := x.addConsumers(); err != nil {
 			return err
 		}
@@ -137,6 +140,14 @@ func (x *explainer) run() error {
 		return nil // A subscription that seems to have no delivery may have one.
 	}
 	return x.addUnmatched()
+}
+
+// verdictOf says what a filter makes of the event now, within what a screen may spend.
+func (x *explainer) verdictOf(filter []byte) expression.Verdict {
+	if x.variable == nil {
+		x.variable = x.Event.variable()
+	}
+	return x.judge(string(filter), x.variable)
 }
 
 // urgency is lowest for what most needs attention.
@@ -198,9 +209,11 @@ func (x *explainer) addDelivery(row driver.Delivery, r subscriptionRows) error {
 	delivery, attempts := deliveryFrom(row, r.queue, x.head), slicex.Map(records, attemptFrom)
 	facts := explain.Delivery{
 		State: row.State, Subject: x.head.Subject, Attempts: delivery.Attempts, ReplayedBy: valueOf(row.ReplayedBy),
-		Discarded: delivery.Discarded, At: timeAt(row.DueAt), Now: timeAt(x.now),
+		Discarded: delivery.Discarded, Undecided: row.Undecided, At: timeAt(row.DueAt), Now: timeAt(x.now),
 		Answers: slicex.Map(attempts, func(a Attempt) explain.Answer {
-			return explain.Answer{Succeeded: a.Outcome == AttemptSucceeded, Status: a.Status, Error: a.Error}
+			return explain.Answer{
+				Succeeded: a.Outcome == AttemptSucceeded, Filtered: a.Outcome == AttemptFiltered, Status: a.Status, Error: a.Error,
+			}
 		}),
 		Queue: explain.Queue{
 			Deleted: isDeleted(r.queue), Paused: queue.Paused, HasDestination: hasDestination(r.queue),
@@ -255,6 +268,9 @@ func (x *explainer) addConsumers() error {
 		if row.LeaseToken != 0 && row.DueAt > x.now {
 			facts.HeldThrough = row.HandedPosition
 		}
+		if x.verdictOf(row.ContentFilter) == expression.Left {
+			facts.LeftBy = string(row.ContentFilter)
+		}
 		reason, text := facts.Explain(x.event())
 		x.Fates = append(x.Fates, Fate{
 			Queue: queue.Name, Label: queue.Name, Kind: ConsumerQueue, Reason: Reason(reason), Text: text,
@@ -263,18 +279,38 @@ func (x *explainer) addConsumers() error {
 	return err
 }
 
-// addUnmatched goes through the subscriptions of the event's tenant, and then those to all tenants.
-func (x *explainer) addUnmatched() error {
-	var rows []driver.Subscription
+// candidates returns the subscriptions of an outbox event's tenant and then those to all tenants, or those of its source.
+func (x *explainer) candidates() (rows []driver.Subscription, _ error) {
+	if x.Event.Position == 0 {
+		source, err := x.findQueue(x.Event.Source)
+		if errors.Is(err, ErrNotFound) {
+			return nil, nil
+		}
+		f, decodeErr := decodeOptions[fanOut](source.FanOut)
+		if err := cmp.Or(err, decodeErr); err != nil || len(f.Queues) == 0 {
+			return nil, err
+		}
+		rows, err = x.GetSubscriptions(x.ctx, f.Queues)
+		slices.SortFunc(rows, func(a, b driver.Subscription) int { return cmp.Compare(a.QueueID, b.QueueID) })
+		return rows, err
+	}
 	for _, tenant := range slices.Compact([]string{x.Event.Tenant, ""}) {
 		if !x.store.seesTenant(tenant) {
 			continue
 		}
 		some, err := x.ListTenantSubscriptions(x.ctx, tenant, 0, maxFates+1)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		rows, x.More = append(rows, some[:min(len(some), maxFates)]...), x.More || len(some) > maxFates
+	}
+	return rows, nil
+}
+
+func (x *explainer) addUnmatched() error {
+	rows, err := x.candidates()
+	if err != nil || len(rows) == 0 {
+		return err
 	}
 	rows = slices.DeleteFunc(rows, func(row driver.Subscription) bool { return x.hasDelivery[row.QueueID] })
 	queues, err := x.queuesByID(slicex.Map(rows, queueOfSubscription))
@@ -285,6 +321,9 @@ func (x *explainer) addUnmatched() error {
 		}
 		queue := queues[row.QueueID]
 		facts := explain.Subscription{Rule: rule, CreatedAt: timeAt(queue.CreatedAt), DisabledAt: timeOrZero(row.DisabledAt)}
+		if x.verdictOf(row.ContentFilter) == expression.Left {
+			facts.LeftBy = string(row.ContentFilter)
+		}
 		x.Fates = append(x.Fates, Fate{
 			Queue: queue.Name, Label: cmp.Or(valueOf(row.Name), queue.Name), Kind: SubscriptionQueue,
 			Reason: ReasonNotMatched, Text: facts.Explain(x.event()),

@@ -132,13 +132,16 @@ func (t *tx) storeArrivals(queue driver.Queue, batch arrivals) ([]driver.Event, 
 	byID := func(event driver.Event, id []byte) int { return bytes.Compare(event.PublicID, id) }
 	events := slicex.Map(batch, func(a arrival) driver.Event { return a.event })
 	slices.SortFunc(events, func(a, b driver.Event) int { return byID(a, b.PublicID) })
-	passedOver, err := t.storeEvents(events, slicex.Map(batch, func(a arrival) addition {
+	feeds, err := t.feedsOf(queue)
+	if err != nil {
+		return nil, err
+	}
+	additions := make([]addition, 0, len(batch))
+	for _, a := range batch {
 		index, _ := slices.BinarySearchFunc(events, a.event.PublicID, byID)
-		return addition{
-			queueID: queue.ID, mode: modeOf(queue.Mode), eventID: int64(index), size: eventSize(a.event),
-			subject: a.event.Subject, delay: a.delay,
-		}
-	}))
+		additions = feeds.appendAdditions(additions, t, a, index)
+	}
+	passedOver, err := t.storeEvents(events, additions)
 	if err != nil {
 		return nil, err
 	}

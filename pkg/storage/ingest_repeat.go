@@ -44,16 +44,27 @@ func (t *tx) handleRepeats(
 		return nil, err
 	}
 	slices.SortFunc(deliveries, func(a, b driver.Delivery) int { return cmp.Compare(a.ID, b.ID) })
+	deliveries, copies, err := t.splitCopies(queue, deliveries)
+	if err != nil {
+		return nil, err
+	}
 	latest := slicex.ByKey(deliveries, func(d driver.Delivery) int64 { return d.EventID })
 
 	slices.SortFunc(known, func(a, b driver.EventHead) int { return cmp.Compare(a.ID, b.ID) }) // The order of locking.
 	for _, event := range known {
 		id := EventID(event.PublicID)
 		last, found := latest[event.ID]
-		if found && !needsRequeue(last, queue) {
+		if found && !needsRequeue(last, queue) || !found && len(copies[event.ID]) > 0 {
 			repeats[id] = duplicate
 		} else if repeats[id], err = t.requeue(queue, event.ID, last.ID, delayOf(id)); err != nil {
 			return nil, err
+		}
+		revived, err := t.requeueCopies(copies[event.ID], delayOf(id))
+		if err != nil {
+			return nil, err
+		}
+		if revived {
+			repeats[id] = requeued
 		}
 	}
 	return repeats, nil

@@ -109,7 +109,7 @@ func (s *logScan) run() error {
 				if !s.hasRoomFor(entry) {
 					return nil
 				}
-				s.found, s.bytes = append(s.found, entry), s.bytes-entry.Size
+				s.take(entry)
 			}
 			s.position = *entry.Position
 		}
@@ -120,6 +120,10 @@ func (s *logScan) run() error {
 		read += len(entries)
 	}
 	return nil
+}
+
+func (s *logScan) take(entry driver.LogEntry) {
+	s.found, s.bytes = append(s.found, entry), s.bytes-entry.Size
 }
 
 // hasRoomFor always takes the first entry, however large.

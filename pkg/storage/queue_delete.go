@@ -55,7 +55,17 @@ func (t *tx) deleteFeed(queue driver.Queue) error {
 		if err := t.outdateRoute(queue.ID); err != nil {
 			return err
 		}
+		r, err := t.subscription(queue.Name, t.findQueue)
+		if err != nil {
+			return err
+		}
+		if err := t.setSources(&r, nil); err != nil {
+			return err
+		}
 		return t.DeleteSubscription(t.ctx, queue.ID)
+	}
+	if err := t.checkNoSubscribers(queue); err != nil {
+		return err
 	}
 	return t.DeleteSource(t.ctx, queue.ID)
 }

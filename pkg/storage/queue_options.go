@@ -34,7 +34,8 @@ const (
 
 // QueueOptions are what a queue's owner decides about it. A limit that is zero is no limit.
 type QueueOptions struct {
-	// URL is where the sender posts each event. A queue without one is for Work and Claim.
+	// URL is where the sender posts each event or, for a subscription, a broker's: see package broker.
+	// A queue without one is for Work and Claim.
 	URL string
 
 	// Mode is fixed when the queue is created. The default is Parallel, or what the queue has.
@@ -107,6 +108,13 @@ type SubscriptionChange struct {
 	Format     *Format
 	Signature  *Signature
 
+	Sources     *[]string
+	Filter      *string
+	Transform   *Transform
+	Description *string
+	Metadata    *map[string]string
+	Credentials *map[string]string
+
 	// Enabled, if it is false, stops new events. Those that were accepted are still sent. If it is true, it also
 	// resumes a queue that the sender paused.
 	Enabled *bool
@@ -141,7 +149,15 @@ func (o QueueOptions) hasDestination() bool {
 	return o.URL != ""
 }
 
+// check is for a queue that is not a subscription's.
 func (o QueueOptions) check() error {
+	if endpoint.IsBroker(o.URL) {
+		return errorf(ErrInvalid, "only a subscription can send to a broker; make one that names this source in its sources")
+	}
+	return o.checkLimits()
+}
+
+func (o QueueOptions) checkLimits() error {
 	rateInRange := o.RateLimit >= minRate && o.RateLimit <= maxRate // NaN is in no range.
 	switch {
 	case !slices.Contains([]Mode{"", Parallel, Ordered, Latest}, o.Mode):
@@ -265,6 +281,12 @@ func (c SubscriptionChange) applyTo(o *SubscriptionOptions) {
 	replace(&o.Headers, c.Headers)
 	replace(&o.Format, c.Format)
 	replace(&o.Signature, c.Signature)
+	replace(&o.Sources, c.Sources)
+	replace(&o.Filter, c.Filter)
+	replace(&o.Transform, c.Transform)
+	replace(&o.Description, c.Description)
+	replace(&o.Metadata, c.Metadata)
+	replace(&o.Credentials, c.Credentials)
 	replace(&o.URL, c.URL)
 	replace(&o.SupersedeTypes, c.SupersedeTypes)
 	replace(&o.RetrySchedule, c.RetrySchedule)

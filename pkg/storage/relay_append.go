@@ -79,10 +79,7 @@ func (t *tx) appendToLog(end logEnd, events []driver.Event, routes [][]route) er
 func additionsFor(events []driver.Event, routes [][]route) (additions []addition) {
 	for i, event := range events[:len(routes)] {
 		for _, to := range routes[i] {
-			additions = append(additions, addition{
-				queueID: to.queueID, mode: to.mode, eventID: int64(i), size: eventSize(event),
-				tenant: event.Tenant, subject: event.Subject,
-			})
+			additions = append(additions, to.additionOf(event, i))
 		}
 	}
 	return additions

@@ -132,7 +132,7 @@ func (p *directPass) run(t *tx) error {
 		return errNotDirect
 	}
 	events := withoutRepeats(p.events, known)
-	routes, err := p.routes.routesOf(t, end.routesVersion, events)
+	routes, err := p.routes.routesOf(t, end, events)
 	if err != nil {
 		return err
 	}

@@ -55,7 +55,7 @@ func (p *relayPass) run(t *tx, limit int32) error {
 	if err != nil {
 		return err
 	}
-	routes, err := p.routes.routesOf(t, end.routesVersion, events)
+	routes, err := p.routes.routesOf(t, end, events)
 	if err != nil {
 		return err
 	}

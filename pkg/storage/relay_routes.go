@@ -16,12 +16,6 @@ const (
 	routeMemory     = time.Minute
 )
 
-// route is an enabled subscription.
-type route struct {
-	queueID int64
-	mode    Mode
-}
-
 // routeCache holds the subscriptions of the tenants that this process has relayed for, as of one version.
 type routeCache struct {
 	version  int64
@@ -30,16 +24,21 @@ type routeCache struct {
 	prunedAt time.Time
 }
 
-// routesOf is match with the routes as they are at a version. It needs the lock on the log's head.
-func (c *routeCache) routesOf(t *tx, version int64, events []driver.Event) ([][]route, error) {
-	if err := c.refresh(t, version, events); err != nil {
+// routesOf is match with the routes as they are now, and with their filters. It needs the lock on the log's head.
+func (c *routeCache) routesOf(t *tx, end logEnd, events []driver.Event) ([][]route, error) {
+	if err := c.refresh(t, end.routesVersion, events); err != nil {
 		*c = routeCache{} // It must not keep only some of a tenant's subscriptions.
 		return nil, err
 	}
-	return c.match(events), nil
+	routes := c.match(events)
+	for i := range routes {
+		routes[i] = t.screen(events[i], max(t.now, end.time), routes[i])
+	}
+	return routes, nil
 }
 
-// match returns the routes of as many of the events as fit into a pass, by what the cache holds.
+// match returns the routes of as many of the events as fit into a pass, by what the cache holds. It does not
+// apply their filters, so that a pass is bounded in those too.
 func (c *routeCache) match(events []driver.Event) (routes [][]route) {
 	total := 0
 	for _, event := range events {
@@ -109,12 +108,13 @@ func (c *routeCache) loadTenants(t *tx, events []driver.Event) error {
 
 func (c *routeCache) add(rows []driver.Route) error {
 	for _, row := range rows {
-		types, err := routing.Decode(row.EventTypes)
+		rule, to, err := routeOf(row)
 		if err != nil {
 			return err
 		}
-		rule := routing.Rule{Tenant: row.Tenant, AllTenants: row.AllTenants, Types: types}
-		c.index.Add(rule, row.QueueID, route{row.QueueID, modeOf(row.Mode)})
+		if len(rule.Sources) == 0 {
+			c.index.Add(rule, row.QueueID, to)
+		}
 	}
 	return nil
 }

@@ -79,6 +79,7 @@ func (t *tx) replaysOf(old []driver.Delivery, queue driver.Queue) (_ []addition,
 		return addition{
 			queueID: queue.ID, mode: modeOf(queue.Mode), eventID: row.EventID, size: row.EventSize,
 			tenant: events[row.EventID].Tenant, subject: events[row.EventID].Subject, replayOf: &row.ID,
+			undecided: row.Undecided,
 		}
 	}), err
 }

@@ -97,7 +97,7 @@ func (s *Store) Backfill(ctx context.Context, subscription string, options Backf
 	}
 	s.relayCommitted(ctx)
 	const notFoundYet = -1
-	start := bulkCursor{afterID: notFoundYet, until: untilColumn(options.Until)}
+	start := bulkCursor{afterID: notFoundYet, afterTime: options.Since.UnixMicro(), until: untilColumn(options.Until)}
 	return s.inBatches(ctx, start, options.OnProgress, func(t *tx, at *bulkCursor) error {
 		r, err := t.subscription(subscription, t.findQueue)
 		if err != nil {
@@ -107,18 +107,20 @@ func (s *Store) Backfill(ctx context.Context, subscription string, options Backf
 			return errorf(ErrInvalid,
 				"the time to resend before is in the future, so a second run would send everything again")
 		}
-		if at.afterID == notFoundYet {
-			if at.afterID, err = t.startOfHistory(options.Since); err != nil {
-				return err
-			}
+		h, err := t.historyOf(r.Subscription)
+		if err == nil && at.afterID == notFoundYet {
+			at.afterID, err = h.startAt(options.Since)
 		}
-		return t.backfillBatch(r, options.ResendBefore.UnixMicro(), at)
+		if err != nil {
+			return err
+		}
+		return t.backfillBatch(r, h, options.ResendBefore.UnixMicro(), at)
 	})
 }
 
 // backfillBatch skips the events of which the subscription has a delivery that was created at resendBefore or later.
-func (t *tx) backfillBatch(r subscriptionRows, resendBefore int64, at *bulkCursor) error {
-	search, err := t.searchHistory(r.Subscription, at.afterID, at.until, MaxBatch)
+func (t *tx) backfillBatch(r subscriptionRows, h history, resendBefore int64, at *bulkCursor) error {
+	search, err := h.search(at.afterID, at.afterTime, at.until, MaxBatch, DefaultClaimBytes)
 	at.afterID, at.done = search.position, search.ended
 	if err != nil || len(search.found) == 0 {
 		return err
@@ -140,7 +142,7 @@ func (t *tx) backfillBatch(r subscriptionRows, resendBefore int64, at *bulkCurso
 		if isLocked[e.ID] && !wasSent[e.ID] {
 			additions = append(additions, addition{
 				queueID: r.QueueID, mode: modeOf(r.queue.Mode), eventID: e.ID, size: e.Size,
-				tenant: e.Tenant, subject: e.Subject, replayOf: new(int64(0)),
+				tenant: e.Tenant, subject: e.Subject, replayOf: new(int64(0)), undecided: search.undecided[e.ID],
 			})
 		}
 	}
@@ -161,7 +163,7 @@ func setOf(ids []int64) map[int64]bool {
 type bulkCursor struct {
 	Progress
 
-	// A replay goes by a delivery's creation time and id. A backfill keeps a position in afterID.
+	// A replay goes by a delivery's creation time and id. A backfill keeps its place in history in afterID.
 	afterTime, afterID int64
 	until              int64
 	done               bool

@@ -3,6 +3,7 @@ package storage
 import (
 	"cmp"
 	"crypto/subtle"
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"time"
@@ -63,6 +64,10 @@ func headersOwner(id string) owner {
 	return owner{"headers:" + id, "the headers of subscription " + id, "set them again"}
 }
 
+func credentialsOwner(id string) owner {
+	return owner{"credentials:" + id, "the credentials of subscription " + id, "set them again"}
+}
+
 const keyAdvice = "set WAYBILL_SECRET_KEY, or in Go Options.SecretKey"
 
 func (s *Store) seal(o owner, text string) ([]byte, error) {
@@ -81,6 +86,29 @@ func (s *Store) open(o owner, sealed []byte) (string, error) {
 		return "", fmt.Errorf("%s cannot be read: %w; restore the secret key, or %s", o.label, err, o.remedy)
 	}
 	return text, nil
+}
+
+// sealMap returns NULL for an empty map.
+func (s *Store) sealMap(o owner, values map[string]string) ([]byte, error) {
+	if len(values) == 0 {
+		return nil, nil
+	}
+	text, err := json.Marshal(values)
+	if err != nil {
+		return nil, err
+	}
+	return s.seal(o, string(text))
+}
+
+func (s *Store) openMap(o owner, sealed []byte) (map[string]string, error) {
+	if len(sealed) == 0 {
+		return nil, nil
+	}
+	text, err := s.open(o, sealed)
+	if err != nil {
+		return nil, err
+	}
+	return decodeOptions[map[string]string]([]byte(text))
 }
 
 // storedSecret is a ciphertext or, for a subscription, a reference in its place.

@@ -81,7 +81,7 @@ type SecretsChecked struct {
 }
 
 // CheckSecrets tries this process's keys on all that is encrypted for the first [MaxBatch] sources, and for as many
-// subscriptions: their secrets, the secrets that they are phasing out, and their headers.
+// subscriptions: their secrets, the secrets that they are phasing out, and their headers and credentials.
 func (s *Store) CheckSecrets(ctx context.Context) (found SecretsChecked, _ error) {
 	if err := s.checkNoTenant(); err != nil {
 		return found, err

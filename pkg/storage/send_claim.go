@@ -243,8 +243,6 @@ func (c *senderClaim) fill(turn *Turn, events map[int64]Event) {
 			continue // It can be cancelled and reaped between the two steps.
 		}
 		turn.Events = append(turn.Events, eventRefOf(d))
-		turn.Claimed = append(turn.Claimed, Claimed{
-			Lease: leaseOf(d.ID, c.token), Deadline: deadline, Attempt: int(d.Attempts) + 1, Event: event,
-		})
+		turn.Claimed = append(turn.Claimed, claimedOf(d, event, c.token, deadline))
 	}
 }

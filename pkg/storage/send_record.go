@@ -28,6 +28,9 @@ type Report struct {
 
 	// Gone is true if the receiver wants nothing more.
 	Gone bool
+
+	// FilterFailed makes a dead letter at once, and says nothing about the receiver.
+	FilterFailed bool
 }
 
 // Record is CompleteMany, FailMany and ReleaseMany in one transaction, with what the outcomes mean for their queues. It
@@ -89,8 +92,12 @@ func (t *tx) recordOutcomes(
 	if err := snoozing(0)(t, notSent); err != nil {
 		return err
 	}
+	if err := t.dropFiltered(byOutcome[AttemptFiltered]); err != nil {
+		return err
+	}
 	return t.fail(failed, func(row driver.Delivery) failedAttempt {
-		return failedAttempt{Attempt: reportOf(row).Attempt, atLeast: reportOf(row).RetryAfter}
+		r := reportOf(row)
+		return failedAttempt{Attempt: r.Attempt, atLeast: r.RetryAfter, permanent: r.FilterFailed}
 	})
 }
 
@@ -98,7 +105,7 @@ func (t *tx) recordOutcomes(
 func evidenceFrom(reports []Report, queues map[int64]driver.Queue) map[int64]health.Evidence {
 	byQueue := map[int64]health.Evidence{}
 	for _, r := range reports {
-		if id := r.Target.QueueID; r.Target.URL == valueOf(queues[id].URL) {
+		if id := r.Target.QueueID; r.Target.URL == valueOf(queues[id].URL) && !r.FilterFailed {
 			byQueue[id] = byQueue[id].With(health.Attempt{
 				Succeeded: r.Attempt.Outcome == AttemptSucceeded, Failed: r.Attempt.Outcome == AttemptFailed,
 				Gone: r.Gone, Hold: r.Hold, Error: r.Attempt.Error,

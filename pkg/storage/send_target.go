@@ -2,9 +2,13 @@ package storage
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/routing"
+	"github.com/waybillhq/waybill/internal/sender/endpoint"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
@@ -24,6 +28,15 @@ type Target struct {
 	Format    Format
 	Signature Signature
 	Headers   map[string]string
+	Filter    string
+	Transform Transform
+
+	// ByOperator is true if the operator chose a broker's URL and its credentials.
+	Credentials map[string]string
+	ByOperator  bool
+
+	// Address is the same for the targets that may share connections. It is zero for plain HTTP.
+	Address [sha256.Size]byte
 
 	// Secrets are the present one and, during a rotation, the one before.
 	Secrets []TargetSecret
@@ -43,7 +56,15 @@ type TestEvent struct {
 
 	// Payload is JSON of up to 1 MiB.
 	Payload json.RawMessage
+
+	// Event is the id of a stored event, to send in place of those two.
+	Event string
 }
+
+const (
+	testType    = routing.ReservedPrefix + "test"
+	testPayload = `{"test":true,"message":"This is a ` + testType + ` event."}`
+)
 
 // TargetOf returns a subscription's target, if a view of the store may send it that test.
 func (u Upkeep) TargetOf(ctx context.Context, as *Store, id string, test TestEvent) (*Target, error) {
@@ -61,6 +82,15 @@ func (u Upkeep) TargetOf(ctx context.Context, as *Store, id string, test TestEve
 		}
 		return targets[r.QueueID], err
 	})
+}
+
+// EventOfTest returns what a view of the store sends to a target as a test.
+func (u Upkeep) EventOfTest(ctx context.Context, as *Store, target *Target, test TestEvent) (Event, error) {
+	event, err := as.sampleEvent(ctx, test, target.Tenant)
+	if err == nil && target.Tenant != "" && event.Tenant != target.Tenant {
+		err = errorf(ErrInvalid, "event %s is not of the subscription's tenant", event.ID)
+	}
+	return event, err
 }
 
 // targetsOf returns, by id, the targets of those of the queues that have a destination.
@@ -84,7 +114,7 @@ func (t *tx) targetsOf(queueIDs []int64) (map[int64]*Target, error) {
 			target.Err = t.fillFromSubscription(target, subscriptionRows{queue, driver.Subscription{
 				Options: row.Options, Headers: row.Headers, Secret: row.Secret, SecretRef: row.SecretRef,
 				PreviousSecret: row.PreviousSecret, PreviousSecretRef: row.PreviousSecretRef,
-				PreviousSecretExpiresAt: row.PreviousSecretExpiresAt,
+				PreviousSecretExpiresAt: row.PreviousSecretExpiresAt, ContentFilter: row.ContentFilter, Credentials: row.Credentials,
 			}})
 		}
 		targets[row.ID] = target
@@ -103,15 +133,24 @@ func (t *tx) fillFromSource(target *Target, r sourceRows) error {
 }
 
 func (t *tx) fillFromSubscription(target *Target, r subscriptionRows) error {
-	request, err := decodeOptions[requestSettings](r.Options)
+	stored, err := decodeOptions[storedOptions](r.Options)
 	if err != nil {
 		return err
 	}
-	request = request.withDefaults()
-	target.Format, target.Signature = request.Format, request.Signature
+	request := stored.withDefaults()
+	target.Format, target.Signature, target.Transform = request.Format, request.Signature, request.Transform
+	target.Filter, target.ByOperator = string(r.ContentFilter), stored.ByOperator
 	if target.Secrets, err = t.openSecrets(r.secrets()); err != nil {
 		return err
 	}
-	target.Headers, err = t.store.openHeaders(r)
-	return err
+	if target.Headers, err = t.store.openMap(headersOwner(target.Queue), r.Headers); err != nil {
+		return err
+	}
+	if target.Credentials, err = t.store.openMap(credentialsOwner(target.Queue), r.Credentials); err != nil {
+		return err
+	}
+	if len(target.Credentials) > 0 || endpoint.IsBroker(target.URL) { // A map is printed in the order of its keys.
+		target.Address = sha256.Sum256(fmt.Appendf(nil, "%q %t %q %q", target.Tenant, target.ByOperator, target.URL, target.Credentials))
+	}
+	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -51,6 +52,11 @@ type shared struct {
 
 	compression compression
 
+	tenantBrokers bool
+
+	// previews has the tenants that have one under way.
+	previews sync.Map
+
 	// nextPromotion is when a claim should promote even if it finds plenty.
 	nextPromotion atomic.Pointer[time.Time]
 
@@ -68,6 +74,9 @@ type Config struct {
 
 	MaxPayload, MaxOutboxPayload int64
 	Logger                       *slog.Logger
+
+	// TenantBrokers lets keys other than the operator's send to brokers.
+	TenantBrokers bool
 }
 
 // Upkeep is the part of a store that Waybill's background jobs use. Applications have no way to get one.
@@ -79,7 +88,8 @@ type Upkeep struct {
 func New(config Config) (*Store, Upkeep) {
 	s := &Store{shared: &shared{
 		db: config.DB, namespace: config.Namespace, keys: config.Keys, log: config.Logger,
-		maxPayload: cmp.Or(config.MaxPayload, DefaultMaxPayload),
+		tenantBrokers: config.TenantBrokers,
+		maxPayload:    cmp.Or(config.MaxPayload, DefaultMaxPayload),
 		writer: staged.Writer{
 			Dialect: string(config.DB.Dialect), Schema: string(config.Namespace),
 			MaxPayload: cmp.Or(config.MaxOutboxPayload, staged.DefaultMaxPayload),

@@ -52,6 +52,14 @@ func orNull[T comparable](value T) *T {
 	return &value
 }
 
+// textColumn is orNull for text that is stored as bytes.
+func textColumn(text string) []byte {
+	if text == "" {
+		return nil
+	}
+	return []byte(text)
+}
+
 // only returns the one result of a query or a batch that is sure to have one.
 func only[T any](results []T, err error) (result T, _ error) {
 	if err != nil {

@@ -2,6 +2,8 @@ package storage
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -55,6 +57,16 @@ func (t *tx) requireFence(feature string, version int64) error {
 	if raised < version {
 		return errorf(ErrConflict, "%s cannot be used while an older Waybill may run on this database; "+
 			"upgrade every process, and then run `%s`, after which there is no rolling back", feature, fence.Command)
+	}
+	return nil
+}
+
+// requireFenceFor is requireFence for those of version 2's features that are in use.
+func (t *tx) requireFenceFor(isInUse map[string]bool) error {
+	for _, feature := range slices.Sorted(maps.Keys(isInUse)) {
+		if isInUse[feature] {
+			return t.requireFence(feature, 2)
+		}
 	}
 	return nil
 }

@@ -3,12 +3,14 @@ package storage
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/waybillhq/waybill/internal/base/check"
 	"github.com/waybillhq/waybill/internal/base/paste"
 	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/internal/routing"
+	"github.com/waybillhq/waybill/internal/sender/endpoint"
 )
 
 // People paste lists and secrets, with white space and quotes. Each method that takes options removes those first, and
@@ -17,7 +19,9 @@ import (
 func (o SubscriptionOptions) tidied() SubscriptionOptions {
 	o.EventTypes, o.Headers = routing.Typed(o.EventTypes), tidyHeaders(o.Headers)
 	o.Secret, o.SecretRef = tidySecret(o.Secret), tidyRef(o.SecretRef)
-	o.SupersedeTypes = routing.Typed(o.SupersedeTypes)
+	o.SupersedeTypes, o.Sources = routing.Typed(o.SupersedeTypes), tidySources(o.Sources)
+	o.Filter, o.Transform, o.Description = tidyFilter(o.Filter), o.Transform.tidied(), paste.Trim(o.Description)
+	o.URL, o.Credentials = endpoint.MoveLogin(o.URL, tidyHeaders(o.Credentials))
 	return o
 }
 
@@ -31,11 +35,53 @@ func (c SubscriptionChange) tidied() SubscriptionChange {
 	if c.Headers != nil {
 		c.Headers = new(tidyHeaders(*c.Headers))
 	}
+	if c.Sources != nil {
+		c.Sources = new(tidySources(*c.Sources))
+	}
+	if c.Filter != nil {
+		c.Filter = new(tidyFilter(*c.Filter))
+	}
+	if c.Transform != nil {
+		c.Transform = new(c.Transform.tidied())
+	}
+	if c.Description != nil {
+		c.Description = new(paste.Trim(*c.Description))
+	}
+	if c.Credentials != nil {
+		c.Credentials = new(tidyHeaders(*c.Credentials))
+	}
+	if c.URL != nil {
+		if url, credentials := endpoint.MoveLogin(*c.URL, valueOf(c.Credentials)); url != *c.URL {
+			c.URL, c.Credentials = &url, &credentials
+		}
+	}
 	return c
 }
 
+func (t Transform) tidied() Transform {
+	return Transform{Body: paste.Trim(t.Body), Headers: tidyHeaders(t.Headers)}
+}
+
+// tidyFilter also removes quotes around the whole, since text alone could never be a filter.
+func tidyFilter(text string) string {
+	return paste.Value(text)
+}
+
+// tidySources leaves one empty name for blank ones, which is refused. No source at all would mean outbox events.
+func tidySources(items []string) (names []string) {
+	for _, item := range items {
+		words := paste.Words(item)
+		if len(words) == 0 {
+			words = []string{""}
+		}
+		names = append(names, words...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 func (o ConsumerOptions) tidied() ConsumerOptions {
-	o.EventTypes = routing.Typed(o.EventTypes)
+	o.EventTypes, o.Filter = routing.Typed(o.EventTypes), tidyFilter(o.Filter)
 	return o
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/waybillhq/waybill/internal/base/pause"
 	"github.com/waybillhq/waybill/internal/base/units"
 	"github.com/waybillhq/waybill/internal/database"
+	"github.com/waybillhq/waybill/internal/expression"
 	"github.com/waybillhq/waybill/internal/telemetry/activity"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 	"github.com/waybillhq/waybill/pkg/storage/internal/wakeup"
@@ -53,6 +54,8 @@ type tx struct {
 
 	// joined is true of the caller's transaction, whose reads may come from an old snapshot.
 	joined bool
+
+	filters expression.Screen
 
 	// These are passed on to the rest of the process after the commit.
 	changes wakeup.Changes

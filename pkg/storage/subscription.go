@@ -12,7 +12,7 @@ import (
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
-// Subscription feeds a queue with outbox events. [SubscriptionOptions] describes most of its fields.
+// Subscription feeds a queue with outbox events, or with those of sources. [SubscriptionOptions] describes most of its fields.
 type Subscription struct {
 	// ID is also the name of its queue.
 	ID string
@@ -21,12 +21,22 @@ type Subscription struct {
 	AllTenants bool
 	Name       string
 	EventTypes []string
+	Sources    []string
+	Filter     string
 
-	// HeaderNames are those of its extra headers, whose values are never returned.
-	HeaderNames []string
+	Description string
+	Metadata    map[string]string
 
+	// These are the names of its extra headers and its credentials, whose values are never returned.
+	HeaderNames     []string
+	CredentialNames []string
+
+	Transform Transform
 	Format    Format
 	Signature Signature
+
+	// PublicKey verifies its signatures, if its present secret is a stored Ed25519 key.
+	PublicKey string
 
 	// Secret is set only by the call that stored it.
 	Secret    string
@@ -49,6 +59,14 @@ type Subscription struct {
 	Missed *Missed
 
 	Queue Queue
+}
+
+// NextKeyType is that of the secret that a rotation would generate.
+func (s Subscription) NextKeyType() KeyType {
+	if s.Signature.KeyType == "" && s.PublicKey != "" {
+		return KeyEd25519
+	}
+	return cmp.Or(s.Signature.KeyType, KeyHMAC)
 }
 
 // GetSubscription returns a subscription, without its secret.
@@ -143,16 +161,21 @@ func (t *tx) saveSubscription(r subscriptionRows) (Subscription, error) {
 
 func (r subscriptionRows) describe() (Subscription, error) {
 	queue, queueErr := queueFrom(r.queue)
-	types, typesErr := routing.Decode(r.EventTypes)
-	request, requestErr := decodeOptions[requestSettings](r.Options)
-	request = request.withDefaults()
+	rule, ruleErr := ruleOf(r.Subscription)
+	stored, storedErr := decodeOptions[storedOptions](r.Options)
+	request := stored.withDefaults()
+	if request.Signature.Scheme == SchemeHex {
+		stored.PublicKey = ""
+	}
 	return Subscription{
-		ID: r.queue.Name, Tenant: r.Tenant, AllTenants: r.AllTenants, Name: valueOf(r.Name), EventTypes: types.Escaped(),
-		HeaderNames: request.HeaderNames, Format: request.Format, Signature: request.Signature, CreatedBy: r.CreatedBy,
+		ID: r.queue.Name, Tenant: r.Tenant, AllTenants: r.AllTenants, Name: valueOf(r.Name), EventTypes: rule.Types.Escaped(),
+		Sources: rule.Sources, Filter: string(r.ContentFilter), Description: stored.Description, Metadata: stored.Metadata,
+		HeaderNames: request.HeaderNames, CredentialNames: stored.CredentialNames, PublicKey: stored.PublicKey,
+		Transform: request.Transform, Format: request.Format, Signature: request.Signature, CreatedBy: r.CreatedBy,
 		SecretRef: valueOf(r.SecretRef), PreviousSecretExpiresAt: timeOrZero(r.PreviousSecretExpiresAt),
 		Enabled: r.isEnabled(), DisabledAt: timeOrZero(r.DisabledAt), DisabledReason: valueOf(r.DisabledReason),
 		FailingSince: timeOrZero(r.FailingSince), Queue: queue,
-	}, cmp.Or(queueErr, typesErr, requestErr)
+	}, cmp.Or(queueErr, ruleErr, storedErr)
 }
 
 func (r subscriptionRows) isEnabled() bool {
@@ -161,8 +184,10 @@ func (r subscriptionRows) isEnabled() bool {
 
 // ruleOf returns which events a subscription takes while it is enabled.
 func ruleOf(row driver.Subscription) (routing.Rule, error) {
-	types, err := routing.Decode(row.EventTypes)
-	return routing.Rule{Tenant: row.Tenant, AllTenants: row.AllTenants, Types: types}, err
+	types, typesErr := routing.Decode(row.EventTypes)
+	sources, sourcesErr := decodeOptions[[]string](row.Sources)
+	rule := routing.Rule{Tenant: row.Tenant, AllTenants: row.AllTenants, Types: types, Sources: sources}
+	return rule, cmp.Or(typesErr, sourcesErr)
 }
 
 func (r *subscriptionRows) update(t *tx) error {
@@ -186,6 +211,9 @@ func (r *subscriptionRows) setSecrets(s secrets) {
 }
 
 func (r *subscriptionRows) ciphertexts() []ciphertext {
-	ofSecrets, ofHeaders := subscriptionOwner(r.queue.Name), headersOwner(r.queue.Name)
-	return []ciphertext{{ofSecrets, &r.Secret}, {ofSecrets, &r.PreviousSecret}, {ofHeaders, &r.Headers}}
+	id := r.queue.Name
+	return []ciphertext{
+		{subscriptionOwner(id), &r.Secret}, {subscriptionOwner(id), &r.PreviousSecret},
+		{headersOwner(id), &r.Headers}, {credentialsOwner(id), &r.Credentials},
+	}
 }

@@ -19,7 +19,7 @@ import (
 // These are for each tenant. The first bounds the deliveries of one event, and the second what a relay has to hold.
 const (
 	maxSubscriptions = 20_000
-	maxEventTypes    = 4 * units.MiB
+	maxRuleBytes     = 4 * units.MiB
 )
 
 // CreateSubscription makes a subscription to the events that are emitted from now on, and returns it with its secret.
@@ -35,7 +35,7 @@ func (s *Store) CreateSubscription(
 	}
 	s.relayCommitted(ctx) // What was emitted before is not for it.
 	subscription, err = result(ctx, s.write, func(t *tx) (Subscription, error) {
-		roomErr := t.checkRoomForTypes(driver.Subscription{Tenant: options.Tenant}, options.EventTypes)
+		roomErr := t.checkRoomForRules(driver.Subscription{Tenant: options.Tenant}, options)
 		if roomErr != nil && !errors.Is(roomErr, ErrConflict) {
 			return Subscription{}, roomErr
 		}
@@ -76,10 +76,7 @@ func (t *tx) subscribe(o SubscriptionOptions, head int64) (Subscription, error) 
 	if err != nil {
 		return Subscription{}, err
 	}
-	if err := t.setOptions(&r, o); err != nil {
-		return Subscription{}, err
-	}
-	if err := t.setHeaders(&r, o.Headers); err != nil {
+	if err := t.reconfigure(&r, o, &o.Headers, &o.Credentials); err != nil {
 		return Subscription{}, err
 	}
 	subscription, err := t.saveSubscription(r)
@@ -87,18 +84,18 @@ func (t *tx) subscribe(o SubscriptionOptions, head int64) (Subscription, error) 
 	return subscription, err
 }
 
-// checkRoomForTypes returns an ErrConflict if the tenant has no room for a subscription's new event types. It reads all
-// of the tenant's, so it comes before the relay's lock. Changes at the same moment can thus pass the limit a little.
-func (t *tx) checkRoomForTypes(row driver.Subscription, types routing.Patterns) error {
-	encoded, err := types.Encode()
-	growth := int64(len(encoded) - len(row.EventTypes))
+// checkRoomForRules returns an ErrConflict if the tenant has no room for a subscription's new event types and filter. It
+// reads all of the tenant's, so it comes before the relay's lock. Changes at the same moment can thus pass the limit a little.
+func (t *tx) checkRoomForRules(row driver.Subscription, o SubscriptionOptions) error {
+	encoded, err := routing.Patterns(o.EventTypes).Encode()
+	growth := int64(len(encoded) + len(o.Filter) - len(row.EventTypes) - len(row.ContentFilter))
 	if err != nil || growth <= 0 {
 		return err
 	}
-	used, err := t.SizeOfEventTypes(t.ctx, row.Tenant)
-	if err == nil && used+growth > maxEventTypes {
-		return errorf(ErrConflict, "the event types of the tenant's subscriptions would be over %s in all, which is "+
-			`the limit; use prefixes such as "invoice.*", or delete some subscriptions`, units.Size(maxEventTypes))
+	used, err := t.SizeOfRules(t.ctx, row.Tenant)
+	if err == nil && used+growth > maxRuleBytes {
+		return errorf(ErrConflict, "the filters and event types of the tenant's subscriptions would be over %s in all, which "+
+			`is the limit; use prefixes such as "invoice.*", or delete some subscriptions`, units.Size(maxRuleBytes))
 	}
 	return err
 }
@@ -137,11 +134,12 @@ func (t *tx) subscribeAgain(o SubscriptionOptions, row driver.Subscription) (Sub
 	if err != nil {
 		return existing, err
 	}
-	headers, err := t.store.openHeaders(r)
-	if err != nil {
-		return existing, err
-	}
+	headers, headersErr := t.store.openMap(headersOwner(queue.Name), r.Headers)
+	credentials, credentialsErr := t.store.openMap(credentialsOwner(queue.Name), r.Credentials)
 	r.AllTenants, o.Paused = o.AllTenants, nil
+	if r.Sources, err = sourcesColumn(o.Sources); cmp.Or(headersErr, credentialsErr, err) != nil {
+		return existing, cmp.Or(headersErr, credentialsErr, err)
+	}
 	if err := t.setOptions(&r, o); err != nil {
 		return existing, err
 	}
@@ -153,7 +151,8 @@ func (t *tx) subscribeAgain(o SubscriptionOptions, row driver.Subscription) (Sub
 	if slices.Equal(routing.Patterns(asked.EventTypes).OrAll(), routing.Patterns(existing.EventTypes).OrAll()) {
 		asked.EventTypes = existing.EventTypes
 	}
-	if !reflect.DeepEqual(asked, existing) || !maps.Equal(headers, o.Headers) || t.namesAnotherSecret(r, o) {
+	hasSameSealed := maps.Equal(headers, o.Headers) && maps.Equal(credentials, o.Credentials)
+	if !reflect.DeepEqual(asked, existing) || !hasSameSealed || t.namesAnotherSecret(r, o) {
 		return existing, errorf(ErrConflict,
 			"the name %q is taken by subscription %s, whose options differ; change that one instead", o.Name, existing.ID)
 	}
@@ -196,13 +195,13 @@ func (t *tx) redeclare(id string, o SubscriptionOptions) (Subscription, error) {
 	if err != nil {
 		return Subscription{}, err
 	}
-	if _, err := t.reroute(&r, SubscriptionChange{EventTypes: &o.EventTypes}); err != nil {
+	if _, err := t.reroute(&r, o, nil); err != nil {
 		return Subscription{}, err
 	}
 	if err := t.redeclareSecret(&r, o); err != nil {
 		return Subscription{}, err
 	}
-	if err := t.reconfigure(&r, o, true); err != nil {
+	if err := t.reconfigure(&r, o, &o.Headers, &o.Credentials); err != nil {
 		return Subscription{}, err
 	}
 	subscription, err := t.saveSubscription(r)

@@ -4,8 +4,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/waybillhq/waybill/internal/routing"
-	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
+	"github.com/waybillhq/waybill/internal/base/units"
 )
 
 // Missed is the events that a subscription would have taken while it was disabled. To send them, pass Since and Until
@@ -42,48 +41,42 @@ func (t *tx) enable(r *subscriptionRows) (*Missed, error) {
 	return missed, t.emitNotices(notice{queue: r.queue, Type: enabledNotice, Data: data})
 }
 
+// missedBytes bounds the payloads that a filter gets to see for the count, since the relay is waiting meanwhile.
+const missedBytes = units.MiB
+
 func (t *tx) missedBy(r subscriptionRows) (*Missed, error) {
-	search, err := t.searchHistory(r.Subscription, valueOf(r.DisabledPosition), math.MaxInt64, scanRows)
+	h, err := t.historyOf(r.Subscription)
 	if err != nil {
 		return nil, err
+	}
+	after, since, err := h.missedFrom(r)
+	if err != nil {
+		return nil, err
+	}
+	search, err := h.search(after, since, math.MaxInt64, scanRows, missedBytes)
+	if err != nil {
+		return nil, err
+	}
+	last, err := t.counter(logTime)
+	until := timeAt(max(last+1, t.now))
+	if h.isInbound() { // No lock keeps webhooks out meanwhile. A backfill passes over those that it has had.
+		since, until = since-lateCommit.Microseconds(), until.Add(lateCommit)
+	}
+	return &Missed{Since: timeAt(since), Until: until, Events: len(search.found), More: !search.ended}, err
+}
+
+// missedFrom returns the place and the time from which a disabled subscription has had no events.
+func (h history) missedFrom(r subscriptionRows) (after, since int64, err error) {
+	since = valueOf(r.DisabledAt)
+	if h.isInbound() {
+		after, err = h.startAt(timeAt(since))
+		return after, since, err
 	}
 	// A pass of the relay reads the clock before it gets its lock, so the first missed event can be older than
 	// DisabledAt.
-	since := valueOf(r.DisabledAt)
-	next, err := t.ReadLog(t.ctx, r.DisabledPosition, 1)
-	if err != nil {
-		return nil, err
-	}
+	next, err := h.t.ReadLog(h.t.ctx, r.DisabledPosition, 1)
 	if len(next) > 0 {
 		since = min(since, next[0].CreatedAt)
 	}
-	last, err := t.counter(logTime)
-	return &Missed{
-		Since: timeAt(since), Until: timeAt(max(last+1, t.now)), Events: len(search.found), More: !search.ended,
-	}, err
-}
-
-// searchHistory looks for up to limit events that a subscription takes, after a position and before a time.
-func (t *tx) searchHistory(row driver.Subscription, after, until int64, limit int32) (logScan, error) {
-	rule, err := ruleOf(row)
-	if err != nil {
-		return logScan{}, err
-	}
-	lowWater, err := t.counter(lowWaterMark)
-	if err != nil {
-		return logScan{}, err
-	}
-	read := t.wholeLog
-	if !row.AllTenants {
-		read = func(after *int64, limit int32) ([]driver.LogEntry, error) {
-			return t.ReadLogByTenant(t.ctx, row.Tenant, after, limit)
-		}
-	}
-	search := logScan{
-		read:    before(until, read),
-		matches: func(e driver.LogEntry) bool { return rule.Match(routedEntry(e)) == routing.Taken },
-		limit:   limit, bytes: math.MaxInt64, position: max(after, lowWater),
-	}
-	err = search.run()
-	return search, err
+	return valueOf(r.DisabledPosition), since, err
 }

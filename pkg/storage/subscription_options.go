@@ -2,11 +2,12 @@ package storage
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/waybillhq/waybill/internal/base/check"
+	"github.com/waybillhq/waybill/internal/base/units"
 	"github.com/waybillhq/waybill/internal/routing"
 	"github.com/waybillhq/waybill/internal/secret/signing"
 	"github.com/waybillhq/waybill/internal/sender/endpoint"
@@ -26,6 +27,23 @@ type SubscriptionOptions struct {
 	// EventTypes are types, prefixes such as "invoice.*", or "*". None is the same as "*", which leaves out the events
 	// of tracked tables and Waybill's own.
 	EventTypes []string
+
+	// Sources make it take the webhooks and jobs of up to 20 sources, in place of outbox events. It then has no tenant.
+	Sources []string
+
+	// Filter is CEL over the variable event, such as `event.payload.amount > 1000`, of up to 4 KiB. Of the events of its
+	// types, it takes only those for which that is true. A field that is missing is no match.
+	Filter string
+
+	// Transform changes what is sent.
+	Transform Transform
+
+	// Description, of up to 1 KiB, and Metadata, of up to 4 KiB, are notes that Waybill only stores.
+	Description string
+	Metadata    map[string]string
+
+	// Credentials are for a broker, for OAuth2 or for TLS, by names such as "password". They are stored encrypted.
+	Credentials map[string]string
 
 	// Headers go with every request. They are stored encrypted.
 	Headers map[string]string
@@ -56,6 +74,7 @@ type Format string
 // The formats.
 const (
 	FormatRaw                  Format = "raw"                    // The body is the payload, byte for byte.
+	FormatEnvelope             Format = "envelope"               // The body is {"type", "timestamp", "data"}.
 	FormatCloudEventStructured Format = "cloudevents-structured" // The body is a CloudEvent in JSON.
 	FormatCloudEventBinary     Format = "cloudevents-binary"     // The body is the payload, and ce- headers have the rest.
 )
@@ -68,13 +87,28 @@ const (
 	// SchemeStandard is that of Standard Webhooks.
 	SchemeStandard Scheme = "standard-webhooks"
 
+	// SchemeSvix is the same, and also has the headers under Svix's names.
+	SchemeSvix Scheme = "svix"
+
 	// SchemeHex is the HMAC-SHA256 of the body in hex, as GitHub signs. The key is the secret's text as it is.
 	SchemeHex Scheme = "hmac-sha256-hex"
 )
 
-// Signature says how requests are signed. The zero value is SchemeStandard, which takes none of the other fields.
+// KeyType is a kind of secret for SchemeStandard and SchemeSvix.
+type KeyType string
+
+// The types of key.
+const (
+	KeyHMAC    KeyType = "hmac"    // whsec_..., which the receiver has too.
+	KeyEd25519 KeyType = "ed25519" // whsk_..., of which the receiver needs only [Subscription.PublicKey].
+)
+
+// Signature says how requests are signed. The zero value is SchemeStandard. The fields from Header on are for SchemeHex.
 type Signature struct {
 	Scheme Scheme `json:"scheme,omitempty"`
+
+	// KeyType is that of the secrets that are generated. The default is that of the present secret, and at first KeyHMAC.
+	KeyType KeyType `json:"key_type,omitempty"`
 
 	// Header holds the signature. The default is X-Hub-Signature-256.
 	Header string `json:"header,omitempty"`
@@ -87,7 +121,11 @@ type Signature struct {
 	TypeHeader string `json:"type_header,omitempty"`
 }
 
-const maxSubscriptionName = 128
+const (
+	maxSubscriptionName = 128
+	maxDescription      = units.KiB
+	maxNotes            = 4 * units.KiB
+)
 
 // Validate returns what CreateSubscription would find wrong with the options by themselves.
 func (o SubscriptionOptions) Validate() error {
@@ -103,6 +141,7 @@ func (o SubscriptionOptions) validate() error {
 		check.Text("name", o.Name, maxSubscriptionName),
 		check.Text("creator", o.CreatedBy, check.MaxLabel),
 		o.checkSettings(),
+		endpoint.CheckAddress(o.URL, o.Credentials, true),
 		checkSecretChoice(o.Secret, o.SecretRef),
 		o.Signature.checkSecret(o.Secret),
 	)
@@ -110,20 +149,73 @@ func (o SubscriptionOptions) validate() error {
 
 // checkSettings checks what can be changed later.
 func (o SubscriptionOptions) checkSettings() error {
-	return cmp.Or(routing.Patterns(o.EventTypes).Check(), o.request().check(o.Headers), o.check())
+	if len(o.Sources) > 0 && (o.Tenant != "" || o.AllTenants) {
+		return errorf(ErrInvalid, "a source's events have no tenant, so a subscription with sources has no tenant or all_tenants")
+	}
+	return cmp.Or(
+		routing.Patterns(o.EventTypes).Check(), checkSources(o.Sources), checkFilter(o.Filter), o.Transform.check(),
+		o.checkRequest(), o.notes().check(), o.checkLimits(),
+	)
 }
 
-// requestSettings is how a subscription's requests are made, as its options column stores it.
+// checkRequest takes the headers that are set and those that the transformation gives together, since no two may clash.
+func (o SubscriptionOptions) checkRequest() error {
+	headers := map[string]string{}
+	maps.Copy(headers, o.Headers)
+	for name := range o.Transform.Headers {
+		if _, taken := headers[name]; taken {
+			return errorf(ErrInvalid, "the header %s would be set twice", name)
+		}
+		headers[name] = ""
+	}
+	return cmp.Or(o.request().check(headers), endpoint.CheckAuthorization(headers, o.Credentials))
+}
+
+// notes are the part of a subscription's options column that is only shown.
+type notes struct {
+	Description string            `json:"description,omitempty"`
+	Metadata    map[string]string `json:"metadata,omitempty"`
+}
+
+func (o SubscriptionOptions) notes() notes {
+	return notes{o.Description, o.Metadata}
+}
+
+func (n notes) check() error {
+	var all strings.Builder
+	for name, value := range n.Metadata {
+		all.WriteString(name + "=" + value)
+	}
+	return cmp.Or(check.Text("description", n.Description, maxDescription), check.Text("metadata", all.String(), maxNotes))
+}
+
+// keySettings are the part that is about the present secret.
+type keySettings struct {
+	PublicKey string `json:"public_key,omitempty"`
+}
+
+// storedOptions is the whole column. Each part is written by itself, which keeps the others.
+type storedOptions struct {
+	requestSettings
+	addressSettings
+	keySettings
+	notes
+}
+
+// requestSettings are the part that says how its requests are made.
 type requestSettings struct {
 	Format    Format    `json:"format,omitempty"`
 	Signature Signature `json:"signature,omitzero"`
+	Transform Transform `json:"transform,omitzero"`
 
 	// HeaderNames can be shown without a key, unlike the values.
 	HeaderNames []string `json:"header_names,omitempty"`
 }
 
 func (o SubscriptionOptions) request() requestSettings {
-	return requestSettings{Format: o.Format, Signature: o.Signature, HeaderNames: slices.Sorted(maps.Keys(o.Headers))}
+	return requestSettings{
+		Format: o.Format, Signature: o.Signature, Transform: o.Transform, HeaderNames: slices.Sorted(maps.Keys(o.Headers)),
+	}
 }
 
 func (r requestSettings) withDefaults() requestSettings {
@@ -138,15 +230,22 @@ func (r requestSettings) check(headers map[string]string) error {
 	r = r.withDefaults()
 	s := r.Signature
 	switch {
-	case !slices.Contains([]Format{FormatRaw, FormatCloudEventStructured, FormatCloudEventBinary}, r.Format):
-		return errorf(ErrInvalid, "the format %.40q is not %s, %s or %s",
-			r.Format, FormatRaw, FormatCloudEventStructured, FormatCloudEventBinary)
-	case s == Signature{Scheme: SchemeStandard}:
+	case !slices.Contains([]Format{FormatRaw, FormatEnvelope, FormatCloudEventStructured, FormatCloudEventBinary}, r.Format):
+		return errorf(ErrInvalid, "the format %.40q is not %s, %s, %s or %s",
+			r.Format, FormatRaw, FormatEnvelope, FormatCloudEventStructured, FormatCloudEventBinary)
+	case !slices.Contains([]Scheme{SchemeStandard, SchemeSvix, SchemeHex}, s.Scheme):
+		return errorf(ErrInvalid, "the signature scheme %.40q is not %s, %s or %s",
+			s.Scheme, SchemeStandard, SchemeSvix, SchemeHex)
+	case !slices.Contains([]KeyType{"", KeyHMAC, KeyEd25519}, s.KeyType):
+		return errorf(ErrInvalid, "the key type %.40q is not %s or %s", s.KeyType, KeyHMAC, KeyEd25519)
+	case s == Signature{Scheme: SchemeStandard, KeyType: s.KeyType}:
 		return endpoint.CheckHeaders(headers)
-	case s.Scheme == SchemeStandard:
-		return errorf(ErrInvalid, "a signature's headers and prefix can be chosen only with the scheme %s", SchemeHex)
+	case s == Signature{Scheme: SchemeSvix, KeyType: s.KeyType}:
+		return endpoint.CheckHeaders(headers, slices.Collect(maps.Values(signing.SvixHeaders))...)
 	case s.Scheme != SchemeHex:
-		return errorf(ErrInvalid, "the signature scheme %.40q is not %s or %s", s.Scheme, SchemeStandard, SchemeHex)
+		return errorf(ErrInvalid, "a signature's headers and prefix can be chosen only with the scheme %s", SchemeHex)
+	case s.KeyType == KeyEd25519:
+		return errorf(ErrInvalid, "the scheme %s cannot sign with an Ed25519 key", SchemeHex)
 	}
 	signature := endpoint.HexSignature{Header: s.Header, Prefix: *s.Prefix, IDHeader: s.IDHeader, TypeHeader: s.TypeHeader}
 	return signature.Check(headers)
@@ -158,58 +257,58 @@ func (s Signature) checkSecret(text string) error {
 	if text == "" || s.Scheme == SchemeHex {
 		return nil
 	}
-	if _, err := signing.StandardKey(text); err != nil {
+	if err := signing.CheckSecret(text); err != nil {
 		return errorf(ErrInvalid, "%w", err)
 	}
 	return nil
 }
 
-// options returns what setOptions was given, with empty values for the headers.
+// options returns what setOptions was given, with empty values for the headers and the credentials.
 func (r subscriptionRows) options() (SubscriptionOptions, error) {
 	queue, queueErr := queueOptionsOf(r.queue)
-	types, typesErr := routing.Decode(r.EventTypes)
-	request, requestErr := decodeOptions[requestSettings](r.Options)
-	o := SubscriptionOptions{
-		EventTypes: types, Headers: map[string]string{}, Format: request.Format, Signature: request.Signature,
-		QueueOptions: queue,
-	}
-	for _, name := range request.HeaderNames {
-		o.Headers[name] = ""
-	}
-	return o, cmp.Or(queueErr, typesErr, requestErr)
+	rule, ruleErr := ruleOf(r.Subscription)
+	stored, storedErr := decodeOptions[storedOptions](r.Options)
+	return SubscriptionOptions{
+		Tenant: r.Tenant, AllTenants: r.AllTenants, EventTypes: rule.Types, Sources: rule.Sources,
+		Filter: string(r.ContentFilter), Transform: stored.Transform, Format: stored.Format, Signature: stored.Signature,
+		Headers: withoutValues(stored.HeaderNames), Credentials: withoutValues(stored.CredentialNames),
+		Description: stored.Description, Metadata: stored.Metadata, QueueOptions: queue,
+	}, cmp.Or(queueErr, ruleErr, storedErr)
 }
 
-// setOptions applies what can be changed later, but for the secret and the values of the headers.
+func withoutValues(names []string) map[string]string {
+	values := make(map[string]string, len(names))
+	for _, name := range names {
+		values[name] = ""
+	}
+	return values
+}
+
+// setOptions applies what can be changed later, but for the sources and for what is encrypted. It writes nothing.
 func (t *tx) setOptions(r *subscriptionRows, o SubscriptionOptions) (err error) {
+	err = t.requireFenceFor(map[string]bool{
+		"a filter": o.Filter != "", "a transformation": !o.Transform.IsZero(), "a subscription to sources": len(o.Sources) > 0,
+		"the format envelope": o.Format == FormatEnvelope, "the scheme svix": o.Signature.Scheme == SchemeSvix,
+		"a key type": o.Signature.KeyType != "", "a description": o.Description != "", "metadata": len(o.Metadata) > 0,
+	})
+	if err != nil {
+		return err
+	}
+	r.ContentFilter = textColumn(o.Filter)
 	if r.EventTypes, err = routing.Patterns(o.EventTypes).Encode(); err != nil {
 		return err
 	}
 	if r.Options, err = encodeOptions(r.Options, o.request()); err != nil {
 		return err
 	}
+	if r.Options, err = encodeOptions(r.Options, o.notes()); err != nil {
+		return err
+	}
 	return t.setQueueOptions(&r.queue, o.QueueOptions)
 }
 
-func (t *tx) setHeaders(r *subscriptionRows, headers map[string]string) error {
-	r.Headers, r.queue.HeldUntil = nil, nil // Headers that could not be read may have been the reason for a hold.
-	if len(headers) == 0 {
-		return nil
-	}
-	text, err := json.Marshal(headers)
-	if err != nil {
-		return err
-	}
-	r.Headers, err = t.store.seal(headersOwner(r.queue.Name), string(text))
+func (t *tx) setHeaders(r *subscriptionRows, headers map[string]string) (err error) {
+	r.queue.HeldUntil = nil // Headers that could not be read may have been the reason for a hold.
+	r.Headers, err = t.store.sealMap(headersOwner(r.queue.Name), headers)
 	return err
-}
-
-func (s *Store) openHeaders(r subscriptionRows) (map[string]string, error) {
-	if len(r.Headers) == 0 {
-		return nil, nil
-	}
-	text, err := s.open(headersOwner(r.queue.Name), r.Headers)
-	if err != nil {
-		return nil, err
-	}
-	return decodeOptions[map[string]string]([]byte(text))
 }

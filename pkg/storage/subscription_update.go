@@ -8,54 +8,58 @@ import (
 	"github.com/waybillhq/waybill/internal/secret/signing"
 )
 
-// UpdateSubscription changes a subscription. New event types apply to events that are emitted from now on. All else
-// applies to the deliveries that are waiting too.
+// UpdateSubscription changes a subscription. New event types, sources and filters apply to the events that come from now
+// on. All else applies to the deliveries that are waiting too.
 func (s *Store) UpdateSubscription(ctx context.Context, id string, change SubscriptionChange) (Subscription, error) {
 	change = change.tidied()
-	if err := s.checkTypes(valueOf(change.EventTypes)...); err != nil {
+	// The expressions are compiled here, and so not while the relay waits.
+	err := cmp.Or(s.checkTypes(valueOf(change.EventTypes)...), s.checkSources(valueOf(change.Sources)),
+		checkFilter(valueOf(change.Filter)), valueOf(change.Transform).check())
+	if err != nil {
 		return Subscription{}, err
 	}
 	if change.reroutes() {
 		s.relayCommitted(ctx) // What was emitted before goes by the old options.
 	}
-	return result(ctx, s.write, func(t *tx) (Subscription, error) {
-		r, err := t.subscription(id, t.lockQueue)
-		if err != nil {
+	return result(ctx, s.write, func(t *tx) (Subscription, error) { return t.updateSubscription(id, change) })
+}
+
+func (t *tx) updateSubscription(id string, change SubscriptionChange) (Subscription, error) {
+	r, err := t.subscription(id, t.lockQueue)
+	if err != nil {
+		return Subscription{}, err
+	}
+	options, err := r.options()
+	if err != nil {
+		return Subscription{}, err
+	}
+	change.applyTo(&options)
+	var missed *Missed
+	if change.reroutes() {
+		if missed, err = t.reroute(&r, options, change.Enabled); err != nil {
 			return Subscription{}, err
 		}
-		missed, err := t.reroute(&r, change)
-		if err != nil {
+	}
+	if err := t.reconfigure(&r, options, change.Headers, change.Credentials); err != nil {
+		return Subscription{}, err
+	}
+	if change.Signature != nil {
+		if err := t.checkSecretsSuit(r, options.Signature); err != nil {
 			return Subscription{}, err
 		}
-		options, err := r.options()
-		if err != nil {
-			return Subscription{}, err
-		}
-		change.applyTo(&options)
-		if err := t.reconfigure(&r, options, change.Headers != nil); err != nil {
-			return Subscription{}, err
-		}
-		if change.Signature != nil {
-			if err := t.checkSecretsSuit(r, options.Signature); err != nil {
-				return Subscription{}, err
-			}
-		}
-		subscription, err := t.saveSubscription(r)
-		subscription.Missed = missed
-		return subscription, err
-	})
+	}
+	subscription, err := t.saveSubscription(r)
+	subscription.Missed = missed
+	return subscription, err
 }
 
 func (c SubscriptionChange) reroutes() bool {
-	return c.EventTypes != nil || c.Enabled != nil
+	return c.EventTypes != nil || c.Sources != nil || c.Filter != nil || c.Enabled != nil
 }
 
-// reroute takes the relay's lock if the change is to who gets which events, and enables or disables the subscription.
-func (t *tx) reroute(r *subscriptionRows, c SubscriptionChange) (*Missed, error) {
-	if !c.reroutes() {
-		return nil, nil
-	}
-	if err := t.checkRoomForTypes(r.Subscription, valueOf(c.EventTypes)); err != nil {
+// reroute takes the relay's lock for a change to who gets which events, and enables or disables the subscription.
+func (t *tx) reroute(r *subscriptionRows, o SubscriptionOptions, enabled *bool) (*Missed, error) {
+	if err := t.checkRoomForRules(r.Subscription, o); err != nil {
 		return nil, err
 	}
 	head, err := t.lockRoutes()
@@ -63,36 +67,43 @@ func (t *tx) reroute(r *subscriptionRows, c SubscriptionChange) (*Missed, error)
 		return nil, err
 	}
 	switch err := t.outdateRoute(r.QueueID); {
-	case err != nil || c.Enabled == nil || *c.Enabled == r.isEnabled():
+	case err != nil || enabled == nil || *enabled == r.isEnabled():
 		return nil, err
-	case *c.Enabled:
+	case *enabled:
 		return t.enable(r)
 	}
 	t.disable(r, head)
 	return nil, nil
 }
 
-// reconfigure gives a subscription new options. Their headers have values only if newHeaders is true.
-func (t *tx) reconfigure(r *subscriptionRows, o SubscriptionOptions, newHeaders bool) error {
+// reconfigure gives a subscription new options. It keeps its headers or its credentials if those are nil.
+func (t *tx) reconfigure(r *subscriptionRows, o SubscriptionOptions, headers, credentials *map[string]string) error {
 	if o.URL != valueOf(r.queue.URL) {
 		if err := t.store.checkSecretRef(valueOf(r.SecretRef), valueOf(r.PreviousSecretRef)); err != nil {
 			return err
 		}
-		if len(r.Headers) > 0 && !newHeaders && !t.store.isOperator() { // To have them sent elsewhere is to read them.
+		if len(r.Headers) > 0 && headers == nil && !t.store.isOperator() { // To have them sent elsewhere is to read them.
 			return errorf(ErrForbidden,
 				"the subscription has stored headers, so this key must give them again with a new url")
 		}
 		r.FailingSince, r.FailedAt = nil, nil // They were about the old URL.
 	}
-	if err := o.checkSettings(); err != nil {
+	sources, err := decodeOptions[[]string](r.Sources)
+	if err := cmp.Or(err, t.store.checkSources(sources), o.checkSettings()); err != nil {
 		return err
 	}
-	if newHeaders {
-		if err := t.setHeaders(r, o.Headers); err != nil {
+	if headers != nil {
+		if err := t.setHeaders(r, *headers); err != nil {
 			return err
 		}
 	}
-	return t.setOptions(r, o)
+	if err := t.changeAddress(r, o.URL, credentials); err != nil {
+		return err
+	}
+	if err := t.setOptions(r, o); err != nil {
+		return err
+	}
+	return t.setSources(r, o.Sources)
 }
 
 // checkSecretsSuit passes over a secret that cannot be read, which holds the queue whatever the scheme.
@@ -104,7 +115,7 @@ func (t *tx) checkSecretsSuit(r subscriptionRows, signature Signature) error {
 				"the subscription's secret does not suit that scheme; rotate it first, with no overlap: %w", err)
 		}
 		if signature.Scheme != SchemeHex {
-			if err := t.requirePaddingOrFence(s.Value); err != nil {
+			if err := t.requireFenceForSecret(s.Value); err != nil {
 				return err
 			}
 		}
@@ -149,22 +160,41 @@ func (t *tx) rotateSubscription(
 	r *subscriptionRows, signature Signature, next TargetSecret, overlap time.Duration,
 ) (string, error) {
 	if next == (TargetSecret{}) {
-		next.Value = signing.NewSecret()
+		next.Value = r.newSecret(signature)
 	}
 	refErr := t.store.checkSecretRef(valueOf(r.SecretRef), valueOf(r.PreviousSecretRef))
 	if err := cmp.Or(refErr, signature.checkSecret(next.Value)); err != nil {
 		return "", err
 	}
 	if signature.Scheme != SchemeHex {
-		if err := t.requirePaddingOrFence(next.Value); err != nil {
+		if err := t.requireFenceForSecret(next.Value); err != nil {
 			return "", err
 		}
 	}
+	var err error
+	if r.Options, err = encodeOptions(r.Options, keySettings{signing.PublicKeyOf(next.Value)}); err != nil {
+		return "", err
+	}
 	s := r.secrets()
-	err := t.rotate(&s, next, overlap)
+	err = t.rotate(&s, next, overlap)
 	r.setSecrets(s)
 	r.queue.HeldUntil = nil // The old secret may have been the reason.
 	return next.Value, err
+}
+
+func (r *subscriptionRows) newSecret(signature Signature) string {
+	present, _ := decodeOptions[keySettings](r.Options) // A new secret must be able to mend a column that cannot be read.
+	if signature.Scheme != SchemeHex && (Subscription{Signature: signature, PublicKey: present.PublicKey}).NextKeyType() == KeyEd25519 {
+		return signing.NewPrivateKey()
+	}
+	return signing.NewSecret()
+}
+
+func (t *tx) requireFenceForSecret(secret string) error {
+	if signing.IsPrivateKey(secret) {
+		return t.requireFence("an Ed25519 key", 2)
+	}
+	return t.requirePaddingOrFence(secret)
 }
 
 func (r *subscriptionRows) endRotation() {

@@ -103,3 +103,12 @@ func signWith(secret, id, timestamp string, body []byte) (string, error) {
 	}
 	return "v1a," + base64.StdEncoding.EncodeToString(ed25519.Sign(key, Signed(id, timestamp, body))), nil
 }
+
+// CheckSecret returns why a secret or a private key cannot sign, if it cannot.
+func CheckSecret(secret string) error {
+	_, err := signWith(secret, "", "", nil)
+	return err
+}
+
+// SvixHeaders has Svix's name for each header of Standard Webhooks.
+var SvixHeaders = map[string]string{IDHeader: "Svix-Id", TimestampHeader: "Svix-Timestamp", SignatureHeader: "Svix-Signature"}

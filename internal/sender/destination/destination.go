@@ -49,21 +49,23 @@ type Share interface {
 // Outcome is what an attempt means for its delivery and for the flow to its receiver.
 type Outcome int
 
-// The outcomes. The first three cost the delivery no attempt.
+// The outcomes. With the first five, nothing has gone out, and the first three cost the delivery no attempt.
 const (
-	NotSent    Outcome = iota // The sender gave the delivery back, as at a shutdown.
-	Unsendable                // The message cannot be made, as for want of a secret. Its queue is held for a while.
-	Starved                   // This process is short of something, such as descriptors. It rests the queue.
-	Delivered                 // The receiver has taken it.
-	Refused                   // The receiver answered, but did not take it.
-	Overloaded                // The receiver asks everybody to slow down. Its queue is held.
-	Gone                      // The receiver wants nothing more. Its subscription is disabled.
-	Unanswered                // The receiver could not be reached, or said nothing in time.
+	NotSent      Outcome = iota // The sender gave the delivery back, as at a shutdown.
+	Unsendable                  // The message cannot be made, as for want of a secret. Its queue is held for a while.
+	Starved                     // This process is short of something, such as descriptors. It rests the queue.
+	Filtered                    // The filter of an undecided delivery does not take it.
+	FilterFailed                // That filter cannot be evaluated. The delivery becomes a dead letter.
+	Delivered                   // The receiver has taken it.
+	Refused                     // The receiver answered, but did not take it. Or the transformation failed.
+	Overloaded                  // The receiver asks everybody to slow down. Its queue is held.
+	Gone                        // The receiver wants nothing more. Its subscription is disabled.
+	Unanswered                  // The receiver could not be reached, or said nothing in time.
 )
 
-// Attempted reports whether the attempt counts.
+// Attempted reports whether the attempt counts for or against the receiver.
 func (o Outcome) Attempted() bool {
-	return o != NotSent && o != Unsendable && o != Starved
+	return o >= Delivered
 }
 
 // KeptUp reports whether the receiver dealt with the message, either way, and can be sent more.

@@ -1,4 +1,4 @@
-// Package endpoint holds the rules on the URLs and headers that users give for outgoing requests.
+// Package endpoint holds the rules on the URLs, headers and credentials that users give for outgoing requests.
 package endpoint
 
 import (
@@ -15,6 +15,7 @@ import (
 
 	"github.com/waybillhq/waybill/internal/base/check"
 	"github.com/waybillhq/waybill/internal/base/units"
+	"github.com/waybillhq/waybill/pkg/broker"
 )
 
 const (
@@ -29,8 +30,37 @@ var numericHost = regexp.MustCompile(`(?i)(^|\.)(\d+|0x[0-9a-f]*)\.?$`)
 // straySpace is white space that is more likely pasted by mistake than part of a path or a query.
 var straySpace = regexp.MustCompile(`(?i) $| https?://|[^\PZ ]|\x{85}`)
 
-// CheckURL admits an http or https URL, which may still need [Escape]. Its errors do not quote the URL, which may hold a token.
+// CheckURL admits an http or https URL, which may still need [Escape], or a broker's, which [CheckAddress] looks into. Its
+// errors do not quote the URL, which may hold a token.
 func CheckURL(text string) error {
+	if IsBroker(text) {
+		return checkBrokerURL(text)
+	}
+	err := checkHTTP(text)
+	if schemes := broker.Schemes(); errors.Is(err, errNotHTTP) && len(schemes) > 0 {
+		return invalid("%w, or be a broker's, of the scheme %s", err, strings.Join(schemes, ", "))
+	}
+	return err
+}
+
+var errNotHTTP = invalid("the url must start with https:// or http://, and name a host")
+
+func checkBrokerURL(text string) error {
+	u, err := url.Parse(text)
+	switch {
+	case err != nil: // Its message could quote a part of a password.
+		return invalid("the url cannot be read; if it holds a password, give that in the credentials instead")
+	case u.User != nil:
+		return invalid("the url has a user or password, and so have the credentials; give them once")
+	case strings.Contains(u.EscapedPath()+u.EscapedFragment(), "@") || u.Fragment != "":
+		return invalid("the url has an @ or a # after its host; if it holds a password, give that in the credentials instead")
+	case strings.ContainsFunc(text, unicode.IsSpace):
+		return invalid("the url has white space; if that is meant, escape it, as %%20 does a space")
+	}
+	return check.Text("url", text, maxURL)
+}
+
+func checkHTTP(text string) error {
 	if err := check.Text("url", text, maxURL); err != nil {
 		return err
 	}
@@ -46,7 +76,7 @@ func CheckURL(text string) error {
 	port, badPort := strconv.ParseUint(cmp.Or(u.Port(), "80"), 10, 16)
 	switch {
 	case u.Scheme != "http" && u.Scheme != "https" || host == "":
-		return invalid("the url must start with https:// or http://, and name a host")
+		return errNotHTTP
 	case u.User != nil:
 		return invalid("the url must not hold a user or password, since it is stored and shown as it is; " +
 			"use an Authorization header")

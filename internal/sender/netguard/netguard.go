@@ -29,6 +29,9 @@ type Guard struct {
 	Lookup func(ctx context.Context, network, host string) ([]netip.Addr, error)
 	Dial   func(ctx context.Context, network, address string) (net.Conn, error)
 
+	// hasNoExceptions is true if no setting could make it dial an address that is not public.
+	hasNoExceptions bool
+
 	// ranOutAt is when this process was last seen to have no file descriptor left.
 	ranOutAt atomic.Pointer[time.Time]
 }
@@ -37,6 +40,13 @@ type Guard struct {
 func New(allow []netip.Prefix) *Guard {
 	dialer := &net.Dialer{Timeout: dialTimeout}
 	return &Guard{Allow: allow, Lookup: net.DefaultResolver.LookupNetIP, Dial: dialer.DialContext}
+}
+
+// NewWithoutExceptions returns one for the connections to which sender.allow_networks does not apply.
+func NewWithoutExceptions() *Guard {
+	g := New(nil)
+	g.hasNoExceptions = true
+	return g
 }
 
 // DialContext is for an http.Transport.
@@ -53,7 +63,7 @@ func (g *Guard) DialContext(ctx context.Context, network, hostPort string) (conn
 	}
 	permitted := slices.DeleteFunc(slices.Clone(all), func(address netip.Addr) bool { return !g.Permits(address) })
 	if len(permitted) == 0 {
-		return nil, refusal(all[0])
+		return nil, g.refusal(all[0])
 	}
 	var first error
 	for i, address := range permitted {
@@ -84,7 +94,7 @@ func (g *Guard) CheckForProxy(ctx context.Context, host string) error {
 		return err
 	}
 	if i := slices.IndexFunc(all, func(address netip.Addr) bool { return !g.Permits(address) }); i >= 0 {
-		return refusal(all[i])
+		return g.refusal(all[i])
 	}
 	return nil
 }
@@ -104,7 +114,11 @@ func (g *Guard) resolve(ctx context.Context, host string) ([]netip.Addr, error) 
 	return all, nil
 }
 
-func refusal(address netip.Addr) error {
+func (g *Guard) refusal(address netip.Addr) error {
+	if g.hasNoExceptions {
+		return fmt.Errorf("the address guard refused %s, which is not a public address; "+
+			"only a broker that the operator has chosen can be on a private network", address.Unmap())
+	}
 	return fmt.Errorf("the address guard refused %s, which is not a public address; "+
 		"an operator can allow its network with the setting sender.allow_networks", address.Unmap())
 }

@@ -108,7 +108,7 @@ func newRig(t *testing.T, http2 bool, connections int) *rig {
 	t.Cleanup(r.client.Close)
 	roots := x509.NewCertPool()
 	roots.AddCert(r.server.Certificate())
-	for _, transport := range []*http.Transport{r.client.pooled, r.client.fresh} {
+	for _, transport := range []*http.Transport{r.client.plain.pooled, r.client.plain.fresh} {
 		transport.TLSClientConfig, transport.IdleConnTimeout = &tls.Config{RootCAs: roots}, time.Hour
 	}
 	return r
@@ -231,7 +231,7 @@ func TestRequestThatWasAnsweredInPartOrResetDoesNotGoAgain(t *testing.T) {
 
 func TestPingFindsASilentConnectionWithinTheAttempt(t *testing.T) {
 	r := newRig(t, true, 10)
-	r.client.pooled.HTTP2.SendPingTimeout, r.client.pooled.HTTP2.PingTimeout = time.Second, time.Second
+	r.client.plain.pooled.HTTP2.SendPingTimeout, r.client.plain.pooled.HTTP2.PingTimeout = time.Second, time.Second
 	r.deliver(t, "/")
 	r.silence()
 	r.deliver(t, "/")

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/event/cloudevent"
@@ -21,15 +22,8 @@ import (
 
 // newRequest returns a signed request, or why it cannot be signed.
 func newRequest(ctx context.Context, m destination.Message) (*http.Request, error) {
-	header, body, err := render(m.Target.Format, m.Event)
+	header, body, err := Compose(ctx, m)
 	if err != nil {
-		return nil, err
-	}
-	label(header, m.Claimed)
-	for name, value := range m.Target.Headers {
-		header.Set(name, value)
-	}
-	if err := sign(header, body, m); err != nil {
 		return nil, err
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, m.Target.URL, bytes.NewReader(body))
@@ -41,30 +35,46 @@ func newRequest(ctx context.Context, m destination.Message) (*http.Request, erro
 	if m.Target.Forwards {
 		return signAsProvider(ctx, request, m)
 	}
+	endpoint.AddQuery(request.URL, m.Event.Query)
 	return request, nil
 }
 
-func render(format storage.Format, event storage.Event) (header http.Header, body []byte, err error) {
-	header, body = http.Header{}, event.Payload
-	contentType := event.ContentType
-	switch format {
+// compose takes an event whose body is final, if its format has one of its own.
+func compose(m destination.Message) (header http.Header, body []byte, err error) {
+	header, body = http.Header{}, m.Event.Payload
+	switch format := m.Target.Format; format {
 	case "", storage.FormatRaw:
 	case storage.FormatCloudEventBinary:
-		header, err = event.CloudEventHeaders()
-	case storage.FormatCloudEventStructured:
-		var text bytes.Buffer
-		err = event.WriteCloudEvent(&text)
-		body, contentType = text.Bytes(), cloudevent.StructuredType
+		if header, err = m.Event.CloudEventHeaders(); err != nil {
+			return nil, nil, err
+		}
 	default:
-		err = fmt.Errorf("this version does not know the format %q", format)
+		return nil, nil, fmt.Errorf("this version does not know the format %q", format)
 	}
-	if !endpoint.IsHeaderValue(contentType) {
-		contentType = "application/octet-stream"
+	if !m.Target.Forwards {
+		addProviderHeaders(header, m.Event.Headers)
 	}
-	if contentType != "" {
+	if contentType := m.Event.ContentType; !endpoint.IsHeaderValue(contentType) {
+		header.Set("Content-Type", "application/octet-stream")
+	} else if contentType != "" {
 		header.Set("Content-Type", contentType)
 	}
-	return header, body, err
+	label(header, m.Claimed)
+	for name, value := range m.Target.Headers {
+		header.Set(name, value)
+	}
+	return header, body, sign(header, body, m)
+}
+
+// addProviderHeaders passes on those that a webhook has kept, but for any that a receiver could take for the
+// subscription's own signature.
+func addProviderHeaders(header, kept http.Header) {
+	for name, values := range kept {
+		lower := strings.ToLower(name)
+		if !strings.HasPrefix(lower, "webhook-") && !strings.HasPrefix(lower, "svix-") && header.Get(name) == "" {
+			header[http.CanonicalHeaderKey(name)] = values
+		}
+	}
 }
 
 // label sets the headers that every request has. What emitters wrote is escaped, so it cannot end a header.
@@ -94,6 +104,12 @@ func sign(header http.Header, body []byte, m destination.Message) error {
 		return nil // signAsProvider needs the whole request.
 	case scheme == storage.SchemeStandard:
 		return signing.SetStandard(header, m.Event.ID.String(), time.Now(), body, m.Secrets...)
+	case scheme == storage.SchemeSvix:
+		err := signing.SetStandard(header, m.Event.ID.String(), time.Now(), body, m.Secrets...)
+		for name, svixName := range signing.SvixHeaders {
+			header.Set(svixName, header.Get(name))
+		}
+		return err
 	case scheme == storage.SchemeHex:
 		signHex(header, body, m)
 		return nil

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -16,9 +15,12 @@ import (
 	"strings"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/waybillhq/waybill/internal/base/check"
 	"github.com/waybillhq/waybill/internal/base/units"
 	"github.com/waybillhq/waybill/internal/sender/destination"
+	"github.com/waybillhq/waybill/internal/sender/endpoint"
 	"github.com/waybillhq/waybill/internal/sender/netguard"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
@@ -47,11 +49,13 @@ const (
 
 // Client implements destination.Destination. It uses a bare transport, so it follows no redirect and keeps no cookie.
 type Client struct {
-	// pooled keeps its connections for later requests, and fresh makes a new one for each.
-	pooled, fresh *http.Transport
-
+	plain   *transports
 	sockets *sockets
 	guard   *netguard.Guard
+
+	// These are by a target's address. A connection that has shown one subscription's certificate is no other's.
+	withTLS *lru.Cache[address, *transports]
+	logins  *lru.Cache[address, *login]
 }
 
 // ParseProxy reads the proxy setting. Its error does not quote it, since it may hold a password.
@@ -67,50 +71,45 @@ func ParseProxy(text string) (*url.URL, error) {
 // than that at once. proxy is a URL, or empty.
 func New(guard *netguard.Guard, proxy string, connections int) (*Client, error) {
 	c := &Client{guard: guard, sockets: &sockets{dial: guard.DialContext, limit: connections}}
-	c.pooled, c.fresh = newTransport(c.sockets.DialContext, connections), newTransport(c.sockets.DialContext, connections)
-	c.fresh.DisableKeepAlives = true
+	c.withTLS, _ = lru.New[address, *transports](maxWithTLS) // Only a size of zero is an error.
+	c.logins, _ = lru.New[address, *login](maxLogins)
+	var viaProxy func(*http.Request) (*url.URL, error)
 	if proxy != "" {
 		address, err := ParseProxy(proxy)
 		if err != nil {
 			return nil, fmt.Errorf("%w: %w", storage.ErrInvalid, err)
 		}
-		c.pooled.Proxy, c.fresh.Proxy = http.ProxyURL(address), http.ProxyURL(address)
-		c.sockets.dial = guard.DialUnchecked // Only the proxy is ever dialled.
+		viaProxy, c.sockets.dial = http.ProxyURL(address), guard.DialUnchecked // Only the proxy is ever dialled.
 	}
+	c.plain = c.newTransports(viaProxy, nil)
 	return c, nil
-}
-
-func newTransport(dial func(context.Context, string, string) (net.Conn, error), connections int) *http.Transport {
-	return &http.Transport{
-		DialContext:            dial,
-		ForceAttemptHTTP2:      true,
-		DisableCompression:     true,
-		TLSHandshakeTimeout:    30 * time.Second,
-		MaxResponseHeaderBytes: maxResponse,
-		MaxIdleConns:           connections,
-		MaxIdleConnsPerHost:    connections,
-		IdleConnTimeout:        idleTimeout,
-		HTTP2: &http.HTTP2Config{
-			SendPingTimeout: pingAfter, PingTimeout: pingAfter,
-			// By default a receiver could fill megabytes of buffers with each answer.
-			MaxReadFrameSize: 16 * units.KiB, MaxReceiveBufferPerStream: maxResponse,
-		},
-	}
 }
 
 // Close implements destination.Destination.
 func (c *Client) Close() {
-	c.pooled.CloseIdleConnections()
+	for _, t := range append(c.withTLS.Values(), c.plain) {
+		if t.err == nil {
+			t.pooled.CloseIdleConnections()
+		}
+	}
 }
 
 // Send implements destination.Destination.
 func (c *Client) Send(ctx context.Context, message destination.Message) destination.Result {
-	request, err := prepare(ctx, message)
-	if err != nil {
+	via := c.transportsFor(message.Target)
+	request, err := newRequest(ctx, message)
+	if err := cmp.Or(err, via.err); err != nil {
 		return failure(destination.Unsendable, err, 0)
 	}
+	if message.Target.Credentials[endpoint.OAuthTokenURL] != "" {
+		return c.sendWithToken(request, message, via)
+	}
+	return c.send(request, message, via)
+}
+
+func (c *Client) send(request *http.Request, message destination.Message, via *transports) destination.Result {
 	began := time.Now()
-	response, x, err := c.roundTrip(request, message)
+	response, x, err := c.roundTrip(request, message, via)
 	took := max(time.Since(began), time.Microsecond)
 	if err != nil {
 		return failure(destination.Unanswered, err, took)
@@ -130,18 +129,18 @@ func failure(outcome destination.Outcome, err error, took time.Duration) destina
 	return destination.Result{Outcome: outcome, Error: check.Clean(err.Error(), maxError), Duration: took}
 }
 
-// prepare is newRequest within the tenant's share of the memory and the cores.
-func prepare(ctx context.Context, m destination.Message) (request *http.Request, err error) {
+// Compose returns the signed headers and the body of a message, within the tenant's share of the memory and the cores.
+func Compose(ctx context.Context, m destination.Message) (header http.Header, body []byte, err error) {
 	if hasLargeHeaders(m) {
 		if err := m.Share.Borrow(ctx, largestHead); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
 	if len(m.Event.Payload) <= largeBody {
-		return newRequest(ctx, m)
+		return compose(m)
 	}
-	refused := m.Share.Compute(ctx, func() { request, err = newRequest(ctx, m) })
-	return request, cmp.Or(refused, err)
+	refused := m.Share.Compute(ctx, func() { header, body, err = compose(m) })
+	return header, body, cmp.Or(refused, err)
 }
 
 // hasLargeHeaders reports whether the metadata will be much as headers: one for each member, with each byte escaped.
@@ -153,23 +152,23 @@ func hasLargeHeaders(m destination.Message) bool {
 
 // roundTrip sends once more, on a new connection, if an old one turns out to be dead. A receiver may close an idle
 // connection just as a request sets out, and is not at fault for that.
-func (c *Client) roundTrip(request *http.Request, m destination.Message) (*http.Response, *exchange, error) {
+func (c *Client) roundTrip(request *http.Request, m destination.Message, via *transports) (*http.Response, *exchange, error) {
 	ctx := request.Context()
-	if c.pooled.Proxy != nil {
+	if via.pooled.Proxy != nil {
 		if err := c.guard.CheckForProxy(ctx, request.URL.Hostname()); err != nil {
 			return nil, nil, err
 		}
 	}
 	newExchange := func() *exchange { return &exchange{sockets: c.sockets, share: m.Share, keepsLoan: hasLargeHeaders(m)} }
 	x := newExchange()
-	response, err := x.roundTrip(c.pooled, request)
+	response, err := x.roundTrip(via.pooled, request)
 	if err != nil && ctx.Err() == nil && !netguard.IsShortage(err) && x.wasStale(err) {
 		again := *request
 		if again.Body, err = request.GetBody(); err != nil {
 			return nil, nil, err
 		}
 		x = newExchange()
-		response, err = x.roundTrip(c.fresh, &again)
+		response, err = x.roundTrip(via.fresh, &again)
 	}
 	if err != nil {
 		return nil, nil, x.describe(err)

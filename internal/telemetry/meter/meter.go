@@ -153,10 +153,12 @@ func (m *Meter) Answered(route string, status int, took time.Duration) {
 }
 
 // Sent records a request to a receiver. The status is 0 if there was no answer.
-func (m *Meter) Sent(status int, took time.Duration) {
+func (m *Meter) Sent(status int, isDelivered bool, took time.Duration) {
 	result := "error"
 	if status != 0 {
 		result = strconv.Itoa(status/100) + "xx"
+	} else if isDelivered {
+		result = "2xx" // A broker has no status.
 	}
 	m.sendTime.WithLabelValues(result).Observe(took.Seconds())
 }

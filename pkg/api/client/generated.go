@@ -301,6 +301,13 @@ func (c *Client) DeleteRejected(ctx context.Context, id string) error {
 	return c.do(ctx, at("DELETE /v1/outbox/rejected/{}", id))
 }
 
+// Preview calls POST /v1/previews to try a filter and a transformation on recent events, and store nothing.
+//
+// It needs the scope read or subscriptions or admin.
+func (c *Client) Preview(ctx context.Context, body wire.PreviewOptions) (wire.Preview, error) {
+	return call[wire.Preview](ctx, c, to("POST /v1/previews").with(body))
+}
+
 // ListQueues calls GET /v1/queues to list queues.
 //
 // It needs the scope read or admin.

@@ -5,6 +5,7 @@ import "time"
 // ConsumerOptions register a consumer, or change one.
 type ConsumerOptions struct {
 	EventTypes  []string  `json:"event_types,omitempty" doc:"Types, prefixes such as invoice.*, or *. None means all."`
+	Filter      string    `json:"filter,omitempty" doc:"CEL over event, like event.payload.amount > 1000. A missing field is no match."`
 	FromStart   bool      `json:"from_start,omitempty" doc:"Begin with the oldest event instead of the next. It does nothing to a consumer that exists."`
 	MaxAttempts int       `json:"max_attempts,omitempty" minimum:"1" doc:"At first 10. If it is left out, it stays as it is."`
 	MaxBackoff  *Duration `json:"max_backoff,omitempty" doc:"At first 10m. If it is left out, it stays as it is."`
@@ -15,6 +16,7 @@ type Consumer struct {
 	Name        string    `json:"name"`
 	Queue       string    `json:"queue" doc:"Holds its dead letters."`
 	EventTypes  []string  `json:"event_types" nullable:"false"`
+	Filter      string    `json:"filter,omitempty"`
 	MaxAttempts int       `json:"max_attempts"`
 	MaxBackoff  Duration  `json:"max_backoff"`
 	Paused      bool      `json:"paused"`

@@ -17,5 +17,6 @@ CREATE TABLE waybill_consumers (
     seen_at          bigint NOT NULL DEFAULT 0,
     missed           bigint NOT NULL DEFAULT 0,
     queue_id         bigint NOT NULL,
+    content_filter   mediumblob,
     PRIMARY KEY (queue_id)
 ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;

@@ -22,6 +22,7 @@ CREATE TABLE waybill_queues (
     updated_at          bigint NOT NULL,
     sweep_at            bigint,
     supersede_types     mediumblob,
+    fan_out             mediumblob,
     PRIMARY KEY (id),
     UNIQUE KEY idx_live_name (live_name),
     KEY idx_name_id (name, id),

@@ -29,5 +29,7 @@ CREATE TABLE waybill_consumers (
     -- Events that retention removed before it read them, since its last ack.
     missed           bigint NOT NULL DEFAULT 0,
     queue_id         bigint NOT NULL,
+    -- An expression in CEL.
+    content_filter   bytea,
     PRIMARY KEY (queue_id)
 );

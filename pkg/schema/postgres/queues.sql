@@ -31,6 +31,8 @@ CREATE TABLE waybill_queues (
     sweep_at            bigint,
     -- A JSON array of patterns.
     supersede_types     bytea,
+    -- A JSON object: the subscriptions that name this source, and whether only they get its events.
+    fan_out             bytea,
     PRIMARY KEY (id)
 );
 

@@ -1,11 +1,11 @@
--- What feeds a queue with outbox events.
+-- What feeds a queue with outbox events, or with those of sources.
 CREATE TABLE waybill_subscriptions (
     tenant                     text COLLATE "C" NOT NULL,
     name                       text COLLATE "C",
     all_tenants                boolean NOT NULL DEFAULT false,
     -- A JSON array of patterns.
     event_types                bytea,
-    -- A JSON object: body format and signature scheme.
+    -- A JSON object: how its requests are made, and what is shown about it.
     options                    bytea,
     -- Encrypted, as are both secrets.
     headers                    bytea,
@@ -26,6 +26,12 @@ CREATE TABLE waybill_subscriptions (
     -- NULL unless the sender disabled it.
     disabled_reason            text,
     queue_id                   bigint NOT NULL,
+    -- An expression in CEL.
+    content_filter             bytea,
+    -- A JSON array of the names of the sources whose events it takes, in place of outbox events.
+    sources                    bytea,
+    -- Encrypted: a JSON object.
+    credentials                bytea,
     PRIMARY KEY (queue_id)
 );
 

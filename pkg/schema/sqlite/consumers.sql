@@ -17,5 +17,6 @@ CREATE TABLE waybill_consumers (
     seen_at          integer NOT NULL DEFAULT 0,
     missed           integer NOT NULL DEFAULT 0,
     queue_id         integer NOT NULL,
+    content_filter   blob,
     PRIMARY KEY (queue_id)
 );

@@ -13,7 +13,8 @@ CREATE TABLE waybill_deliveries (
     replayed_by    integer,
     dead_letter_in integer,
     subject_key    blob,
-    review_at      integer
+    review_at      integer,
+    undecided      boolean NOT NULL DEFAULT false
 );
 
 CREATE INDEX idx_waybill_deliveries_state_queue_id_created_at_id

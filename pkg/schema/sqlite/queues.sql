@@ -21,7 +21,8 @@ CREATE TABLE waybill_queues (
     created_at          integer NOT NULL,
     updated_at          integer NOT NULL,
     sweep_at            integer,
-    supersede_types     blob
+    supersede_types     blob,
+    fan_out             blob
 );
 
 CREATE UNIQUE INDEX idx_waybill_queues_live_name

@@ -18,6 +18,9 @@ CREATE TABLE waybill_subscriptions (
     disabled_position          integer,
     disabled_reason            text,
     queue_id                   integer NOT NULL,
+    content_filter             blob,
+    sources                    blob,
+    credentials                blob,
     PRIMARY KEY (queue_id)
 );
 

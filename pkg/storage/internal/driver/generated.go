@@ -300,6 +300,8 @@ type sqlcQueries interface {
 	// ScanEvents goes from the newest to the oldest.
 	ScanEvents(ctx context.Context, beforeID int64, limit int32) ([]EventLabels, error)
 
+	ScanEventsForward(ctx context.Context, afterID int64, limit int32) ([]EventLabels, error)
+
 	// ScanQueues gives a FirstPending of 0 unless the queue is the sender's to work on, and has work.
 	ScanQueues(ctx context.Context, afterID int64, limit int32) ([]QueueWork, error)
 
@@ -308,9 +310,11 @@ type sqlcQueries interface {
 
 	SetCounter(ctx context.Context, value int64, name string) error
 
+	SetFanOut(ctx context.Context, fanOut []byte, id int64) error
+
 	SetReview(ctx context.Context, reviewAt *int64, ids []int64) error
 
-	SizeOfEventTypes(ctx context.Context, tenant string) (int64, error)
+	SizeOfRules(ctx context.Context, tenant string) (int64, error)
 
 	// SizeStaged locks nothing, like LastStaged.
 	SizeStaged(ctx context.Context, firstID int64, lastID int64, limit int32) ([]StagedSize, error)
@@ -391,6 +395,7 @@ type Candidate struct {
 	Attempts  int64
 	EventSize int64
 	CreatedAt int64
+	Undecided bool
 }
 
 type Consumer struct {
@@ -411,6 +416,7 @@ type Consumer struct {
 	SeenAt          int64
 	Missed          int64
 	QueueID         int64
+	ContentFilter   []byte
 }
 
 type Counter struct {
@@ -441,6 +447,7 @@ type Delivery struct {
 	DeadLetterIn *int64
 	SubjectKey   []byte
 	ReviewAt     *int64
+	Undecided    bool
 }
 
 type DeliveryPage struct {
@@ -536,6 +543,7 @@ type NewDelivery struct {
 	ReplayOf   *int64
 	SubjectKey []byte
 	ReviewAt   *int64
+	Undecided  bool
 }
 
 type NewKey struct {
@@ -585,6 +593,7 @@ type Queue struct {
 	UpdatedAt         int64
 	SweepAt           *int64
 	SupersedeTypes    []byte
+	FanOut            []byte
 }
 
 type QueueAge struct {
@@ -625,11 +634,13 @@ type Removal struct {
 }
 
 type Route struct {
-	QueueID    int64
-	Tenant     string
-	AllTenants bool
-	EventTypes []byte
-	Mode       *string
+	QueueID       int64
+	Tenant        string
+	AllTenants    bool
+	EventTypes    []byte
+	ContentFilter []byte
+	Sources       []byte
+	Mode          *string
 }
 
 type Source struct {
@@ -691,6 +702,9 @@ type Subscription struct {
 	DisabledPosition        *int64
 	DisabledReason          *string
 	QueueID                 int64
+	ContentFilter           []byte
+	Sources                 []byte
+	Credentials             []byte
 }
 
 type Target struct {
@@ -707,6 +721,8 @@ type Target struct {
 	PreviousSecret          []byte
 	PreviousSecretRef       *string
 	PreviousSecretExpiresAt *int64
+	ContentFilter           []byte
+	Credentials             []byte
 	Provider                *string
 	SourceOptions           []byte
 	SourceSecret            []byte

@@ -14,7 +14,7 @@ SET event_types = sqlc.arg(event_types), max_attempts = sqlc.arg(max_attempts),
     scanned_position = sqlc.arg(scanned_position), redrive_id = sqlc.arg(redrive_id),
     acked_token = sqlc.arg(acked_token), attempts = sqlc.arg(attempts),
     last_error = sqlc.arg(last_error), singly_until = sqlc.arg(singly_until),
-    seen_at = sqlc.arg(seen_at), missed = sqlc.arg(missed)
+    seen_at = sqlc.arg(seen_at), missed = sqlc.arg(missed), content_filter = sqlc.arg(content_filter)
 WHERE queue_id = sqlc.arg(queue_id);
 
 -- name: DeleteConsumer :exec

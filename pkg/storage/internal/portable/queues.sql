@@ -16,6 +16,9 @@ SET paused = sqlc.arg(paused), retry_schedule = sqlc.arg(retry_schedule), url = 
     supersede_types = sqlc.arg(supersede_types), updated_at = sqlc.arg(updated_at)
 WHERE id = sqlc.arg(id);
 
+-- name: SetFanOut :exec
+UPDATE waybill_queues SET fan_out = sqlc.arg(fan_out) WHERE id = sqlc.arg(id);
+
 -- name: BuryQueue :exec
 -- BuryQueue makes a tombstone: it frees the name, and erases the URL, which may hold a token.
 UPDATE waybill_queues

@@ -10,7 +10,8 @@ SET tenant = sqlc.arg(tenant), name = sqlc.arg(name), all_tenants = sqlc.arg(all
     previous_secret_ref = sqlc.arg(previous_secret_ref),
     previous_secret_expires_at = sqlc.arg(previous_secret_expires_at), created_by = sqlc.arg(created_by),
     failing_since = sqlc.arg(failing_since), failed_at = sqlc.arg(failed_at), disabled_at = sqlc.arg(disabled_at),
-    disabled_position = sqlc.arg(disabled_position), disabled_reason = sqlc.arg(disabled_reason)
+    disabled_position = sqlc.arg(disabled_position), disabled_reason = sqlc.arg(disabled_reason),
+    content_filter = sqlc.arg(content_filter), sources = sqlc.arg(sources), credentials = sqlc.arg(credentials)
 WHERE queue_id = sqlc.arg(queue_id);
 
 -- name: DeleteSubscription :exec

@@ -174,6 +174,7 @@ func (a adapter) InsertDeliveries(ctx context.Context, rows []driver.NewDelivery
 		Absent:     absent,
 		SubjectKey: slicex.Map(rows, func(row driver.NewDelivery) []byte { return row.SubjectKey }),
 		ReviewAt:   slicex.Map(rows, func(row driver.NewDelivery) int64 { return orAbsent(row.ReviewAt) }),
+		Undecided:  slicex.Map(rows, func(row driver.NewDelivery) bool { return row.Undecided }),
 	})
 }
 
@@ -225,6 +226,7 @@ func (a adapter) InsertReplay(ctx context.Context, row driver.NewDelivery) (int6
 		ReplayOf:   row.ReplayOf,
 		SubjectKey: row.SubjectKey,
 		ReviewAt:   row.ReviewAt,
+		Undecided:  row.Undecided,
 	})
 }
 
@@ -380,6 +382,11 @@ func (a adapter) ScanEvents(ctx context.Context, beforeID int64, limit int32) ([
 	return slicex.Map(found, func(row *gen.ScanEventsRow) driver.EventLabels { return driver.EventLabels(*row) }), err
 }
 
+func (a adapter) ScanEventsForward(ctx context.Context, afterID int64, limit int32) ([]driver.EventLabels, error) {
+	found, err := a.Queries.ScanEventsForward(ctx, afterID, limit)
+	return slicex.Map(found, func(row *gen.ScanEventsForwardRow) driver.EventLabels { return driver.EventLabels(*row) }), err
+}
+
 func (a adapter) ScanQueues(ctx context.Context, afterID int64, limit int32) ([]driver.QueueWork, error) {
 	found, err := a.Queries.ScanQueues(ctx, afterID, limit)
 	return slicex.Map(found, func(row *gen.ScanQueuesRow) driver.QueueWork { return driver.QueueWork(*row) }), err
@@ -448,6 +455,7 @@ func (a adapter) UpdateConsumer(ctx context.Context, row driver.Consumer) error 
 		SinglyUntil:     row.SinglyUntil,
 		SeenAt:          row.SeenAt,
 		Missed:          row.Missed,
+		ContentFilter:   row.ContentFilter,
 		QueueID:         row.QueueID,
 	})
 }
@@ -514,6 +522,9 @@ func (a adapter) UpdateSubscription(ctx context.Context, row driver.Subscription
 		DisabledAt:              row.DisabledAt,
 		DisabledPosition:        row.DisabledPosition,
 		DisabledReason:          row.DisabledReason,
+		ContentFilter:           row.ContentFilter,
+		Sources:                 row.Sources,
+		Credentials:             row.Credentials,
 		QueueID:                 row.QueueID,
 	})
 }

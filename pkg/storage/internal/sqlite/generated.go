@@ -169,6 +169,7 @@ func (a adapter) InsertReplay(ctx context.Context, row driver.NewDelivery) (int6
 		ReplayOf:   row.ReplayOf,
 		SubjectKey: row.SubjectKey,
 		ReviewAt:   row.ReviewAt,
+		Undecided:  row.Undecided,
 	})
 }
 
@@ -314,6 +315,11 @@ func (a adapter) ScanEvents(ctx context.Context, beforeID int64, limit int32) ([
 	return slicex.Map(found, func(row *gen.ScanEventsRow) driver.EventLabels { return driver.EventLabels(*row) }), err
 }
 
+func (a adapter) ScanEventsForward(ctx context.Context, afterID int64, limit int32) ([]driver.EventLabels, error) {
+	found, err := a.Queries.ScanEventsForward(ctx, afterID, limit)
+	return slicex.Map(found, func(row *gen.ScanEventsForwardRow) driver.EventLabels { return driver.EventLabels(*row) }), err
+}
+
 func (a adapter) ScanQueues(ctx context.Context, afterID int64, limit int32) ([]driver.QueueWork, error) {
 	found, err := a.Queries.ScanQueues(ctx, afterID, limit)
 	return slicex.Map(found, func(row *gen.ScanQueuesRow) driver.QueueWork { return driver.QueueWork(*row) }), err
@@ -381,6 +387,7 @@ func (a adapter) UpdateConsumer(ctx context.Context, row driver.Consumer) error 
 		SinglyUntil:     row.SinglyUntil,
 		SeenAt:          row.SeenAt,
 		Missed:          row.Missed,
+		ContentFilter:   row.ContentFilter,
 		QueueID:         row.QueueID,
 	})
 }
@@ -447,6 +454,9 @@ func (a adapter) UpdateSubscription(ctx context.Context, row driver.Subscription
 		DisabledAt:              row.DisabledAt,
 		DisabledPosition:        row.DisabledPosition,
 		DisabledReason:          row.DisabledReason,
+		ContentFilter:           row.ContentFilter,
+		Sources:                 row.Sources,
+		Credentials:             row.Credentials,
 		QueueID:                 row.QueueID,
 	})
 }

@@ -57,6 +57,7 @@ CREATE TABLE waybill_consumers (
     seen_at          bigint NOT NULL DEFAULT 0,
     missed           bigint NOT NULL DEFAULT 0,
     queue_id         bigint NOT NULL,
+    content_filter   mediumblob,
     PRIMARY KEY (queue_id)
 ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
@@ -75,6 +76,7 @@ CREATE TABLE waybill_deliveries (
     dead_letter_in bigint,
     subject_key    binary(16),
     review_at      bigint,
+    undecided      tinyint(1) NOT NULL DEFAULT false,
     PRIMARY KEY (id),
     KEY idx_state_queue_id_created_at_id (state, queue_id, created_at, id),
     KEY idx_state_due_at (state, due_at),
@@ -175,6 +177,7 @@ CREATE TABLE waybill_queues (
     updated_at          bigint NOT NULL,
     sweep_at            bigint,
     supersede_types     mediumblob,
+    fan_out             mediumblob,
     PRIMARY KEY (id),
     UNIQUE KEY idx_live_name (live_name),
     KEY idx_name_id (name, id),
@@ -246,6 +249,9 @@ CREATE TABLE waybill_subscriptions (
     disabled_position          bigint,
     disabled_reason            varbinary(1024),
     queue_id                   bigint NOT NULL,
+    content_filter             mediumblob,
+    sources                    mediumblob,
+    credentials                mediumblob,
     PRIMARY KEY (queue_id),
     UNIQUE KEY idx_tenant_name (tenant, name),
     KEY idx_tenant_queue_id (tenant, queue_id),

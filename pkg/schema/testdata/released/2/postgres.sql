@@ -64,6 +64,7 @@ CREATE TABLE waybill_consumers (
     seen_at          bigint NOT NULL DEFAULT 0,
     missed           bigint NOT NULL DEFAULT 0,
     queue_id         bigint NOT NULL,
+    content_filter   bytea,
     PRIMARY KEY (queue_id)
 );
 REVOKE ALL ON TABLE waybill_consumers FROM PUBLIC;
@@ -83,6 +84,7 @@ CREATE TABLE waybill_deliveries (
     dead_letter_in bigint,
     subject_key    bytea,
     review_at      bigint,
+    undecided      boolean NOT NULL DEFAULT false,
     PRIMARY KEY (id) WITH (fillfactor = 40)
 ) WITH (fillfactor = 50, autovacuum_vacuum_scale_factor = 0.01, autovacuum_vacuum_threshold = 5000, autovacuum_vacuum_cost_limit = 2000);
 REVOKE ALL ON TABLE waybill_deliveries FROM PUBLIC;
@@ -192,6 +194,7 @@ CREATE TABLE waybill_queues (
     updated_at          bigint NOT NULL,
     sweep_at            bigint,
     supersede_types     bytea,
+    fan_out             bytea,
     PRIMARY KEY (id)
 );
 REVOKE ALL ON TABLE waybill_queues FROM PUBLIC;
@@ -270,6 +273,9 @@ CREATE TABLE waybill_subscriptions (
     disabled_position          bigint,
     disabled_reason            text,
     queue_id                   bigint NOT NULL,
+    content_filter             bytea,
+    sources                    bytea,
+    credentials                bytea,
     PRIMARY KEY (queue_id)
 );
 REVOKE ALL ON TABLE waybill_subscriptions FROM PUBLIC;

@@ -54,6 +54,7 @@ CREATE TABLE waybill_consumers (
     seen_at          integer NOT NULL DEFAULT 0,
     missed           integer NOT NULL DEFAULT 0,
     queue_id         integer NOT NULL,
+    content_filter   blob,
     PRIMARY KEY (queue_id)
 );
 
@@ -71,7 +72,8 @@ CREATE TABLE waybill_deliveries (
     replayed_by    integer,
     dead_letter_in integer,
     subject_key    blob,
-    review_at      integer
+    review_at      integer,
+    undecided      boolean NOT NULL DEFAULT false
 );
 CREATE INDEX idx_waybill_deliveries_state_queue_id_created_at_id ON waybill_deliveries (state, queue_id, created_at, id);
 CREATE INDEX idx_waybill_deliveries_state_due_at ON waybill_deliveries (state, due_at);
@@ -168,7 +170,8 @@ CREATE TABLE waybill_queues (
     created_at          integer NOT NULL,
     updated_at          integer NOT NULL,
     sweep_at            integer,
-    supersede_types     blob
+    supersede_types     blob,
+    fan_out             blob
 );
 CREATE UNIQUE INDEX idx_waybill_queues_live_name ON waybill_queues (live_name);
 CREATE INDEX idx_waybill_queues_name_id ON waybill_queues (name, id);
@@ -238,6 +241,9 @@ CREATE TABLE waybill_subscriptions (
     disabled_position          integer,
     disabled_reason            text,
     queue_id                   integer NOT NULL,
+    content_filter             blob,
+    sources                    blob,
+    credentials                blob,
     PRIMARY KEY (queue_id)
 );
 CREATE UNIQUE INDEX idx_waybill_subscriptions_tenant_name ON waybill_subscriptions (tenant, name);

@@ -11,7 +11,7 @@ import (
 )
 
 const allConsumers = `-- name: AllConsumers :many
-SELECT event_types, max_attempts, max_backoff, position, lease_token, due_at, handed_count, handed_position, scanned_position, redrive_id, acked_token, attempts, last_error, singly_until, seen_at, missed, queue_id FROM waybill_consumers ORDER BY queue_id
+SELECT event_types, max_attempts, max_backoff, position, lease_token, due_at, handed_count, handed_position, scanned_position, redrive_id, acked_token, attempts, last_error, singly_until, seen_at, missed, queue_id, content_filter FROM waybill_consumers ORDER BY queue_id
 `
 
 func (q *Queries) AllConsumers(ctx context.Context) ([]*WaybillConsumer, error) {
@@ -41,6 +41,7 @@ func (q *Queries) AllConsumers(ctx context.Context) ([]*WaybillConsumer, error) 
 			&i.SeenAt,
 			&i.Missed,
 			&i.QueueID,
+			&i.ContentFilter,
 		); err != nil {
 			return nil, err
 		}
@@ -65,7 +66,7 @@ func (q *Queries) DeleteConsumer(ctx context.Context, queueID int64) error {
 }
 
 const getConsumers = `-- name: GetConsumers :many
-SELECT event_types, max_attempts, max_backoff, position, lease_token, due_at, handed_count, handed_position, scanned_position, redrive_id, acked_token, attempts, last_error, singly_until, seen_at, missed, queue_id FROM waybill_consumers WHERE queue_id IN (/*SLICE:queue_ids*/?)
+SELECT event_types, max_attempts, max_backoff, position, lease_token, due_at, handed_count, handed_position, scanned_position, redrive_id, acked_token, attempts, last_error, singly_until, seen_at, missed, queue_id, content_filter FROM waybill_consumers WHERE queue_id IN (/*SLICE:queue_ids*/?)
 `
 
 func (q *Queries) GetConsumers(ctx context.Context, queueIds []int64) ([]*WaybillConsumer, error) {
@@ -105,6 +106,7 @@ func (q *Queries) GetConsumers(ctx context.Context, queueIds []int64) ([]*Waybil
 			&i.SeenAt,
 			&i.Missed,
 			&i.QueueID,
+			&i.ContentFilter,
 		); err != nil {
 			return nil, err
 		}
@@ -129,7 +131,7 @@ func (q *Queries) InsertConsumer(ctx context.Context, queueID int64) error {
 }
 
 const lockConsumer = `-- name: LockConsumer :many
-SELECT event_types, max_attempts, max_backoff, position, lease_token, due_at, handed_count, handed_position, scanned_position, redrive_id, acked_token, attempts, last_error, singly_until, seen_at, missed, queue_id FROM waybill_consumers WHERE queue_id = ? FOR UPDATE
+SELECT event_types, max_attempts, max_backoff, position, lease_token, due_at, handed_count, handed_position, scanned_position, redrive_id, acked_token, attempts, last_error, singly_until, seen_at, missed, queue_id, content_filter FROM waybill_consumers WHERE queue_id = ? FOR UPDATE
 `
 
 func (q *Queries) LockConsumer(ctx context.Context, queueID int64) ([]*WaybillConsumer, error) {
@@ -159,6 +161,7 @@ func (q *Queries) LockConsumer(ctx context.Context, queueID int64) ([]*WaybillCo
 			&i.SeenAt,
 			&i.Missed,
 			&i.QueueID,
+			&i.ContentFilter,
 		); err != nil {
 			return nil, err
 		}
@@ -174,7 +177,7 @@ func (q *Queries) LockConsumer(ctx context.Context, queueID int64) ([]*WaybillCo
 }
 
 const tryLockConsumer = `-- name: TryLockConsumer :many
-SELECT event_types, max_attempts, max_backoff, position, lease_token, due_at, handed_count, handed_position, scanned_position, redrive_id, acked_token, attempts, last_error, singly_until, seen_at, missed, queue_id FROM waybill_consumers WHERE queue_id = ? FOR UPDATE SKIP LOCKED
+SELECT event_types, max_attempts, max_backoff, position, lease_token, due_at, handed_count, handed_position, scanned_position, redrive_id, acked_token, attempts, last_error, singly_until, seen_at, missed, queue_id, content_filter FROM waybill_consumers WHERE queue_id = ? FOR UPDATE SKIP LOCKED
 `
 
 func (q *Queries) TryLockConsumer(ctx context.Context, queueID int64) ([]*WaybillConsumer, error) {
@@ -204,6 +207,7 @@ func (q *Queries) TryLockConsumer(ctx context.Context, queueID int64) ([]*Waybil
 			&i.SeenAt,
 			&i.Missed,
 			&i.QueueID,
+			&i.ContentFilter,
 		); err != nil {
 			return nil, err
 		}
@@ -227,7 +231,7 @@ SET event_types = ?, max_attempts = ?,
     scanned_position = ?, redrive_id = ?,
     acked_token = ?, attempts = ?,
     last_error = ?, singly_until = ?,
-    seen_at = ?, missed = ?
+    seen_at = ?, missed = ?, content_filter = ?
 WHERE queue_id = ?
 `
 
@@ -248,6 +252,7 @@ type UpdateConsumerParams struct {
 	SinglyUntil     int64
 	SeenAt          int64
 	Missed          int64
+	ContentFilter   []byte
 	QueueID         int64
 }
 
@@ -270,6 +275,7 @@ func (q *Queries) UpdateConsumer(ctx context.Context, arg UpdateConsumerParams) 
 		arg.SinglyUntil,
 		arg.SeenAt,
 		arg.Missed,
+		arg.ContentFilter,
 		arg.QueueID,
 	)
 	return err

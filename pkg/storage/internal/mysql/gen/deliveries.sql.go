@@ -75,7 +75,7 @@ func (q *Queries) CountInState(ctx context.Context, state string, queueID int64,
 }
 
 const deliveriesOfEvents = `-- name: DeliveriesOfEvents :many
-SELECT /*+ INDEX(waybill_deliveries idx_event_id_queue_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries
+SELECT /*+ INDEX(waybill_deliveries idx_event_id_queue_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided FROM waybill_deliveries
 WHERE event_id IN (/*SLICE:event_ids*/?)
 `
 
@@ -113,6 +113,7 @@ func (q *Queries) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]*
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
+			&i.Undecided,
 		); err != nil {
 			return nil, err
 		}
@@ -177,7 +178,7 @@ func (q *Queries) EventsInQueue(ctx context.Context, queueID int64, since int64,
 }
 
 const getDeliveries = `-- name: GetDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?)
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided FROM waybill_deliveries FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?)
 `
 
 func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]*WaybillDelivery, error) {
@@ -214,6 +215,7 @@ func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]*WaybillDel
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
+			&i.Undecided,
 		); err != nil {
 			return nil, err
 		}
@@ -230,8 +232,8 @@ func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]*WaybillDel
 
 const insertReplay = `-- name: InsertReplay :execlastid
 INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, replay_of, subject_key,
-    review_at)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
+    review_at, undecided)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 `
 
 type InsertReplayParams struct {
@@ -244,6 +246,7 @@ type InsertReplayParams struct {
 	ReplayOf   *int64
 	SubjectKey []byte
 	ReviewAt   *int64
+	Undecided  bool
 }
 
 func (q *Queries) InsertReplay(ctx context.Context, arg InsertReplayParams) (int64, error) {
@@ -257,6 +260,7 @@ func (q *Queries) InsertReplay(ctx context.Context, arg InsertReplayParams) (int
 		arg.ReplayOf,
 		arg.SubjectKey,
 		arg.ReviewAt,
+		arg.Undecided,
 	)
 	if err != nil {
 		return 0, err
@@ -348,7 +352,7 @@ func (q *Queries) ListAttempts(ctx context.Context, deliveryID int64) ([]*Waybil
 }
 
 const listDeadLetters = `-- name: ListDeadLetters :many
-SELECT /*+ INDEX(waybill_deliveries idx_dead_letter_in_created_at_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at
+SELECT /*+ INDEX(waybill_deliveries idx_dead_letter_in_created_at_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided
 FROM waybill_deliveries
 WHERE (dead_letter_in > ?
     OR (dead_letter_in = ? AND created_at > ?)
@@ -399,6 +403,7 @@ func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
+			&i.Undecided,
 		); err != nil {
 			return nil, err
 		}
@@ -414,7 +419,7 @@ func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams
 }
 
 const listDeliveries = `-- name: ListDeliveries :many
-SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at
+SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided
 FROM waybill_deliveries
 WHERE state = ?
   AND (queue_id > ?
@@ -468,6 +473,7 @@ func (q *Queries) ListDeliveries(ctx context.Context, arg ListDeliveriesParams) 
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
+			&i.Undecided,
 		); err != nil {
 			return nil, err
 		}
@@ -483,7 +489,7 @@ func (q *Queries) ListDeliveries(ctx context.Context, arg ListDeliveriesParams) 
 }
 
 const lockDeliveries = `-- name: LockDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) ORDER BY id FOR UPDATE
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided FROM waybill_deliveries FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) ORDER BY id FOR UPDATE
 `
 
 func (q *Queries) LockDeliveries(ctx context.Context, ids []int64) ([]*WaybillDelivery, error) {
@@ -520,6 +526,7 @@ func (q *Queries) LockDeliveries(ctx context.Context, ids []int64) ([]*WaybillDe
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
+			&i.Undecided,
 		); err != nil {
 			return nil, err
 		}
@@ -572,7 +579,7 @@ func (q *Queries) MoveDeliveries(ctx context.Context, state string, dueAt int64,
 }
 
 const tryLockDeliveries = `-- name: TryLockDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) FOR UPDATE SKIP LOCKED
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided FROM waybill_deliveries FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) FOR UPDATE SKIP LOCKED
 `
 
 func (q *Queries) TryLockDeliveries(ctx context.Context, ids []int64) ([]*WaybillDelivery, error) {
@@ -609,6 +616,7 @@ func (q *Queries) TryLockDeliveries(ctx context.Context, ids []int64) ([]*Waybil
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
+			&i.Undecided,
 		); err != nil {
 			return nil, err
 		}
@@ -624,7 +632,7 @@ func (q *Queries) TryLockDeliveries(ctx context.Context, ids []int64) ([]*Waybil
 }
 
 const walkDue = `-- name: WalkDue :many
-SELECT /*+ INDEX(waybill_deliveries idx_state_due_at) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at
+SELECT /*+ INDEX(waybill_deliveries idx_state_due_at) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided
 FROM waybill_deliveries
 WHERE state = ? AND due_at <= ?
 ORDER BY due_at
@@ -656,6 +664,7 @@ func (q *Queries) WalkDue(ctx context.Context, state string, cutoff int64, limit
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
+			&i.Undecided,
 		); err != nil {
 			return nil, err
 		}
@@ -672,7 +681,7 @@ func (q *Queries) WalkDue(ctx context.Context, state string, cutoff int64, limit
 
 const walkQueue = `-- name: WalkQueue :many
 SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */
-    id, queue_id, event_id, attempts, event_size, created_at
+    id, queue_id, event_id, attempts, event_size, created_at, undecided
 FROM waybill_deliveries
 WHERE state = ? AND queue_id = ?
   AND (created_at > ? OR (created_at = ? AND id >= ?))
@@ -696,6 +705,7 @@ type WalkQueueRow struct {
 	Attempts  int64
 	EventSize int64
 	CreatedAt int64
+	Undecided bool
 }
 
 func (q *Queries) WalkQueue(ctx context.Context, arg WalkQueueParams) ([]*WalkQueueRow, error) {
@@ -721,6 +731,7 @@ func (q *Queries) WalkQueue(ctx context.Context, arg WalkQueueParams) ([]*WalkQu
 			&i.Attempts,
 			&i.EventSize,
 			&i.CreatedAt,
+			&i.Undecided,
 		); err != nil {
 			return nil, err
 		}
@@ -737,7 +748,7 @@ func (q *Queries) WalkQueue(ctx context.Context, arg WalkQueueParams) ([]*WalkQu
 
 const walkQueues = `-- name: WalkQueues :many
 SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */
-    id, queue_id, event_id, attempts, event_size, created_at
+    id, queue_id, event_id, attempts, event_size, created_at, undecided
 FROM waybill_deliveries
 WHERE state = 'pending' AND queue_id IN (/*SLICE:queue_ids*/?)
 ORDER BY state, queue_id, created_at, id
@@ -752,6 +763,7 @@ type WalkQueuesRow struct {
 	Attempts  int64
 	EventSize int64
 	CreatedAt int64
+	Undecided bool
 }
 
 func (q *Queries) WalkQueues(ctx context.Context, queueIds []int64) ([]*WalkQueuesRow, error) {
@@ -780,6 +792,7 @@ func (q *Queries) WalkQueues(ctx context.Context, queueIds []int64) ([]*WalkQueu
 			&i.Attempts,
 			&i.EventSize,
 			&i.CreatedAt,
+			&i.Undecided,
 		); err != nil {
 			return nil, err
 		}

@@ -47,6 +47,7 @@ type WaybillConsumer struct {
 	SeenAt          int64
 	Missed          int64
 	QueueID         int64
+	ContentFilter   []byte
 }
 
 type WaybillDelivery struct {
@@ -64,6 +65,7 @@ type WaybillDelivery struct {
 	DeadLetterIn *int64
 	SubjectKey   []byte
 	ReviewAt     *int64
+	Undecided    bool
 }
 
 type WaybillEvent struct {
@@ -124,6 +126,7 @@ type WaybillQueue struct {
 	UpdatedAt         int64
 	SweepAt           *int64
 	SupersedeTypes    []byte
+	FanOut            []byte
 }
 
 type WaybillRemoval struct {
@@ -167,4 +170,7 @@ type WaybillSubscription struct {
 	DisabledPosition        *int64
 	DisabledReason          *string
 	QueueID                 int64
+	ContentFilter           []byte
+	Sources                 []byte
+	Credentials             []byte
 }

@@ -62,6 +62,58 @@ func (q *Queries) ScanEvents(ctx context.Context, beforeID int64, limit int32) (
 	return items, nil
 }
 
+const scanEventsForward = `-- name: ScanEventsForward :many
+SELECT id, public_id, position, type, tenant, subject, source, idempotency_key, size, created_at
+FROM waybill_events WHERE id > ? ORDER BY id LIMIT ?
+`
+
+type ScanEventsForwardRow struct {
+	ID             int64
+	PublicID       []byte
+	Position       *int64
+	Type           string
+	Tenant         string
+	Subject        string
+	Source         string
+	IdempotencyKey string
+	Size           int64
+	CreatedAt      int64
+}
+
+func (q *Queries) ScanEventsForward(ctx context.Context, afterID int64, limit int32) ([]*ScanEventsForwardRow, error) {
+	rows, err := q.db.QueryContext(ctx, scanEventsForward, afterID, limit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []*ScanEventsForwardRow
+	for rows.Next() {
+		var i ScanEventsForwardRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.PublicID,
+			&i.Position,
+			&i.Type,
+			&i.Tenant,
+			&i.Subject,
+			&i.Source,
+			&i.IdempotencyKey,
+			&i.Size,
+			&i.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, &i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const scanTenantEvents = `-- name: ScanTenantEvents :many
 SELECT /*+ INDEX(waybill_events idx_tenant_position) */ id, public_id, position, type, tenant, subject, source,
     idempotency_key, size, created_at
@@ -118,7 +170,7 @@ func (q *Queries) ScanTenantEvents(ctx context.Context, tenant string, beforePos
 }
 
 const someDeliveriesOfEvents = `-- name: SomeDeliveriesOfEvents :many
-SELECT /*+ INDEX(waybill_deliveries idx_event_id_queue_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries
+SELECT /*+ INDEX(waybill_deliveries idx_event_id_queue_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided FROM waybill_deliveries
 WHERE event_id IN (/*SLICE:event_ids*/?) ORDER BY event_id LIMIT 2000
 `
 
@@ -156,6 +208,7 @@ func (q *Queries) SomeDeliveriesOfEvents(ctx context.Context, eventIds []int64) 
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
+			&i.Undecided,
 		); err != nil {
 			return nil, err
 		}

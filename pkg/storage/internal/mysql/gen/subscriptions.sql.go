@@ -97,7 +97,7 @@ func (q *Queries) ExpiredSecrets(ctx context.Context, now *int64, limit int32) (
 }
 
 const findSubscription = `-- name: FindSubscription :many
-SELECT tenant, name, all_tenants, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id FROM waybill_subscriptions WHERE tenant = ? AND name = ? ORDER BY name
+SELECT tenant, name, all_tenants, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id, content_filter, sources, credentials FROM waybill_subscriptions WHERE tenant = ? AND name = ? ORDER BY name
 `
 
 func (q *Queries) FindSubscription(ctx context.Context, tenant string, name *string) ([]*WaybillSubscription, error) {
@@ -128,6 +128,9 @@ func (q *Queries) FindSubscription(ctx context.Context, tenant string, name *str
 			&i.DisabledPosition,
 			&i.DisabledReason,
 			&i.QueueID,
+			&i.ContentFilter,
+			&i.Sources,
+			&i.Credentials,
 		); err != nil {
 			return nil, err
 		}
@@ -143,7 +146,7 @@ func (q *Queries) FindSubscription(ctx context.Context, tenant string, name *str
 }
 
 const getSubscriptions = `-- name: GetSubscriptions :many
-SELECT tenant, name, all_tenants, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id FROM waybill_subscriptions FORCE INDEX (PRIMARY) WHERE queue_id IN (/*SLICE:queue_ids*/?)
+SELECT tenant, name, all_tenants, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id, content_filter, sources, credentials FROM waybill_subscriptions FORCE INDEX (PRIMARY) WHERE queue_id IN (/*SLICE:queue_ids*/?)
 `
 
 func (q *Queries) GetSubscriptions(ctx context.Context, queueIds []int64) ([]*WaybillSubscription, error) {
@@ -184,6 +187,9 @@ func (q *Queries) GetSubscriptions(ctx context.Context, queueIds []int64) ([]*Wa
 			&i.DisabledPosition,
 			&i.DisabledReason,
 			&i.QueueID,
+			&i.ContentFilter,
+			&i.Sources,
+			&i.Credentials,
 		); err != nil {
 			return nil, err
 		}
@@ -208,7 +214,7 @@ func (q *Queries) InsertSubscription(ctx context.Context, tenant string, queueID
 }
 
 const listSubscriptions = `-- name: ListSubscriptions :many
-SELECT tenant, name, all_tenants, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id FROM waybill_subscriptions FORCE INDEX (PRIMARY) WHERE queue_id > ? ORDER BY queue_id LIMIT ?
+SELECT tenant, name, all_tenants, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id, content_filter, sources, credentials FROM waybill_subscriptions FORCE INDEX (PRIMARY) WHERE queue_id > ? ORDER BY queue_id LIMIT ?
 `
 
 func (q *Queries) ListSubscriptions(ctx context.Context, afterID int64, limit int32) ([]*WaybillSubscription, error) {
@@ -239,6 +245,9 @@ func (q *Queries) ListSubscriptions(ctx context.Context, afterID int64, limit in
 			&i.DisabledPosition,
 			&i.DisabledReason,
 			&i.QueueID,
+			&i.ContentFilter,
+			&i.Sources,
+			&i.Credentials,
 		); err != nil {
 			return nil, err
 		}
@@ -254,7 +263,7 @@ func (q *Queries) ListSubscriptions(ctx context.Context, afterID int64, limit in
 }
 
 const listTenantSubscriptions = `-- name: ListTenantSubscriptions :many
-SELECT /*+ INDEX(waybill_subscriptions idx_tenant_queue_id) */ tenant, name, all_tenants, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id FROM waybill_subscriptions
+SELECT /*+ INDEX(waybill_subscriptions idx_tenant_queue_id) */ tenant, name, all_tenants, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id, content_filter, sources, credentials FROM waybill_subscriptions
 WHERE tenant = ? AND queue_id > ?
 ORDER BY tenant, queue_id LIMIT ?
 `
@@ -287,6 +296,9 @@ func (q *Queries) ListTenantSubscriptions(ctx context.Context, tenant string, af
 			&i.DisabledPosition,
 			&i.DisabledReason,
 			&i.QueueID,
+			&i.ContentFilter,
+			&i.Sources,
+			&i.Credentials,
 		); err != nil {
 			return nil, err
 		}
@@ -302,18 +314,21 @@ func (q *Queries) ListTenantSubscriptions(ctx context.Context, tenant string, af
 }
 
 const routesOfQueues = `-- name: RoutesOfQueues :many
-SELECT /*+ INDEX(s PRIMARY) */ s.queue_id, s.tenant, s.all_tenants, s.event_types, q.mode
+SELECT /*+ INDEX(s PRIMARY) */ s.queue_id, s.tenant, s.all_tenants, s.event_types,
+    s.content_filter, s.sources, q.mode
 FROM waybill_subscriptions s
 JOIN waybill_queues q ON q.id = s.queue_id
 WHERE s.disabled_at IS NULL AND s.queue_id IN (/*SLICE:queue_ids*/?)
 `
 
 type RoutesOfQueuesRow struct {
-	QueueID    int64
-	Tenant     string
-	AllTenants bool
-	EventTypes []byte
-	Mode       *string
+	QueueID       int64
+	Tenant        string
+	AllTenants    bool
+	EventTypes    []byte
+	ContentFilter []byte
+	Sources       []byte
+	Mode          *string
 }
 
 func (q *Queries) RoutesOfQueues(ctx context.Context, queueIds []int64) ([]*RoutesOfQueuesRow, error) {
@@ -340,6 +355,8 @@ func (q *Queries) RoutesOfQueues(ctx context.Context, queueIds []int64) ([]*Rout
 			&i.Tenant,
 			&i.AllTenants,
 			&i.EventTypes,
+			&i.ContentFilter,
+			&i.Sources,
 			&i.Mode,
 		); err != nil {
 			return nil, err
@@ -356,18 +373,21 @@ func (q *Queries) RoutesOfQueues(ctx context.Context, queueIds []int64) ([]*Rout
 }
 
 const routesOfTenants = `-- name: RoutesOfTenants :many
-SELECT /*+ INDEX(s idx_tenant_queue_id) */ s.queue_id, s.tenant, s.all_tenants, s.event_types, q.mode
+SELECT /*+ INDEX(s idx_tenant_queue_id) */ s.queue_id, s.tenant, s.all_tenants, s.event_types,
+    s.content_filter, s.sources, q.mode
 FROM waybill_subscriptions s
 JOIN waybill_queues q ON q.id = s.queue_id
 WHERE s.disabled_at IS NULL AND s.tenant IN (/*SLICE:tenants*/?)
 `
 
 type RoutesOfTenantsRow struct {
-	QueueID    int64
-	Tenant     string
-	AllTenants bool
-	EventTypes []byte
-	Mode       *string
+	QueueID       int64
+	Tenant        string
+	AllTenants    bool
+	EventTypes    []byte
+	ContentFilter []byte
+	Sources       []byte
+	Mode          *string
 }
 
 func (q *Queries) RoutesOfTenants(ctx context.Context, tenants []string) ([]*RoutesOfTenantsRow, error) {
@@ -394,6 +414,8 @@ func (q *Queries) RoutesOfTenants(ctx context.Context, tenants []string) ([]*Rou
 			&i.Tenant,
 			&i.AllTenants,
 			&i.EventTypes,
+			&i.ContentFilter,
+			&i.Sources,
 			&i.Mode,
 		); err != nil {
 			return nil, err
@@ -409,13 +431,13 @@ func (q *Queries) RoutesOfTenants(ctx context.Context, tenants []string) ([]*Rou
 	return items, nil
 }
 
-const sizeOfEventTypes = `-- name: SizeOfEventTypes :one
-SELECT CAST(coalesce(sum(length(event_types)), 0) AS SIGNED) FROM waybill_subscriptions
-WHERE tenant = ?
+const sizeOfRules = `-- name: SizeOfRules :one
+SELECT CAST(coalesce(sum(coalesce(length(event_types), 0) + coalesce(length(content_filter), 0)), 0) AS SIGNED)
+FROM waybill_subscriptions WHERE tenant = ?
 `
 
-func (q *Queries) SizeOfEventTypes(ctx context.Context, tenant string) (int64, error) {
-	row := q.db.QueryRowContext(ctx, sizeOfEventTypes, tenant)
+func (q *Queries) SizeOfRules(ctx context.Context, tenant string) (int64, error) {
+	row := q.db.QueryRowContext(ctx, sizeOfRules, tenant)
 	var column_1 int64
 	err := row.Scan(&column_1)
 	return column_1, err
@@ -429,7 +451,8 @@ SET tenant = ?, name = ?, all_tenants = ?,
     previous_secret_ref = ?,
     previous_secret_expires_at = ?, created_by = ?,
     failing_since = ?, failed_at = ?, disabled_at = ?,
-    disabled_position = ?, disabled_reason = ?
+    disabled_position = ?, disabled_reason = ?,
+    content_filter = ?, sources = ?, credentials = ?
 WHERE queue_id = ?
 `
 
@@ -451,6 +474,9 @@ type UpdateSubscriptionParams struct {
 	DisabledAt              *int64
 	DisabledPosition        *int64
 	DisabledReason          *string
+	ContentFilter           []byte
+	Sources                 []byte
+	Credentials             []byte
 	QueueID                 int64
 }
 
@@ -474,6 +500,9 @@ func (q *Queries) UpdateSubscription(ctx context.Context, arg UpdateSubscription
 		arg.DisabledAt,
 		arg.DisabledPosition,
 		arg.DisabledReason,
+		arg.ContentFilter,
+		arg.Sources,
+		arg.Credentials,
 		arg.QueueID,
 	)
 	return err

@@ -10,7 +10,7 @@ import (
 )
 
 const allConsumers = `-- name: AllConsumers :many
-SELECT event_types, max_attempts, max_backoff, position, lease_token, due_at, handed_count, handed_position, scanned_position, redrive_id, acked_token, attempts, last_error, singly_until, seen_at, missed, queue_id FROM waybill_consumers ORDER BY queue_id
+SELECT event_types, max_attempts, max_backoff, position, lease_token, due_at, handed_count, handed_position, scanned_position, redrive_id, acked_token, attempts, last_error, singly_until, seen_at, missed, queue_id, content_filter FROM waybill_consumers ORDER BY queue_id
 `
 
 func (q *Queries) AllConsumers(ctx context.Context) ([]*WaybillConsumer, error) {
@@ -40,6 +40,7 @@ func (q *Queries) AllConsumers(ctx context.Context) ([]*WaybillConsumer, error) 
 			&i.SeenAt,
 			&i.Missed,
 			&i.QueueID,
+			&i.ContentFilter,
 		); err != nil {
 			return nil, err
 		}
@@ -61,7 +62,7 @@ func (q *Queries) DeleteConsumer(ctx context.Context, queueID int64) error {
 }
 
 const getConsumers = `-- name: GetConsumers :many
-SELECT event_types, max_attempts, max_backoff, position, lease_token, due_at, handed_count, handed_position, scanned_position, redrive_id, acked_token, attempts, last_error, singly_until, seen_at, missed, queue_id FROM waybill_consumers WHERE queue_id = ANY($1::bigint[])
+SELECT event_types, max_attempts, max_backoff, position, lease_token, due_at, handed_count, handed_position, scanned_position, redrive_id, acked_token, attempts, last_error, singly_until, seen_at, missed, queue_id, content_filter FROM waybill_consumers WHERE queue_id = ANY($1::bigint[])
 `
 
 func (q *Queries) GetConsumers(ctx context.Context, queueIds []int64) ([]*WaybillConsumer, error) {
@@ -91,6 +92,7 @@ func (q *Queries) GetConsumers(ctx context.Context, queueIds []int64) ([]*Waybil
 			&i.SeenAt,
 			&i.Missed,
 			&i.QueueID,
+			&i.ContentFilter,
 		); err != nil {
 			return nil, err
 		}
@@ -112,7 +114,7 @@ func (q *Queries) InsertConsumer(ctx context.Context, queueID int64) error {
 }
 
 const lockConsumer = `-- name: LockConsumer :many
-SELECT event_types, max_attempts, max_backoff, position, lease_token, due_at, handed_count, handed_position, scanned_position, redrive_id, acked_token, attempts, last_error, singly_until, seen_at, missed, queue_id FROM waybill_consumers WHERE queue_id = $1 FOR UPDATE
+SELECT event_types, max_attempts, max_backoff, position, lease_token, due_at, handed_count, handed_position, scanned_position, redrive_id, acked_token, attempts, last_error, singly_until, seen_at, missed, queue_id, content_filter FROM waybill_consumers WHERE queue_id = $1 FOR UPDATE
 `
 
 func (q *Queries) LockConsumer(ctx context.Context, queueID int64) ([]*WaybillConsumer, error) {
@@ -142,6 +144,7 @@ func (q *Queries) LockConsumer(ctx context.Context, queueID int64) ([]*WaybillCo
 			&i.SeenAt,
 			&i.Missed,
 			&i.QueueID,
+			&i.ContentFilter,
 		); err != nil {
 			return nil, err
 		}
@@ -154,7 +157,7 @@ func (q *Queries) LockConsumer(ctx context.Context, queueID int64) ([]*WaybillCo
 }
 
 const tryLockConsumer = `-- name: TryLockConsumer :many
-SELECT event_types, max_attempts, max_backoff, position, lease_token, due_at, handed_count, handed_position, scanned_position, redrive_id, acked_token, attempts, last_error, singly_until, seen_at, missed, queue_id FROM waybill_consumers WHERE queue_id = $1 FOR UPDATE SKIP LOCKED
+SELECT event_types, max_attempts, max_backoff, position, lease_token, due_at, handed_count, handed_position, scanned_position, redrive_id, acked_token, attempts, last_error, singly_until, seen_at, missed, queue_id, content_filter FROM waybill_consumers WHERE queue_id = $1 FOR UPDATE SKIP LOCKED
 `
 
 func (q *Queries) TryLockConsumer(ctx context.Context, queueID int64) ([]*WaybillConsumer, error) {
@@ -184,6 +187,7 @@ func (q *Queries) TryLockConsumer(ctx context.Context, queueID int64) ([]*Waybil
 			&i.SeenAt,
 			&i.Missed,
 			&i.QueueID,
+			&i.ContentFilter,
 		); err != nil {
 			return nil, err
 		}
@@ -204,8 +208,8 @@ SET event_types = $1, max_attempts = $2,
     scanned_position = $9, redrive_id = $10,
     acked_token = $11, attempts = $12,
     last_error = $13, singly_until = $14,
-    seen_at = $15, missed = $16
-WHERE queue_id = $17
+    seen_at = $15, missed = $16, content_filter = $17
+WHERE queue_id = $18
 `
 
 type UpdateConsumerParams struct {
@@ -225,6 +229,7 @@ type UpdateConsumerParams struct {
 	SinglyUntil     int64
 	SeenAt          int64
 	Missed          int64
+	ContentFilter   []byte
 	QueueID         int64
 }
 
@@ -247,6 +252,7 @@ func (q *Queries) UpdateConsumer(ctx context.Context, arg UpdateConsumerParams) 
 		arg.SinglyUntil,
 		arg.SeenAt,
 		arg.Missed,
+		arg.ContentFilter,
 		arg.QueueID,
 	)
 	return err

@@ -79,7 +79,7 @@ func (q *Queries) CountInState(ctx context.Context, state string, queueID int64,
 }
 
 const deliveriesOfEvents = `-- name: DeliveriesOfEvents :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries WHERE event_id = ANY($1::bigint[])
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided FROM waybill_deliveries WHERE event_id = ANY($1::bigint[])
 `
 
 func (q *Queries) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]*WaybillDelivery, error) {
@@ -106,6 +106,7 @@ func (q *Queries) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]*
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
+			&i.Undecided,
 		); err != nil {
 			return nil, err
 		}
@@ -153,7 +154,7 @@ func (q *Queries) EventsInQueue(ctx context.Context, queueID int64, since int64,
 }
 
 const getDeliveries = `-- name: GetDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries WHERE id = ANY($1::bigint[])
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided FROM waybill_deliveries WHERE id = ANY($1::bigint[])
 `
 
 func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]*WaybillDelivery, error) {
@@ -180,6 +181,7 @@ func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]*WaybillDel
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
+			&i.Undecided,
 		); err != nil {
 			return nil, err
 		}
@@ -193,11 +195,11 @@ func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]*WaybillDel
 
 const insertDeliveries = `-- name: InsertDeliveries :exec
 INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, replay_of, subject_key,
-    review_at)
+    review_at, undecided)
 SELECT unnest($1::bigint[]), unnest($2::bigint[]), unnest($3::text[]),
        unnest($4::bigint[]), unnest($5::bigint[]), unnest($6::bigint[]),
        nullif(unnest($7::bigint[]), $8::bigint), unnest($9::bytea[]),
-       nullif(unnest($10::bigint[]), $8::bigint)
+       nullif(unnest($10::bigint[]), $8::bigint), unnest($11::boolean[])
 `
 
 type InsertDeliveriesParams struct {
@@ -211,6 +213,7 @@ type InsertDeliveriesParams struct {
 	Absent     int64
 	SubjectKey [][]byte
 	ReviewAt   []int64
+	Undecided  []bool
 }
 
 // takes: []NewDelivery
@@ -227,14 +230,15 @@ func (q *Queries) InsertDeliveries(ctx context.Context, arg InsertDeliveriesPara
 		arg.Absent,
 		arg.SubjectKey,
 		arg.ReviewAt,
+		arg.Undecided,
 	)
 	return err
 }
 
 const insertReplay = `-- name: InsertReplay :one
 INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, replay_of, subject_key,
-    review_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+    review_at, undecided)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
 RETURNING id
 `
 
@@ -248,6 +252,7 @@ type InsertReplayParams struct {
 	ReplayOf   *int64
 	SubjectKey []byte
 	ReviewAt   *int64
+	Undecided  bool
 }
 
 // takes: NewDelivery
@@ -262,6 +267,7 @@ func (q *Queries) InsertReplay(ctx context.Context, arg InsertReplayParams) (int
 		arg.ReplayOf,
 		arg.SubjectKey,
 		arg.ReviewAt,
+		arg.Undecided,
 	)
 	var id int64
 	err := row.Scan(&id)
@@ -332,7 +338,7 @@ func (q *Queries) ListAttempts(ctx context.Context, deliveryID int64) ([]*Waybil
 }
 
 const listDeadLetters = `-- name: ListDeadLetters :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided
 FROM waybill_deliveries
 WHERE (dead_letter_in, created_at, id) > ($1::bigint, $2::bigint, $3::bigint)
   AND dead_letter_in <= $4
@@ -379,6 +385,7 @@ func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
+			&i.Undecided,
 		); err != nil {
 			return nil, err
 		}
@@ -391,7 +398,7 @@ func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams
 }
 
 const listDeliveries = `-- name: ListDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided
 FROM waybill_deliveries
 WHERE state = $1
   AND (queue_id, created_at, id) > ($2::bigint, $3::bigint, $4::bigint)
@@ -441,6 +448,7 @@ func (q *Queries) ListDeliveries(ctx context.Context, arg ListDeliveriesParams) 
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
+			&i.Undecided,
 		); err != nil {
 			return nil, err
 		}
@@ -453,7 +461,7 @@ func (q *Queries) ListDeliveries(ctx context.Context, arg ListDeliveriesParams) 
 }
 
 const lockDeliveries = `-- name: LockDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries WHERE id = ANY($1::bigint[]) ORDER BY id FOR UPDATE
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided FROM waybill_deliveries WHERE id = ANY($1::bigint[]) ORDER BY id FOR UPDATE
 `
 
 func (q *Queries) LockDeliveries(ctx context.Context, ids []int64) ([]*WaybillDelivery, error) {
@@ -480,6 +488,7 @@ func (q *Queries) LockDeliveries(ctx context.Context, ids []int64) ([]*WaybillDe
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
+			&i.Undecided,
 		); err != nil {
 			return nil, err
 		}
@@ -521,7 +530,7 @@ func (q *Queries) MoveDeliveries(ctx context.Context, state string, dueAt int64,
 }
 
 const tryLockDeliveries = `-- name: TryLockDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries WHERE id = ANY($1::bigint[]) FOR UPDATE SKIP LOCKED
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided FROM waybill_deliveries WHERE id = ANY($1::bigint[]) FOR UPDATE SKIP LOCKED
 `
 
 func (q *Queries) TryLockDeliveries(ctx context.Context, ids []int64) ([]*WaybillDelivery, error) {
@@ -548,6 +557,7 @@ func (q *Queries) TryLockDeliveries(ctx context.Context, ids []int64) ([]*Waybil
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
+			&i.Undecided,
 		); err != nil {
 			return nil, err
 		}
@@ -560,7 +570,7 @@ func (q *Queries) TryLockDeliveries(ctx context.Context, ids []int64) ([]*Waybil
 }
 
 const walkDue = `-- name: WalkDue :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided
 FROM waybill_deliveries
 WHERE state = $1 AND due_at <= $2
 ORDER BY due_at
@@ -592,6 +602,7 @@ func (q *Queries) WalkDue(ctx context.Context, state string, cutoff int64, limit
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
+			&i.Undecided,
 		); err != nil {
 			return nil, err
 		}
@@ -604,7 +615,7 @@ func (q *Queries) WalkDue(ctx context.Context, state string, cutoff int64, limit
 }
 
 const walkQueue = `-- name: WalkQueue :many
-SELECT id, queue_id, event_id, attempts, event_size, created_at
+SELECT id, queue_id, event_id, attempts, event_size, created_at, undecided
 FROM waybill_deliveries
 WHERE state = $1 AND queue_id = $2 AND (created_at, id) >= ($3::bigint, $4::bigint)
 ORDER BY created_at, id
@@ -627,6 +638,7 @@ type WalkQueueRow struct {
 	Attempts  int64
 	EventSize int64
 	CreatedAt int64
+	Undecided bool
 }
 
 // takes: Walk
@@ -654,6 +666,7 @@ func (q *Queries) WalkQueue(ctx context.Context, arg WalkQueueParams) ([]*WalkQu
 			&i.Attempts,
 			&i.EventSize,
 			&i.CreatedAt,
+			&i.Undecided,
 		); err != nil {
 			return nil, err
 		}
@@ -666,9 +679,9 @@ func (q *Queries) WalkQueue(ctx context.Context, arg WalkQueueParams) ([]*WalkQu
 }
 
 const walkQueues = `-- name: WalkQueues :many
-SELECT d.id, d.queue_id, d.event_id, d.attempts, d.event_size, d.created_at
+SELECT d.id, d.queue_id, d.event_id, d.attempts, d.event_size, d.created_at, d.undecided
 FROM (SELECT unnest($1::bigint[]) AS id) q, LATERAL (
-    SELECT w.id, w.queue_id, w.event_id, w.attempts, w.event_size, w.created_at
+    SELECT w.id, w.queue_id, w.event_id, w.attempts, w.event_size, w.created_at, w.undecided
     FROM waybill_deliveries w
     WHERE w.state = 'pending' AND w.queue_id = q.id
     ORDER BY w.created_at, w.id
@@ -684,6 +697,7 @@ type WalkQueuesRow struct {
 	Attempts  int64
 	EventSize int64
 	CreatedAt int64
+	Undecided bool
 }
 
 // returns: Candidate
@@ -705,6 +719,7 @@ func (q *Queries) WalkQueues(ctx context.Context, queueIds []int64) ([]*WalkQueu
 			&i.Attempts,
 			&i.EventSize,
 			&i.CreatedAt,
+			&i.Undecided,
 		); err != nil {
 			return nil, err
 		}

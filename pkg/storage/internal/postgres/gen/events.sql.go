@@ -242,18 +242,19 @@ const insertWithDeliveries = `-- name: InsertWithDeliveries :exec
 WITH inserted AS (
     INSERT INTO waybill_events (public_id, type, tenant, subject, source, actor, idempotency_key, content_type,
                                 created_at, position, occurred_at, size, metadata, headers, payload)
-    SELECT unnest($8::bytea[]), unnest($9::text[]), unnest($10::text[]), unnest($11::text[]),
-           unnest($12::text[]), unnest($13::text[]), unnest($14::text[]),
-           unnest($15::text[]), $6::bigint,
-           nullif(unnest($16::bigint[]), $17::bigint), nullif(unnest($18::bigint[]), $17::bigint),
+    SELECT unnest($9::bytea[]), unnest($10::text[]), unnest($11::text[]), unnest($12::text[]),
+           unnest($13::text[]), unnest($14::text[]), unnest($15::text[]),
+           unnest($16::text[]), $6::bigint,
+           nullif(unnest($17::bigint[]), $18::bigint), nullif(unnest($19::bigint[]), $18::bigint),
            unnest($2::bigint[]),
-           unnest($19::bytea[]), unnest($20::bytea[]), unnest($21::bytea[])
+           unnest($20::bytea[]), unnest($21::bytea[]), unnest($22::bytea[])
     RETURNING id
 )
-INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at)
+INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, undecided)
 SELECT unnest($1::bigint[]),
        (SELECT array_agg(i.id) FROM inserted i HAVING count(*) = cardinality($2::bigint[]))[unnest($3::bigint[]) + 1],
-       unnest($4::text[]), unnest($5::bigint[]), $6::bigint, unnest($7::bigint[])
+       unnest($4::text[]), unnest($5::bigint[]), $6::bigint, unnest($7::bigint[]),
+       unnest($8::boolean[])
 `
 
 type InsertWithDeliveriesParams struct {
@@ -264,6 +265,7 @@ type InsertWithDeliveriesParams struct {
 	EventSize      []int64
 	CreatedAt      int64
 	DueAt          []int64
+	Undecided      []bool
 	PublicID       [][]byte
 	Type           []string
 	Tenant         []string
@@ -291,6 +293,7 @@ func (q *Queries) InsertWithDeliveries(ctx context.Context, arg InsertWithDelive
 		arg.EventSize,
 		arg.CreatedAt,
 		arg.DueAt,
+		arg.Undecided,
 		arg.PublicID,
 		arg.Type,
 		arg.Tenant,

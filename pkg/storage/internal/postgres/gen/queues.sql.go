@@ -97,7 +97,7 @@ func (q *Queries) ExpiredSourceSecrets(ctx context.Context, now *int64) ([]int64
 }
 
 const findLatestQueue = `-- name: FindLatestQueue :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types FROM waybill_queues WHERE name = $1 ORDER BY id DESC LIMIT 1
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues WHERE name = $1 ORDER BY id DESC LIMIT 1
 `
 
 // FindLatestQueue also finds a deleted queue, if no later one has its name.
@@ -133,6 +133,7 @@ func (q *Queries) FindLatestQueue(ctx context.Context, name string) ([]*WaybillQ
 			&i.UpdatedAt,
 			&i.SweepAt,
 			&i.SupersedeTypes,
+			&i.FanOut,
 		); err != nil {
 			return nil, err
 		}
@@ -145,7 +146,7 @@ func (q *Queries) FindLatestQueue(ctx context.Context, name string) ([]*WaybillQ
 }
 
 const findQueue = `-- name: FindQueue :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types FROM waybill_queues WHERE live_name = $1
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues WHERE live_name = $1
 `
 
 func (q *Queries) FindQueue(ctx context.Context, name *string) ([]*WaybillQueue, error) {
@@ -180,6 +181,7 @@ func (q *Queries) FindQueue(ctx context.Context, name *string) ([]*WaybillQueue,
 			&i.UpdatedAt,
 			&i.SweepAt,
 			&i.SupersedeTypes,
+			&i.FanOut,
 		); err != nil {
 			return nil, err
 		}
@@ -224,7 +226,7 @@ func (q *Queries) FindSource(ctx context.Context, name *string) ([]*WaybillSourc
 }
 
 const getQueues = `-- name: GetQueues :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types FROM waybill_queues WHERE id = ANY($1::bigint[])
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues WHERE id = ANY($1::bigint[])
 `
 
 func (q *Queries) GetQueues(ctx context.Context, ids []int64) ([]*WaybillQueue, error) {
@@ -259,6 +261,7 @@ func (q *Queries) GetQueues(ctx context.Context, ids []int64) ([]*WaybillQueue, 
 			&i.UpdatedAt,
 			&i.SweepAt,
 			&i.SupersedeTypes,
+			&i.FanOut,
 		); err != nil {
 			return nil, err
 		}
@@ -305,7 +308,7 @@ func (q *Queries) GetSources(ctx context.Context, queueIds []int64) ([]*WaybillS
 const getTargets = `-- name: GetTargets :many
 SELECT q.id, q.name, q.kind, q.tenant, q.url, q.timeout,
     s.options, s.headers, s.secret, s.secret_ref, s.previous_secret, s.previous_secret_ref,
-    s.previous_secret_expires_at,
+    s.previous_secret_expires_at, s.content_filter, s.credentials,
     f.provider, f.options AS source_options, f.secret AS source_secret, f.previous_secret AS source_previous_secret,
     f.previous_secret_expires_at AS source_previous_expires_at
 FROM waybill_queues q
@@ -328,6 +331,8 @@ type GetTargetsRow struct {
 	PreviousSecret          []byte
 	PreviousSecretRef       *string
 	PreviousSecretExpiresAt *int64
+	ContentFilter           []byte
+	Credentials             []byte
 	Provider                *string
 	SourceOptions           []byte
 	SourceSecret            []byte
@@ -362,6 +367,8 @@ func (q *Queries) GetTargets(ctx context.Context, ids []int64) ([]*GetTargetsRow
 			&i.PreviousSecret,
 			&i.PreviousSecretRef,
 			&i.PreviousSecretExpiresAt,
+			&i.ContentFilter,
+			&i.Credentials,
 			&i.Provider,
 			&i.SourceOptions,
 			&i.SourceSecret,
@@ -388,7 +395,7 @@ func (q *Queries) InsertSource(ctx context.Context, queueID int64) error {
 }
 
 const listQueues = `-- name: ListQueues :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types FROM waybill_queues
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues
 WHERE live_name > $1 AND kind LIKE $2 ORDER BY live_name LIMIT $3
 `
 
@@ -425,6 +432,7 @@ func (q *Queries) ListQueues(ctx context.Context, afterName *string, kind string
 			&i.UpdatedAt,
 			&i.SweepAt,
 			&i.SupersedeTypes,
+			&i.FanOut,
 		); err != nil {
 			return nil, err
 		}
@@ -437,7 +445,7 @@ func (q *Queries) ListQueues(ctx context.Context, afterName *string, kind string
 }
 
 const lockQueue = `-- name: LockQueue :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types FROM waybill_queues WHERE live_name = $1 FOR UPDATE
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues WHERE live_name = $1 FOR UPDATE
 `
 
 func (q *Queries) LockQueue(ctx context.Context, name *string) ([]*WaybillQueue, error) {
@@ -472,6 +480,7 @@ func (q *Queries) LockQueue(ctx context.Context, name *string) ([]*WaybillQueue,
 			&i.UpdatedAt,
 			&i.SweepAt,
 			&i.SupersedeTypes,
+			&i.FanOut,
 		); err != nil {
 			return nil, err
 		}
@@ -484,7 +493,7 @@ func (q *Queries) LockQueue(ctx context.Context, name *string) ([]*WaybillQueue,
 }
 
 const lockQueues = `-- name: LockQueues :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types FROM waybill_queues WHERE id = ANY($1::bigint[]) ORDER BY id FOR UPDATE
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues WHERE id = ANY($1::bigint[]) ORDER BY id FOR UPDATE
 `
 
 func (q *Queries) LockQueues(ctx context.Context, ids []int64) ([]*WaybillQueue, error) {
@@ -519,6 +528,7 @@ func (q *Queries) LockQueues(ctx context.Context, ids []int64) ([]*WaybillQueue,
 			&i.UpdatedAt,
 			&i.SweepAt,
 			&i.SupersedeTypes,
+			&i.FanOut,
 		); err != nil {
 			return nil, err
 		}
@@ -531,7 +541,7 @@ func (q *Queries) LockQueues(ctx context.Context, ids []int64) ([]*WaybillQueue,
 }
 
 const nextTombstone = `-- name: NextTombstone :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types FROM waybill_queues WHERE sweep_at <= $1 ORDER BY sweep_at LIMIT 1
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues WHERE sweep_at <= $1 ORDER BY sweep_at LIMIT 1
 `
 
 func (q *Queries) NextTombstone(ctx context.Context, now *int64) ([]*WaybillQueue, error) {
@@ -566,6 +576,7 @@ func (q *Queries) NextTombstone(ctx context.Context, now *int64) ([]*WaybillQueu
 			&i.UpdatedAt,
 			&i.SweepAt,
 			&i.SupersedeTypes,
+			&i.FanOut,
 		); err != nil {
 			return nil, err
 		}
@@ -612,8 +623,17 @@ func (q *Queries) OldestByQueue(ctx context.Context, state string, afterID int64
 	return items, nil
 }
 
+const setFanOut = `-- name: SetFanOut :exec
+UPDATE waybill_queues SET fan_out = $1 WHERE id = $2
+`
+
+func (q *Queries) SetFanOut(ctx context.Context, fanOut []byte, iD int64) error {
+	_, err := q.db.Exec(ctx, setFanOut, fanOut, iD)
+	return err
+}
+
 const tombstonesWithURL = `-- name: TombstonesWithURL :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types FROM waybill_queues WHERE sweep_at IS NOT NULL AND url IS NOT NULL ORDER BY sweep_at LIMIT 100
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues WHERE sweep_at IS NOT NULL AND url IS NOT NULL ORDER BY sweep_at LIMIT 100
 `
 
 // TombstonesWithURL stops at 100.
@@ -649,6 +669,7 @@ func (q *Queries) TombstonesWithURL(ctx context.Context) ([]*WaybillQueue, error
 			&i.UpdatedAt,
 			&i.SweepAt,
 			&i.SupersedeTypes,
+			&i.FanOut,
 		); err != nil {
 			return nil, err
 		}
@@ -661,7 +682,7 @@ func (q *Queries) TombstonesWithURL(ctx context.Context) ([]*WaybillQueue, error
 }
 
 const tryLockQueues = `-- name: TryLockQueues :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types FROM waybill_queues WHERE id = ANY($1::bigint[]) FOR UPDATE SKIP LOCKED
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues WHERE id = ANY($1::bigint[]) FOR UPDATE SKIP LOCKED
 `
 
 func (q *Queries) TryLockQueues(ctx context.Context, ids []int64) ([]*WaybillQueue, error) {
@@ -696,6 +717,7 @@ func (q *Queries) TryLockQueues(ctx context.Context, ids []int64) ([]*WaybillQue
 			&i.UpdatedAt,
 			&i.SweepAt,
 			&i.SupersedeTypes,
+			&i.FanOut,
 		); err != nil {
 			return nil, err
 		}
@@ -790,7 +812,7 @@ func (q *Queries) UpdateSource(ctx context.Context, arg UpdateSourceParams) erro
 }
 
 const walkAgeChecks = `-- name: WalkAgeChecks :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types FROM waybill_queues
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues
 WHERE age_check_at <= $1 ORDER BY age_check_at LIMIT $2 FOR UPDATE SKIP LOCKED
 `
 
@@ -826,6 +848,7 @@ func (q *Queries) WalkAgeChecks(ctx context.Context, now *int64, limit int32) ([
 			&i.UpdatedAt,
 			&i.SweepAt,
 			&i.SupersedeTypes,
+			&i.FanOut,
 		); err != nil {
 			return nil, err
 		}

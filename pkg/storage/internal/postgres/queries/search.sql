@@ -4,6 +4,11 @@
 SELECT id, public_id, position, type, tenant, subject, source, idempotency_key, size, created_at
 FROM waybill_events WHERE id < sqlc.arg(before_id) ORDER BY id DESC LIMIT sqlc.arg('limit');
 
+-- name: ScanEventsForward :many
+-- returns: EventLabels
+SELECT id, public_id, position, type, tenant, subject, source, idempotency_key, size, created_at
+FROM waybill_events WHERE id > sqlc.arg(after_id) ORDER BY id LIMIT sqlc.arg('limit');
+
 -- name: ScanTenantEvents :many
 -- returns: EventLabels
 -- ScanTenantEvents goes from the newest to the oldest.

@@ -11,7 +11,7 @@ import (
 )
 
 const allConsumers = `-- name: AllConsumers :many
-SELECT event_types, max_attempts, max_backoff, position, lease_token, due_at, handed_count, handed_position, scanned_position, redrive_id, acked_token, attempts, last_error, singly_until, seen_at, missed, queue_id FROM waybill_consumers ORDER BY queue_id
+SELECT event_types, max_attempts, max_backoff, position, lease_token, due_at, handed_count, handed_position, scanned_position, redrive_id, acked_token, attempts, last_error, singly_until, seen_at, missed, queue_id, content_filter FROM waybill_consumers ORDER BY queue_id
 `
 
 func (q *Queries) AllConsumers(ctx context.Context) ([]*WaybillConsumer, error) {
@@ -41,6 +41,7 @@ func (q *Queries) AllConsumers(ctx context.Context) ([]*WaybillConsumer, error) 
 			&i.SeenAt,
 			&i.Missed,
 			&i.QueueID,
+			&i.ContentFilter,
 		); err != nil {
 			return nil, err
 		}
@@ -65,7 +66,7 @@ func (q *Queries) DeleteConsumer(ctx context.Context, queueID int64) error {
 }
 
 const getConsumers = `-- name: GetConsumers :many
-SELECT event_types, max_attempts, max_backoff, position, lease_token, due_at, handed_count, handed_position, scanned_position, redrive_id, acked_token, attempts, last_error, singly_until, seen_at, missed, queue_id FROM waybill_consumers WHERE queue_id IN (/*SLICE:queue_ids*/?)
+SELECT event_types, max_attempts, max_backoff, position, lease_token, due_at, handed_count, handed_position, scanned_position, redrive_id, acked_token, attempts, last_error, singly_until, seen_at, missed, queue_id, content_filter FROM waybill_consumers WHERE queue_id IN (/*SLICE:queue_ids*/?)
 `
 
 func (q *Queries) GetConsumers(ctx context.Context, queueIds []int64) ([]*WaybillConsumer, error) {
@@ -105,6 +106,7 @@ func (q *Queries) GetConsumers(ctx context.Context, queueIds []int64) ([]*Waybil
 			&i.SeenAt,
 			&i.Missed,
 			&i.QueueID,
+			&i.ContentFilter,
 		); err != nil {
 			return nil, err
 		}
@@ -137,8 +139,8 @@ SET event_types = ?1, max_attempts = ?2,
     scanned_position = ?9, redrive_id = ?10,
     acked_token = ?11, attempts = ?12,
     last_error = ?13, singly_until = ?14,
-    seen_at = ?15, missed = ?16
-WHERE queue_id = ?17
+    seen_at = ?15, missed = ?16, content_filter = ?17
+WHERE queue_id = ?18
 `
 
 type UpdateConsumerParams struct {
@@ -158,6 +160,7 @@ type UpdateConsumerParams struct {
 	SinglyUntil     int64
 	SeenAt          int64
 	Missed          int64
+	ContentFilter   []byte
 	QueueID         int64
 }
 
@@ -180,6 +183,7 @@ func (q *Queries) UpdateConsumer(ctx context.Context, arg UpdateConsumerParams) 
 		arg.SinglyUntil,
 		arg.SeenAt,
 		arg.Missed,
+		arg.ContentFilter,
 		arg.QueueID,
 	)
 	return err

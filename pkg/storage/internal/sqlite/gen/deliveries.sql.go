@@ -74,7 +74,7 @@ func (q *Queries) CountInState(ctx context.Context, state string, queueID int64,
 }
 
 const deliveriesOfEvents = `-- name: DeliveriesOfEvents :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries WHERE event_id IN (/*SLICE:event_ids*/?)
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided FROM waybill_deliveries WHERE event_id IN (/*SLICE:event_ids*/?)
 `
 
 func (q *Queries) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]*WaybillDelivery, error) {
@@ -111,6 +111,7 @@ func (q *Queries) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]*
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
+			&i.Undecided,
 		); err != nil {
 			return nil, err
 		}
@@ -175,7 +176,7 @@ func (q *Queries) EventsInQueue(ctx context.Context, queueID int64, since int64,
 }
 
 const getDeliveries = `-- name: GetDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries WHERE id IN (/*SLICE:ids*/?)
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided FROM waybill_deliveries WHERE id IN (/*SLICE:ids*/?)
 `
 
 func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]*WaybillDelivery, error) {
@@ -212,6 +213,7 @@ func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]*WaybillDel
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
+			&i.Undecided,
 		); err != nil {
 			return nil, err
 		}
@@ -228,8 +230,8 @@ func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]*WaybillDel
 
 const insertReplay = `-- name: InsertReplay :execlastid
 INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, replay_of, subject_key,
-    review_at)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
+    review_at, undecided)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 `
 
 type InsertReplayParams struct {
@@ -242,6 +244,7 @@ type InsertReplayParams struct {
 	ReplayOf   *int64
 	SubjectKey []byte
 	ReviewAt   *int64
+	Undecided  bool
 }
 
 func (q *Queries) InsertReplay(ctx context.Context, arg InsertReplayParams) (int64, error) {
@@ -255,6 +258,7 @@ func (q *Queries) InsertReplay(ctx context.Context, arg InsertReplayParams) (int
 		arg.ReplayOf,
 		arg.SubjectKey,
 		arg.ReviewAt,
+		arg.Undecided,
 	)
 	if err != nil {
 		return 0, err
@@ -348,7 +352,7 @@ func (q *Queries) ListAttempts(ctx context.Context, deliveryID int64) ([]*Waybil
 }
 
 const listDeadLetters = `-- name: ListDeadLetters :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided
 FROM waybill_deliveries
 WHERE (dead_letter_in, created_at, id)
     > (CAST(?1 AS integer), CAST(?2 AS integer), CAST(?3 AS integer))
@@ -395,6 +399,7 @@ func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
+			&i.Undecided,
 		); err != nil {
 			return nil, err
 		}
@@ -410,7 +415,7 @@ func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams
 }
 
 const listDeliveries = `-- name: ListDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided
 FROM waybill_deliveries
 WHERE state = ?1
   AND (queue_id, created_at, id)
@@ -460,6 +465,7 @@ func (q *Queries) ListDeliveries(ctx context.Context, arg ListDeliveriesParams) 
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
+			&i.Undecided,
 		); err != nil {
 			return nil, err
 		}
@@ -511,7 +517,7 @@ func (q *Queries) MoveDeliveries(ctx context.Context, state string, dueAt int64,
 }
 
 const walkDue = `-- name: WalkDue :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at FROM waybill_deliveries
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided FROM waybill_deliveries
 WHERE state = ?1 AND due_at <= ?2 ORDER BY due_at LIMIT CAST(?3 AS int4)
 `
 
@@ -539,6 +545,7 @@ func (q *Queries) WalkDue(ctx context.Context, state string, cutoff int64, limit
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
+			&i.Undecided,
 		); err != nil {
 			return nil, err
 		}
@@ -554,7 +561,7 @@ func (q *Queries) WalkDue(ctx context.Context, state string, cutoff int64, limit
 }
 
 const walkQueue = `-- name: WalkQueue :many
-SELECT id, queue_id, event_id, attempts, event_size, created_at
+SELECT id, queue_id, event_id, attempts, event_size, created_at, undecided
 FROM waybill_deliveries
 WHERE state = ?1 AND queue_id = ?2
   AND created_at >= ?3 AND (created_at > ?3 OR id >= ?4)
@@ -577,6 +584,7 @@ type WalkQueueRow struct {
 	Attempts  int64
 	EventSize int64
 	CreatedAt int64
+	Undecided bool
 }
 
 func (q *Queries) WalkQueue(ctx context.Context, arg WalkQueueParams) ([]*WalkQueueRow, error) {
@@ -601,6 +609,7 @@ func (q *Queries) WalkQueue(ctx context.Context, arg WalkQueueParams) ([]*WalkQu
 			&i.Attempts,
 			&i.EventSize,
 			&i.CreatedAt,
+			&i.Undecided,
 		); err != nil {
 			return nil, err
 		}
@@ -616,7 +625,7 @@ func (q *Queries) WalkQueue(ctx context.Context, arg WalkQueueParams) ([]*WalkQu
 }
 
 const walkQueues = `-- name: WalkQueues :many
-SELECT id, queue_id, event_id, attempts, event_size, created_at
+SELECT id, queue_id, event_id, attempts, event_size, created_at, undecided
 FROM waybill_deliveries
 WHERE state = 'pending' AND queue_id IN (/*SLICE:queue_ids*/?)
 ORDER BY queue_id, created_at, id
@@ -630,6 +639,7 @@ type WalkQueuesRow struct {
 	Attempts  int64
 	EventSize int64
 	CreatedAt int64
+	Undecided bool
 }
 
 func (q *Queries) WalkQueues(ctx context.Context, queueIds []int64) ([]*WalkQueuesRow, error) {
@@ -658,6 +668,7 @@ func (q *Queries) WalkQueues(ctx context.Context, queueIds []int64) ([]*WalkQueu
 			&i.Attempts,
 			&i.EventSize,
 			&i.CreatedAt,
+			&i.Undecided,
 		); err != nil {
 			return nil, err
 		}

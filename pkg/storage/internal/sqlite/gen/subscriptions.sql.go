@@ -96,7 +96,7 @@ func (q *Queries) ExpiredSecrets(ctx context.Context, now *int64, limit int32) (
 }
 
 const findSubscription = `-- name: FindSubscription :many
-SELECT tenant, name, all_tenants, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id FROM waybill_subscriptions WHERE tenant = ?1 AND name = ?2 ORDER BY name
+SELECT tenant, name, all_tenants, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id, content_filter, sources, credentials FROM waybill_subscriptions WHERE tenant = ?1 AND name = ?2 ORDER BY name
 `
 
 func (q *Queries) FindSubscription(ctx context.Context, tenant string, name *string) ([]*WaybillSubscription, error) {
@@ -127,6 +127,9 @@ func (q *Queries) FindSubscription(ctx context.Context, tenant string, name *str
 			&i.DisabledPosition,
 			&i.DisabledReason,
 			&i.QueueID,
+			&i.ContentFilter,
+			&i.Sources,
+			&i.Credentials,
 		); err != nil {
 			return nil, err
 		}
@@ -142,7 +145,7 @@ func (q *Queries) FindSubscription(ctx context.Context, tenant string, name *str
 }
 
 const getSubscriptions = `-- name: GetSubscriptions :many
-SELECT tenant, name, all_tenants, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id FROM waybill_subscriptions WHERE queue_id IN (/*SLICE:queue_ids*/?)
+SELECT tenant, name, all_tenants, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id, content_filter, sources, credentials FROM waybill_subscriptions WHERE queue_id IN (/*SLICE:queue_ids*/?)
 `
 
 func (q *Queries) GetSubscriptions(ctx context.Context, queueIds []int64) ([]*WaybillSubscription, error) {
@@ -183,6 +186,9 @@ func (q *Queries) GetSubscriptions(ctx context.Context, queueIds []int64) ([]*Wa
 			&i.DisabledPosition,
 			&i.DisabledReason,
 			&i.QueueID,
+			&i.ContentFilter,
+			&i.Sources,
+			&i.Credentials,
 		); err != nil {
 			return nil, err
 		}
@@ -207,7 +213,7 @@ func (q *Queries) InsertSubscription(ctx context.Context, tenant string, queueID
 }
 
 const listSubscriptions = `-- name: ListSubscriptions :many
-SELECT tenant, name, all_tenants, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id FROM waybill_subscriptions WHERE queue_id > ?1 ORDER BY queue_id LIMIT CAST(?2 AS int4)
+SELECT tenant, name, all_tenants, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id, content_filter, sources, credentials FROM waybill_subscriptions WHERE queue_id > ?1 ORDER BY queue_id LIMIT CAST(?2 AS int4)
 `
 
 func (q *Queries) ListSubscriptions(ctx context.Context, afterID int64, limit int32) ([]*WaybillSubscription, error) {
@@ -238,6 +244,9 @@ func (q *Queries) ListSubscriptions(ctx context.Context, afterID int64, limit in
 			&i.DisabledPosition,
 			&i.DisabledReason,
 			&i.QueueID,
+			&i.ContentFilter,
+			&i.Sources,
+			&i.Credentials,
 		); err != nil {
 			return nil, err
 		}
@@ -253,7 +262,7 @@ func (q *Queries) ListSubscriptions(ctx context.Context, afterID int64, limit in
 }
 
 const listTenantSubscriptions = `-- name: ListTenantSubscriptions :many
-SELECT tenant, name, all_tenants, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id FROM waybill_subscriptions
+SELECT tenant, name, all_tenants, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id, content_filter, sources, credentials FROM waybill_subscriptions
 WHERE tenant = ?1 AND queue_id > ?2
 ORDER BY tenant, queue_id LIMIT CAST(?3 AS int4)
 `
@@ -286,6 +295,9 @@ func (q *Queries) ListTenantSubscriptions(ctx context.Context, tenant string, af
 			&i.DisabledPosition,
 			&i.DisabledReason,
 			&i.QueueID,
+			&i.ContentFilter,
+			&i.Sources,
+			&i.Credentials,
 		); err != nil {
 			return nil, err
 		}
@@ -301,18 +313,20 @@ func (q *Queries) ListTenantSubscriptions(ctx context.Context, tenant string, af
 }
 
 const routesOfQueues = `-- name: RoutesOfQueues :many
-SELECT s.queue_id, s.tenant, s.all_tenants, s.event_types, q.mode
+SELECT s.queue_id, s.tenant, s.all_tenants, s.event_types, s.content_filter, s.sources, q.mode
 FROM waybill_subscriptions s
 JOIN waybill_queues q ON q.id = s.queue_id
 WHERE s.disabled_at IS NULL AND s.queue_id IN (/*SLICE:queue_ids*/?)
 `
 
 type RoutesOfQueuesRow struct {
-	QueueID    int64
-	Tenant     string
-	AllTenants bool
-	EventTypes []byte
-	Mode       *string
+	QueueID       int64
+	Tenant        string
+	AllTenants    bool
+	EventTypes    []byte
+	ContentFilter []byte
+	Sources       []byte
+	Mode          *string
 }
 
 func (q *Queries) RoutesOfQueues(ctx context.Context, queueIds []int64) ([]*RoutesOfQueuesRow, error) {
@@ -339,6 +353,8 @@ func (q *Queries) RoutesOfQueues(ctx context.Context, queueIds []int64) ([]*Rout
 			&i.Tenant,
 			&i.AllTenants,
 			&i.EventTypes,
+			&i.ContentFilter,
+			&i.Sources,
 			&i.Mode,
 		); err != nil {
 			return nil, err
@@ -355,18 +371,20 @@ func (q *Queries) RoutesOfQueues(ctx context.Context, queueIds []int64) ([]*Rout
 }
 
 const routesOfTenants = `-- name: RoutesOfTenants :many
-SELECT s.queue_id, s.tenant, s.all_tenants, s.event_types, q.mode
+SELECT s.queue_id, s.tenant, s.all_tenants, s.event_types, s.content_filter, s.sources, q.mode
 FROM waybill_subscriptions s
 JOIN waybill_queues q ON q.id = s.queue_id
 WHERE s.disabled_at IS NULL AND s.tenant IN (/*SLICE:tenants*/?)
 `
 
 type RoutesOfTenantsRow struct {
-	QueueID    int64
-	Tenant     string
-	AllTenants bool
-	EventTypes []byte
-	Mode       *string
+	QueueID       int64
+	Tenant        string
+	AllTenants    bool
+	EventTypes    []byte
+	ContentFilter []byte
+	Sources       []byte
+	Mode          *string
 }
 
 func (q *Queries) RoutesOfTenants(ctx context.Context, tenants []string) ([]*RoutesOfTenantsRow, error) {
@@ -393,6 +411,8 @@ func (q *Queries) RoutesOfTenants(ctx context.Context, tenants []string) ([]*Rou
 			&i.Tenant,
 			&i.AllTenants,
 			&i.EventTypes,
+			&i.ContentFilter,
+			&i.Sources,
 			&i.Mode,
 		); err != nil {
 			return nil, err
@@ -408,13 +428,13 @@ func (q *Queries) RoutesOfTenants(ctx context.Context, tenants []string) ([]*Rou
 	return items, nil
 }
 
-const sizeOfEventTypes = `-- name: SizeOfEventTypes :one
-SELECT CAST(coalesce(sum(length(event_types)), 0) AS integer) FROM waybill_subscriptions
-WHERE tenant = ?1
+const sizeOfRules = `-- name: SizeOfRules :one
+SELECT CAST(coalesce(sum(coalesce(length(event_types), 0) + coalesce(length(content_filter), 0)), 0) AS integer)
+FROM waybill_subscriptions WHERE tenant = ?1
 `
 
-func (q *Queries) SizeOfEventTypes(ctx context.Context, tenant string) (int64, error) {
-	row := q.db.QueryRowContext(ctx, sizeOfEventTypes, tenant)
+func (q *Queries) SizeOfRules(ctx context.Context, tenant string) (int64, error) {
+	row := q.db.QueryRowContext(ctx, sizeOfRules, tenant)
 	var column_1 int64
 	err := row.Scan(&column_1)
 	return column_1, err
@@ -428,8 +448,9 @@ SET tenant = ?1, name = ?2, all_tenants = ?3,
     previous_secret_ref = ?10,
     previous_secret_expires_at = ?11, created_by = ?12,
     failing_since = ?13, failed_at = ?14, disabled_at = ?15,
-    disabled_position = ?16, disabled_reason = ?17
-WHERE queue_id = ?18
+    disabled_position = ?16, disabled_reason = ?17,
+    content_filter = ?18, sources = ?19, credentials = ?20
+WHERE queue_id = ?21
 `
 
 type UpdateSubscriptionParams struct {
@@ -450,6 +471,9 @@ type UpdateSubscriptionParams struct {
 	DisabledAt              *int64
 	DisabledPosition        *int64
 	DisabledReason          *string
+	ContentFilter           []byte
+	Sources                 []byte
+	Credentials             []byte
 	QueueID                 int64
 }
 
@@ -473,6 +497,9 @@ func (q *Queries) UpdateSubscription(ctx context.Context, arg UpdateSubscription
 		arg.DisabledAt,
 		arg.DisabledPosition,
 		arg.DisabledReason,
+		arg.ContentFilter,
+		arg.Sources,
+		arg.Credentials,
 		arg.QueueID,
 	)
 	return err

@@ -30,7 +30,7 @@ INSERT INTO waybill_leases (name, holder, expires_at) VALUES (?, 0, 0) ON CONFLI
 -- name: GetTargets :many
 SELECT q.id, q.name, q.kind, q.tenant, q.url, q.timeout,
     s.options, s.headers, s.secret, s.secret_ref, s.previous_secret, s.previous_secret_ref,
-    s.previous_secret_expires_at,
+    s.previous_secret_expires_at, s.content_filter, s.credentials,
     f.provider, f.options AS source_options, f.secret AS source_secret, f.previous_secret AS source_previous_secret,
     f.previous_secret_expires_at AS source_previous_expires_at
 FROM waybill_queues q

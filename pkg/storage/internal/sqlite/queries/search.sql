@@ -2,6 +2,10 @@
 SELECT id, public_id, position, type, tenant, subject, source, idempotency_key, size, created_at
 FROM waybill_events WHERE id < sqlc.arg(before_id) ORDER BY id DESC LIMIT CAST(sqlc.arg('limit') AS int4);
 
+-- name: ScanEventsForward :many
+SELECT id, public_id, position, type, tenant, subject, source, idempotency_key, size, created_at
+FROM waybill_events WHERE id > sqlc.arg(after_id) ORDER BY id LIMIT CAST(sqlc.arg('limit') AS int4);
+
 -- name: ScanTenantEvents :many
 SELECT id, public_id, position, type, tenant, subject, source, idempotency_key, size, created_at
 FROM waybill_events
