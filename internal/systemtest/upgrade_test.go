@@ -28,6 +28,12 @@ var update = flag.Bool("update", false, "record the rows of a new schema version
 
 const releasedSecret = "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw"
 
+var releasedRouting = waybill.SubscriptionOptions{
+	Name: "routed", Sources: []string{"fanned"}, Filter: "event.payload > 1", Format: waybill.FormatEnvelope, Description: "d",
+	Transform: waybill.Transform{Body: "[event.payload]"}, Credentials: oauthAt("https://a.test/token"),
+	QueueOptions: waybill.QueueOptions{URL: "https://a.test/", Paused: new(true)},
+}
+
 var releasedEventType = waybill.EventTypeOptions{Description: "d", Schema: []byte(`{"type":"object"}`), Example: []byte("{}"), Deprecated: true}
 
 // populate stores some of everything. Each release records what it makes of this, and every later one must open that.
@@ -48,6 +54,9 @@ func populate(t *testing.T, f *fixture.Fixture) {
 	_, err = f.Emit(t.Context(), waybill.OutboxEvent{Type: "a.staged", Tenant: "acme"})
 	require.NoError(t, err)
 
+	_, err = f.PutSource(t.Context(), "fanned", waybill.SourceOptions{FanOutOnly: true})
+	require.NoError(t, err)
+	f.Subscribe(releasedRouting)
 	_, err = f.PutEventType(t.Context(), "a.relayed", releasedEventType)
 	require.NoError(t, err)
 
@@ -65,6 +74,14 @@ func checkPopulated(t *testing.T, f *fixture.Fixture, version int) {
 		eventType, err := f.GetEventType(t.Context(), "a.relayed")
 		require.NoError(t, err)
 		require.Equal(t, releasedEventType, eventType.EventTypeOptions)
+
+		routed, created, err := f.CreateSubscription(t.Context(), releasedRouting)
+		require.NoError(t, err, "it has the same options and credentials")
+		require.False(t, created)
+		_, err = f.EnqueueMany(t.Context(), "fanned", []waybill.NewEvent{{Payload: []byte("1")}, {Payload: []byte("2")}})
+		require.NoError(t, err)
+		require.Len(t, f.In(routed.ID, waybill.Pending), 1)
+		require.Empty(t, f.In("fanned", waybill.Pending))
 	}
 	require.Equal(t, "no good", f.Attempts(f.List(waybill.Dead)[0].ID)[0].Error)
 	require.True(t, f.Put(waybill.NewEvent{Key: "first"}).Duplicate)

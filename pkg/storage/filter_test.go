@@ -202,7 +202,8 @@ func TestWhatVersion1WouldIgnoreOfASubscriptionWaitsForTheFence(t *testing.T) {
 			}
 			_, rotation := f.RotateSecret(ctx, id, storage.Rotation{Secret: "whsk_" + strings.Repeat("A", 43), Overlap: new(time.Hour)})
 			_, consumer := f.PutConsumer(ctx, "c", storage.ConsumerOptions{Filter: overThousand})
-			return append(errs, rotation, consumer)
+			_, source := f.PutSource(ctx, "s", storage.SourceOptions{FanOutOnly: true})
+			return append(errs, rotation, consumer, source)
 		}
 		for i, err := range try() {
 			require.ErrorContains(t, err, "`waybill schema fence`", i)

@@ -45,6 +45,16 @@ func (t *tx) changeFanOut(source *driver.Queue, change func(*fanOut)) error {
 	return t.SetFanOut(t.ctx, source.FanOut, source.ID)
 }
 
+func (t *tx) setFanOutOnly(source *driver.Queue, only bool) error {
+	if !only && len(source.FanOut) == 0 {
+		return nil
+	}
+	if err := t.requireFence("fan_out_only", 2); err != nil {
+		return err
+	}
+	return t.changeFanOut(source, func(f *fanOut) { f.Only = only })
+}
+
 func checkSources(names []string) error {
 	if len(names) > maxSources {
 		return errorf(ErrInvalid, "there are %d sources; the limit is %d", len(names), maxSources)

@@ -156,3 +156,24 @@ func TestWebhookStaysUntilItsLastCopyHasGone(t *testing.T) {
 		require.Equal(t, 0, reap(id))
 	})
 }
+
+func TestSourceThatOnlyFansOutKeepsNoWorkButRecognisesRepeats(t *testing.T) {
+	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
+		post := fromGitHub(t, f, storage.SourceOptions{FanOutOnly: true, QueueOptions: storage.QueueOptions{Mode: storage.Ordered}, SubjectPaths: []string{"n"}})
+		id := f.Subscribe(storage.SubscriptionOptions{Sources: github, EventTypes: []string{"push"}}).ID
+		post("push", "1", `{"n":1}`)
+		untaken := post("issues", "2", `{"n":1}`)
+		require.Equal(t, storage.Receipt{EventID: untaken.EventID, Duplicate: true}, post("issues", "2", `{"n":1}`))
+		require.Equal(t, storage.Counts{}, f.Counts("github"))
+		require.Contains(t, fateIn(t, f, untaken.EventID, "github").Text, "keeps no queue")
+		require.Contains(t, fateIn(t, f, untaken.EventID, id).Text, `takes push, and not "issues"`)
+		require.Len(t, drain(t, f, id), 1)
+
+		f.Advance(100 * 24 * time.Hour)
+		f.Reaped(waybill.ReapOptions{})
+		require.Zero(t, f.DB.Count(t, "waybill_events"))
+		fromGitHub(t, f, storage.SourceOptions{})("push", "3", `{}`)
+		require.Len(t, drain(t, f, "github"), 1)
+		require.Len(t, drain(t, f, id), 1, "putting the source again has kept its subscriptions")
+	})
+}

@@ -20,6 +20,7 @@ type Source struct {
 	TypeSuffixPath string
 
 	QueryParameters []string
+	FanOutOnly      bool
 	SignedURL       string
 
 	// Tolerance and Custom are as they were put, without their defaults.
@@ -49,6 +50,9 @@ func (s *Store) PutSource(ctx context.Context, name string, options SourceOption
 			return Source{}, err
 		}
 		if err := t.putSourceSettings(&r, options); err != nil {
+			return Source{}, err
+		}
+		if err := t.setFanOutOnly(&r.queue, options.FanOutOnly); err != nil {
 			return Source{}, err
 		}
 		if err := t.setQueueOptions(&r.queue, options.QueueOptions); err != nil {
@@ -242,12 +246,13 @@ func (r sourceRows) describe() (Source, error) {
 func (r sourceRows) describeWithSettings() (Source, sourceSettings, error) {
 	queue, queueErr := queueFrom(r.queue)
 	settings, settingsErr := decodeOptions[sourceSettings](r.Options)
+	fan, fanErr := decodeOptions[fanOut](r.queue.FanOut)
 	return Source{
 		Queue: queue, Provider: valueOf(r.Provider), Delay: durationOf(valueOf(r.Delay)),
 		SubjectPaths: settings.Subject, TypeSuffixPath: settings.TypeSuffix, Tolerance: durationOf(settings.Tolerance),
 		Custom: settings.Custom, PreviousSecretExpiresAt: timeOrZero(r.PreviousSecretExpiresAt),
-		QueryParameters: settings.QueryParameters, SignedURL: settings.SignedURL,
-	}, settings, cmp.Or(queueErr, settingsErr)
+		QueryParameters: settings.QueryParameters, SignedURL: settings.SignedURL, FanOutOnly: fan.Only,
+	}, settings, cmp.Or(queueErr, settingsErr, fanErr)
 }
 
 func (r *sourceRows) update(t *tx) error {

@@ -59,6 +59,10 @@ type SourceOptions struct {
 	// VerifyToken is what Meta sends when it checks the URL. Only its hash is stored. If it is empty, that is kept.
 	VerifyToken string
 
+	// FanOutOnly gives its events only to the subscriptions that name it. Its own queue then holds no work: each delivery
+	// there is completed from the start, as the record by which repeats are recognised.
+	FanOutOnly bool
+
 	QueueOptions
 }
 
@@ -113,6 +117,9 @@ func (o SourceOptions) validate() error {
 	if err := o.checkProvider(); err != nil {
 		return err
 	}
+	if o.FanOutOnly && o.hasDestination() {
+		return errorf(ErrInvalid, "a source that only fans out has no url; give the url to a subscription that names it")
+	}
 	if o.MaxAge > 0 && o.Delay >= o.MaxAge {
 		return errorf(ErrInvalid,
 			"the delay must be shorter than the maximum age, or every webhook would become a dead letter")
@@ -140,7 +147,7 @@ func (o SourceOptions) checkSignedURL() error {
 	if p, _ := provider.Find(o.Provider); !p.With(settings.providerOptions()).SignsURL {
 		return errorf(ErrInvalid, "this source's provider does not sign the URL, so it takes no signed_url")
 	}
-	if err := endpoint.CheckURL(settings.SignedURL); err != nil {
+	if err := endpoint.CheckHTTP(settings.SignedURL); err != nil {
 		return errorf(ErrInvalid, "signed_url: %w", err)
 	}
 	if strings.ContainsAny(settings.SignedURL, "?# ") {

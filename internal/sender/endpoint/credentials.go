@@ -133,7 +133,7 @@ func checkOAuth(credentials map[string]string) error {
 			return invalid("OAuth2 needs the credential %s too", name)
 		}
 	}
-	if err := checkHTTP(credentials[OAuthTokenURL]); err != nil {
+	if err := CheckHTTP(credentials[OAuthTokenURL]); err != nil {
 		return invalid("the credential %s: %w", OAuthTokenURL, err)
 	}
 	return nil

@@ -36,7 +36,7 @@ func CheckURL(text string) error {
 	if IsBroker(text) {
 		return checkBrokerURL(text)
 	}
-	err := checkHTTP(text)
+	err := CheckHTTP(text)
 	if schemes := broker.Schemes(); errors.Is(err, errNotHTTP) && len(schemes) > 0 {
 		return invalid("%w, or be a broker's, of the scheme %s", err, strings.Join(schemes, ", "))
 	}
@@ -60,7 +60,8 @@ func checkBrokerURL(text string) error {
 	return check.Text("url", text, maxURL)
 }
 
-func checkHTTP(text string) error {
+// CheckHTTP is CheckURL without the brokers.
+func CheckHTTP(text string) error {
 	if err := check.Text("url", text, maxURL); err != nil {
 		return err
 	}

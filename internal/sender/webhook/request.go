@@ -32,10 +32,10 @@ func newRequest(ctx context.Context, m destination.Message) (*http.Request, erro
 	}
 	request.Header = header
 	endpoint.Escape(request.URL)
+	endpoint.AddQuery(request.URL, m.Event.Query)
 	if m.Target.Forwards {
 		return signAsProvider(ctx, request, m)
 	}
-	endpoint.AddQuery(request.URL, m.Event.Query)
 	return request, nil
 }
 
@@ -126,7 +126,6 @@ func signAsProvider(ctx context.Context, unsigned *http.Request, m destination.M
 		return nil, fmt.Errorf("this version does not know the provider %q", m.Target.Provider)
 	}
 	out := &provider.Outgoing{URL: unsigned.URL, Header: unsigned.Header, Body: m.Event.Payload}
-	endpoint.AddQuery(out.URL, m.Event.Query)
 	maps.Copy(out.Header, m.Event.Headers.Clone())
 	signer = signer.With(provider.Options{Custom: provider.Custom(m.Target.Custom)})
 	if err := signer.SignOutgoing(out, m.Secrets...); err != nil {

@@ -17,6 +17,8 @@ type SourceOptions struct {
 	SignedURL       string   `json:"signed_url,omitempty" doc:"The source's address as a provider that signs the URL has it, if that is not under the public URL."`
 	VerifyToken     string   `json:"verify_token,omitempty" writeOnly:"true" doc:"What Meta sends when it checks the URL. If it is left out, the stored one is kept."`
 
+	FanOutOnly bool `json:"fan_out_only,omitempty" doc:"Only the subscriptions that name it get its webhooks. Its own queue holds no work."`
+
 	QueueOptions
 }
 
@@ -52,6 +54,8 @@ type Source struct {
 
 	QueryParameters []string `json:"query_parameters,omitempty"`
 	SignedURL       string   `json:"signed_url,omitempty"`
+
+	FanOutOnly bool `json:"fan_out_only,omitempty"`
 
 	PreviousSecretExpiresAt time.Time `json:"previous_secret_expires_at,omitzero"`
 	QueueState
