@@ -59,6 +59,7 @@ type commandLine struct {
 	List    listCommand    `cmd:"" group:"Events" help:"List events, deliveries or dead letters."`
 	Show    showCommand    `cmd:"" group:"Events" help:"Show an event with its payload, or a delivery with its attempts."`
 	Tail    tailCommand    `cmd:"" group:"Events" help:"Follow events as they come."`
+	Listen  listenCommand  `cmd:"" group:"Events" help:"Copy a source's webhooks to a handler on this machine, signed with a local secret."`
 	Explain explainCommand `cmd:"" group:"Events" help:"Say where an event is, and why."`
 	Replay  replayCommand  `cmd:"" group:"Events" help:"Queue finished deliveries again, or all of a queue's dead letters."`
 	Cancel  cancelCommand  `cmd:"" group:"Events" help:"Drop unfinished deliveries."`

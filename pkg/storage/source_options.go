@@ -202,7 +202,9 @@ type sourceSettings struct {
 }
 
 func (s sourceSettings) providerOptions() provider.Options {
-	return provider.Options{Tolerance: durationOf(s.Tolerance), Custom: provider.Custom(s.Custom), VerifyToken: s.VerifyTokenHash}
+	return provider.Options{
+		Tolerance: durationOf(s.Tolerance), Custom: provider.Custom(s.Custom), VerifyToken: s.VerifyTokenHash,
+	}
 }
 
 func (o SourceOptions) settings() sourceSettings {

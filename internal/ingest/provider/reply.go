@@ -68,7 +68,8 @@ func echo(name, challenge string) (Reply, error) {
 		return Reply{Handshake: true, Unsigned: true}, err
 	}
 	return Reply{
-		Status: http.StatusOK, ContentType: "text/plain; charset=utf-8", Body: []byte(challenge), Handshake: true, Unsigned: true,
+		Status: http.StatusOK, ContentType: "text/plain; charset=utf-8", Body: []byte(challenge),
+		Handshake: true, Unsigned: true,
 	}, nil
 }
 
