@@ -68,6 +68,8 @@ func TestSlackGetsTheAnswersThatItNeeds(t *testing.T) {
 		const handshake = `{"type": "url_verification", "challenge": "a\"b"}`
 		post("wrong", "application/json", handshake).Is(http.StatusUnauthorized)
 		require.JSONEq(t, `{"challenge": "a\"b"}`, post("right", "application/json", handshake).Is(http.StatusOK).Body)
+		post("right", "application/json", strings.Replace(handshake, `"a`, `"`+strings.Repeat("a", 2048), 1)).
+			Is(http.StatusBadRequest, "the limit is 2048")
 		require.Empty(t, post("wrong", formType, "ssl_check=1&token=x").Is(http.StatusOK).Body)
 		post("wrong", formType, "command=%2Fa").Is(http.StatusUnauthorized)
 		require.JSONEq(t, `{"deliveries": []}`, claimAll(api, "slack"))

@@ -1,6 +1,10 @@
 package provider
 
-import "net/http"
+import (
+	"net/http"
+
+	"github.com/waybillhq/waybill/internal/base/check"
+)
 
 var slack = slackFormat.complete(Provider{
 	describe: describeSlack,
@@ -36,6 +40,10 @@ func replyToSlack(r request) (Reply, error) {
 	if scalarAt(r.body, "type") != "url_verification" {
 		return Reply{}, nil
 	}
-	body := jsonObject(map[string]string{"challenge": scalarAt(r.body, "challenge")})
+	challenge := scalarAt(r.body, "challenge")
+	if err := check.Text("handshake's challenge", challenge, maxChallenge); err != nil {
+		return Reply{}, err
+	}
+	body := jsonObject(map[string]string{"challenge": challenge})
 	return Reply{Status: http.StatusOK, ContentType: jsonType, Body: body, Handshake: true}, nil
 }
