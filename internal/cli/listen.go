@@ -74,7 +74,8 @@ func (c listenCommand) Run(ctx context.Context, s *session) (err error) {
 func (c listenCommand) signerFor(source wire.Source, state listenState) (provider.Local, error) {
 	p, known := provider.Signer(source.Provider)
 	if !known {
-		return provider.Local{}, fmt.Errorf("this version does not know the provider %.40q; use the server's version", source.Provider)
+		return provider.Local{}, fmt.Errorf("this version does not know the provider %.40q; use the server's version",
+			source.Provider)
 	}
 	p = p.With(provider.Options{Custom: provider.Custom(source.Custom)})
 	if c.Secret == "" {
@@ -131,7 +132,7 @@ func (l listener) writeKeys(secretWasGiven bool) error {
 	if len(lines) == 0 {
 		return nil
 	}
-	text, _ := json.Marshal(keys) // Strings always encode.
+	text, _ := json.Marshal(keys) //nolint:gosec // The secret is made to be shown. Strings always encode.
 	return l.print(text, strings.Join(lines, "\n"))
 }
 

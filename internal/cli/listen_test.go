@@ -167,7 +167,7 @@ func TestListenGoesOnAfterAnOutageAndARestartWithTheSameSecret(t *testing.T) {
 }
 
 func TestListenStartsFromThePastAndSkipsNothingOfABurst(t *testing.T) {
-	onLaptop(t, func(t *testing.T, l *laptop) {
+	onLaptop(t, func(_ *testing.T, l *laptop) {
 		l.push("too old")
 		l.f.Advance(2 * time.Hour)
 		var want []string
@@ -281,6 +281,16 @@ func TestListenTakesASecretAndDoesNotPrintIt(t *testing.T) {
 		run.stdout.Await(t, id)
 		require.Equal(t, fmt.Sprintf(`[%q,"push",200]`, id), gjson.Get(run.stdout.String(), "[id,type,status]").Raw)
 		require.NotContains(t, run.stdout.String()+run.stderr.String(), "hunter2")
+	})
+}
+
+func TestListenEndsWhenItsKeyIsRevoked(t *testing.T) {
+	onLaptop(t, func(t *testing.T, l *laptop) {
+		key := l.api.Call("POST /v1/keys", `{"scopes": ["read"]}`)
+		run := l.listen("--token", key.Field("token"))
+		l.api.Call("DELETE /v1/keys/"+key.Field("id"), "").Is(http.StatusNoContent)
+		run.stderr.Await(t, "ended:")
+		require.Contains(t, run.stderr.String(), "ended: this API key has been revoked")
 	})
 }
 

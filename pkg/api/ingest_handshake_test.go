@@ -127,7 +127,7 @@ func TestGraphsSecretReachesItsReceiverAndNoReader(t *testing.T) {
 		id := api.Send("POST /in/graph", nil, strings.NewReader(body)).Is(http.StatusOK).Field("id")
 		require.NotContains(t, api.Call("GET /v1/events/"+id, "").Is(http.StatusOK, `"clientState": ""`).Body, "hunter2")
 		require.Equal(t, body, string(receiver.Next().Body))
-		require.Equal(t, 1, int(f.DB.Count(t, "waybill_events")))
+		require.Equal(t, 1, f.DB.Count(t, "waybill_events"))
 	})
 }
 
