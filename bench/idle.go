@@ -42,7 +42,8 @@ func benchIdle(ctx context.Context, dialect database.Dialect) {
 	many.holdEvents(ctx, pausedSubscriptions)
 	compareIdling(ctx, one, many)
 
-	took := takeTurns(relayRounds, []*table{one, many}, func(t *table) time.Duration { return t.timeRelay(ctx) })
+	batch := slices.Repeat([]waybill.OutboxEvent{{Type: "taken", Tenant: "busy", Payload: workload.Small}}, 1000)
+	took := takeTurns(relayRounds, []*table{one, many}, func(t *table) time.Duration { return t.timeRelay(ctx, batch) })
 	withOne, withMany := relayEvents/took[0].Seconds(), relayEvents/took[1].Seconds()
 	report(dialect, "relay with 10,000 idle subscriptions: %.0f events a second against %.0f with one, %s",
 		withMany, withOne, atLeast(withMany/withOne, relayTarget))
@@ -76,8 +77,7 @@ func compareIdling(ctx context.Context, one, many *table) {
 }
 
 // timeRelay times a read of the last of many new events. Nothing runs in the background, so that read relays them all.
-func (t *table) timeRelay(ctx context.Context) time.Duration {
-	batch := slices.Repeat([]waybill.OutboxEvent{{Type: "taken", Tenant: "busy", Payload: workload.Small}}, 1000)
+func (t *table) timeRelay(ctx context.Context, batch []waybill.OutboxEvent) time.Duration {
 	var ids []waybill.EventID
 	for range relayEvents / len(batch) {
 		ids = must(t.client.Emit(ctx, batch...))

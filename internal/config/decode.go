@@ -112,6 +112,9 @@ func (n node) decode(into reflect.Value) error {
 		}
 		return err
 	}
+	if n.Kind == yaml.MappingNode && strings.HasSuffix(n.path, ".transform.body") {
+		return n.errorf("expected an expression; put it in single quotes, or YAML takes it for keys with values")
+	}
 	if n.Kind != yaml.ScalarNode || n.isNull() {
 		return n.errorf("expected a single value")
 	}

@@ -54,7 +54,7 @@ func TestValueIsReadByItsFieldsTypeAndNotByYAMLsGuess(t *testing.T) {
 		}
 		want.Name = "a"
 		got := declaredIn(t, "subscriptions:\n- name: a\n  "+members+"\n")["subscription"]
-		require.Equal(t, []entry{&subscription{want}}, got, members)
+		require.Equal(t, []entry{&subscription{SubscriptionOptions: want}}, got, members)
 	}
 }
 

@@ -171,5 +171,5 @@ func mistake(text string, line, column int, why string) error {
 	if column < len(characters) {
 		place = fmt.Sprintf("%.24q", string(characters[column:]))
 	}
-	return fmt.Errorf("has a mistake at %d:%d (line %d, column %d, at %s): %s", line, column+1, line, column+1, place, why)
+	return fmt.Errorf("has a mistake at line %d, column %d, at %s: %s", line, column+1, place, why)
 }

@@ -78,6 +78,7 @@ var routeCases = map[string]routeCase{
 	"GET /v1/queues":         {filtered, "read", "", 200},
 	"GET /v1/status":         {filtered, "read", "", 200},
 	"GET /v1/activity":       {filtered, "read", "", 200},
+	"POST /v1/previews":      {filtered, "read subscriptions", "{}", 200},
 	"GET /v1/subscriptions":  {filtered, "read subscriptions", "", 200},
 	"POST /v1/subscriptions": {filtered, "subscriptions", `{"event_types": ["none"]}`, 201},
 

@@ -5,6 +5,7 @@
 //
 //   - ingest, outbox and relay take events in.
 //   - claim, consumer and send hand them out. order keeps a subject's events in line, and promote makes due ones ready.
+//   - filter decides which events a subscription or a consumer takes, by their content.
 //   - queue, source and subscription hold the configuration.
 //   - event, delivery, status and explain answer questions.
 //   - retention removes what is old.

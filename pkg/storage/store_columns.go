@@ -102,7 +102,9 @@ func withUnknownKeys(object, stored, known json.RawMessage) (json.RawMessage, er
 			if err != nil {
 				return nil, err
 			}
-			merged[key] = inner
+			if merged[key] != nil || len(membersOf(inner)) > 0 { // What has been removed leaves no empty object.
+				merged[key] = inner
+			}
 		}
 	}
 	return json.Marshal(merged)

@@ -61,7 +61,10 @@ type content map[string]struct {
 // schemaName is the name that a Go type has in the document.
 func schemaName(t reflect.Type) string {
 	name := regexp.MustCompile(`\[.*\.|\]`).ReplaceAllString(t.Name(), "")
-	return "#/components/schemas/" + strings.Replace(name, "PageEvent", "History", 1)
+	if name == "PageEvent" {
+		name = "History"
+	}
+	return "#/components/schemas/" + name
 }
 
 func TestEveryOperationHasAMethodThatCallsIt(t *testing.T) {
