@@ -72,6 +72,7 @@ type commandLine struct {
 	Reap   reapCommand   `cmd:"" group:"Operate" help:"Run each retention sweep to its end, once."`
 	Rekey  rekeyCommand  `cmd:"" group:"Operate" help:"Encrypt with the secret key all that is stored under one of the extra keys."`
 	Track  trackCommand  `cmd:"" group:"Operate" help:"Emit an outbox event for each insert, update and delete in a table."`
+	Import importCommand `cmd:"" group:"Operate" help:"Bring over endpoints, secrets and event types from another service."`
 
 	Completion completionCommand `cmd:"" group:"Other" help:"Print the script that completes commands in a shell."`
 	Version    versionCommand    `cmd:"" group:"Other" help:"Print the version."`
