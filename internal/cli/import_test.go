@@ -86,7 +86,7 @@ func (m move) outcomes(flags ...string) map[string]string {
 	m.t.Helper()
 	output, err := m.run(append(flags, "--json")...)
 	var report svix.Report
-	require.NoError(m.t, json.Unmarshal([]byte(output), &report), err)
+	require.NoError(m.t, json.Unmarshal([]byte(output), &report), fmt.Sprint(err))
 	require.Equal(m.t, strings.Contains(output, `"problems"`), err != nil, err)
 	line := func(o svix.Outcome) string {
 		return outcomeText(o) + strings.Join(slicex.Map(o.Problems, func(p string) string { return "! " + p }), "") +
@@ -239,6 +239,24 @@ func TestRepeatedImportMakesNoDoublesAndTakesNothingOver(t *testing.T) {
 	m.svix.Apps = nil
 	require.Contains(t, m.imports()[again.ID], "enabled unchanged; its application has been deleted in Svix")
 	require.Equal(t, "3", m.reads("subscriptions", "items.#"))
+}
+
+func TestApplicationThatCannotBeReadKeepsItsSubscriptionsAndStopsNoOther(t *testing.T) {
+	m := newSQLiteMove(t, &svixtest.Endpoint{UID: "hooks"})
+	m.imports()
+	other := &svixtest.Endpoint{ID: svixtest.ID("ep", 1), UID: "other", URL: hookURL}
+	m.svix.Apps = append(m.svix.Apps, &svixtest.App{ID: svixtest.ID("app", 1), Endpoints: []*svixtest.Endpoint{other}})
+	m.svix.Intercept = func(w http.ResponseWriter, r *http.Request) bool {
+		isAcmes := strings.Contains(r.URL.Path, m.acme.ID)
+		if isAcmes {
+			svixtest.Refuse(w, http.StatusInternalServerError, "Oops")
+		}
+		return isAcmes
+	}
+	output, err := m.run()
+	require.ErrorContains(t, err, "problems with 1")
+	require.Contains(t, output, "list its endpoints: the answer was 500 Internal Server Error (Oops).\n  application acme")
+	require.Equal(t, `["hooks","other"]`, m.reads("subscriptions", "items.#(enabled==true)#.name"))
 }
 
 func TestWhatCannotBeMovedIsReportedAndKeepsTheSubscriptionDisabled(t *testing.T) {

@@ -20,7 +20,7 @@ func (im *importer) importApplication(ctx context.Context, app application) erro
 		entry.Problems = []string{"it is not imported: " + app.err.Error()}
 	}
 	im.report.Applications = append(im.report.Applications, entry)
-	if app.err != nil {
+	if len(entry.Problems) > 0 { // Its endpoints are unknown, and must not be taken for deleted.
 		return nil
 	}
 	for _, e := range app.endpoints {
@@ -154,13 +154,13 @@ func (im *importer) disableDeleted(ctx context.Context, app application) error {
 
 // reportStrays changes nothing, since their applications may be those of another of Svix's environments.
 func (im *importer) reportStrays(applications []application) {
+	const note = "its application has been deleted in Svix, or belongs to another token; its subscription is left as it is"
 	present := slicex.ByKey(applications, func(app application) string { return app.ID })
 	for _, id := range slices.Sorted(maps.Keys(im.subscriptions.imported)) {
 		if _, isPresent := present[id]; isPresent {
 			continue
 		}
 		for _, subscription := range im.subscriptions.imported[id] {
-			const note = "its application has been deleted in Svix, or belongs to another token; its subscription is left as it is"
 			im.report.Endpoints = append(im.report.Endpoints, leftOver(subscription, note))
 		}
 	}
