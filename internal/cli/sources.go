@@ -38,7 +38,7 @@ type putSource struct {
 	Provider string `help:"${providers}. Without one, it is a queue for jobs from Go."`
 	secretFlags
 	SecretOverlap  wire.Duration `placeholder:"DURATION" help:"How long the secret before is accepted too."`
-	Tolerance      wire.Duration `placeholder:"DURATION" help:"How far a signed time may be from now. For most it is 5m."`
+	Tolerance      wire.Duration `placeholder:"DURATION" help:"How far a signed time may be from now. A few providers allow more. The default is 5m."`
 	Delay          wire.Duration `placeholder:"DURATION" help:"How long each webhook is held back."`
 	SubjectPaths   []string      `placeholder:"PATH" help:"Places in the body that make the subject, like repository.id."`
 	TypeSuffixPath string        `placeholder:"PATH" help:"A place in the body whose value is appended to the type."`
