@@ -96,7 +96,9 @@ func decodeEntry(item node, into entry) error {
 var Choices = map[string][]string{
 	"provider": provider.Names(),
 	"mode":     Words(storage.Parallel, storage.Ordered, storage.Latest),
-	"format":   Words(storage.FormatRaw, storage.FormatEnvelope, storage.FormatCloudEventStructured, storage.FormatCloudEventBinary),
+	"format": Words(
+		storage.FormatRaw, storage.FormatEnvelope, storage.FormatCloudEventStructured, storage.FormatCloudEventBinary,
+	),
 	"scheme":   Words(storage.SchemeStandard, storage.SchemeSvix, storage.SchemeHex),
 	"key_type": Words(storage.KeyHMAC, storage.KeyEd25519),
 }

@@ -103,7 +103,8 @@ func (s Subscription) Explain(e Event) string {
 	case result == routing.OtherType:
 		return fmt.Sprintf("The subscription takes %s, and not %q.", excerpt(strings.Join(s.Rule.Types, ", ")), e.Type)
 	case s.LeftBy != "":
-		return fmt.Sprintf("The subscription's filter, %s, does not take it. A field that is missing is no match.", excerpt(s.LeftBy))
+		return fmt.Sprintf("The subscription's filter, %s, does not take it. A field that is missing is no match.",
+			excerpt(s.LeftBy))
 	case s.CreatedAt.After(e.CreatedAt):
 		return "The subscription was created after the event. A backfill would send it."
 	case !s.DisabledAt.IsZero() && !s.DisabledAt.After(e.CreatedAt):

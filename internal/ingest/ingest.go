@@ -30,9 +30,6 @@ type Verifier struct {
 type Webhook struct {
 	provider.Labels
 
-	// Payload is the body, without the source's secret if the provider puts that there.
-	Payload []byte
-
 	// Headers are the provider's own and the kept query, as a JSON object that [ReadHeaders] reads.
 	Headers []byte
 
@@ -57,8 +54,7 @@ func (v Verifier) Read(r provider.Incoming) (Webhook, error) {
 	if reply.Handshake || replyErr != nil {
 		return Webhook{Handshake: true}, replyErr
 	}
-	payload := v.Provider.Payload(r.Body)
-	labels, err := v.Provider.Describe(r.Header, payload, v.Paths)
+	labels, err := v.Provider.Describe(r.Header, r.Body, v.Paths)
 	if err != nil {
 		return Webhook{}, check.Errorf(check.ErrInvalid, "%w", err)
 	}
@@ -66,7 +62,7 @@ func (v Verifier) Read(r provider.Incoming) (Webhook, error) {
 		return Webhook{}, err
 	}
 	kept, err := v.keep(r)
-	return Webhook{Labels: labels, Payload: payload, Headers: kept}, err
+	return Webhook{Labels: labels, Headers: kept}, err
 }
 
 // ReplyToGet returns the answer to a GET that is a provider's handshake, and is zero for any other.

@@ -112,11 +112,11 @@ func TestDiscordsPingsAreAnsweredAndItsInteractionsPutOff(t *testing.T) {
 	require.Equal(t, `["ENTITLEMENT_CREATE","application_command","message_component"]`, claimedTypes(api, "discord"))
 }
 
-func TestGraphsSecretReachesItsReceiverAndNoReader(t *testing.T) {
+func TestGraphsNotificationIsStoredAndForwardedAsItCame(t *testing.T) {
 	fixture.EachSending(t, func(t *testing.T, f *fixture.Fixture, receiver *fixture.Receiver) {
 		api := f.Serve()
 		api.Call("PUT /v1/sources/graph", fmt.Sprintf(
-			`{"provider": "microsoft-graph", "secret": "hunter2", "url": %q, "subject_paths": ["value.0.clientState"]}`, receiver.URL)).Is(http.StatusOK)
+			`{"provider": "microsoft-graph", "secret": "hunter2", "url": %q}`, receiver.URL)).Is(http.StatusOK)
 		const token = "Validation: Testing client application reachability <é> Request-Id: 1"
 		requireEchoed(t, api.Send("POST /in/graph?validationToken="+url.QueryEscape(token), nil, nil), token)
 		api.Send("POST /in/graph?validationToken=%1B%5B2J", nil, nil).Is(http.StatusBadRequest, "control character")
@@ -125,7 +125,7 @@ func TestGraphsSecretReachesItsReceiverAndNoReader(t *testing.T) {
 		const body = `{"value": [{"changeType": "created", "clientState": "hunter2"}]}`
 		api.Send("POST /in/graph", nil, strings.NewReader(strings.Replace(body, "2", "3", 1))).Is(http.StatusUnauthorized)
 		id := api.Send("POST /in/graph", nil, strings.NewReader(body)).Is(http.StatusOK).Field("id")
-		require.NotContains(t, api.Call("GET /v1/events/"+id, "").Is(http.StatusOK, `"clientState": ""`).Body, "hunter2")
+		require.Equal(t, body, api.Call("GET /v1/events/"+id+"/payload", "").Is(http.StatusOK).Body)
 		require.Equal(t, body, string(receiver.Next().Body))
 		require.Equal(t, 1, f.DB.Count(t, "waybill_events"))
 	})

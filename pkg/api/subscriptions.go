@@ -16,7 +16,8 @@ import (
 )
 
 func (s *server) addSubscriptionRoutes() {
-	create := s.declare(forSubscriptions, "POST /v1/subscriptions", "create-subscription", "Subscribe to outbox events, or to sources")
+	create := s.declare(forSubscriptions, "POST /v1/subscriptions", "create-subscription",
+		"Subscribe to outbox events, or to sources")
 	create.Description = "A repeat with the same tenant, name and options answers 200, without the secret."
 	create.DefaultStatus = http.StatusCreated
 	create.Responses = map[string]*huma.Response{"200": jsonResponse[wire.Subscription](s, "It exists already.")}
@@ -120,7 +121,8 @@ func preview(ctx context.Context, in *request[wire.PreviewOptions]) (wire.Previe
 	result, err := storeIn(ctx).Preview(ctx, byName[storage.PreviewOptions](in.Body))
 	return wire.Preview{More: result.More, Events: slicex.Map(result.Events, func(p storage.Previewed) wire.Previewed {
 		return wire.Previewed{
-			ID: p.ID.String(), Type: p.Type, CreatedAt: p.CreatedAt, Taken: p.Taken, Error: p.Error, Body: p.Body, Headers: p.Headers,
+			ID: p.ID.String(), Type: p.Type, CreatedAt: p.CreatedAt, Taken: p.Taken, Error: p.Error,
+			Body: p.Body, Headers: p.Headers,
 		}
 	})}, err
 }

@@ -212,7 +212,8 @@ func (x *explainer) addDelivery(row driver.Delivery, r subscriptionRows) error {
 		Discarded: delivery.Discarded, Undecided: row.Undecided, At: timeAt(row.DueAt), Now: timeAt(x.now),
 		Answers: slicex.Map(attempts, func(a Attempt) explain.Answer {
 			return explain.Answer{
-				Succeeded: a.Outcome == AttemptSucceeded, Filtered: a.Outcome == AttemptFiltered, Status: a.Status, Error: a.Error,
+				Succeeded: a.Outcome == AttemptSucceeded, Filtered: a.Outcome == AttemptFiltered,
+				Status: a.Status, Error: a.Error,
 			}
 		}),
 		Queue: explain.Queue{

@@ -115,7 +115,7 @@ func (in *Inbox) ReceiveRequest(ctx context.Context, request WebhookRequest) (Re
 	}
 	a, err := in.store.prepare(in.source.Name, NewEvent{
 		Type: hook.Type, Subject: hook.Subject, Key: hook.DeliveryID, Delay: in.source.Delay,
-		ContentType: request.Header.Get("Content-Type"), Payload: hook.Payload, Metadata: tracing.Stamp(ctx, nil),
+		ContentType: request.Header.Get("Content-Type"), Payload: request.Body, Metadata: tracing.Stamp(ctx, nil),
 	})
 	if err != nil {
 		return Receipt{}, err

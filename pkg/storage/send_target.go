@@ -114,7 +114,8 @@ func (t *tx) targetsOf(queueIDs []int64) (map[int64]*Target, error) {
 			target.Err = t.fillFromSubscription(target, subscriptionRows{queue, driver.Subscription{
 				Options: row.Options, Headers: row.Headers, Secret: row.Secret, SecretRef: row.SecretRef,
 				PreviousSecret: row.PreviousSecret, PreviousSecretRef: row.PreviousSecretRef,
-				PreviousSecretExpiresAt: row.PreviousSecretExpiresAt, ContentFilter: row.ContentFilter, Credentials: row.Credentials,
+				PreviousSecretExpiresAt: row.PreviousSecretExpiresAt,
+				ContentFilter:           row.ContentFilter, Credentials: row.Credentials,
 			}})
 		}
 		targets[row.ID] = target
@@ -150,7 +151,8 @@ func (t *tx) fillFromSubscription(target *Target, r subscriptionRows) error {
 		return err
 	}
 	if len(target.Credentials) > 0 || endpoint.IsBroker(target.URL) { // A map is printed in the order of its keys.
-		target.Address = sha256.Sum256(fmt.Appendf(nil, "%q %t %q %q", target.Tenant, target.ByOperator, target.URL, target.Credentials))
+		text := fmt.Appendf(nil, "%q %t %q %q", target.Tenant, target.ByOperator, target.URL, target.Credentials)
+		target.Address = sha256.Sum256(text)
 	}
 	return nil
 }

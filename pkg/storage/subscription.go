@@ -63,7 +63,7 @@ type Subscription struct {
 
 // NextKeyType is that of the secret that a rotation would generate.
 func (s Subscription) NextKeyType() KeyType {
-	if s.Signature.KeyType == "" && s.PublicKey != "" {
+	if s.Signature.KeyType == "" && s.PublicKey != "" && s.Signature.Scheme != SchemeHex {
 		return KeyEd25519
 	}
 	return cmp.Or(s.Signature.KeyType, KeyHMAC)

@@ -51,7 +51,8 @@ func (t *tx) changeAddress(r *subscriptionRows, url string, given *map[string]st
 			return err
 		}
 		if len(credentials) > 0 && !t.store.isOperator() { // To have them sent elsewhere is to read them.
-			return errorf(ErrForbidden, "the subscription has stored credentials, so this key must give them again with a new url")
+			return errorf(ErrForbidden,
+				"the subscription has stored credentials, so this key must give them again with a new url")
 		}
 	}
 	return t.setAddress(r, url, credentials)

@@ -184,7 +184,8 @@ func (t *tx) rotateSubscription(
 
 func (r *subscriptionRows) newSecret(signature Signature) string {
 	present, _ := decodeOptions[keySettings](r.Options) // A new secret must be able to mend a column that cannot be read.
-	if signature.Scheme != SchemeHex && (Subscription{Signature: signature, PublicKey: present.PublicKey}).NextKeyType() == KeyEd25519 {
+	keyType := Subscription{Signature: signature, PublicKey: present.PublicKey}.NextKeyType()
+	if keyType == KeyEd25519 {
 		return signing.NewPrivateKey()
 	}
 	return signing.NewSecret()

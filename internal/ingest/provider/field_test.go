@@ -68,7 +68,7 @@ func FuzzProofInABodyIsRenewedOrRefused(f *testing.F) {
 	})
 }
 
-func FuzzGraphsSecretIsNeverStored(f *testing.F) {
+func FuzzGraphsSecretIsReplacedEverywhere(f *testing.F) {
 	for _, seed := range []string{"", `"a":{"clientState":1},`, ` "b" : [[], "\"" ] , `} {
 		f.Add(seed, seed)
 	}
@@ -77,9 +77,9 @@ func FuzzGraphsSecretIsNeverStored(f *testing.F) {
 		if !json.Valid(body) || strings.Contains(outer+inner, "hunter") || graph.Verify(nil, body, "hunter2") != nil {
 			t.Skip()
 		}
-		stored := graph.Payload(body)
-		require.True(t, json.Valid(stored))
-		require.NotContains(t, string(stored), "hunter")
+		signed := withClientState(body, "local")
+		require.True(t, json.Valid(signed))
+		require.NotContains(t, string(signed), "hunter")
 	})
 }
 

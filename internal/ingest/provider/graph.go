@@ -15,7 +15,6 @@ var graph = Provider{
 	sign:     signGraph,
 	verify:   verifyGraph,
 	describe: Custom{}.describe,
-	blank:    func(body []byte) []byte { return withClientState(body, "") },
 	reply:    replyToGraph,
 }
 

@@ -40,9 +40,6 @@ type Provider struct {
 	// headerID finds the delivery id. It is nil if the id is not in a header.
 	headerID func(http.Header) string
 
-	// blank returns the body without the secret. It is nil unless the sender puts that in the body.
-	blank func(body []byte) []byte
-
 	// reply answers a POST, and replyToGet a GET. Each is nil if the sender accepts any answer.
 	reply, replyToGet func(r request) (Reply, error)
 
@@ -141,14 +138,6 @@ func (p Provider) findSecret(in Incoming, secrets []string) (string, error) {
 // Challenge returns the scheme that a 401 names. Some senders give their credentials only when they are asked by it.
 func (p Provider) Challenge() string {
 	return cmp.Or(p.challenge, "Signature")
-}
-
-// Payload returns what is stored of a verified body. That is all of it, unless it holds the source's secret.
-func (p Provider) Payload(body []byte) []byte {
-	if p.blank == nil {
-		return body
-	}
-	return p.blank(body)
 }
 
 // Describe reads the labels of a verified request, and adds what the paths find.

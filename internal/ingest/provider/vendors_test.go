@@ -314,7 +314,7 @@ func TestMailgunsProofIsReadAndRenewedInEachKindOfBody(t *testing.T) {
 	require.ErrorContains(t, mailgun.Sign(http.Header{}, []byte("{}"), "s"), "is missing from the body")
 }
 
-func TestGraphNeedsTheSecretInEveryNotificationAndStoresItInNone(t *testing.T) {
+func TestGraphNeedsTheSecretInEveryNotificationAndIsSignedWithThePresentOne(t *testing.T) {
 	const shape = `{"value": [{"clientState": %q, "id": "s"},` + "\n" + `{"clientState":%q}]}`
 	verify := func(body string) error { return graph.Verify(nil, []byte(body), `s"`, "old") }
 	require.NoError(t, verify(fmt.Sprintf(shape, `s"`, "old")))
@@ -324,9 +324,7 @@ func TestGraphNeedsTheSecretInEveryNotificationAndStoresItInNone(t *testing.T) {
 		require.ErrorIs(t, verify(body), errNoNotifications)
 	}
 
-	stored := string(graph.Payload(fmt.Appendf(nil, shape, `s"`, "old")))
-	require.Equal(t, fmt.Sprintf(shape, "", ""), stored)
-	o := outgoing(t, "", stored)
+	o := outgoing(t, "", fmt.Sprintf(shape, `s"`, "old"))
 	require.NoError(t, graph.SignOutgoing(o, `s"`, "old"))
 	require.Equal(t, fmt.Sprintf(shape, `s"`, `s"`), string(o.Body))
 }
