@@ -41,8 +41,8 @@ type SenderOptions struct {
 	// are built in, and a nil entry turns one off.
 	SecretResolvers map[string]SecretResolver
 
-	// TenantBrokers lets keys other than an admin's with no tenant point subscriptions at brokers. Those must have public
-	// addresses, whatever AllowNetworks says. Set it in every process.
+	// TenantBrokers lets subscriptions that have a tenant, and keys that are no admin's, send to brokers. Those must have
+	// public addresses, whatever AllowNetworks says. Set it in every process.
 	TenantBrokers bool
 }
 

@@ -17,8 +17,9 @@ func TestOperatorTriesAndChangesAFilterAndATransformation(t *testing.T) {
 	fixture.Open(t, db.URL, waybill.Options{})
 	o := operator{t, []string{"WAYBILL_DB=" + db.URL, "WAYBILL_SECRET_KEY=" + fixture.SecretKey}}
 	o.isRefused("subscriptions create --filter event.payload.amount>", "line 1, column 22")
-	o.sees(`subscriptions create --name slack --signature-key-type ed25519 --metadata team=a --filter event.payload.amount>1000 `+
+	created := o.sees(`subscriptions create --name slack --signature-key-type ed25519 --metadata team=a --filter event.payload.amount>1000 `+
 		`--transform-body {"text":event.payload.id} --transform-header X-Same=string(event.type=="paid")`, "whpk_")
+	require.NotContains(t, created, "whsk_")
 	o.sees(`emit paid {"id":"\u009bin_1","amount":1500}`)
 	o.sees(`emit paid {"amount":5}`)
 

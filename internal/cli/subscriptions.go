@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -99,12 +98,7 @@ func (c createSubscription) Run(ctx context.Context, s *session) error {
 	}
 	options.Mode = c.QueueMode
 	subscription, _, err := s.api.CreateSubscription(ctx, options)
-	return s.showSecret(forReceiver(subscription), err)
-}
-
-// forReceiver returns what verifies a subscription's signatures. The private half of a key is nobody else's business.
-func forReceiver(subscription wire.Subscription) string {
-	return cmp.Or(subscription.PublicKey, subscription.Secret)
+	return s.showSecret(subscription.Secret, err)
 }
 
 type updateSubscription struct {
@@ -191,7 +185,7 @@ func (c rotateSubscription) Run(ctx context.Context, s *session, id subscription
 	}
 	rotation := wire.Rotation{Secret: c.Secret, SecretRef: c.SecretRef, Overlap: c.Overlap}
 	rotated, err := s.api.RotateSecret(ctx, string(id), rotation)
-	return s.showSecret(forReceiver(rotated), err)
+	return s.showSecret(rotated.Secret, err)
 }
 
 type testSubscription struct {

@@ -44,7 +44,7 @@ func readFile(name string, settings []Setting, declared *Declared) (map[string]g
 		case err != nil:
 			return nil, fmt.Errorf("%s: %w", name, explainSyntax(text, err))
 		}
-		if err := checkUnquoted(&document); err != nil {
+		if err := checkUnquoted(&document, strings.Split(text, "\n")); err != nil {
 			return nil, fmt.Errorf("%s %w", name, err)
 		}
 		if err := r.readSection("", node{Node: document.Content[0]}); err != nil {

@@ -50,6 +50,7 @@ func TestMistakeInAnExpressionOrACredentialHasItsLine(t *testing.T) {
 	for member, want := range map[string]string{
 		"filter: event.payload.amount >":          "line 3: subscriptions.filter: the filter has a mistake at line 1, column 23",
 		`transform: {body: {"text": event.type}}`: "line 3: subscriptions.transform.body: expected an expression; put it in single quotes",
+		"filter: ! has(event.payload.a)":          "line 3: a value that starts with ! or & needs quotes",
 		"credentials: {password: $PASSWORD}":      "line 3: subscriptions.credentials: variables are not expanded",
 	} {
 		_, _, err := Load(Inputs{File: file(t, "subscriptions:\n- name: a\n  "+member+"\n")})

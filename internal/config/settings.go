@@ -155,7 +155,7 @@ func (c *Config) settings() []Setting {
 		{Path: "sender.allow_networks", set: list(&client.Sender.AllowNetworks, parseNetwork),
 			Help: "Networks that the address guard lets through, as CIDRs separated by commas."},
 		{Path: "sender.tenant_brokers", Default: "false", set: either(&client.Sender.TenantBrokers, "false", "true"),
-			Help: "true lets tenants' keys send to brokers, at public addresses only."},
+			Help: "true lets tenants' subscriptions send to brokers, at public addresses only."},
 		{Path: "sender.proxy", set: checked(&client.Sender.Proxy, checkProxy),
 			Help: "An http, https or socks5 URL through which every request goes."},
 		{Path: "sender.concurrency", Default: "2000", set: count(&client.Sender.Concurrency, sender.MaxConcurrency),

@@ -35,15 +35,24 @@ func explainSyntax(text string, err error) error {
 
 // checkUnquoted refuses a value whose first word YAML has taken for a tag or an anchor. That word would be lost
 // unnoticed, and may be all of a password.
-func checkUnquoted(n *yaml.Node) error {
-	hasOwnTag := strings.HasPrefix(n.Tag, "!") && !strings.HasPrefix(n.Tag, "!!")
+func checkUnquoted(n *yaml.Node, lines []string) error {
+	hasOwnTag := strings.HasPrefix(n.Tag, "!") && !strings.HasPrefix(n.Tag, "!!") || hasBareTag(n, lines)
 	if hasOwnTag || n.Anchor != "" && n.Tag == "!!null" && n.Value == "" {
 		return fmt.Errorf("line %d: a value that starts with ! or & needs quotes", n.Line)
 	}
 	for _, child := range n.Content {
-		if err := checkUnquoted(child); err != nil {
+		if err := checkUnquoted(child, lines); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// hasBareTag finds a ! and a space before a value, as in "! has(x)", of which the library leaves no trace.
+func hasBareTag(n *yaml.Node, lines []string) bool {
+	if n.Line < 1 || n.Line > len(lines) || n.Column < 1 {
+		return false
+	}
+	line := []rune(lines[n.Line-1])
+	return n.Column <= len(line) && strings.HasPrefix(string(line[n.Column-1:min(n.Column+1, len(line))]), "! ")
 }

@@ -45,6 +45,24 @@ func (e Event) Summary(counts []StateCount) string {
 	return fmt.Sprintf("No subscription matched it, of those for the tenant %q.", e.Tenant)
 }
 
+// Filter is what a subscription's or a consumer's present filter makes of the event. The zero value is no filter.
+type Filter struct {
+	Text            string
+	Leaves, Unknown bool
+	Err             error
+}
+
+func (f Filter) verdict() string {
+	switch text := excerpt(f.Text); {
+	case f.Unknown:
+		return fmt.Sprintf("has the filter %s, which there was no time to evaluate; a preview would.", text)
+	case f.Err != nil:
+		return fmt.Sprintf("has the filter %s, and on this event %s.", text, excerpt(f.Err.Error()))
+	default:
+		return fmt.Sprintf("has the filter %s, which does not take it. A field that is missing is no match.", text)
+	}
+}
+
 // Consumer is a consumer that takes the event's type.
 type Consumer struct {
 	// HeldThrough is the last position that its holder was given, or 0 if nobody holds it.
@@ -54,17 +72,18 @@ type Consumer struct {
 	Attempts          int
 	LastError         string
 	SeenAt, CreatedAt time.Time
-
-	// LeftBy is its filter, if that does not take the event.
-	LeftBy string
+	Filter            Filter
 }
 
 // Explain says where the consumer stands to an event, in a word and in a sentence.
 func (c Consumer) Explain(e Event) (reason, text string) {
 	behind := fmt.Sprintf("The consumer is %s short of it", english.Plural(int(e.Position-c.Position), "position", ""))
 	switch {
-	case c.LeftBy != "":
-		return "not_matched", fmt.Sprintf("The consumer's filter, %s, does not take it.", excerpt(c.LeftBy))
+	case c.Filter.Leaves && c.Filter.Err == nil && c.Position >= e.Position:
+		return "not_matched", "The consumer is past it, and has not had it unless its filter was another then. It now " +
+			c.Filter.verdict()
+	case c.Filter.Leaves && c.Filter.Err == nil:
+		return "not_matched", "The consumer " + c.Filter.verdict()
 	case c.Position >= e.Position && c.CreatedAt.After(e.CreatedAt):
 		return "passed", "The consumer is past it. " +
 			"It registered later, so it has read it only if it began from the start or went back."
@@ -85,9 +104,7 @@ func (c Consumer) Explain(e Event) (reason, text string) {
 type Subscription struct {
 	Rule                  routing.Rule
 	CreatedAt, DisabledAt time.Time
-
-	// LeftBy is its filter, if that does not take the event.
-	LeftBy string
+	Filter                Filter
 }
 
 // Explain says why the subscription has no delivery of an event.
@@ -102,9 +119,8 @@ func (s Subscription) Explain(e Event) string {
 			"It would have to name %q.", e.Type)
 	case result == routing.OtherType:
 		return fmt.Sprintf("The subscription takes %s, and not %q.", excerpt(strings.Join(s.Rule.Types, ", ")), e.Type)
-	case s.LeftBy != "":
-		return fmt.Sprintf("The subscription's filter, %s, does not take it. A field that is missing is no match.",
-			excerpt(s.LeftBy))
+	case s.Filter.Leaves || s.Filter.Unknown:
+		return "The subscription " + s.Filter.verdict()
 	case s.CreatedAt.After(e.CreatedAt):
 		return "The subscription was created after the event. A backfill would send it."
 	case !s.DisabledAt.IsZero() && !s.DisabledAt.After(e.CreatedAt):

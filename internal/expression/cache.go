@@ -2,12 +2,15 @@ package expression
 
 import (
 	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/waybillhq/waybill/internal/base/units"
 )
 
-// generationSize bounds each half of the cache, by the sizes of its programs.
-const generationSize = 4 * units.MiB
+// generationSize bounds each half of the cache, by the sizes of its programs. The memory is up to 40 times as much.
+const generationSize = units.MiB
 
 // programs is shared by everything in the process that saves or evaluates an expression.
 var programs = cache{recent: map[source]*program{}}
@@ -33,6 +36,27 @@ func compiled(s source) *program {
 		programs.add(s, p)
 	}
 	return p
+}
+
+// lateCompiles bounds the compiling that goes on after its caller has stopped waiting.
+var lateCompiles = semaphore.NewWeighted(4)
+
+// compiledWithin returns nil if it takes longer. The program is then in the cache for next time.
+func compiledWithin(s source, patience time.Duration) *program {
+	if !lateCompiles.TryAcquire(1) {
+		return nil
+	}
+	done := make(chan *program, 1)
+	go func() {
+		defer lateCompiles.Release(1)
+		done <- compiled(s)
+	}()
+	select {
+	case p := <-done:
+		return p
+	case <-time.After(patience):
+		return nil
+	}
 }
 
 func (c *cache) get(s source) *program {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -25,7 +26,7 @@ const (
 	maxDepth = 64
 
 	// programOverhead is the size of a program that has no text.
-	programOverhead = 200
+	programOverhead = 50
 )
 
 var environment = sync.OnceValues(func() (*cel.Env, error) {
@@ -75,8 +76,9 @@ func parseAndCheck(s source) (*cel.Ast, error) {
 	if issues.Err() != nil {
 		return nil, firstMistake(s.text, issues)
 	}
+	var patterns patternBudget
 	for _, node := range ast.MatchDescendants(ast.NavigateAST(parsed.NativeRep()), ast.AllMatcher()) {
-		if id, why := brokenRule(node); why != "" {
+		if id, why := brokenRule(node, &patterns); why != "" {
 			at := parsed.NativeRep().SourceInfo().GetStartLocation(id)
 			return nil, mistake(s.text, at.Line(), at.Column(), why)
 		}
@@ -92,7 +94,7 @@ func parseAndCheck(s source) (*cel.Ast, error) {
 }
 
 // brokenRule applies the rules that are Waybill's and not CEL's. It returns the node that is at fault, and why.
-func brokenRule(node ast.NavigableExpr) (id int64, why string) {
+func brokenRule(node ast.NavigableExpr, patterns *patternBudget) (id int64, why string) {
 	switch node.Kind() {
 	case ast.IdentKind:
 		if node.AsIdent() == "event" {
@@ -109,7 +111,7 @@ func brokenRule(node ast.NavigableExpr) (id int64, why string) {
 		return node.ID(), `there are no messages; write a map, as in {"text": ...}`
 	case ast.CallKind:
 		if call := node.AsCall(); call.FunctionName() == overloads.Matches && len(call.Args()) > 0 {
-			return badPattern(call.Args()[len(call.Args())-1])
+			return badPattern(call.Args()[len(call.Args())-1], patterns)
 		}
 	}
 	return 0, ""
@@ -123,17 +125,20 @@ func misusedEvent(event ast.NavigableExpr) (id int64, why string) {
 		return event.ID(), "name a field of event, as in event.payload; it has " + strings.Join(names, ", ")
 	case !slices.Contains(names, parent.AsSelect().FieldName()):
 		name := parent.AsSelect().FieldName()
-		return parent.ID(), fmt.Sprintf("event has no field %.40q, and what was sent is in event.payload; %s",
-			name, suggest.Hint(name, names))
+		hint := suggest.Hint(name, names)
+		if name == "data" || name == "body" {
+			hint = "did you mean payload?"
+		}
+		return parent.ID(), fmt.Sprintf("event has no field %.40q, and what was sent is in event.payload; %s", name, hint)
 	}
 	return 0, ""
 }
 
-func badPattern(pattern ast.Expr) (id int64, why string) {
+func badPattern(pattern ast.Expr, patterns *patternBudget) (id int64, why string) {
 	if !isText(pattern) {
 		return pattern.ID(), "the pattern of matches must be text in quotes"
 	}
-	if _, err := patternSize(string(pattern.AsLiteral().(types.String))); err != nil {
+	if err := patterns.admit(string(pattern.AsLiteral().(types.String))); err != nil {
 		return pattern.ID(), err.Error()
 	}
 	return 0, ""
@@ -146,6 +151,8 @@ func isText(node ast.Expr) bool {
 // plainer rewords the library's messages where they speak of its own workings.
 var plainer = strings.NewReplacer("Syntax error: ", "", "<EOF>", "the end", " (in container '')", "")
 
+var wordOperator = regexp.MustCompile(`(?i)'(and|or|not)'`)
+
 func firstMistake(text string, issues *cel.Issues) error {
 	first := issues.Errors()[0]
 	why, _, _ := strings.Cut(plainer.Replace(first.Message), " expecting {") // That would list every token.
@@ -154,6 +161,12 @@ func firstMistake(text string, issues *cel.Issues) error {
 		why += "; use straight quotes"
 	case strings.HasPrefix(why, "token recognition error at: '="):
 		why += "; compare with =="
+	case strings.Contains(why, "\u00a0") || strings.Contains(why, `\u00a0`):
+		why += "; that is a non-breaking space, so type a plain one"
+	case wordOperator.MatchString(why):
+		why += "; write &&, || and ! for and, or and not"
+	case strings.HasPrefix(why, "invalid int literal"):
+		why += "; an integer over 9223372036854775807 needs a u after it, and none can be over 18446744073709551615"
 	case strings.HasPrefix(why, "undeclared reference"):
 		why += "; fields begin with event, as in event.payload.amount, and text goes in quotes"
 	}

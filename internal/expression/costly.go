@@ -2,8 +2,6 @@ package expression
 
 import (
 	"fmt"
-	"regexp"
-	"regexp/syntax"
 	"slices"
 	"strings"
 
@@ -18,13 +16,8 @@ import (
 
 // This file has the functions that can take much longer than it takes to read their arguments.
 
-const (
-	// maxPattern bounds a regular expression, in the instructions that it compiles to.
-	maxPattern = 1000
-
-	// zoneCost is for reading a time zone, which is not cached.
-	zoneCost = 1000
-)
+// zoneCost is for reading a time zone, which is not cached.
+const zoneCost = 1000
 
 // costOf returns what a call of such a function costs, and nil for any other.
 func costOf(function string, arguments int) func(args []ref.Val) int {
@@ -81,47 +74,6 @@ func (p *program) chargedInAdvance(env *cel.Env, call interpreter.InterpretableC
 		}
 		return binding.Function(args...)
 	}}, nil
-}
-
-// matching compiles the pattern once. The rules have made sure that it is a constant.
-func (p *program) matching(call interpreter.InterpretableCall) (interpreter.InterpretableV2, error) {
-	text := textOf(call.Args()[1].(interpreter.InterpretableConst).Value())
-	size, err := patternSize(text)
-	if err != nil {
-		return nil, err
-	}
-	p.size += size
-	pattern, err := regexp.Compile(text)
-	cost := func(args []ref.Val) int { return len(textOf(args[0])) * size / textPerUnit }
-	return &costlyCall{InterpretableCall: call, cost: cost, run: func(args []ref.Val) ref.Val {
-		if subject, isText := args[0].(types.String); isText {
-			return types.Bool(pattern.MatchString(string(subject)))
-		}
-		return types.NoSuchOverloadErr()
-	}}, err
-}
-
-func patternSize(text string) (int, error) {
-	parsed, err := syntax.Parse(text, syntax.Perl)
-	if err != nil {
-		return 0, err
-	}
-	if size := instructions(parsed); size <= maxPattern {
-		return size, nil
-	}
-	return 0, fmt.Errorf("the pattern is too large: with its repeats written out, it may have %d parts", maxPattern)
-}
-
-// instructions estimates them without compiling, which for a large pattern is slow itself.
-func instructions(pattern *syntax.Regexp) int {
-	n := 1 + len(pattern.Rune)/8
-	if pattern.Op == syntax.OpLiteral {
-		n = len(pattern.Rune)
-	}
-	for _, part := range pattern.Sub {
-		n += instructions(part) * max(pattern.Max, pattern.Min, 1)
-	}
-	return n
 }
 
 type costlyCall struct {

@@ -20,10 +20,12 @@ const (
 	// freeReads is how often a document may be gone through at no cost. Each level of a path reads its part once more.
 	freeReads = 4
 
-	// These many bytes beyond that, members that are parsed, and names that are compared each cost a unit.
-	skippedPerUnit = 64
-	membersPerUnit = 2
-	namesPerUnit   = 16
+	// These many bytes beyond that, bytes that are looked up, members that are parsed, and names that are compared each cost
+	// a unit.
+	lookedUpPerUnit = 32
+	skippedPerUnit  = 64
+	membersPerUnit  = 2
+	namesPerUnit    = 16
 )
 
 // jsonText is an array or an object of the event's.
@@ -93,6 +95,12 @@ func (m *member) valueIn(e *Event) ref.Val {
 	return m.value
 }
 
+// paidFor charges for text as it is looked up, since the key in a[b] is no step of its own.
+func (e *Event) paidFor(value ref.Val) ref.Val {
+	e.meter.charge(len(textOf(value)) / lookedUpPerUnit)
+	return value
+}
+
 var errNotNative = errors.New("the event's JSON cannot be converted")
 
 // object implements traits.Mapper. Of two members with one name, the later counts.
@@ -123,7 +131,7 @@ func (o *object) Find(key ref.Val) (ref.Val, bool) {
 	o.event.meter.charge(len(members) / namesPerUnit)
 	for i := range slices.Backward(members) {
 		if members[i].name == string(name) {
-			return members[i].valueIn(o.event), true
+			return o.event.paidFor(members[i].valueIn(o.event)), true
 		}
 	}
 	return nil, false
@@ -201,7 +209,7 @@ func (a *array) parsed() traits.Lister {
 func (a *array) Add(other ref.Val) ref.Val                 { return a.parsed().Add(other) }
 func (a *array) Contains(item ref.Val) ref.Val             { return a.parsed().Contains(item) }
 func (a *array) Equal(other ref.Val) ref.Val               { return a.parsed().Equal(other) }
-func (a *array) Get(index ref.Val) ref.Val                 { return a.parsed().Get(index) }
+func (a *array) Get(index ref.Val) ref.Val                 { return a.event.paidFor(a.parsed().Get(index)) }
 func (a *array) Iterator() traits.Iterator                 { return a.parsed().Iterator() }
 func (a *array) Size() ref.Val                             { return a.parsed().Size() }
 func (a *array) ConvertToNative(reflect.Type) (any, error) { return nil, errNotNative }

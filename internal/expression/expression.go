@@ -100,6 +100,9 @@ func (p *program) evaluate(event *Event, cost int64) (ref.Val, error) {
 	}
 	event.meter.reset(cost)
 	value, _, err := p.Eval((*variables)(event))
+	if err != nil && isMissingField(err) && event.meter.failure != nil {
+		err = event.meter.failure // Of two errors, as on both sides of ||, the library keeps only one.
+	}
 	if err != nil && strings.HasPrefix(err.Error(), "no such overload") {
 		return nil, errors.New("an operator or function met a value of a type that it does not take, " +
 			"as in null > 1, \"5\" > 1, \"a\" + 1 or 2 * 1.5 (no such overload)")
@@ -117,25 +120,25 @@ const (
 	Undecided // The filter failed, or needs more than a screen may spend. [Takes] will tell.
 )
 
-// compileAllowance is how long one screen goes on compiling filters that this process has not seen.
+// compileAllowance is how long one screen waits in all for filters that this process has not compiled.
 const compileAllowance = 50 * time.Millisecond
 
 // Screen judges filters for one transaction that others are waiting for. It spends on each about what a delivery would
 // cost, so that a subscription with any filter slows that transaction no more than one with none. The zero value is ready.
 type Screen struct {
-	compiling time.Duration
+	waited time.Duration
 }
 
 // Judge gives the answer of [Takes], or else is undecided.
 func (s *Screen) Judge(filter string, event *Event) Verdict {
 	p := programs.get(source{Filter, filter})
-	if p == nil {
-		if s.compiling > compileAllowance {
-			return Undecided
-		}
+	if p == nil && s.waited < compileAllowance {
 		began := time.Now()
-		p = compiled(source{Filter, filter})
-		s.compiling += time.Since(began)
+		p = compiledWithin(source{Filter, filter}, compileAllowance-s.waited)
+		s.waited += time.Since(began)
+	}
+	if p == nil {
+		return Undecided
 	}
 	switch taken, err := p.takes(event, screenCost); {
 	case err != nil:

@@ -81,19 +81,21 @@ func TestFilterTakesWhatItSays(t *testing.T) {
 
 func TestPayloadThatIsNotJSONHasNoFields(t *testing.T) {
 	for filter, want := range map[string]bool{`event.payload.a == 1`: false, `!has(event.payload)`: true, `event.tenant == "acme"`: true} {
+		require.NoError(t, Check("filter", Filter, filter))
 		require.Equal(t, map[bool]Verdict{true: Taken, false: Left}[want], new(Screen).Judge(filter, eventWith("<a/>")), filter)
 	}
 }
 
 func TestAnyOtherFailureIsAnError(t *testing.T) {
 	for filter, want := range map[string]string{
-		`event.payload.id > 1000`:              "a type that it does not take",
-		`event.payload.note > 1`:               "a type that it does not take",
-		`event.payload.amount.matches("1")`:    "a type that it does not take",
-		`event.payload.amount / 0 == 1`:        "division by zero",
-		`event.payload.amount`:                 "its value is a int",
-		`event.payload.huge > 1`:               "does not fit into 64 bits",
-		`event.payload.amount.split("") == []`: "a type that it does not take",
+		`event.payload.id > 1000`:                            "a type that it does not take",
+		`event.payload.nothing == 1 || event.payload.id > 1`: "a type that it does not take",
+		`event.payload.note > 1`:                             "a type that it does not take",
+		`event.payload.amount.matches("1")`:                  "a type that it does not take",
+		`event.payload.amount / 0 == 1`:                      "division by zero",
+		`event.payload.amount`:                               "its value is a int",
+		`event.payload.huge > 1`:                             "does not fit into 64 bits",
+		`event.payload.amount.split("") == []`:               "a type that it does not take",
 	} {
 		_, err := Takes(filter, eventWith(invoice))
 		require.ErrorContains(t, err, want, filter)
@@ -103,22 +105,27 @@ func TestAnyOtherFailureIsAnError(t *testing.T) {
 
 func TestMistakeIsReportedWithItsPlace(t *testing.T) {
 	for filter, want := range map[string][]string{
-		`event.payload.amount >`:                  {"line 1, column 23, at its end"},
-		`event.type = "a"`:                        {"column 12", "compare with =="},
-		"true &&\n  event.tennant == 'a'":         {"line 2, column 8", "did you mean tenant?"},
-		`payload.amount > 1`:                      {"column 1", "fields begin with event"},
-		`event.type == “a”`:                       {"column 15", "straight quotes"},
-		`event.type > 5`:                          {"column 12", "no matching overload"},
-		`event.type`:                              {"type string, where a bool is needed"},
-		`size(event) > 0`:                         {"column 6", "name a field"},
-		`event.type.matches("(")`:                 {"column 20", "missing closing )"},
-		`event.type.matches(event.subject)`:       {"must be text in quotes"},
-		`event.type.matches("(ab{30}){32}c{99}")`: {"the pattern is too large"},
-		`{event.type: 1} == {}`:                   {"the key of a map"},
-		`timestamp("noon") < event.time`:          {"column 11"},
-		" ":                                       {"is empty"},
-		strings.Repeat("(", 99) + "true":          {"recursion"},
-		strings.Repeat(" ", 4093) + "true":        {"the limit is 4096"},
+		`event.payload.amount >`:                       {"line 1, column 23, at its end"},
+		`event.type = "a"`:                             {"column 12", "compare with =="},
+		"true &&\n  event.tennant == 'a'":              {"line 2, column 8", "did you mean tenant?"},
+		`payload.amount > 1`:                           {"column 1", "fields begin with event"},
+		`event.type == “a”`:                            {"column 15", "straight quotes"},
+		`event.type > 5`:                               {"column 12", "no matching overload"},
+		`event.type`:                                   {"type string, where a bool is needed"},
+		`size(event) > 0`:                              {"column 6", "name a field"},
+		`event.type.matches("(")`:                      {"column 20", "missing closing )"},
+		`event.type.matches(event.subject)`:            {"must be text in quotes"},
+		`event.type.matches("(ab{30}){32}c{99}")`:      {"the pattern is too large"},
+		`event.type.matches("(?i)[B-\U0001E942]")`:     {"a range cannot end"},
+		`"".matches("a{600}") || "".matches("a{600}")`: {"the pattern is too large"},
+		`true and false`:                               {"write &&"},
+		"true &&\u00a0false":                           {"non-breaking space"},
+		`event.data.a > 18446744073709551615`:          {"needs a u"},
+		`{event.type: 1} == {}`:                        {"the key of a map"},
+		`timestamp("noon") < event.time`:               {"column 11"},
+		" ":                                            {"is empty"},
+		strings.Repeat("(", 99) + "true":               {"recursion"},
+		strings.Repeat(" ", 4093) + "true":             {"the limit is 4096"},
 	} {
 		for _, part := range want {
 			require.ErrorContains(t, Check("filter", Filter, filter), part, filter)
@@ -185,13 +192,19 @@ func TestLongListIsBeyondAScreenButWithinTheLimit(t *testing.T) {
 
 func TestScreenDecidesASimpleFilterOnALargePayload(t *testing.T) {
 	payload := fmt.Sprintf(`{"a": {"blob": %q, "b": {"amount": 5}}}`, strings.Repeat("a", 1<<20))
-	require.Equal(t, Left, new(Screen).Judge(`event.payload.a.b.amount > 5`, eventWith(payload)))
+	verdictOf := func(filter string) Verdict {
+		require.NoError(t, Check("filter", Filter, filter))
+		return new(Screen).Judge(filter, eventWith(payload))
+	}
+	require.Equal(t, Left, verdictOf(`event.payload.a.b.amount > 5`))
+	require.Equal(t, Undecided, verdictOf(`event.payload[event.payload.a.blob] == 1`))
+	require.Equal(t, Undecided, verdictOf(`[1, 2].all(n, "`+strings.Repeat("a", 3000)+`".charAt(n) == "a")`))
 }
 
 func TestScreenThatHasCompiledEnoughOnlyUsesWhatIsCompiled(t *testing.T) {
-	filter, spent := fmt.Sprintf("event.id != %q", time.Now()), Screen{compiling: 2 * compileAllowance}
+	filter, spent := fmt.Sprintf("event.id != %q", time.Now()), Screen{waited: compileAllowance}
 	require.Equal(t, Undecided, spent.Judge(filter, eventWith("")))
-	require.Equal(t, Taken, new(Screen).Judge(filter, eventWith("")))
+	require.NoError(t, Check("filter", Filter, filter))
 	require.Equal(t, Taken, spent.Judge(filter, eventWith("")))
 }
 
@@ -270,6 +283,8 @@ func BenchmarkCompile(b *testing.B) {
 		"wide":     strings.Repeat(`event.payload.a + 1 > 2 || `, 120) + "true",
 		"generic":  strings.Repeat(`[] == [] || `, 240) + "true",
 		"nested":   strings.Repeat(`[[[[[[[[[[[[[[[1]]]]]]]]]]]]]]] == [] || `, 50) + "true",
+		"folded":   `event.type.matches("(?i)[` + strings.Repeat("B-\u05ff", 245) + `]")`,
+		"classes":  `event.type.matches(r"(?i)[` + strings.Repeat(`\pL`, 330) + `]")`,
 		"unclosed": strings.Repeat(`a?b:(-[`, 500),
 	} {
 		b.Run(name, func(b *testing.B) {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/overloads"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
@@ -39,6 +40,9 @@ var errTooCostly = interpreter.EvalCancelledError{
 type meter struct {
 	left, charges int64
 	deadline      time.Time
+
+	// failure is the first error of any step, other than a missing field.
+	failure error
 }
 
 func (m *meter) reset(cost int64) {
@@ -67,6 +71,10 @@ func (m *meter) chargeFor(value ref.Val) {
 		m.charge(len(v) / textPerUnit)
 	case types.Bytes:
 		m.charge(len(v) / textPerUnit)
+	case *types.Err:
+		if m.failure == nil && !isMissingField(v) {
+			m.failure = v
+		}
 	case jsonText:
 		m.charge(len(v.text()) / jsonPerUnit)
 	case *types.Optional:
@@ -95,25 +103,40 @@ func meterOf(frame *interpreter.ExecutionFrame) *meter {
 // metering wraps each step of a program as the library plans it.
 func metering(env *cel.Env, p *program) interpreter.InterpretableDecoratorV2 {
 	return func(step interpreter.InterpretableV2) (_ interpreter.InterpretableV2, err error) {
+		var constants int
 		switch s := step.(type) {
 		case *meteredField, *meteredStep, interpreter.InterpretableConst:
 			return step, nil
 		case interpreter.InterpretableAttribute:
 			return &meteredField{s}, nil
 		case interpreter.InterpretableCall:
+			constants = sizeOfConstants(s)
 			step, err = p.chargedInAdvance(env, s)
 		}
-		return &meteredStep{step}, err
+		return &meteredStep{step, constants / textPerUnit}, err
 	}
+}
+
+// sizeOfConstants is for a call to pay, since a constant is no step of its own.
+func sizeOfConstants(call interpreter.InterpretableCall) (size int) {
+	for _, arg := range call.Args() {
+		if constant, ok := arg.(interpreter.InterpretableConst); ok && call.Function() != overloads.Matches {
+			size += len(textOf(constant.Value()))
+		}
+	}
+	return size
 }
 
 type meteredStep struct {
 	interpreter.InterpretableV2
+	cost int
 }
 
 func (s *meteredStep) Exec(frame *interpreter.ExecutionFrame) ref.Val {
+	m := meterOf(frame)
+	m.charge(s.cost)
 	value := s.InterpretableV2.Exec(frame)
-	meterOf(frame).chargeFor(value)
+	m.chargeFor(value)
 	return value
 }
 

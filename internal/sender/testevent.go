@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"strings"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/base/check"
@@ -48,5 +49,8 @@ func (s *Sender) Test(ctx context.Context, as *storage.Store, id string, test st
 	message := destination.Message{Claimed: claimed, Target: target}
 	record := recordOf(s.attempt(ctx, a, message, func() ([]string, error) { return s.secretsOf(ctx, target) }))
 	record.Number, record.Outcome, record.EndedAt = 1, cmp.Or(record.Outcome, storage.AttemptFailed), time.Now().UTC()
+	if test.Payload == nil && test.Event == "" && strings.Contains(record.Error, "no such key") {
+		record.Error += "; give the test a payload like the real ones, or the id of a real event"
+	}
 	return record, ctx.Err()
 }

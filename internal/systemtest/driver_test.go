@@ -98,33 +98,33 @@ func TestOwnDriverGetsOneIDForRetriesAndAnotherForAReplay(t *testing.T) {
 
 func TestTenantGetsABrokerOnlyIfAllowedAndNeverThroughTheGuardsExceptions(t *testing.T) {
 	fixture.EachSending(t, func(t *testing.T, f *fixture.Fixture, r *fixture.Receiver) {
-		url, messages := ownURL(t, r, "")
+		url, _ := ownURL(t, r, "")
 		ctx, options := t.Context(), waybill.SubscriptionOptions{Tenant: "acme", QueueOptions: waybill.QueueOptions{URL: url}}
 		asAcme := func(f *fixture.Fixture) *storage.Store {
 			view, err := f.As(waybill.Key{Tenant: "acme", Scopes: []waybill.Scope{waybill.ScopeAdmin}})
 			require.NoError(t, err)
 			return view
 		}
-		_, _, err := asAcme(f).CreateSubscription(ctx, options)
-		require.ErrorIs(t, err, waybill.ErrForbidden)
-		require.ErrorContains(t, err, "sender.tenant_brokers")
-
-		id := f.Subscribe(options).ID
-		_, err = asAcme(f).UpdateSubscription(ctx, id, waybill.SubscriptionChange{Description: new("the address stays the operator's")})
-		require.NoError(t, err)
-		f.Publish(waybill.OutboxEvent{Type: "a", Tenant: "acme"})
-		m := dbtest.Receive(t, messages)
-		m.answer <- nil
-		require.False(t, m.to.Trusted, "no tenant's subscription has the server's identity")
-		moved := waybill.SubscriptionChange{URL: new(url + "?other")}
-		_, err = asAcme(f).UpdateSubscription(ctx, id, moved)
+		for _, view := range []*storage.Store{asAcme(f), f.Store} {
+			_, _, err := view.CreateSubscription(ctx, options)
+			require.ErrorIs(t, err, waybill.ErrForbidden)
+			require.ErrorContains(t, err, "sender.tenant_brokers")
+		}
+		plain := f.Subscribe(waybill.SubscriptionOptions{Tenant: "acme"}).ID
+		_, err := asAcme(f).UpdateSubscription(ctx, plain, waybill.SubscriptionChange{URL: &url})
 		require.ErrorIs(t, err, waybill.ErrForbidden)
 
 		sender := waybill.SenderOptions{AllowNetworks: fixture.Loopback, TenantBrokers: true}
 		allowing := fixture.New(t, f.DB, f.DB.URL, waybill.Options{Sender: sender})
-		_, err = asAcme(allowing).UpdateSubscription(ctx, id, moved)
+		manager, err := allowing.As(waybill.Key{Scopes: []waybill.Scope{waybill.ScopeSubscriptions}}, waybill.ScopeSubscriptions)
 		require.NoError(t, err)
-		require.Contains(t, sendTest(t, allowing, id).Error, "the address guard refused 127.0.0.1")
-		require.Contains(t, sendTest(t, f, id).Error, "sender.tenant_brokers")
+		for view, tenant := range map[*storage.Store]string{asAcme(allowing): "acme", allowing.Store: "acme", manager: ""} {
+			options.Tenant = tenant
+			s, _, err := view.CreateSubscription(ctx, options)
+			require.NoError(t, err)
+			allowing.Change(s.ID, waybill.SubscriptionChange{Credentials: &map[string]string{}}) // That does not make it the operator's.
+			require.Contains(t, sendTest(t, allowing, s.ID).Error, "the address guard refused 127.0.0.1")
+			require.Contains(t, sendTest(t, f, s.ID).Error, "sender.tenant_brokers")
+		}
 	})
 }

@@ -121,6 +121,7 @@ func TestFannedOutWebhookKeepsItsHeadersAndGetsTheSubscriptionsSignature(t *test
 		request := r.Next()
 		require.Equal(t, `{"ref": "main"}`, string(request.Body))
 		require.Equal(t, "push", request.Header.Get("X-GitHub-Event"))
+		require.Empty(t, request.Header.Get("X-Hub-Signature-256"))
 		requireSigned(t, created.Is(http.StatusCreated).Field("secret"), request)
 
 		api.Call("POST /v1/previews", `{"sources": ["github"], "filter": "event.payload.ref == 'dev'", "transform": {"body": "event.key"}}`).
@@ -137,8 +138,9 @@ func TestEd25519KeySignsBesideTheSecretThatItReplaces(t *testing.T) {
 		s := f.Subscribe(waybill.SubscriptionOptions{Signature: waybill.Signature{Scheme: waybill.SchemeSvix}, QueueOptions: waybill.QueueOptions{URL: r.URL}})
 		require.Empty(t, s.PublicKey)
 		f.Change(s.ID, waybill.SubscriptionChange{Signature: &waybill.Signature{Scheme: waybill.SchemeSvix, KeyType: waybill.KeyEd25519}})
-		_, err := f.RotateSecret(t.Context(), s.ID, waybill.Rotation{})
+		rotated, err := f.RotateSecret(t.Context(), s.ID, waybill.Rotation{})
 		require.NoError(t, err)
+		require.Empty(t, rotated.Secret, "nobody needs the private key")
 		f.Happen("a")
 		request := r.Next()
 		requireSigned(t, s.Secret, request)

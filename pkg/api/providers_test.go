@@ -188,7 +188,7 @@ func TestEveryProvidersForwardedWebhookIsTakenAsItsOwn(t *testing.T) {
 			case "mailgun":
 				body = []byte("timestamp=0&token=1&signature=0")
 			case "microsoft-graph":
-				body, want = []byte(`{"value": [{"clientState": ""}]}`), ""
+				body, want = []byte(`{"value": [{"clientState": "`+secret+`"}]}`), ""
 			case "hubspot":
 				want = ""
 			case "meta", "zoom":

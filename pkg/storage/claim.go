@@ -40,8 +40,8 @@ type Claimed struct {
 
 	Event Event
 
-	// undecided is true if its subscription's filter has yet to take the event.
-	undecided bool
+	// filterID is that of the filter that has yet to take the event, or 0.
+	filterID int64
 }
 
 // Claim leases a queue's oldest pending deliveries. It returns none if there are none, or if the queue is paused or at
@@ -84,14 +84,14 @@ type claim struct {
 	retryIn time.Duration
 }
 
-// try claims again for as long as a filter takes none of what it has claimed.
+// try claims again, for a while, if a filter takes none of what it has claimed.
 func (c *claim) try(ctx context.Context) ([]Claimed, error) {
-	for {
+	for began := time.Now(); ; {
 		claimed, err := c.leaseAndLoad(ctx)
 		if err != nil || !slices.ContainsFunc(claimed, isUndecided) {
 			return claimed, err
 		}
-		if claimed, err = c.decide(ctx, claimed); err != nil || len(claimed) > 0 {
+		if claimed, err = c.decide(ctx, claimed); err != nil || len(claimed) > 0 || time.Since(began) > 20*decidingTime {
 			return claimed, err
 		}
 	}
@@ -217,6 +217,7 @@ func claimedFrom(leased []driver.Candidate, events map[int64]Event, token int64,
 
 func claimedOf(d driver.Candidate, event Event, token int64, deadline time.Time) Claimed {
 	return Claimed{
-		Lease: leaseOf(d.ID, token), Deadline: deadline, Attempt: int(d.Attempts) + 1, Event: event, undecided: d.Undecided,
+		Lease: leaseOf(d.ID, token), Deadline: deadline, Attempt: int(d.Attempts) + 1, Event: event,
+		filterID: valueOf(d.FilterID),
 	}
 }

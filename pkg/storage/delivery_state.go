@@ -121,8 +121,8 @@ type addition struct {
 	// replayOf is nil for an event that is new.
 	replayOf *int64
 
-	// undecided leaves its subscription's filter to whoever claims it.
-	undecided bool
+	// filterID, if it is set, leaves that filter to whoever claims it.
+	filterID *int64
 
 	// isOnlyARecord makes it completed from the start.
 	isOnlyARecord bool
@@ -160,7 +160,7 @@ func (t *tx) addWith(additions []addition, insert func([]driver.NewDelivery) err
 		}
 		return driver.NewDelivery{
 			QueueID: a.queueID, EventID: a.eventID, State: string(first.state), EventSize: a.size,
-			CreatedAt: t.now, DueAt: first.dueAt, ReplayOf: a.replayOf, Undecided: a.undecided,
+			CreatedAt: t.now, DueAt: first.dueAt, ReplayOf: a.replayOf, FilterID: a.filterID,
 		}
 	})
 	toSupersede, err := t.joinLines(additions, rows)

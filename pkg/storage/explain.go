@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/waybillhq/waybill/internal/base/check"
 	"github.com/waybillhq/waybill/internal/base/slicex"
@@ -109,7 +110,9 @@ type explainer struct {
 	// hasDelivery has the queues that the event has a delivery in.
 	hasDelivery map[int64]bool
 
+	// These are for the filters.
 	variable *expression.Event
+	stopAt   time.Time
 }
 
 func (x *explainer) event() explain.Event {
@@ -142,12 +145,18 @@ func (x *explainer) run() error {
 	return x.addUnmatched()
 }
 
-// verdictOf says what a filter makes of the event now, within what a screen may spend.
-func (x *explainer) verdictOf(filter []byte) expression.Verdict {
-	if x.variable == nil {
-		x.variable = x.Event.variable()
+// filterFacts says what a filter makes of the event now. It knows nothing once the explanation has taken long enough.
+func (x *explainer) filterFacts(filter []byte) explain.Filter {
+	if len(filter) == 0 {
+		return explain.Filter{}
 	}
-	return x.judge(string(filter), x.variable)
+	if x.variable == nil {
+		x.variable, x.stopAt = x.Event.variable(), time.Now().Add(decidingTime)
+	} else if time.Now().After(x.stopAt) {
+		return explain.Filter{Text: string(filter), Unknown: true}
+	}
+	taken, err := expression.Takes(string(filter), x.variable)
+	return explain.Filter{Text: string(filter), Leaves: !taken, Err: err}
 }
 
 // urgency is lowest for what most needs attention.
@@ -209,7 +218,7 @@ func (x *explainer) addDelivery(row driver.Delivery, r subscriptionRows) error {
 	delivery, attempts := deliveryFrom(row, r.queue, x.head), slicex.Map(records, attemptFrom)
 	facts := explain.Delivery{
 		State: row.State, Subject: x.head.Subject, Attempts: delivery.Attempts, ReplayedBy: valueOf(row.ReplayedBy),
-		Discarded: delivery.Discarded, Undecided: row.Undecided, At: timeAt(row.DueAt), Now: timeAt(x.now),
+		Discarded: delivery.Discarded, Undecided: row.FilterID != nil, At: timeAt(row.DueAt), Now: timeAt(x.now),
 		Answers: slicex.Map(attempts, func(a Attempt) explain.Answer {
 			return explain.Answer{
 				Succeeded: a.Outcome == AttemptSucceeded, Filtered: a.Outcome == AttemptFiltered,
@@ -269,9 +278,7 @@ func (x *explainer) addConsumers() error {
 		if row.LeaseToken != 0 && row.DueAt > x.now {
 			facts.HeldThrough = row.HandedPosition
 		}
-		if x.verdictOf(row.ContentFilter) == expression.Left {
-			facts.LeftBy = string(row.ContentFilter)
-		}
+		facts.Filter = x.filterFacts(row.ContentFilter)
 		reason, text := facts.Explain(x.event())
 		x.Fates = append(x.Fates, Fate{
 			Queue: queue.Name, Label: queue.Name, Kind: ConsumerQueue, Reason: Reason(reason), Text: text,
@@ -322,9 +329,7 @@ func (x *explainer) addUnmatched() error {
 		}
 		queue := queues[row.QueueID]
 		facts := explain.Subscription{Rule: rule, CreatedAt: timeAt(queue.CreatedAt), DisabledAt: timeOrZero(row.DisabledAt)}
-		if x.verdictOf(row.ContentFilter) == expression.Left {
-			facts.LeftBy = string(row.ContentFilter)
-		}
+		facts.Filter = x.filterFacts(row.ContentFilter)
 		x.Fates = append(x.Fates, Fate{
 			Queue: queue.Name, Label: cmp.Or(valueOf(row.Name), queue.Name), Kind: SubscriptionQueue,
 			Reason: ReasonNotMatched, Text: facts.Explain(x.event()),

@@ -65,6 +65,7 @@ const (
 	defaultPreviewed = 20
 	maxPreviewed     = 100
 	previewBytes     = units.MiB
+	previewTime      = time.Second
 )
 
 // Preview is a dry run of a filter and a transformation. It stores and sends nothing. A tenant can have one under way in
@@ -87,10 +88,10 @@ func (s *Store) Preview(ctx context.Context, options PreviewOptions) (preview Pr
 	if err != nil {
 		return preview, err
 	}
-	target, began := Target{Filter: o.Filter, Transform: o.Transform, Format: o.Format}, time.Now()
+	target, began := Target{filters: filters{present: o.Filter}, Transform: o.Transform, Format: o.Format}, time.Now()
 	preview = Preview{Events: []Previewed{}, More: more}
 	for _, event := range events {
-		if time.Since(began) > decidingTime {
+		if time.Since(began) > previewTime {
 			preview.More = true
 			break
 		}
@@ -114,7 +115,7 @@ func (o PreviewOptions) check() error {
 func (t *Target) preview(event Event, bodyLimit int) Previewed {
 	p := Previewed{ID: event.ID, Type: event.Type, CreatedAt: event.CreatedAt}
 	var err error
-	if p.Taken, err = t.Takes(Claimed{Event: event, undecided: true}); p.Taken && (t.Wraps() || !t.Transform.IsZero()) {
+	if p.Taken, err = t.Takes(Claimed{Event: event, filterID: 1}); p.Taken && (t.Wraps() || !t.Transform.IsZero()) {
 		if event, p.Headers, err = t.Shape(event); err == nil {
 			p.Body = check.Clean(string(event.Payload[:min(len(event.Payload), bodyLimit+1)]), bodyLimit)
 		}
@@ -133,6 +134,11 @@ func (s *Store) eventsToPreview(ctx context.Context, options PreviewOptions, o S
 	s.relayCommitted(ctx)
 	var more bool
 	events, err := result(ctx, s.read, func(t *tx) ([]Event, error) {
+		for _, name := range o.Sources {
+			if _, err := t.source(name, t.findQueue); err != nil {
+				return nil, err
+			}
+		}
 		scan := backwardScan{
 			tx: t, before: math.MaxInt64, EventSearch: EventSearch{EventFilter: EventFilter{Tenant: o.Tenant}},
 			rule: &routing.Rule{Tenant: o.Tenant, AllTenants: o.AllTenants, Types: o.EventTypes, Sources: o.Sources},

@@ -73,7 +73,7 @@ func TestRelayBackfillAndExplainAgreeOnAFilter(t *testing.T) {
 			require.Equal(t, []string{`{"amount":1001}`, `{"amount":9007199254740993}`}, drain(t, f, id))
 			fate := fateIn(t, f, left, id)
 			require.Equal(t, storage.ReasonNotMatched, fate.Reason)
-			require.Contains(t, fate.Text, "filter, "+overThousand+", does not take it")
+			require.Contains(t, fate.Text, "the filter "+overThousand+", which does not take it")
 		}
 	})
 }
@@ -122,6 +122,28 @@ func TestCostlyFilterIsDecidedByTheClaimAndSupersedesNothing(t *testing.T) {
 		require.Len(t, dropped, 2)
 		require.Equal(t, storage.AttemptFiltered, f.Attempts(dropped[0].ID)[0].Outcome)
 		require.Contains(t, fateIn(t, f, left, id).Text, "filter does not take it")
+	})
+}
+
+func TestUndecidedDeliveryGoesByTheFilterThatItWasMadeUnder(t *testing.T) {
+	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
+		id := f.Subscribe(storage.SubscriptionOptions{Filter: costlyFilter}).ID
+		f.Register(storage.ConsumerOptions{Filter: costlyFilter})
+		large, small := withList(2000), withList(1)
+		left := f.Publish(large, small)
+		require.Equal(t, storage.ReasonNotMatched, fateIn(t, f, left, fixture.Consumer).Reason)
+		opposite := strings.Replace(costlyFilter, "> 1000", "< 1000", 1)
+		f.Change(id, storage.SubscriptionChange{Filter: &opposite})
+		require.Equal(t, []string{string(large.Payload)}, drain(t, f, id))
+		_, err := f.Replay(t.Context(), f.In(id, storage.Completed)[0].ID)
+		require.NoError(t, err)
+		require.Equal(t, []string{string(large.Payload)}, drain(t, f, id))
+
+		for _, want := range [][]string{{string(small.Payload)}, nil} { // It has not had what the old filter dropped.
+			_, err = f.Backfill(t.Context(), id, storage.BackfillOptions{})
+			require.NoError(t, err)
+			require.Equal(t, want, drain(t, f, id))
+		}
 	})
 }
 

@@ -135,6 +135,11 @@ func TestOnlyTheOperatorReachesASourceThroughASubscription(t *testing.T) {
 		operators := f.Subscribe(storage.SubscriptionOptions{Sources: github}).ID
 		_, err = manager.UpdateSubscription(ctx, operators, storage.SubscriptionChange{URL: new("https://a.test/")})
 		require.ErrorIs(t, err, storage.ErrForbidden)
+		_, err = manager.RotateSecret(ctx, operators, storage.Rotation{})
+		require.ErrorIs(t, err, storage.ErrForbidden)
+		_, err = manager.Backfill(ctx, operators, storage.BackfillOptions{})
+		require.ErrorIs(t, err, storage.ErrForbidden)
+		require.ErrorIs(t, manager.DeleteSubscription(ctx, operators), storage.ErrForbidden)
 		_, _, err = f.CreateSubscription(ctx, storage.SubscriptionOptions{Sources: github, Tenant: "acme"})
 		require.ErrorIs(t, err, storage.ErrInvalid)
 	})

@@ -55,7 +55,7 @@ func (t *tx) joinLines(additions []addition, rows []driver.NewDelivery) (toSuper
 		}
 		row.State = string(Blocked)
 		switch {
-		case a.mode != Latest || a.replayOf != nil || a.undecided: // It supersedes nothing.
+		case a.mode != Latest || a.replayOf != nil || a.filterID != nil: // It supersedes nothing.
 		case t.joined: // What the caller's transaction reads of the line could be from an old snapshot.
 			row.ReviewAt = &t.now
 		default:

@@ -52,7 +52,7 @@ func (t *tx) findOutdated(keys [][]byte) ([]int64, error) {
 		key := lineAndType{subjectKey(row.SubjectKey), heads[row.EventID].Type}
 		if hasNewer[key] {
 			older = append(older, row)
-		} else if row.ReplayOf == nil && !row.Undecided {
+		} else if row.ReplayOf == nil && row.FilterID == nil {
 			hasNewer[key] = true
 		}
 	}

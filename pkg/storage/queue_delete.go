@@ -55,7 +55,7 @@ func (t *tx) deleteFeed(queue driver.Queue) error {
 		if err := t.outdateRoute(queue.ID); err != nil {
 			return err
 		}
-		r, err := t.subscription(queue.Name, t.findQueue)
+		r, err := t.subscriptionToChange(queue.Name, t.findQueue)
 		if err != nil {
 			return err
 		}

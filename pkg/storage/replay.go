@@ -76,10 +76,13 @@ func (t *tx) replaysOf(old []driver.Delivery, queue driver.Queue) (_ []addition,
 		events, err = t.eventHeadsOf(old)
 	}
 	return slicex.Map(old, func(row driver.Delivery) addition {
+		if State(row.State) == Completed { // Its filter has taken it.
+			row.FilterID = nil
+		}
 		return addition{
 			queueID: queue.ID, mode: modeOf(queue.Mode), eventID: row.EventID, size: row.EventSize,
 			tenant: events[row.EventID].Tenant, subject: events[row.EventID].Subject, replayOf: &row.ID,
-			undecided: row.Undecided,
+			filterID: row.FilterID,
 		}
 	}), err
 }

@@ -99,7 +99,7 @@ func (s *Store) Backfill(ctx context.Context, subscription string, options Backf
 	const notFoundYet = -1
 	start := bulkCursor{afterID: notFoundYet, afterTime: options.Since.UnixMicro(), until: untilColumn(options.Until)}
 	return s.inBatches(ctx, start, options.OnProgress, func(t *tx, at *bulkCursor) error {
-		r, err := t.subscription(subscription, t.findQueue)
+		r, err := t.subscriptionToChange(subscription, t.findQueue)
 		if err != nil {
 			return err
 		}
@@ -132,7 +132,7 @@ func (t *tx) backfillBatch(r subscriptionRows, h history, resendBefore int64, at
 	if err != nil {
 		return err
 	}
-	had, err := t.EventsInQueue(t.ctx, r.QueueID, resendBefore, locked)
+	had, err := t.EventsInQueue(t.ctx, r.QueueID, resendBefore, idOfFilter(h.filter), locked)
 	if err != nil {
 		return err
 	}
@@ -142,7 +142,7 @@ func (t *tx) backfillBatch(r subscriptionRows, h history, resendBefore int64, at
 		if isLocked[e.ID] && !wasSent[e.ID] {
 			additions = append(additions, addition{
 				queueID: r.QueueID, mode: modeOf(r.queue.Mode), eventID: e.ID, size: e.Size,
-				tenant: e.Tenant, subject: e.Subject, replayOf: new(int64(0)), undecided: search.undecided[e.ID],
+				tenant: e.Tenant, subject: e.Subject, replayOf: new(int64(0)), filterID: search.undecided[e.ID],
 			})
 		}
 	}

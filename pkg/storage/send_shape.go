@@ -57,17 +57,17 @@ func (t Transform) check() error {
 
 // Takes evaluates the target's filter if the delivery is undecided, and is otherwise true at once.
 func (t *Target) Takes(c Claimed) (bool, error) {
-	return takes(t.Filter, c)
+	return t.filters.take(c)
 }
 
 // HasExpressions reports whether a delivery may need its event as it came, for a filter or a transformation.
 func (t *Target) HasExpressions() bool {
-	return t.Filter != "" || !t.Transform.IsZero()
+	return t.filters.present != "" || len(t.filters.EarlierFilters) > 0 || !t.Transform.IsZero()
 }
 
 // Evaluates reports whether Takes or Shape will evaluate anything for a delivery.
 func (t *Target) Evaluates(c Claimed) bool {
-	return c.undecided || !t.Transform.IsZero()
+	return isUndecided(c) || !t.Transform.IsZero()
 }
 
 // Wraps reports whether the format puts the payload inside a body of its own.

@@ -28,10 +28,10 @@ type Target struct {
 	Format    Format
 	Signature Signature
 	Headers   map[string]string
-	Filter    string
 	Transform Transform
+	filters   filters
 
-	// ByOperator is true if the operator chose a broker's URL and its credentials.
+	// ByOperator is true if the operator chose a broker's URL and its credentials, for a subscription with no tenant.
 	Credentials map[string]string
 	ByOperator  bool
 
@@ -72,7 +72,7 @@ func (u Upkeep) TargetOf(ctx context.Context, as *Store, id string, test TestEve
 		return nil, err
 	}
 	return result(ctx, as.readNow, func(t *tx) (*Target, error) {
-		r, err := t.subscription(id, t.findQueue)
+		r, err := t.subscriptionToChange(id, t.findQueue)
 		if err != nil {
 			return nil, err
 		}
@@ -140,7 +140,7 @@ func (t *tx) fillFromSubscription(target *Target, r subscriptionRows) error {
 	}
 	request := stored.withDefaults()
 	target.Format, target.Signature, target.Transform = request.Format, request.Signature, request.Transform
-	target.Filter, target.ByOperator = string(r.ContentFilter), stored.ByOperator
+	target.filters, target.ByOperator = filters{string(r.ContentFilter), stored.filterHistory}, stored.ByOperator
 	if target.Secrets, err = t.openSecrets(r.secrets()); err != nil {
 		return err
 	}

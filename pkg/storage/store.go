@@ -75,7 +75,7 @@ type Config struct {
 	MaxPayload, MaxOutboxPayload int64
 	Logger                       *slog.Logger
 
-	// TenantBrokers lets keys other than the operator's send to brokers.
+	// TenantBrokers lets tenants' subscriptions, and keys other than the operator's, send to brokers.
 	TenantBrokers bool
 }
 

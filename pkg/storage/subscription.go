@@ -38,7 +38,7 @@ type Subscription struct {
 	// PublicKey verifies its signatures, if its present secret is a stored Ed25519 key.
 	PublicKey string
 
-	// Secret is set only by the call that stored it.
+	// Secret is set only by the call that stored it, and never to a private key.
 	Secret    string
 	SecretRef string
 
@@ -137,6 +137,16 @@ func (t *tx) subscription(id string, queueNamed func(string) (driver.Queue, erro
 	}
 	row, err := only(rows, err)
 	return subscriptionRows{queue, row}, err
+}
+
+// subscriptionToChange is subscription for anything but a look at it.
+func (t *tx) subscriptionToChange(id string, queueNamed func(string) (driver.Queue, error)) (subscriptionRows, error) {
+	r, err := t.subscription(id, queueNamed)
+	if err != nil {
+		return r, err
+	}
+	sources, err := decodeOptions[[]string](r.Sources)
+	return r, cmp.Or(err, t.store.checkSources(sources))
 }
 
 // subscriptionsOf returns subscriptions by the ids of their queues.

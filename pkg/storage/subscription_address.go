@@ -14,18 +14,24 @@ type addressSettings struct {
 	// CredentialNames can be shown without a key, unlike the values.
 	CredentialNames []string `json:"credential_names,omitempty"`
 
-	// ByOperator is true if the address is a broker's, and the operator was the last to set any part of it.
+	// ByOperator is true if the address is a broker's, the subscription has no tenant, and the operator set all of it. An
+	// application may pass a customer's URL on with its own key, so the key alone does not decide.
 	ByOperator bool `json:"by_operator,omitempty"`
 }
 
 // setAddress takes the URL that the subscription is about to get, and all of its credentials.
 func (t *tx) setAddress(r *subscriptionRows, url string, credentials map[string]string) (err error) {
-	isBroker, byOperator := endpoint.IsBroker(url), t.store.isOperator()
-	if isBroker && !byOperator && !t.store.tenantBrokers {
-		return errorf(ErrForbidden, "only an admin with no tenant can send to a broker; "+
-			"an operator can allow it for other keys with the setting sender.tenant_brokers")
+	before, err := decodeOptions[addressSettings](r.Options)
+	if err != nil {
+		return err
 	}
-	if err := endpoint.CheckAddress(url, credentials, byOperator && r.Tenant == ""); err != nil {
+	isBroker := endpoint.IsBroker(url)
+	byOperator := t.store.isOperator() && r.Tenant == "" && (before.ByOperator || url != valueOf(r.queue.URL))
+	if isBroker && !byOperator && !t.store.tenantBrokers {
+		return errorf(ErrForbidden, "only an admin can send to a broker, and only from a subscription that has no tenant; "+
+			"use all_tenants and a filter, or allow tenants' own brokers with the setting sender.tenant_brokers")
+	}
+	if err := endpoint.CheckAddress(url, credentials, byOperator); err != nil {
 		return err
 	}
 	if err := t.requireFenceFor(map[string]bool{"a broker": isBroker, "credentials": len(credentials) > 0}); err != nil {

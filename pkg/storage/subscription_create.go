@@ -191,7 +191,7 @@ func (s *Store) DeclareSubscription(ctx context.Context, o SubscriptionOptions) 
 
 // redeclare changes everything in one transaction, so that no request has some of the old options and some of the new.
 func (t *tx) redeclare(id string, o SubscriptionOptions) (Subscription, error) {
-	r, err := t.subscription(id, t.lockQueue)
+	r, err := t.subscriptionToChange(id, t.lockQueue)
 	if err != nil {
 		return Subscription{}, err
 	}
@@ -205,7 +205,9 @@ func (t *tx) redeclare(id string, o SubscriptionOptions) (Subscription, error) {
 		return Subscription{}, err
 	}
 	subscription, err := t.saveSubscription(r)
-	subscription.Secret = o.Secret
+	if subscription.PublicKey == "" {
+		subscription.Secret = o.Secret
+	}
 	return subscription, err
 }
 

@@ -41,8 +41,8 @@ func (h history) startAt(since time.Time) (int64, error) {
 type historySearch struct {
 	logScan
 
-	// undecided has the ids of the events that a screen could not judge.
-	undecided map[int64]bool
+	// undecided has the filter's id for each event that a screen could not judge.
+	undecided map[int64]*int64
 }
 
 // search looks for up to limit events that the subscription takes, after a place and within a time. A filter needs their

@@ -199,6 +199,7 @@ type storedOptions struct {
 	requestSettings
 	addressSettings
 	keySettings
+	filterHistory
 	notes
 }
 
@@ -294,7 +295,9 @@ func (t *tx) setOptions(r *subscriptionRows, o SubscriptionOptions) (err error) 
 	if err != nil {
 		return err
 	}
-	r.ContentFilter = textColumn(o.Filter)
+	if err := r.setFilter(o.Filter); err != nil {
+		return err
+	}
 	if r.EventTypes, err = routing.Patterns(o.EventTypes).Encode(); err != nil {
 		return err
 	}

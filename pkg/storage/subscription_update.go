@@ -12,7 +12,7 @@ import (
 // on. All else applies to the deliveries that are waiting too.
 func (s *Store) UpdateSubscription(ctx context.Context, id string, change SubscriptionChange) (Subscription, error) {
 	change = change.tidied()
-	// The expressions are compiled here, and so not while the relay waits.
+	// New expressions are compiled here, and so not in the transaction.
 	err := cmp.Or(s.checkTypes(valueOf(change.EventTypes)...), s.checkSources(valueOf(change.Sources)),
 		checkFilter(valueOf(change.Filter)), valueOf(change.Transform).check())
 	if err != nil {
@@ -25,7 +25,7 @@ func (s *Store) UpdateSubscription(ctx context.Context, id string, change Subscr
 }
 
 func (t *tx) updateSubscription(id string, change SubscriptionChange) (Subscription, error) {
-	r, err := t.subscription(id, t.lockQueue)
+	r, err := t.subscriptionToChange(id, t.lockQueue)
 	if err != nil {
 		return Subscription{}, err
 	}
@@ -34,6 +34,9 @@ func (t *tx) updateSubscription(id string, change SubscriptionChange) (Subscript
 		return Subscription{}, err
 	}
 	change.applyTo(&options)
+	if err := options.checkSettings(); err != nil { // It may have to compile, and so comes before the relay's lock.
+		return Subscription{}, err
+	}
 	var missed *Missed
 	if change.reroutes() {
 		if missed, err = t.reroute(&r, options, change.Enabled); err != nil {
@@ -76,7 +79,7 @@ func (t *tx) reroute(r *subscriptionRows, o SubscriptionOptions, enabled *bool) 
 	return nil, nil
 }
 
-// reconfigure gives a subscription new options. It keeps its headers or its credentials if those are nil.
+// reconfigure gives a subscription new options that have been checked. It keeps its headers or its credentials if those are nil.
 func (t *tx) reconfigure(r *subscriptionRows, o SubscriptionOptions, headers, credentials *map[string]string) error {
 	if o.URL != valueOf(r.queue.URL) {
 		if err := t.store.checkSecretRef(valueOf(r.SecretRef), valueOf(r.PreviousSecretRef)); err != nil {
@@ -87,10 +90,6 @@ func (t *tx) reconfigure(r *subscriptionRows, o SubscriptionOptions, headers, cr
 				"the subscription has stored headers, so this key must give them again with a new url")
 		}
 		r.FailingSince, r.FailedAt = nil, nil // They were about the old URL.
-	}
-	sources, err := decodeOptions[[]string](r.Sources)
-	if err := cmp.Or(err, t.store.checkSources(sources), o.checkSettings()); err != nil {
-		return err
 	}
 	if headers != nil {
 		if err := t.setHeaders(r, *headers); err != nil {
@@ -133,7 +132,7 @@ func (s *Store) RotateSecret(ctx context.Context, id string, rotation Rotation) 
 		return Subscription{}, err
 	}
 	return result(ctx, s.write, func(t *tx) (Subscription, error) {
-		r, err := t.subscription(id, t.lockQueue)
+		r, err := t.subscriptionToChange(id, t.lockQueue)
 		if err != nil {
 			return Subscription{}, err
 		}
@@ -155,12 +154,17 @@ func (s *Store) RotateSecret(ctx context.Context, id string, rotation Rotation) 
 	})
 }
 
-// rotateSubscription generates a secret if next is empty. It returns the one that it stored, if that is no reference.
+// rotateSubscription generates a secret if next is empty. It returns the one that it stored, if that is no reference
+// and no private key.
 func (t *tx) rotateSubscription(
 	r *subscriptionRows, signature Signature, next TargetSecret, overlap time.Duration,
 ) (string, error) {
 	if next == (TargetSecret{}) {
 		next.Value = r.newSecret(signature)
+	}
+	shown := next.Value
+	if signature.Scheme != SchemeHex && signing.IsPrivateKey(shown) {
+		shown = "" // The receiver needs only the public key, and must not be handed this by mistake.
 	}
 	refErr := t.store.checkSecretRef(valueOf(r.SecretRef), valueOf(r.PreviousSecretRef))
 	if err := cmp.Or(refErr, signature.checkSecret(next.Value)); err != nil {
@@ -179,7 +183,7 @@ func (t *tx) rotateSubscription(
 	err = t.rotate(&s, next, overlap)
 	r.setSecrets(s)
 	r.queue.HeldUntil = nil // The old secret may have been the reason.
-	return next.Value, err
+	return shown, err
 }
 
 func (r *subscriptionRows) newSecret(signature Signature) string {

@@ -113,8 +113,7 @@ func (c *Client) publish(ctx context.Context, target *storage.Target, message br
 
 func (c *Client) open(ctx context.Context, target *storage.Target) (_ broker.Publisher, err error) {
 	defer recoverAsBroken(&err)
-	trusted := target.ByOperator && target.Tenant == ""
-	if err := endpoint.CheckAddress(target.URL, target.Credentials, trusted); err != nil {
+	if err := endpoint.CheckAddress(target.URL, target.Credentials, target.ByOperator); err != nil {
 		return nil, err
 	}
 	u, err := url.Parse(target.URL)
@@ -130,7 +129,7 @@ func (c *Client) open(ctx context.Context, target *storage.Target) (_ broker.Pub
 		return nil, err
 	}
 	driver, _ := broker.Find(u.Scheme)
-	return driver.Open(ctx, broker.Address{URL: u, Credentials: target.Credentials, Trusted: trusted}, network)
+	return driver.Open(ctx, broker.Address{URL: u, Credentials: target.Credentials, Trusted: target.ByOperator}, network)
 }
 
 // recoverAsBroken keeps what one broker's answer does to its client from ending the process.

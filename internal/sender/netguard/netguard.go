@@ -117,7 +117,7 @@ func (g *Guard) resolve(ctx context.Context, host string) ([]netip.Addr, error) 
 func (g *Guard) refusal(address netip.Addr) error {
 	if g.hasNoExceptions {
 		return fmt.Errorf("the address guard refused %s, which is not a public address; "+
-			"only a broker that the operator has chosen can be on a private network", address.Unmap())
+			"only the operator's own brokers can be on a private network", address.Unmap())
 	}
 	return fmt.Errorf("the address guard refused %s, which is not a public address; "+
 		"an operator can allow its network with the setting sender.allow_networks", address.Unmap())

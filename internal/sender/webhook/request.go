@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"regexp"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/event/cloudevent"
@@ -66,12 +66,14 @@ func compose(m destination.Message) (header http.Header, body []byte, err error)
 	return header, body, sign(header, body, m)
 }
 
-// addProviderHeaders passes on those that a webhook has kept, but for any that a receiver could take for the
-// subscription's own signature.
+// providersProof matches a header that is part of a provider's signature. A receiver could take it for the subscription's
+// own, or post the webhook to the source again with it.
+var providersProof = regexp.MustCompile(`(?i)^webhook-|^svix-|signature|hmac`)
+
+// addProviderHeaders passes on the others that a webhook has kept.
 func addProviderHeaders(header, kept http.Header) {
 	for name, values := range kept {
-		lower := strings.ToLower(name)
-		if !strings.HasPrefix(lower, "webhook-") && !strings.HasPrefix(lower, "svix-") && header.Get(name) == "" {
+		if !providersProof.MatchString(name) && header.Get(name) == "" {
 			header[http.CanonicalHeaderKey(name)] = values
 		}
 	}

@@ -14,7 +14,7 @@ CREATE TABLE waybill_deliveries (
     dead_letter_in bigint,
     subject_key    binary(16),
     review_at      bigint,
-    undecided      tinyint(1) NOT NULL DEFAULT false,
+    filter_id      bigint,
     PRIMARY KEY (id),
     KEY idx_state_queue_id_created_at_id (state, queue_id, created_at, id),
     KEY idx_state_due_at (state, due_at),

@@ -25,8 +25,8 @@ CREATE TABLE waybill_deliveries (
     subject_key    bytea,
     -- Set while its subject's line is waiting for the promoter to look at it, which it does from that time on.
     review_at      bigint,
-    -- Its subscription's filter has yet to take the event, and is asked at each claim.
-    undecided      boolean NOT NULL DEFAULT false,
+    -- Set if it is undecided: a hash of the filter that has yet to take the event, and is asked at each claim.
+    filter_id      bigint,
     PRIMARY KEY (id) WITH (fillfactor = 40)
 ) WITH (fillfactor = 50, autovacuum_vacuum_scale_factor = 0.01, autovacuum_vacuum_threshold = 5000, autovacuum_vacuum_cost_limit = 2000);
 

@@ -107,7 +107,8 @@ type sqlcQueries interface {
 	EnsureQueue(ctx context.Context, row NewQueue) error
 
 	// EventsInQueue returns those of the events that have a delivery in the queue, created at since or later.
-	EventsInQueue(ctx context.Context, queueID int64, since int64, eventIds []int64) ([]int64, error)
+	// One that an earlier filter has dropped does not count.
+	EventsInQueue(ctx context.Context, queueID int64, since int64, filterID *int64, eventIds []int64) ([]int64, error)
 
 	// ExcessAttempts goes from the newest to the oldest, and stops at 2,000.
 	ExcessAttempts(ctx context.Context, queueID int64, offset int32) ([]int64, error)
@@ -395,7 +396,7 @@ type Candidate struct {
 	Attempts  int64
 	EventSize int64
 	CreatedAt int64
-	Undecided bool
+	FilterID  *int64
 }
 
 type Consumer struct {
@@ -447,7 +448,7 @@ type Delivery struct {
 	DeadLetterIn *int64
 	SubjectKey   []byte
 	ReviewAt     *int64
-	Undecided    bool
+	FilterID     *int64
 }
 
 type DeliveryPage struct {
@@ -543,7 +544,7 @@ type NewDelivery struct {
 	ReplayOf   *int64
 	SubjectKey []byte
 	ReviewAt   *int64
-	Undecided  bool
+	FilterID   *int64
 }
 
 type NewKey struct {

@@ -22,8 +22,8 @@ func (in Inserter) InsertAttempts(ctx context.Context, rows []driver.Attempt) er
 }
 
 func statementOfInsertDeliveries(rows []driver.NewDelivery) (string, []any) {
-	return values("waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, replay_of, subject_key, review_at, undecided)", slicex.Map(rows, func(row driver.NewDelivery) []any {
-		return []any{row.QueueID, row.EventID, row.State, row.EventSize, row.CreatedAt, row.DueAt, row.ReplayOf, row.SubjectKey, row.ReviewAt, row.Undecided}
+	return values("waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, replay_of, subject_key, review_at, filter_id)", slicex.Map(rows, func(row driver.NewDelivery) []any {
+		return []any{row.QueueID, row.EventID, row.State, row.EventSize, row.CreatedAt, row.DueAt, row.ReplayOf, row.SubjectKey, row.ReviewAt, row.FilterID}
 	}))
 }
 

@@ -174,7 +174,7 @@ func (a adapter) InsertDeliveries(ctx context.Context, rows []driver.NewDelivery
 		Absent:     absent,
 		SubjectKey: slicex.Map(rows, func(row driver.NewDelivery) []byte { return row.SubjectKey }),
 		ReviewAt:   slicex.Map(rows, func(row driver.NewDelivery) int64 { return orAbsent(row.ReviewAt) }),
-		Undecided:  slicex.Map(rows, func(row driver.NewDelivery) bool { return row.Undecided }),
+		FilterID:   slicex.Map(rows, func(row driver.NewDelivery) int64 { return orAbsent(row.FilterID) }),
 	})
 }
 
@@ -226,7 +226,7 @@ func (a adapter) InsertReplay(ctx context.Context, row driver.NewDelivery) (int6
 		ReplayOf:   row.ReplayOf,
 		SubjectKey: row.SubjectKey,
 		ReviewAt:   row.ReviewAt,
-		Undecided:  row.Undecided,
+		FilterID:   row.FilterID,
 	})
 }
 

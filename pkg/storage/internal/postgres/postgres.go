@@ -111,7 +111,7 @@ func (a adapter) insertWithDeliveries(ctx context.Context, events []driver.Event
 	for _, d := range deliveries {
 		p.QueueID, p.EventIndex = append(p.QueueID, d.QueueID), append(p.EventIndex, d.EventID)
 		p.State, p.EventSize, p.DueAt = append(p.State, d.State), append(p.EventSize, d.EventSize), append(p.DueAt, d.DueAt)
-		p.Undecided = append(p.Undecided, d.Undecided)
+		p.FilterID = append(p.FilterID, orAbsent(d.FilterID))
 	}
 	return a.InsertWithDeliveries(ctx, p)
 }

@@ -169,7 +169,7 @@ func (a adapter) InsertReplay(ctx context.Context, row driver.NewDelivery) (int6
 		ReplayOf:   row.ReplayOf,
 		SubjectKey: row.SubjectKey,
 		ReviewAt:   row.ReviewAt,
-		Undecided:  row.Undecided,
+		FilterID:   row.FilterID,
 	})
 }
 

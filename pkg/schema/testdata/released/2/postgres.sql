@@ -84,7 +84,7 @@ CREATE TABLE waybill_deliveries (
     dead_letter_in bigint,
     subject_key    bytea,
     review_at      bigint,
-    undecided      boolean NOT NULL DEFAULT false,
+    filter_id      bigint,
     PRIMARY KEY (id) WITH (fillfactor = 40)
 ) WITH (fillfactor = 50, autovacuum_vacuum_scale_factor = 0.01, autovacuum_vacuum_threshold = 5000, autovacuum_vacuum_cost_limit = 2000);
 REVOKE ALL ON TABLE waybill_deliveries FROM PUBLIC;

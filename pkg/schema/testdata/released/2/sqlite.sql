@@ -73,7 +73,7 @@ CREATE TABLE waybill_deliveries (
     dead_letter_in integer,
     subject_key    blob,
     review_at      integer,
-    undecided      boolean NOT NULL DEFAULT false
+    filter_id      integer
 );
 CREATE INDEX idx_waybill_deliveries_state_queue_id_created_at_id ON waybill_deliveries (state, queue_id, created_at, id);
 CREATE INDEX idx_waybill_deliveries_state_due_at ON waybill_deliveries (state, due_at);

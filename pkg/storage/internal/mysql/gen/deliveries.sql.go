@@ -75,7 +75,7 @@ func (q *Queries) CountInState(ctx context.Context, state string, queueID int64,
 }
 
 const deliveriesOfEvents = `-- name: DeliveriesOfEvents :many
-SELECT /*+ INDEX(waybill_deliveries idx_event_id_queue_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided FROM waybill_deliveries
+SELECT /*+ INDEX(waybill_deliveries idx_event_id_queue_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries
 WHERE event_id IN (/*SLICE:event_ids*/?)
 `
 
@@ -113,7 +113,7 @@ func (q *Queries) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]*
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
-			&i.Undecided,
+			&i.FilterID,
 		); err != nil {
 			return nil, err
 		}
@@ -139,14 +139,17 @@ func (q *Queries) DiscardDeadLetter(ctx context.Context, id int64) error {
 
 const eventsInQueue = `-- name: EventsInQueue :many
 SELECT /*+ INDEX(waybill_deliveries idx_event_id_queue_id) */ event_id FROM waybill_deliveries
-WHERE queue_id = ? AND created_at >= ? AND event_id IN (/*SLICE:event_ids*/?)
+WHERE queue_id = ? AND created_at >= ?
+  AND (state <> 'dropped' OR filter_id IS NULL OR filter_id = ?)
+  AND event_id IN (/*SLICE:event_ids*/?)
 `
 
-func (q *Queries) EventsInQueue(ctx context.Context, queueID int64, since int64, eventIds []int64) ([]int64, error) {
+func (q *Queries) EventsInQueue(ctx context.Context, queueID int64, since int64, filterID *int64, eventIds []int64) ([]int64, error) {
 	query := eventsInQueue
 	var queryParams []interface{}
 	queryParams = append(queryParams, queueID)
 	queryParams = append(queryParams, since)
+	queryParams = append(queryParams, filterID)
 	if len(eventIds) > 0 {
 		for _, v := range eventIds {
 			queryParams = append(queryParams, v)
@@ -178,7 +181,7 @@ func (q *Queries) EventsInQueue(ctx context.Context, queueID int64, since int64,
 }
 
 const getDeliveries = `-- name: GetDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided FROM waybill_deliveries FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?)
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?)
 `
 
 func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]*WaybillDelivery, error) {
@@ -215,7 +218,7 @@ func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]*WaybillDel
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
-			&i.Undecided,
+			&i.FilterID,
 		); err != nil {
 			return nil, err
 		}
@@ -232,7 +235,7 @@ func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]*WaybillDel
 
 const insertReplay = `-- name: InsertReplay :execlastid
 INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, replay_of, subject_key,
-    review_at, undecided)
+    review_at, filter_id)
 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 `
 
@@ -246,7 +249,7 @@ type InsertReplayParams struct {
 	ReplayOf   *int64
 	SubjectKey []byte
 	ReviewAt   *int64
-	Undecided  bool
+	FilterID   *int64
 }
 
 func (q *Queries) InsertReplay(ctx context.Context, arg InsertReplayParams) (int64, error) {
@@ -260,7 +263,7 @@ func (q *Queries) InsertReplay(ctx context.Context, arg InsertReplayParams) (int
 		arg.ReplayOf,
 		arg.SubjectKey,
 		arg.ReviewAt,
-		arg.Undecided,
+		arg.FilterID,
 	)
 	if err != nil {
 		return 0, err
@@ -352,7 +355,7 @@ func (q *Queries) ListAttempts(ctx context.Context, deliveryID int64) ([]*Waybil
 }
 
 const listDeadLetters = `-- name: ListDeadLetters :many
-SELECT /*+ INDEX(waybill_deliveries idx_dead_letter_in_created_at_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided
+SELECT /*+ INDEX(waybill_deliveries idx_dead_letter_in_created_at_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id
 FROM waybill_deliveries
 WHERE (dead_letter_in > ?
     OR (dead_letter_in = ? AND created_at > ?)
@@ -403,7 +406,7 @@ func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
-			&i.Undecided,
+			&i.FilterID,
 		); err != nil {
 			return nil, err
 		}
@@ -419,7 +422,7 @@ func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams
 }
 
 const listDeliveries = `-- name: ListDeliveries :many
-SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided
+SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id
 FROM waybill_deliveries
 WHERE state = ?
   AND (queue_id > ?
@@ -473,7 +476,7 @@ func (q *Queries) ListDeliveries(ctx context.Context, arg ListDeliveriesParams) 
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
-			&i.Undecided,
+			&i.FilterID,
 		); err != nil {
 			return nil, err
 		}
@@ -489,7 +492,7 @@ func (q *Queries) ListDeliveries(ctx context.Context, arg ListDeliveriesParams) 
 }
 
 const lockDeliveries = `-- name: LockDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided FROM waybill_deliveries FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) ORDER BY id FOR UPDATE
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) ORDER BY id FOR UPDATE
 `
 
 func (q *Queries) LockDeliveries(ctx context.Context, ids []int64) ([]*WaybillDelivery, error) {
@@ -526,7 +529,7 @@ func (q *Queries) LockDeliveries(ctx context.Context, ids []int64) ([]*WaybillDe
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
-			&i.Undecided,
+			&i.FilterID,
 		); err != nil {
 			return nil, err
 		}
@@ -579,7 +582,7 @@ func (q *Queries) MoveDeliveries(ctx context.Context, state string, dueAt int64,
 }
 
 const tryLockDeliveries = `-- name: TryLockDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided FROM waybill_deliveries FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) FOR UPDATE SKIP LOCKED
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) FOR UPDATE SKIP LOCKED
 `
 
 func (q *Queries) TryLockDeliveries(ctx context.Context, ids []int64) ([]*WaybillDelivery, error) {
@@ -616,7 +619,7 @@ func (q *Queries) TryLockDeliveries(ctx context.Context, ids []int64) ([]*Waybil
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
-			&i.Undecided,
+			&i.FilterID,
 		); err != nil {
 			return nil, err
 		}
@@ -632,7 +635,7 @@ func (q *Queries) TryLockDeliveries(ctx context.Context, ids []int64) ([]*Waybil
 }
 
 const walkDue = `-- name: WalkDue :many
-SELECT /*+ INDEX(waybill_deliveries idx_state_due_at) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided
+SELECT /*+ INDEX(waybill_deliveries idx_state_due_at) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id
 FROM waybill_deliveries
 WHERE state = ? AND due_at <= ?
 ORDER BY due_at
@@ -664,7 +667,7 @@ func (q *Queries) WalkDue(ctx context.Context, state string, cutoff int64, limit
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
-			&i.Undecided,
+			&i.FilterID,
 		); err != nil {
 			return nil, err
 		}
@@ -681,7 +684,7 @@ func (q *Queries) WalkDue(ctx context.Context, state string, cutoff int64, limit
 
 const walkQueue = `-- name: WalkQueue :many
 SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */
-    id, queue_id, event_id, attempts, event_size, created_at, undecided
+    id, queue_id, event_id, attempts, event_size, created_at, filter_id
 FROM waybill_deliveries
 WHERE state = ? AND queue_id = ?
   AND (created_at > ? OR (created_at = ? AND id >= ?))
@@ -705,7 +708,7 @@ type WalkQueueRow struct {
 	Attempts  int64
 	EventSize int64
 	CreatedAt int64
-	Undecided bool
+	FilterID  *int64
 }
 
 func (q *Queries) WalkQueue(ctx context.Context, arg WalkQueueParams) ([]*WalkQueueRow, error) {
@@ -731,7 +734,7 @@ func (q *Queries) WalkQueue(ctx context.Context, arg WalkQueueParams) ([]*WalkQu
 			&i.Attempts,
 			&i.EventSize,
 			&i.CreatedAt,
-			&i.Undecided,
+			&i.FilterID,
 		); err != nil {
 			return nil, err
 		}
@@ -748,7 +751,7 @@ func (q *Queries) WalkQueue(ctx context.Context, arg WalkQueueParams) ([]*WalkQu
 
 const walkQueues = `-- name: WalkQueues :many
 SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */
-    id, queue_id, event_id, attempts, event_size, created_at, undecided
+    id, queue_id, event_id, attempts, event_size, created_at, filter_id
 FROM waybill_deliveries
 WHERE state = 'pending' AND queue_id IN (/*SLICE:queue_ids*/?)
 ORDER BY state, queue_id, created_at, id
@@ -763,7 +766,7 @@ type WalkQueuesRow struct {
 	Attempts  int64
 	EventSize int64
 	CreatedAt int64
-	Undecided bool
+	FilterID  *int64
 }
 
 func (q *Queries) WalkQueues(ctx context.Context, queueIds []int64) ([]*WalkQueuesRow, error) {
@@ -792,7 +795,7 @@ func (q *Queries) WalkQueues(ctx context.Context, queueIds []int64) ([]*WalkQueu
 			&i.Attempts,
 			&i.EventSize,
 			&i.CreatedAt,
-			&i.Undecided,
+			&i.FilterID,
 		); err != nil {
 			return nil, err
 		}

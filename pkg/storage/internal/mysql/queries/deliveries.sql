@@ -1,6 +1,6 @@
 -- name: WalkQueue :many
 SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */
-    id, queue_id, event_id, attempts, event_size, created_at, undecided
+    id, queue_id, event_id, attempts, event_size, created_at, filter_id
 FROM waybill_deliveries
 WHERE state = sqlc.arg(state) AND queue_id = sqlc.arg(queue_id)
   AND (created_at > sqlc.arg(from_time) OR (created_at = sqlc.arg(from_time) AND id >= sqlc.arg(from_id)))
@@ -10,7 +10,7 @@ FOR UPDATE SKIP LOCKED;
 
 -- name: WalkQueues :many
 SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */
-    id, queue_id, event_id, attempts, event_size, created_at, undecided
+    id, queue_id, event_id, attempts, event_size, created_at, filter_id
 FROM waybill_deliveries
 WHERE state = 'pending' AND queue_id IN (sqlc.slice(queue_ids))
 ORDER BY state, queue_id, created_at, id
@@ -53,7 +53,7 @@ WHERE id = sqlc.arg(id) AND lease_token = sqlc.arg(lease_token) AND state = 'lea
 
 -- name: InsertReplay :execlastid
 INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, replay_of, subject_key,
-    review_at, undecided)
+    review_at, filter_id)
 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
 
 -- name: ListDeliveries :many
@@ -89,7 +89,9 @@ WHERE old.id IN (sqlc.slice(ids));
 
 -- name: EventsInQueue :many
 SELECT /*+ INDEX(waybill_deliveries idx_event_id_queue_id) */ event_id FROM waybill_deliveries
-WHERE queue_id = sqlc.arg(queue_id) AND created_at >= sqlc.arg(since) AND event_id IN (sqlc.slice(event_ids));
+WHERE queue_id = sqlc.arg(queue_id) AND created_at >= sqlc.arg(since)
+  AND (state <> 'dropped' OR filter_id IS NULL OR filter_id = sqlc.arg(filter_id))
+  AND event_id IN (sqlc.slice(event_ids));
 
 -- name: CountInFlight :one
 SELECT CAST((SELECT count(*) FROM (

@@ -79,7 +79,7 @@ func (q *Queries) CountInState(ctx context.Context, state string, queueID int64,
 }
 
 const deliveriesOfEvents = `-- name: DeliveriesOfEvents :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided FROM waybill_deliveries WHERE event_id = ANY($1::bigint[])
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries WHERE event_id = ANY($1::bigint[])
 `
 
 func (q *Queries) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]*WaybillDelivery, error) {
@@ -106,7 +106,7 @@ func (q *Queries) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]*
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
-			&i.Undecided,
+			&i.FilterID,
 		); err != nil {
 			return nil, err
 		}
@@ -129,12 +129,20 @@ func (q *Queries) DiscardDeadLetter(ctx context.Context, id int64) error {
 
 const eventsInQueue = `-- name: EventsInQueue :many
 SELECT event_id FROM waybill_deliveries
-WHERE queue_id = $1 AND created_at >= $2 AND event_id = ANY($3::bigint[]) ORDER BY event_id
+WHERE queue_id = $1 AND created_at >= $2
+  AND (state <> 'dropped' OR filter_id IS NULL OR filter_id = $3)
+  AND event_id = ANY($4::bigint[]) ORDER BY event_id
 `
 
 // EventsInQueue returns those of the events that have a delivery in the queue, created at since or later.
-func (q *Queries) EventsInQueue(ctx context.Context, queueID int64, since int64, eventIds []int64) ([]int64, error) {
-	rows, err := q.db.Query(ctx, eventsInQueue, queueID, since, eventIds)
+// One that an earlier filter has dropped does not count.
+func (q *Queries) EventsInQueue(ctx context.Context, queueID int64, since int64, filterID *int64, eventIds []int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, eventsInQueue,
+		queueID,
+		since,
+		filterID,
+		eventIds,
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -154,7 +162,7 @@ func (q *Queries) EventsInQueue(ctx context.Context, queueID int64, since int64,
 }
 
 const getDeliveries = `-- name: GetDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided FROM waybill_deliveries WHERE id = ANY($1::bigint[])
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries WHERE id = ANY($1::bigint[])
 `
 
 func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]*WaybillDelivery, error) {
@@ -181,7 +189,7 @@ func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]*WaybillDel
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
-			&i.Undecided,
+			&i.FilterID,
 		); err != nil {
 			return nil, err
 		}
@@ -195,11 +203,11 @@ func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]*WaybillDel
 
 const insertDeliveries = `-- name: InsertDeliveries :exec
 INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, replay_of, subject_key,
-    review_at, undecided)
+    review_at, filter_id)
 SELECT unnest($1::bigint[]), unnest($2::bigint[]), unnest($3::text[]),
        unnest($4::bigint[]), unnest($5::bigint[]), unnest($6::bigint[]),
        nullif(unnest($7::bigint[]), $8::bigint), unnest($9::bytea[]),
-       nullif(unnest($10::bigint[]), $8::bigint), unnest($11::boolean[])
+       nullif(unnest($10::bigint[]), $8::bigint), nullif(unnest($11::bigint[]), $8::bigint)
 `
 
 type InsertDeliveriesParams struct {
@@ -213,7 +221,7 @@ type InsertDeliveriesParams struct {
 	Absent     int64
 	SubjectKey [][]byte
 	ReviewAt   []int64
-	Undecided  []bool
+	FilterID   []int64
 }
 
 // takes: []NewDelivery
@@ -230,14 +238,14 @@ func (q *Queries) InsertDeliveries(ctx context.Context, arg InsertDeliveriesPara
 		arg.Absent,
 		arg.SubjectKey,
 		arg.ReviewAt,
-		arg.Undecided,
+		arg.FilterID,
 	)
 	return err
 }
 
 const insertReplay = `-- name: InsertReplay :one
 INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, replay_of, subject_key,
-    review_at, undecided)
+    review_at, filter_id)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
 RETURNING id
 `
@@ -252,7 +260,7 @@ type InsertReplayParams struct {
 	ReplayOf   *int64
 	SubjectKey []byte
 	ReviewAt   *int64
-	Undecided  bool
+	FilterID   *int64
 }
 
 // takes: NewDelivery
@@ -267,7 +275,7 @@ func (q *Queries) InsertReplay(ctx context.Context, arg InsertReplayParams) (int
 		arg.ReplayOf,
 		arg.SubjectKey,
 		arg.ReviewAt,
-		arg.Undecided,
+		arg.FilterID,
 	)
 	var id int64
 	err := row.Scan(&id)
@@ -338,7 +346,7 @@ func (q *Queries) ListAttempts(ctx context.Context, deliveryID int64) ([]*Waybil
 }
 
 const listDeadLetters = `-- name: ListDeadLetters :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id
 FROM waybill_deliveries
 WHERE (dead_letter_in, created_at, id) > ($1::bigint, $2::bigint, $3::bigint)
   AND dead_letter_in <= $4
@@ -385,7 +393,7 @@ func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
-			&i.Undecided,
+			&i.FilterID,
 		); err != nil {
 			return nil, err
 		}
@@ -398,7 +406,7 @@ func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams
 }
 
 const listDeliveries = `-- name: ListDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id
 FROM waybill_deliveries
 WHERE state = $1
   AND (queue_id, created_at, id) > ($2::bigint, $3::bigint, $4::bigint)
@@ -448,7 +456,7 @@ func (q *Queries) ListDeliveries(ctx context.Context, arg ListDeliveriesParams) 
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
-			&i.Undecided,
+			&i.FilterID,
 		); err != nil {
 			return nil, err
 		}
@@ -461,7 +469,7 @@ func (q *Queries) ListDeliveries(ctx context.Context, arg ListDeliveriesParams) 
 }
 
 const lockDeliveries = `-- name: LockDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided FROM waybill_deliveries WHERE id = ANY($1::bigint[]) ORDER BY id FOR UPDATE
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries WHERE id = ANY($1::bigint[]) ORDER BY id FOR UPDATE
 `
 
 func (q *Queries) LockDeliveries(ctx context.Context, ids []int64) ([]*WaybillDelivery, error) {
@@ -488,7 +496,7 @@ func (q *Queries) LockDeliveries(ctx context.Context, ids []int64) ([]*WaybillDe
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
-			&i.Undecided,
+			&i.FilterID,
 		); err != nil {
 			return nil, err
 		}
@@ -530,7 +538,7 @@ func (q *Queries) MoveDeliveries(ctx context.Context, state string, dueAt int64,
 }
 
 const tryLockDeliveries = `-- name: TryLockDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided FROM waybill_deliveries WHERE id = ANY($1::bigint[]) FOR UPDATE SKIP LOCKED
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries WHERE id = ANY($1::bigint[]) FOR UPDATE SKIP LOCKED
 `
 
 func (q *Queries) TryLockDeliveries(ctx context.Context, ids []int64) ([]*WaybillDelivery, error) {
@@ -557,7 +565,7 @@ func (q *Queries) TryLockDeliveries(ctx context.Context, ids []int64) ([]*Waybil
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
-			&i.Undecided,
+			&i.FilterID,
 		); err != nil {
 			return nil, err
 		}
@@ -570,7 +578,7 @@ func (q *Queries) TryLockDeliveries(ctx context.Context, ids []int64) ([]*Waybil
 }
 
 const walkDue = `-- name: WalkDue :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id
 FROM waybill_deliveries
 WHERE state = $1 AND due_at <= $2
 ORDER BY due_at
@@ -602,7 +610,7 @@ func (q *Queries) WalkDue(ctx context.Context, state string, cutoff int64, limit
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
-			&i.Undecided,
+			&i.FilterID,
 		); err != nil {
 			return nil, err
 		}
@@ -615,7 +623,7 @@ func (q *Queries) WalkDue(ctx context.Context, state string, cutoff int64, limit
 }
 
 const walkQueue = `-- name: WalkQueue :many
-SELECT id, queue_id, event_id, attempts, event_size, created_at, undecided
+SELECT id, queue_id, event_id, attempts, event_size, created_at, filter_id
 FROM waybill_deliveries
 WHERE state = $1 AND queue_id = $2 AND (created_at, id) >= ($3::bigint, $4::bigint)
 ORDER BY created_at, id
@@ -638,7 +646,7 @@ type WalkQueueRow struct {
 	Attempts  int64
 	EventSize int64
 	CreatedAt int64
-	Undecided bool
+	FilterID  *int64
 }
 
 // takes: Walk
@@ -666,7 +674,7 @@ func (q *Queries) WalkQueue(ctx context.Context, arg WalkQueueParams) ([]*WalkQu
 			&i.Attempts,
 			&i.EventSize,
 			&i.CreatedAt,
-			&i.Undecided,
+			&i.FilterID,
 		); err != nil {
 			return nil, err
 		}
@@ -679,9 +687,9 @@ func (q *Queries) WalkQueue(ctx context.Context, arg WalkQueueParams) ([]*WalkQu
 }
 
 const walkQueues = `-- name: WalkQueues :many
-SELECT d.id, d.queue_id, d.event_id, d.attempts, d.event_size, d.created_at, d.undecided
+SELECT d.id, d.queue_id, d.event_id, d.attempts, d.event_size, d.created_at, d.filter_id
 FROM (SELECT unnest($1::bigint[]) AS id) q, LATERAL (
-    SELECT w.id, w.queue_id, w.event_id, w.attempts, w.event_size, w.created_at, w.undecided
+    SELECT w.id, w.queue_id, w.event_id, w.attempts, w.event_size, w.created_at, w.filter_id
     FROM waybill_deliveries w
     WHERE w.state = 'pending' AND w.queue_id = q.id
     ORDER BY w.created_at, w.id
@@ -697,7 +705,7 @@ type WalkQueuesRow struct {
 	Attempts  int64
 	EventSize int64
 	CreatedAt int64
-	Undecided bool
+	FilterID  *int64
 }
 
 // returns: Candidate
@@ -719,7 +727,7 @@ func (q *Queries) WalkQueues(ctx context.Context, queueIds []int64) ([]*WalkQueu
 			&i.Attempts,
 			&i.EventSize,
 			&i.CreatedAt,
-			&i.Undecided,
+			&i.FilterID,
 		); err != nil {
 			return nil, err
 		}

@@ -242,19 +242,19 @@ const insertWithDeliveries = `-- name: InsertWithDeliveries :exec
 WITH inserted AS (
     INSERT INTO waybill_events (public_id, type, tenant, subject, source, actor, idempotency_key, content_type,
                                 created_at, position, occurred_at, size, metadata, headers, payload)
-    SELECT unnest($9::bytea[]), unnest($10::text[]), unnest($11::text[]), unnest($12::text[]),
-           unnest($13::text[]), unnest($14::text[]), unnest($15::text[]),
-           unnest($16::text[]), $6::bigint,
-           nullif(unnest($17::bigint[]), $18::bigint), nullif(unnest($19::bigint[]), $18::bigint),
+    SELECT unnest($10::bytea[]), unnest($11::text[]), unnest($12::text[]), unnest($13::text[]),
+           unnest($14::text[]), unnest($15::text[]), unnest($16::text[]),
+           unnest($17::text[]), $6::bigint,
+           nullif(unnest($18::bigint[]), $9::bigint), nullif(unnest($19::bigint[]), $9::bigint),
            unnest($2::bigint[]),
            unnest($20::bytea[]), unnest($21::bytea[]), unnest($22::bytea[])
     RETURNING id
 )
-INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, undecided)
+INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, filter_id)
 SELECT unnest($1::bigint[]),
        (SELECT array_agg(i.id) FROM inserted i HAVING count(*) = cardinality($2::bigint[]))[unnest($3::bigint[]) + 1],
        unnest($4::text[]), unnest($5::bigint[]), $6::bigint, unnest($7::bigint[]),
-       unnest($8::boolean[])
+       nullif(unnest($8::bigint[]), $9::bigint)
 `
 
 type InsertWithDeliveriesParams struct {
@@ -265,7 +265,8 @@ type InsertWithDeliveriesParams struct {
 	EventSize      []int64
 	CreatedAt      int64
 	DueAt          []int64
-	Undecided      []bool
+	FilterID       []int64
+	Absent         int64
 	PublicID       [][]byte
 	Type           []string
 	Tenant         []string
@@ -275,7 +276,6 @@ type InsertWithDeliveriesParams struct {
 	IdempotencyKey []string
 	ContentType    []string
 	Position       []int64
-	Absent         int64
 	OccurredAt     []int64
 	Metadata       [][]byte
 	Headers        [][]byte
@@ -293,7 +293,8 @@ func (q *Queries) InsertWithDeliveries(ctx context.Context, arg InsertWithDelive
 		arg.EventSize,
 		arg.CreatedAt,
 		arg.DueAt,
-		arg.Undecided,
+		arg.FilterID,
+		arg.Absent,
 		arg.PublicID,
 		arg.Type,
 		arg.Tenant,
@@ -303,7 +304,6 @@ func (q *Queries) InsertWithDeliveries(ctx context.Context, arg InsertWithDelive
 		arg.IdempotencyKey,
 		arg.ContentType,
 		arg.Position,
-		arg.Absent,
 		arg.OccurredAt,
 		arg.Metadata,
 		arg.Headers,

@@ -32,11 +32,11 @@ WITH inserted AS (
            unnest(@metadata::bytea[]), unnest(@headers::bytea[]), unnest(@payload::bytea[])
     RETURNING id
 )
-INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, undecided)
+INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, filter_id)
 SELECT unnest(@queue_id::bigint[]),
        (SELECT array_agg(i.id) FROM inserted i HAVING count(*) = cardinality(@size::bigint[]))[unnest(@event_index::bigint[]) + 1],
        unnest(@state::text[]), unnest(@event_size::bigint[]), @created_at::bigint, unnest(@due_at::bigint[]),
-       unnest(@undecided::boolean[]);
+       nullif(unnest(@filter_id::bigint[]), @absent::bigint);
 
 -- name: FindEvents :many
 -- returns: EventHead

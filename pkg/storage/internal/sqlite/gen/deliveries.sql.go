@@ -74,7 +74,7 @@ func (q *Queries) CountInState(ctx context.Context, state string, queueID int64,
 }
 
 const deliveriesOfEvents = `-- name: DeliveriesOfEvents :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided FROM waybill_deliveries WHERE event_id IN (/*SLICE:event_ids*/?)
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries WHERE event_id IN (/*SLICE:event_ids*/?)
 `
 
 func (q *Queries) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]*WaybillDelivery, error) {
@@ -111,7 +111,7 @@ func (q *Queries) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]*
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
-			&i.Undecided,
+			&i.FilterID,
 		); err != nil {
 			return nil, err
 		}
@@ -137,14 +137,17 @@ func (q *Queries) DiscardDeadLetter(ctx context.Context, id int64) error {
 
 const eventsInQueue = `-- name: EventsInQueue :many
 SELECT event_id FROM waybill_deliveries
-WHERE queue_id = ?1 AND created_at >= ?2 AND event_id IN (/*SLICE:event_ids*/?)
+WHERE queue_id = ?1 AND created_at >= ?2
+  AND (state <> 'dropped' OR filter_id IS NULL OR filter_id = ?3)
+  AND event_id IN (/*SLICE:event_ids*/?)
 `
 
-func (q *Queries) EventsInQueue(ctx context.Context, queueID int64, since int64, eventIds []int64) ([]int64, error) {
+func (q *Queries) EventsInQueue(ctx context.Context, queueID int64, since int64, filterID *int64, eventIds []int64) ([]int64, error) {
 	query := eventsInQueue
 	var queryParams []interface{}
 	queryParams = append(queryParams, queueID)
 	queryParams = append(queryParams, since)
+	queryParams = append(queryParams, filterID)
 	if len(eventIds) > 0 {
 		for _, v := range eventIds {
 			queryParams = append(queryParams, v)
@@ -176,7 +179,7 @@ func (q *Queries) EventsInQueue(ctx context.Context, queueID int64, since int64,
 }
 
 const getDeliveries = `-- name: GetDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided FROM waybill_deliveries WHERE id IN (/*SLICE:ids*/?)
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries WHERE id IN (/*SLICE:ids*/?)
 `
 
 func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]*WaybillDelivery, error) {
@@ -213,7 +216,7 @@ func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]*WaybillDel
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
-			&i.Undecided,
+			&i.FilterID,
 		); err != nil {
 			return nil, err
 		}
@@ -230,7 +233,7 @@ func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]*WaybillDel
 
 const insertReplay = `-- name: InsertReplay :execlastid
 INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, replay_of, subject_key,
-    review_at, undecided)
+    review_at, filter_id)
 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 `
 
@@ -244,7 +247,7 @@ type InsertReplayParams struct {
 	ReplayOf   *int64
 	SubjectKey []byte
 	ReviewAt   *int64
-	Undecided  bool
+	FilterID   *int64
 }
 
 func (q *Queries) InsertReplay(ctx context.Context, arg InsertReplayParams) (int64, error) {
@@ -258,7 +261,7 @@ func (q *Queries) InsertReplay(ctx context.Context, arg InsertReplayParams) (int
 		arg.ReplayOf,
 		arg.SubjectKey,
 		arg.ReviewAt,
-		arg.Undecided,
+		arg.FilterID,
 	)
 	if err != nil {
 		return 0, err
@@ -352,7 +355,7 @@ func (q *Queries) ListAttempts(ctx context.Context, deliveryID int64) ([]*Waybil
 }
 
 const listDeadLetters = `-- name: ListDeadLetters :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id
 FROM waybill_deliveries
 WHERE (dead_letter_in, created_at, id)
     > (CAST(?1 AS integer), CAST(?2 AS integer), CAST(?3 AS integer))
@@ -399,7 +402,7 @@ func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
-			&i.Undecided,
+			&i.FilterID,
 		); err != nil {
 			return nil, err
 		}
@@ -415,7 +418,7 @@ func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams
 }
 
 const listDeliveries = `-- name: ListDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id
 FROM waybill_deliveries
 WHERE state = ?1
   AND (queue_id, created_at, id)
@@ -465,7 +468,7 @@ func (q *Queries) ListDeliveries(ctx context.Context, arg ListDeliveriesParams) 
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
-			&i.Undecided,
+			&i.FilterID,
 		); err != nil {
 			return nil, err
 		}
@@ -517,7 +520,7 @@ func (q *Queries) MoveDeliveries(ctx context.Context, state string, dueAt int64,
 }
 
 const walkDue = `-- name: WalkDue :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided FROM waybill_deliveries
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries
 WHERE state = ?1 AND due_at <= ?2 ORDER BY due_at LIMIT CAST(?3 AS int4)
 `
 
@@ -545,7 +548,7 @@ func (q *Queries) WalkDue(ctx context.Context, state string, cutoff int64, limit
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
-			&i.Undecided,
+			&i.FilterID,
 		); err != nil {
 			return nil, err
 		}
@@ -561,7 +564,7 @@ func (q *Queries) WalkDue(ctx context.Context, state string, cutoff int64, limit
 }
 
 const walkQueue = `-- name: WalkQueue :many
-SELECT id, queue_id, event_id, attempts, event_size, created_at, undecided
+SELECT id, queue_id, event_id, attempts, event_size, created_at, filter_id
 FROM waybill_deliveries
 WHERE state = ?1 AND queue_id = ?2
   AND created_at >= ?3 AND (created_at > ?3 OR id >= ?4)
@@ -584,7 +587,7 @@ type WalkQueueRow struct {
 	Attempts  int64
 	EventSize int64
 	CreatedAt int64
-	Undecided bool
+	FilterID  *int64
 }
 
 func (q *Queries) WalkQueue(ctx context.Context, arg WalkQueueParams) ([]*WalkQueueRow, error) {
@@ -609,7 +612,7 @@ func (q *Queries) WalkQueue(ctx context.Context, arg WalkQueueParams) ([]*WalkQu
 			&i.Attempts,
 			&i.EventSize,
 			&i.CreatedAt,
-			&i.Undecided,
+			&i.FilterID,
 		); err != nil {
 			return nil, err
 		}
@@ -625,7 +628,7 @@ func (q *Queries) WalkQueue(ctx context.Context, arg WalkQueueParams) ([]*WalkQu
 }
 
 const walkQueues = `-- name: WalkQueues :many
-SELECT id, queue_id, event_id, attempts, event_size, created_at, undecided
+SELECT id, queue_id, event_id, attempts, event_size, created_at, filter_id
 FROM waybill_deliveries
 WHERE state = 'pending' AND queue_id IN (/*SLICE:queue_ids*/?)
 ORDER BY queue_id, created_at, id
@@ -639,7 +642,7 @@ type WalkQueuesRow struct {
 	Attempts  int64
 	EventSize int64
 	CreatedAt int64
-	Undecided bool
+	FilterID  *int64
 }
 
 func (q *Queries) WalkQueues(ctx context.Context, queueIds []int64) ([]*WalkQueuesRow, error) {
@@ -668,7 +671,7 @@ func (q *Queries) WalkQueues(ctx context.Context, queueIds []int64) ([]*WalkQueu
 			&i.Attempts,
 			&i.EventSize,
 			&i.CreatedAt,
-			&i.Undecided,
+			&i.FilterID,
 		); err != nil {
 			return nil, err
 		}

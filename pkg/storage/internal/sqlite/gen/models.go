@@ -65,7 +65,7 @@ type WaybillDelivery struct {
 	DeadLetterIn *int64
 	SubjectKey   []byte
 	ReviewAt     *int64
-	Undecided    bool
+	FilterID     *int64
 }
 
 type WaybillEvent struct {

@@ -169,7 +169,7 @@ func (q *Queries) ScanTenantEvents(ctx context.Context, tenant string, beforePos
 }
 
 const someDeliveriesOfEvents = `-- name: SomeDeliveriesOfEvents :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, undecided FROM waybill_deliveries
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries
 WHERE event_id IN (/*SLICE:event_ids*/?) ORDER BY event_id LIMIT 2000
 `
 
@@ -207,7 +207,7 @@ func (q *Queries) SomeDeliveriesOfEvents(ctx context.Context, eventIds []int64) 
 			&i.DeadLetterIn,
 			&i.SubjectKey,
 			&i.ReviewAt,
-			&i.Undecided,
+			&i.FilterID,
 		); err != nil {
 			return nil, err
 		}

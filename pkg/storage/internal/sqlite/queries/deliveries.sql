@@ -1,5 +1,5 @@
 -- name: WalkQueue :many
-SELECT id, queue_id, event_id, attempts, event_size, created_at, undecided
+SELECT id, queue_id, event_id, attempts, event_size, created_at, filter_id
 FROM waybill_deliveries
 WHERE state = @state AND queue_id = @queue_id
   AND created_at >= @from_time AND (created_at > @from_time OR id >= @from_id)
@@ -7,7 +7,7 @@ ORDER BY created_at, id
 LIMIT CAST(sqlc.arg('limit') AS int4);
 
 -- name: WalkQueues :many
-SELECT id, queue_id, event_id, attempts, event_size, created_at, undecided
+SELECT id, queue_id, event_id, attempts, event_size, created_at, filter_id
 FROM waybill_deliveries
 WHERE state = 'pending' AND queue_id IN (sqlc.slice(queue_ids))
 ORDER BY queue_id, created_at, id
@@ -38,7 +38,7 @@ WHERE id = @id AND lease_token = @lease_token AND state = 'leased' AND due_at > 
 
 -- name: InsertReplay :execlastid
 INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, replay_of, subject_key,
-    review_at, undecided)
+    review_at, filter_id)
 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
 
 -- name: ListDeliveries :many
@@ -73,7 +73,9 @@ WHERE waybill_deliveries.id IN (sqlc.slice(ids));
 
 -- name: EventsInQueue :many
 SELECT event_id FROM waybill_deliveries
-WHERE queue_id = @queue_id AND created_at >= @since AND event_id IN (sqlc.slice(event_ids));
+WHERE queue_id = @queue_id AND created_at >= @since
+  AND (state <> 'dropped' OR filter_id IS NULL OR filter_id = @filter_id)
+  AND event_id IN (sqlc.slice(event_ids));
 
 -- name: CountInFlight :one
 SELECT CAST((
