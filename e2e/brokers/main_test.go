@@ -71,7 +71,7 @@ func TestMain(m *testing.M) {
 	redis.SetLogger(log)
 	status := m.Run()
 	var problems []error
-	for _, s := range []*shared{sharedNATS, sharedRabbitMQ, sharedValkey} {
+	for _, s := range []*shared{sharedNATS, sharedRabbitMQ, sharedValkey, sharedRedis} {
 		if s.server != nil {
 			problems = append(problems, s.server.Remove())
 		}

@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"context"
 	"crypto/x509"
+	"encoding/base64"
 	"encoding/pem"
 	"fmt"
 	"io"
@@ -190,4 +191,23 @@ func TestServersThatNATSNamesAreNotDialled(t *testing.T) {
 	p.url = strings.Replace(named.url, named.parsed(t).Host, p.parsed(t).Host, 1)
 	require.ErrorContains(t, p.publishOnce(t, message("body")), "go elsewhere")
 	require.Empty(t, named.read())
+}
+
+func TestNATSIsShownTheJWTAndItsKeysSignature(t *testing.T) {
+	t.Parallel()
+	key, err := nkeys.CreateUser()
+	require.NoError(t, err)
+	seed, _ := key.Seed()
+	signature, _ := key.Sign([]byte("challenge"))
+	logins := make(chan string, 1)
+	address := serve(t, func(conn net.Conn) {
+		_, _ = io.WriteString(conn, `INFO {"nonce": "challenge"}`+"\r\n")
+		login, _ := bufio.NewReader(conn).ReadString('\n')
+		logins <- login
+	})
+	p := place{url: "nats://" + address + "?subject=events"}.as("jwt", "a.b.c", "nkey_seed", string(seed))
+	require.Error(t, p.publishOnce(t, message("body")))
+	login := dbtest.Receive(t, logins)
+	require.Contains(t, login, `"jwt":"a.b.c"`)
+	require.Contains(t, login, base64.RawURLEncoding.EncodeToString(signature))
 }

@@ -33,6 +33,7 @@ var kinds = []kind{
 	{name: "rabbitmq", create: newRabbitQueue, secure: behindTLS("amqps", newRabbitQueue)},
 	{name: "nats", create: newNATSStream, secure: newSecureNATSStream, dropsRepeats: true},
 	{name: "valkey", create: newValkeyStream, secure: behindTLS("rediss", newValkeyStream)},
+	{name: "redis", create: newRedisStream, secure: behindTLS("rediss", newRedisStream), dropsRepeats: true},
 	{name: "kafka", create: newKafkaTopic, secure: newSecureKafkaTopic, hasOrderingKey: true},
 	{name: "sqs", create: newFIFOQueue, secure: behindTLS("sqs", newFIFOQueue), hasOrderingKey: true, dropsRepeats: true},
 	{name: "pubsub", create: newPubSubTopic, secure: behindTLS("pubsub", newPubSubTopic, "h2"), hasOrderingKey: true},

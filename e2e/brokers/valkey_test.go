@@ -27,6 +27,12 @@ func newValkeyStream(t *testing.T) place {
 	return valkeyStreamOn(t, sharedValkey.get(t))
 }
 
+var sharedRedis = &shared{start: func(ctx context.Context) (*brokerserver.Server, error) { return brokerserver.Redis(ctx) }}
+
+func newRedisStream(t *testing.T) place {
+	return valkeyStreamOn(t, sharedRedis.get(t))
+}
+
 func valkeyClient(t *testing.T, server *brokerserver.Server) *redis.Client {
 	client := redis.NewClient(&redis.Options{Addr: server.Address, DB: 3, Protocol: 2, ReadTimeout: dbtest.Patience})
 	t.Cleanup(func() { require.NoError(t, client.Close()) })
@@ -59,13 +65,32 @@ func TestValkeyWithAnAppendOnlyFileIsWaitedFor(t *testing.T) {
 	require.NoError(t, p.with("&aof=ignore").publishOnce(t, message("hasty")))
 
 	result, _ := start(t, p.open(t, newWire(t)), message("patient"))
-	dbtest.Eventually(t, "the client waits", func() bool {
-		return len(p.read()) == 2 && strings.Contains(admin.Info(t.Context(), "clients").Val(), "blocked_clients:1")
+	dbtest.Eventually(t, "the server has it", func() bool { return len(p.read()) == 2 })
+	requireWaitForSync(t, admin, result)
+}
+
+// requireWaitForSync requires that a result comes only once the server has been told to sync its file.
+func requireWaitForSync(t *testing.T, admin *redis.Client, result <-chan error) {
+	dbtest.Eventually(t, "the client waits or has finished", func() bool {
+		return len(result) > 0 || strings.Contains(admin.Info(t.Context(), "clients").Val(), "blocked_clients:1")
 	})
 	require.Empty(t, result)
 	require.NoError(t, admin.ConfigSet(t.Context(), "appendfsync", "always").Err())
 	require.NoError(t, admin.Incr(t.Context(), "sync").Err())
 	require.NoError(t, dbtest.Receive(t, result))
+}
+
+func TestRepeatThatRedisDropsWaitsUntilTheFirstIsSafe(t *testing.T) {
+	t.Parallel()
+	server := own(t)(brokerserver.Redis(t.Context(), "--appendonly", "yes", "--appendfsync", "no"))
+	p, admin, m := valkeyStreamOn(t, server), valkeyClient(t, server), message("body")
+	require.NoError(t, p.with("&aof=ignore").publishOnce(t, m))
+	result, _ := start(t, p.open(t, newWire(t)), m)
+	requireWaitForSync(t, admin, result)
+	require.Len(t, p.read(), 1)
+
+	require.NoError(t, p.with("&deduplicate=false").publishOnce(t, m))
+	require.Len(t, p.read(), 2)
 }
 
 func TestValkeyWithNoAppendOnlyFileGetsNothingIfOneIsRequired(t *testing.T) {

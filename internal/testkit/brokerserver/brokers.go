@@ -26,12 +26,21 @@ func NATS(ctx context.Context, config string) (*Server, error) {
 
 // Valkey starts a server that saves nothing, unless flags say otherwise.
 func Valkey(ctx context.Context, flags ...string) (*Server, error) {
-	programs, err := dbserver.Install(ctx, "valkey-server", "9")
+	return redisOrValkey(ctx, "valkey-server", "9", flags)
+}
+
+// Redis is [Valkey] for Redis itself.
+func Redis(ctx context.Context, flags ...string) (*Server, error) {
+	return redisOrValkey(ctx, "redis-server", "8.8", flags)
+}
+
+func redisOrValkey(ctx context.Context, program, version string, flags []string) (*Server, error) {
+	programs, err := dbserver.Install(ctx, program, version)
 	if err != nil {
 		return nil, err
 	}
 	return start(ctx, programs, func(s *Server) error {
-		s.command = append([]string{"valkey-server", "--bind", "127.0.0.1", "--port", strconv.Itoa(s.port), "--save", ""}, flags...)
+		s.command = append([]string{program, "--bind", "127.0.0.1", "--port", strconv.Itoa(s.port), "--save", ""}, flags...)
 		s.readyLine = "Ready to accept connections"
 		return nil
 	})

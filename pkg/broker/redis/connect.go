@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"sync/atomic"
 	"time"
@@ -40,6 +41,9 @@ type connection struct {
 	// answerBytes counts what the client has had to keep of the answers to this batch.
 	answerBytes int
 
+	// deduplicates is true if each entry goes with an id that the server remembers.
+	deduplicates bool
+
 	// hasAOF is what the server said at askedAt.
 	hasAOF  bool
 	askedAt time.Time
@@ -64,7 +68,24 @@ func (t target) Connect(ctx context.Context, network broker.Network) (batch.Conn
 			Mode: maintnotifications.ModeDisabled, EndpointType: maintnotifications.EndpointTypeNone, // Or it looks the host up.
 		},
 	})
+	hello, err := c.client.Do(ctx, "hello", 2).Slice()
+	if err != nil && (!isAnswer(err) || c.isClosed.Load()) { // A server may not know the command, and still take entries.
+		c.Close()
+		return nil, explain(err)
+	}
+	c.deduplicates = t.mayDeduplicate && hasIdempotentAdd(hello)
 	return c, nil
+}
+
+// hasIdempotentAdd reads an answer to HELLO. XADD has had IDMP since Redis 8.6, and Valkey does not have it.
+func hasIdempotentAdd(hello []any) bool {
+	about := map[string]string{}
+	for i := 0; i+1 < len(hello); i += 2 {
+		about[fmt.Sprint(hello[i])] = fmt.Sprint(hello[i+1])
+	}
+	var major, minor int
+	_, err := fmt.Sscanf(about["version"], "%d.%d", &major, &minor)
+	return err == nil && about["server"] == "redis" && (major > 8 || major == 8 && minor >= 6)
 }
 
 // watchedSocket notes that the client has closed it, as the client does after any failure but a plain refusal.

@@ -15,7 +15,7 @@ import (
 
 var form = address.Form{
 	Example: "redis://HOST:6379/0?stream=NAME", Secure: "rediss", Port: 6379, SecurePort: 6379,
-	Path: regexp.MustCompile(`^\d{0,5}$`), Parameters: []string{"stream", "maxlen", "aof", "replicas"},
+	Path: regexp.MustCompile(`^\d{0,5}$`), Parameters: []string{"stream", "maxlen", "aof", "replicas", "deduplicate"},
 }
 
 var limits = batch.Limits{Messages: 1000, Bytes: 4 * units.MiB, AtOnce: 1}
@@ -41,6 +41,7 @@ type target struct {
 	database, maxLength, replicas int
 	stream                        string
 	aof                           aofRule
+	mayDeduplicate                bool
 }
 
 func parse(to broker.Address) (target, error) {
@@ -49,7 +50,8 @@ func parse(to broker.Address) (target, error) {
 	t := target{
 		hostPort: r.HostPort, tls: r.TLS, username: to.Credentials["username"], password: to.Credentials["password"],
 		stream: r.Text("stream", 512), maxLength: r.Number("maxlen", math.MaxInt32), replicas: r.Number("replicas", 16),
-		aof: aofRule(r.Choice("aof", string(aofIfOn), string(aofRequired), string(aofIgnored))),
+		aof:            aofRule(r.Choice("aof", string(aofIfOn), string(aofRequired), string(aofIgnored))),
+		mayDeduplicate: r.Choice("deduplicate", "true", "false") == "true",
 	}
 	t.database, _ = strconv.Atoi(r.Path) // No path is database 0.
 	if t.username != "" && t.password == "" {

@@ -39,7 +39,7 @@ func (c *connection) Send(ctx context.Context, entries []*batch.Entry) error {
 	}
 	wait := c.addWait(ctx, pipeline)
 	if _, err := pipeline.Exec(ctx); err != nil && !isAnswer(err) {
-		return err
+		return explain(err)
 	}
 	notSafe := c.judgeWait(wait)
 	for entry, add := range adds {
@@ -58,7 +58,11 @@ func (c *connection) encode(m broker.Message) *redis.XAddArgs {
 	for name, value := range headers.Of(m) {
 		fields = append(fields, name, value)
 	}
-	return &redis.XAddArgs{Stream: c.stream, MaxLen: int64(c.maxLength), Approx: true, Values: fields}
+	add := &redis.XAddArgs{Stream: c.stream, MaxLen: int64(c.maxLength), Approx: true, Values: fields}
+	if c.deduplicates {
+		add.ProducerID, add.IdempotentID = "waybill", m.ID
+	}
+	return add
 }
 
 // askAboutAOF comes before anything is added, so that a server that cannot do as the URL demands gets no message.
@@ -113,7 +117,7 @@ func (c *connection) judgeWait(wait *redis.Cmd) error {
 
 func explain(err error) error {
 	if !isAnswer(err) {
-		return err
+		return fmt.Errorf("the connection to the server failed: %w", err)
 	}
 	switch code, _, _ := strings.Cut(err.Error(), " "); code {
 	case "OOM", "LOADING", "BUSY", "TRYAGAIN", "NOREPLICAS":
