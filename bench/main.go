@@ -43,7 +43,7 @@ var (
 		{"isolation", servers, benchIsolation}, {"idle", servers, benchIdle}, {"replay", servers, benchReplay},
 		{"upgrade", servers, benchUpgrade}, {"pages", servers, benchPages}, {"memory", all, benchMemory},
 		{"clients", all, benchClients}, {"receivers", all, benchReceivers}, {"silence", all, benchSilence},
-		{"routing", all, benchRouting}, {"filter", servers, benchFilter},
+		{"routing", all, benchRouting}, {"filter", servers, benchFilter}, {"nats", all, benchNATS},
 	}
 	names = slicex.Map(benchmarks, func(b benchmark) string { return b.name })
 
