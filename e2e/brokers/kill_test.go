@@ -4,7 +4,6 @@ package brokers
 
 import (
 	"context"
-	"slices"
 	"testing"
 	"time"
 
@@ -41,7 +40,10 @@ func killUnderLoad(t *testing.T, db *dbtest.DB, server *brokerserver.Server, p p
 	const backlog, subjects = 1000, 100
 	f := sending(t, db)
 	// The waits add up to longer than a server may take to start.
-	schedule := slices.Concat(slices.Repeat([]time.Duration{200 * time.Millisecond}, 10), slices.Repeat([]time.Duration{10 * time.Second}, 40))
+	schedule := make([]time.Duration, 100)
+	for i := range schedule {
+		schedule[i] = time.Duration(i+1) * 100 * time.Millisecond
+	}
 	subscribe(f, p, waybill.QueueOptions{Mode: waybill.Ordered, RetrySchedule: schedule})
 	var sent []waybill.OutboxEvent
 	emit := func(n int) {

@@ -4,13 +4,16 @@ package brokers
 
 import (
 	"encoding/pem"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net"
 	"net/http"
 	"slices"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -242,6 +245,26 @@ func TestGuardRefusesABrokerThatABrokerNames(t *testing.T) {
 		f.Publish(waybill.OutboxEvent{Type: "invoice.paid"})
 		require.Contains(t, f.Attempts(f.Await(id, 1, waybill.Dead)[0].ID)[0].Error, "the address guard refused 127.0.0.2")
 		require.Zero(t, reached.Load())
+	})
+}
+
+func TestConnectionOfAnAttemptThatTimedOutIsReset(t *testing.T) {
+	t.Parallel()
+	f, endings := sending(t, dbtest.New(t, database.SQLite)), make(chan error, 1)
+	silent := serve(t, func(conn net.Conn) {
+		_, err := io.Copy(io.Discard, conn)
+		select {
+		case endings <- err:
+		default:
+		}
+	})
+	id := f.SubscribeURL(waybill.QueueOptions{URL: "redis://" + silent + "?stream=s", Timeout: time.Second}).ID
+	// On a busy machine an attempt can end before it has connected.
+	dbtest.Eventually(t, "a connection is reset", func() bool {
+		attempt, err := f.TestSubscription(t.Context(), id, waybill.TestEvent{})
+		require.NoError(t, err)
+		require.Contains(t, attempt.Error, "no answer within the timeout")
+		return len(endings) > 0 && errors.Is(<-endings, syscall.ECONNRESET)
 	})
 }
 

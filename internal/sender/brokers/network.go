@@ -67,6 +67,14 @@ func (c countedConn) Close() error {
 	return c.Conn.Close()
 }
 
+// SetLinger lets a driver reset the connection, so that the kernel drops a message whose attempt has failed.
+func (c countedConn) SetLinger(seconds int) error {
+	if tcp, ok := c.Conn.(*net.TCPConn); ok {
+		return tcp.SetLinger(seconds)
+	}
+	return nil
+}
+
 type shortAnswers struct {
 	*http.Transport
 }
