@@ -29,6 +29,9 @@ const (
 	natsRateTarget  = 10_000
 	natsRatioTarget = 2
 
+	// natsStartTime lets the background jobs start, as the measure of HTTP does.
+	natsStartTime = 50 * time.Millisecond
+
 	natsPollInterval = 10 * time.Millisecond
 )
 
@@ -68,6 +71,7 @@ func (s natsServer) outboxRate(ctx context.Context, dialect database.Dialect, n 
 	defer t.drop(ctx)
 	t.subscribe(ctx, "", workload.Type, "nats://"+s.Address+"?subject="+natsName)
 	defer workload.Run(ctx, t.client)()
+	pause.For(ctx, natsStartTime)
 	batch := slices.Repeat([]waybill.OutboxEvent{kibibyteEvent}, workload.Batch)
 	return s.rateOf(ctx, n, func() error {
 		return workload.InBatches(n, func(size int) error { return errorOf(t.client.Emit(ctx, batch[:size]...)) })

@@ -137,6 +137,7 @@ func TestNATSLogsInAndSaysWhatIsForbidden(t *testing.T) {
 	for range 2 {
 		require.ErrorContains(t, publish(t, deaf, message("unheard")), "Permissions Violation for Subscription")
 	}
+	require.Len(t, p.read(), 2)
 }
 
 func TestNATSTakesAToken(t *testing.T) {
@@ -145,6 +146,21 @@ func TestNATSTakesAToken(t *testing.T) {
 	p := natsStreamOn(t, server, jetstream.StreamConfig{}, nats.Token("s3cret"))
 	require.ErrorContains(t, p.publishOnce(t, message("no")), "Authorization Violation")
 	require.NoError(t, p.as("token", "s3cret").publishOnce(t, message("yes")))
+}
+
+func TestAnswerThatIsNotJetStreamsIsNoAcknowledgement(t *testing.T) {
+	t.Parallel()
+	p := newNATSStream(t)
+	p.url = p.refusing
+	client, err := nats.Connect(sharedNATS.get(t).Address, nats.Timeout(dbtest.Patience))
+	require.NoError(t, err)
+	defer client.Close()
+	_, err = client.Subscribe(p.parsed(t).Query().Get("subject"), func(m *nats.Msg) { _ = m.Respond(m.Data) })
+	require.NoError(t, err)
+	require.NoError(t, client.FlushTimeout(dbtest.Patience))
+	for _, answer := range []string{"", "ok", "{}"} {
+		require.ErrorContains(t, p.publishOnce(t, message(answer)), "something other than JetStream")
+	}
 }
 
 func TestFullNATSStreamIsOverloaded(t *testing.T) {

@@ -3,6 +3,7 @@ package nats
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,7 +13,6 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/waybillhq/waybill/pkg/broker"
 	"github.com/waybillhq/waybill/pkg/broker/internal/answers"
@@ -35,11 +35,12 @@ func (t target) Connect(ctx context.Context, network broker.Network) (batch.Conn
 	if err != nil {
 		return nil, err
 	}
-	c := &connection{subject: t.subject, waiting: map[*request]struct{}{}}
+	c := &connection{subject: t.subject, inbox: newInbox(), closed: make(chan struct{})}
 	options := nats.Options{
 		Servers: []string{"nats://" + t.hostPort}, Name: "Waybill",
 		CustomDialer: dialled{socket}, SkipHostLookup: true, IgnoreDiscoveredServers: true,
-		Timeout: never, PingInterval: pingInterval, AsyncErrorCB: c.hear,
+		Timeout: never, PingInterval: pingInterval,
+		AsyncErrorCB: c.inbox.hear, ClosedCB: func(*nats.Conn) { close(c.closed) },
 		User: t.username, Password: t.password, Token: t.token,
 	}
 	if t.key != nil {
@@ -53,7 +54,12 @@ func (t target) Connect(ctx context.Context, network broker.Network) (batch.Conn
 	if c.client, err = options.Connect(); err != nil {
 		return nil, err
 	}
-	if c.jetStream, err = jetstream.New(c.client, jetstream.WithDefaultTimeout(never)); err != nil {
+	// The round trip brings any refusal of the inbox before a message is sent that could not be acknowledged.
+	_, err = c.client.Subscribe(c.inbox.prefix+"*", c.inbox.receive)
+	if err == nil {
+		err = c.client.FlushTimeout(never)
+	}
+	if err = cmp.Or(c.client.LastError(), err); err != nil {
 		c.client.Close()
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/nats-io/nkeys"
 
+	"github.com/waybillhq/waybill/internal/base/units"
 	"github.com/waybillhq/waybill/pkg/broker"
 	"github.com/waybillhq/waybill/pkg/broker/internal/address"
 	"github.com/waybillhq/waybill/pkg/broker/internal/batch"
@@ -22,8 +23,8 @@ var form = address.Form{
 // plainSubject has no wildcard, white space or empty word. Those that begin with $ are the server's own API.
 var plainSubject = regexp.MustCompile(`^[^$.*>\pC\pZ][^.*>\pC\pZ]*(\.[^.*>\pC\pZ]+)*$`)
 
-// Each message is a batch of its own: the client gathers what is written at the same time, and answers come in any order.
-var limits = batch.Limits{Messages: 1, AtOnce: 4096}
+// Several batches may be under way, since a cluster can drop one message in silence, and a stream drops a late repeat.
+var limits = batch.Limits{Messages: 256, Bytes: units.MiB, AtOnce: 1024}
 
 func init() {
 	credentials := []string{"username", "password", "token", "nkey_seed", "jwt"}
