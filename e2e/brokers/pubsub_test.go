@@ -4,10 +4,13 @@ package brokers
 
 import (
 	"context"
+	"crypto"
 	"crypto/rand"
 	"crypto/rsa"
+	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/base64"
 	"encoding/json"
 	"encoding/pem"
 	"fmt"
@@ -20,7 +23,6 @@ import (
 	"cloud.google.com/go/pubsub/v2/apiv1/pubsubpb"
 	"cloud.google.com/go/pubsub/v2/pstest"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/oauth2/jws"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/metadata"
@@ -112,6 +114,21 @@ func TestHeadersBeyondPubSubsLimitsAreRefused(t *testing.T) {
 	}
 }
 
+// verifiedClaims returns those of a JWT that the key has signed, or else nothing.
+func verifiedClaims(token string, key *rsa.PublicKey) string {
+	parts := strings.Split(token, ".")
+	if len(parts) != 3 {
+		return ""
+	}
+	claims, _ := base64.RawURLEncoding.DecodeString(parts[1])
+	signature, _ := base64.RawURLEncoding.DecodeString(parts[2])
+	digest := sha256.Sum256([]byte(parts[0] + "." + parts[1]))
+	if rsa.VerifyPKCS1v15(key, crypto.SHA256, digest[:], signature) != nil {
+		return ""
+	}
+	return string(claims)
+}
+
 // The wire leads Google's name to a proxy on loopback, whose certificate it trusts.
 func TestServiceAccountSignsItsOwnTokenAndAsksNobody(t *testing.T) {
 	t.Parallel()
@@ -119,8 +136,7 @@ func TestServiceAccountSignsItsOwnTokenAndAsksNobody(t *testing.T) {
 	require.NoError(t, err)
 	p := pubSubTopicBehind(t, func(ctx context.Context, _ *pubsubpb.PublishRequest) error {
 		token := strings.TrimPrefix(strings.Join(metadata.ValueFromIncomingContext(ctx, "authorization"), ""), "Bearer ")
-		claims, err := jws.Decode(token)
-		if err != nil || jws.Verify(token, &key.PublicKey) != nil || claims.Iss != "waybill@shop.example" {
+		if !strings.Contains(verifiedClaims(token, &key.PublicKey), `"iss":"waybill@shop.example"`) {
 			return status.Error(codes.Unauthenticated, "no good token")
 		}
 		return nil

@@ -3,6 +3,7 @@
 package brokers
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -97,6 +98,8 @@ func (s *wireSocket) Read(buffer []byte) (int, error) {
 }
 
 func (s *wireSocket) Write(buffer []byte) (int, error) {
+	s.wire.reads.notice(buffer)
+	s.wire.writes.notice(buffer)
 	if !s.wire.writes.pass(s.closed) {
 		return 0, net.ErrClosed
 	}
@@ -115,17 +118,29 @@ func (s *wireSocket) Close() error {
 
 // valve holds up one direction of a wire while it is shut.
 type valve struct {
+	// marker, if it is not nil, is the text whose writing shuts the valve.
+	marker atomic.Pointer[string]
 	opened atomic.Pointer[chan struct{}]
 	held   atomic.Int64
 }
 
-func (v *valve) shut() (open func()) {
-	opened := make(chan struct{})
-	v.opened.Store(&opened)
-	return func() {
-		v.opened.Store(nil)
-		close(opened)
+func (v *valve) shut() {
+	v.opened.Store(new(make(chan struct{})))
+}
+
+// shutAt shuts the valve only when a message is written, and so lets by any ping that comes first.
+func (v *valve) shutAt(body string) {
+	v.marker.Store(&body)
+}
+
+func (v *valve) notice(written []byte) {
+	if marker := v.marker.Load(); marker != nil && bytes.Contains(written, []byte(*marker)) && v.marker.CompareAndSwap(marker, nil) {
+		v.shut()
 	}
+}
+
+func (v *valve) open() {
+	close(*v.opened.Swap(nil))
 }
 
 func (v *valve) pass(closed <-chan struct{}) bool {

@@ -32,7 +32,8 @@ var ownHosts = regexp.MustCompile(`^(([a-z0-9-]+-)?pubsub|pubsub\.[a-z0-9-]+\.re
 var limits = batch.Limits{Messages: 1000, Bytes: units.MiB, AtOnce: 1024, BySubject: true}
 
 func init() {
-	broker.Register(batch.Driver([]string{form.Secure, "pubsub+http"}, []string{"service_account_key", "identity"}, limits, parse))
+	credentials := []string{"service_account_key", "identity"}
+	broker.Register(batch.Driver([]string{form.Secure, "pubsub+http"}, credentials, limits, parse))
 }
 
 type target struct {

@@ -200,7 +200,7 @@ func TestCollectiveFailureSendsEachAgainAloneAndOnlyOnce(t *testing.T) {
 		r.next("same").end(Collective(broker.ErrRefused))
 		require.Empty(t, r.sends)
 		first, second := <-calls[0].result, <-calls[1].result
-		require.True(t, (first == nil) != (second == nil))
+		require.Contains(t, []error{first, second}, nil)
 		require.ErrorIs(t, errors.Join(first, second), broker.ErrRefused)
 
 		lone := r.publish("lone")
