@@ -152,9 +152,10 @@ func TestProgramLinksOnlyTheClientsThatItImports(t *testing.T) {
 		require.NoError(t, err)
 		return string(dependencies)
 	}
-	library := dependenciesOf("../..")
+	library, binary := dependenciesOf("../.."), dependenciesOf("../../cmd/waybill")
 	for driver, client := range clients {
 		require.NotContains(t, library, client)
+		require.Contains(t, binary, client)
 		linked := dependenciesOf("./" + driver)
 		for _, other := range clients {
 			require.Equal(t, other == client, strings.Contains(linked, other), "%s and %s", driver, other)
