@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/waybillhq/waybill/internal/sender/endpoint"
 )
 
 // secretFlag matches the flags whose value is a secret or can hold one, also when they are misspelt a little.
@@ -16,7 +18,11 @@ func hideSecrets(message string, args []string) string {
 	for _, arg := range args {
 		switch {
 		case strings.Contains(arg, "@") && strings.Contains(arg, ":") && !inSecret, strings.Contains(arg, "password="):
-			message = strings.ReplaceAll(message, arg, "(a database URL, which belongs after --db)")
+			instead := "(a database URL, which belongs after --db)"
+			if endpoint.IsBroker(arg) {
+				instead = "(a broker's URL, which belongs after --url)"
+			}
+			message = strings.ReplaceAll(message, arg, instead)
 		case secretFlag.MatchString(arg):
 			inSecret, valueIsNext = true, !strings.Contains(arg, "=")
 			continue

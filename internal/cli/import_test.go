@@ -346,6 +346,20 @@ func TestRepeatedImportKeepsWhatWasMendedByHandUntilSvixChangesIt(t *testing.T) 
 	require.Equal(t, "enabled changed enabled", m.imports()["script"])
 }
 
+func TestRepeatedImportEnablesNothingThatSvixIsSilentAbout(t *testing.T) {
+	m := newSQLiteMove(t, &svixtest.Endpoint{UID: "script", Script: "function handler(w) { return w }"})
+	m.imports()
+	m.svix.Intercept = func(w http.ResponseWriter, r *http.Request) bool {
+		isRefused := strings.HasSuffix(r.URL.Path, "/transformation")
+		if isRefused {
+			svixtest.Refuse(w, http.StatusForbidden, "No")
+		}
+		return isRefused
+	}
+	require.Contains(t, m.imports()["script"], "it is left as it is")
+	require.Equal(t, "false", m.shows("script", "enabled"))
+}
+
 func TestImportMovesAnEndpointsOwnCA(t *testing.T) {
 	receiver := httptest.NewTLSServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	t.Cleanup(receiver.Close)

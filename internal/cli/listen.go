@@ -57,7 +57,8 @@ func (c listenCommand) Run(ctx context.Context, s *session) (err error) {
 		return err
 	}
 
-	l.journal = state.journalOf(cmp.Or(s.Server, s.DB), query.Source, query.Type, query.Subject, l.receiver.url.String())
+	server := cmp.Or(strings.TrimRight(s.Server, "/"), s.DB)
+	l.journal = state.journalOf(server, query.Source, query.Type, query.Subject, l.receiver.url.String())
 	defer func() { err = errors.Join(err, l.journal.close()) }()
 	start, err := l.findStart(starting, c.Since)
 	if err != nil {

@@ -55,7 +55,7 @@ func newLocalReceiver(address string, timeout time.Duration, remark func(string)
 	if !strings.HasSuffix(first, ":") { // It has no scheme.
 		address = "http://" + address
 	}
-	if err := endpoint.CheckURL(address); err != nil {
+	if err := endpoint.CheckHTTP(address); err != nil {
 		return nil, fmt.Errorf("--forward-to: %w", err)
 	}
 	if timeout < time.Millisecond || timeout > units.Day {

@@ -18,7 +18,7 @@ func TestDatabaseOfTheFirstReleaseGetsEveryCheckOnceItIsUpgraded(t *testing.T) {
 
 		onTables := []string{"ids", "log", "writes", "secrets", "consumers", "queues", "reaper"}
 		before := examine(t, db.URL, schema.Options{})
-		require.Contains(t, before.of("schema")[0].Detail, "schema version")
+		require.Contains(t, before.of("schema")[0].Detail, "the database lacks")
 		before.is(t, "rights", OK)
 		before.is(t, "tracking", OK)
 		for _, check := range onTables {

@@ -39,6 +39,7 @@ func TestFilterTakesWhatItSays(t *testing.T) {
 		`9007199254740992 in event.payload.customer.ids`:                  false,
 		`event.payload.unsigned == 18446744073709551615u`:                 true,
 		`event.payload.unsigned == 18446744073709551614u`:                 false,
+		`"ORDER-日本".matches("(?i)^order-日本")`:                             true,
 		`event.payload.paid`:                                              true,
 		`event.payload.note == null`:                                      true,
 		`event.payload.twice == 2`:                                        true,

@@ -21,7 +21,7 @@ const (
 // beyond the alphabets that have cases in common use.
 var (
 	ignoresCase = regexp.MustCompile(`\(\?[a-zA-Z]*i`)
-	wideRange   = regexp.MustCompile(`-(\\x\{|[^\x00-\x{5FF}])`)
+	wideRange   = regexp.MustCompile(`(?s)\[.*-(\\x\{|[^\x00-\x{5FF}]).*\]`)
 )
 
 // patternBudget is what an expression's patterns have used so far.
@@ -38,7 +38,8 @@ func (b *patternBudget) admit(pattern string) error {
 	}
 	parts, err := patternSize(pattern)
 	if b.parts += parts; err == nil && b.parts > maxPatternParts {
-		return fmt.Errorf("the pattern is too large: with their repeats written out, all together may have %d parts", maxPatternParts)
+		return fmt.Errorf("the pattern is too large: with their repeats written out, all together may have %d parts",
+			maxPatternParts)
 	}
 	return err
 }

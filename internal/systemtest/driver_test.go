@@ -33,7 +33,7 @@ type ownPublisher struct {
 
 func init() {
 	broker.Register(broker.Driver{
-		Schemes: []string{"own"}, Credentials: []string{"username", "password"},
+		Schemes: []string{"own"}, Credentials: []string{"username", "password", "token"},
 		Open: func(ctx context.Context, to broker.Address, network broker.Network) (broker.Publisher, error) {
 			conn, err := network.Dial(ctx, "tcp", to.URL.Host)
 			if err != nil {
@@ -91,6 +91,9 @@ func TestOwnDriverGetsOneIDForRetriesAndAnotherForAReplay(t *testing.T) {
 		attempt, err := f.TestSubscription(t.Context(), s.ID, waybill.TestEvent{Type: "panics"})
 		require.NoError(t, err)
 		require.Contains(t, attempt.Error, "its driver panicked")
+		f.Change(s.ID, waybill.SubscriptionChange{Credentials: &map[string]string{"username": "app", "token": "t"}})
+		relogged := f.Change(s.ID, waybill.SubscriptionChange{URL: new(strings.Replace(s.Queue.URL, "//", "//:new@", 1))})
+		require.Equal(t, []string{"password", "token"}, relogged.CredentialNames, "a login in the URL replaces only the login")
 		_, err = f.PutSource(t.Context(), "s", waybill.SourceOptions{Secret: s.Secret, QueueOptions: waybill.QueueOptions{URL: s.Queue.URL}})
 		require.ErrorContains(t, err, "only a subscription can send to a broker")
 	})
@@ -125,6 +128,10 @@ func TestTenantGetsABrokerOnlyIfAllowedAndNeverThroughTheGuardsExceptions(t *tes
 			allowing.Change(s.ID, waybill.SubscriptionChange{Credentials: &map[string]string{}}) // That does not make it the operator's.
 			require.Contains(t, sendTest(t, allowing, s.ID).Error, "the address guard refused 127.0.0.1")
 			require.Contains(t, sendTest(t, f, s.ID).Error, "sender.tenant_brokers")
+			allowing.Change(s.ID, waybill.SubscriptionChange{URL: &url})
+			attempt, err := allowing.TestSubscription(ctx, s.ID, waybill.TestEvent{Type: "panics"})
+			require.NoError(t, err)
+			require.Equal(t, tenant == "", strings.Contains(attempt.Error, "panicked"), "to set the URL does, without a tenant")
 		}
 	})
 }

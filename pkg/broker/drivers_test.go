@@ -39,7 +39,7 @@ func check(t *testing.T, text string, given credentials, trusted bool) error {
 	driver, found := broker.Find(u.Scheme)
 	require.True(t, found, text)
 	for name := range given {
-		require.Contains(t, driver.Credentials, name)
+		require.Contains(t, append([]string{"tls_ca", "tls_cert"}, driver.Credentials...), name)
 	}
 	return driver.Check(broker.Address{URL: u, Credentials: given, Trusted: trusted})
 }
@@ -49,7 +49,7 @@ func TestGoodAddressesPass(t *testing.T) {
 		"nats://h?subject=events":                                      nil,
 		"nats+tls://h:4443/?subject={tenant}.e-{type}&tls_first=true":  {"token": secret},
 		"amqp://h?queue=orders":                                        login,
-		"amqps://h/%2F?exchange=events&routing_key={subject}":          nil,
+		"amqps://h/%2F?exchange=events&routing_key={subject}":          {"tls_cert": "a certificate"},
 		"redis://h:6379/0?stream=orders":                               nil,
 		"rediss://[::1]?stream={a}:b&maxlen=9&aof=required&replicas=2": {"password": secret},
 		"kafka://h?topic=orders.v1":                                    nil,
@@ -95,6 +95,10 @@ func TestBadAddressesSayWhyAndQuoteNoCredential(t *testing.T) {
 		{"nats://h?subject=a", credentials{"nkey_seed": "/etc/" + secret}, "the seed itself"},
 		{"nats://h?subject=a", credentials{"jwt": secret}, "needs its nkey_seed"},
 		{"nats://h?subject=a", credentials{"password": secret}, "given together"},
+		{"nats://h?subject=a", credentials{"username": secret}, "the credential token"},
+		{"kafka://h?topic=a", credentials{"tls_ca": secret}, "does not begin with kafka+tls://"},
+		{"redis://h?stream=ev.{type}", nil, "takes no placeholder"},
+		{"amqps://h?queue=a", nil, "needs the credentials"},
 		{"amqp://h", login, "either the parameter exchange or queue"},
 		{"amqp://h?exchange=a&queue=b", login, "either the parameter exchange or queue"},
 		{"amqp://h?queue=a&routing_key=b", login, "is for an exchange"},

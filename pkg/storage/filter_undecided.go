@@ -90,6 +90,9 @@ func (c *claim) decide(ctx context.Context, claimed []Claimed) (taken []Claimed,
 		if err != nil {
 			return filters{}, err
 		}
+		if len(subscriptions) == 0 {
+			return filters{}, errorf(ErrNotFound, "the subscription %s has been deleted", c.name)
+		}
 		return filtersOf(subscriptions[c.queue.ID])
 	})
 	if err != nil {

@@ -50,11 +50,6 @@ func (c SubscriptionChange) tidied() SubscriptionChange {
 	if c.Credentials != nil {
 		c.Credentials = new(tidyHeaders(*c.Credentials))
 	}
-	if c.URL != nil {
-		if url, credentials := endpoint.MoveLogin(*c.URL, valueOf(c.Credentials)); url != *c.URL {
-			c.URL, c.Credentials = &url, &credentials
-		}
-	}
 	return c
 }
 

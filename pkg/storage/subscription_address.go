@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -19,14 +20,15 @@ type addressSettings struct {
 	ByOperator bool `json:"by_operator,omitempty"`
 }
 
-// setAddress takes the URL that the subscription is about to get, and all of its credentials.
-func (t *tx) setAddress(r *subscriptionRows, url string, credentials map[string]string) (err error) {
+// setAddress takes the URL that the subscription is about to get, and all of its credentials. isGiven is false
+// if the caller has not named that URL, which may then be somebody else's.
+func (t *tx) setAddress(r *subscriptionRows, url string, isGiven bool, credentials map[string]string) error {
 	before, err := decodeOptions[addressSettings](r.Options)
 	if err != nil {
 		return err
 	}
 	isBroker := endpoint.IsBroker(url)
-	byOperator := t.store.isOperator() && r.Tenant == "" && (before.ByOperator || url != valueOf(r.queue.URL))
+	byOperator := t.store.isOperator() && r.Tenant == "" && (before.ByOperator || isGiven)
 	if isBroker && !byOperator && !t.store.tenantBrokers {
 		return errorf(ErrForbidden, "only an admin can send to a broker, and only from a subscription that has no tenant; "+
 			"use all_tenants and a filter, or allow tenants' own brokers with the setting sender.tenant_brokers")
@@ -46,20 +48,45 @@ func (t *tx) setAddress(r *subscriptionRows, url string, credentials map[string]
 	return err
 }
 
-// changeAddress is setAddress for a subscription that has one. given is nil to keep the credentials.
-func (t *tx) changeAddress(r *subscriptionRows, url string, given *map[string]string) (err error) {
-	credentials := valueOf(given)
-	if given == nil {
-		if url == valueOf(r.queue.URL) {
+// changeAddress applies a change's URL and credentials, and keeps those that are nil.
+func (t *tx) changeAddress(r *subscriptionRows, c SubscriptionChange) (err error) {
+	url, credentials := *cmp.Or(c.URL, new(valueOf(r.queue.URL))), valueOf(c.Credentials)
+	if c.Credentials == nil {
+		if url == valueOf(r.queue.URL) && (c.URL == nil || !endpoint.IsBroker(url) || !t.store.isOperator()) {
 			return nil
 		}
-		if credentials, err = t.store.openMap(credentialsOwner(r.queue.Name), r.Credentials); err != nil {
+		if credentials, err = t.keptCredentials(*r); err != nil {
 			return err
 		}
-		if len(credentials) > 0 && !t.store.isOperator() { // To have them sent elsewhere is to read them.
-			return errorf(ErrForbidden,
-				"the subscription has stored credentials, so this key must give them again with a new url")
-		}
 	}
-	return t.setAddress(r, url, credentials)
+	return t.setAddress(r, url, c.URL != nil, credentials)
+}
+
+// keptCredentials returns the stored ones, for a change of URL that gives none. To have them sent elsewhere is to read them.
+func (t *tx) keptCredentials(r subscriptionRows) (map[string]string, error) {
+	if len(r.Credentials) > 0 && !t.store.isOperator() {
+		return nil, errorf(ErrForbidden,
+			"the subscription has stored credentials, so this key must give them again with a new url")
+	}
+	return t.store.openMap(credentialsOwner(r.queue.Name), r.Credentials)
+}
+
+// withLoginMoved takes the user and password out of a change's URL. Unless the change gives the credentials, those two
+// replace only the stored login.
+func (t *tx) withLoginMoved(r subscriptionRows, c SubscriptionChange) (SubscriptionChange, error) {
+	url, credentials := endpoint.MoveLogin(valueOf(c.URL), valueOf(c.Credentials))
+	if url == valueOf(c.URL) {
+		return c, nil
+	}
+	if c.Credentials == nil {
+		kept, err := t.keptCredentials(r)
+		if err != nil {
+			return c, err
+		}
+		delete(kept, "username")
+		delete(kept, "password")
+		maps.Copy(credentials, kept)
+	}
+	c.URL, c.Credentials = &url, &credentials
+	return c, nil
 }

@@ -76,12 +76,17 @@ func (t *tx) subscribe(o SubscriptionOptions, head int64) (Subscription, error) 
 	if err != nil {
 		return Subscription{}, err
 	}
-	if err := t.reconfigure(&r, o, &o.Headers, &o.Credentials); err != nil {
+	if err := t.reconfigure(&r, o, o.asGiven()); err != nil {
 		return Subscription{}, err
 	}
 	subscription, err := t.saveSubscription(r)
 	subscription.Secret = stored
 	return subscription, err
+}
+
+// asGiven is for reconfigure, when the options replace everything.
+func (o SubscriptionOptions) asGiven() SubscriptionChange {
+	return SubscriptionChange{URL: &o.URL, Headers: &o.Headers, Credentials: &o.Credentials}
 }
 
 // checkRoomForRules returns an ErrConflict if the tenant has no room for a subscription's new event types and filter. It
@@ -201,7 +206,7 @@ func (t *tx) redeclare(id string, o SubscriptionOptions) (Subscription, error) {
 	if err := t.redeclareSecret(&r, o); err != nil {
 		return Subscription{}, err
 	}
-	if err := t.reconfigure(&r, o, &o.Headers, &o.Credentials); err != nil {
+	if err := t.reconfigure(&r, o, o.asGiven()); err != nil {
 		return Subscription{}, err
 	}
 	subscription, err := t.saveSubscription(r)

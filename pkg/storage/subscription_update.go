@@ -33,6 +33,9 @@ func (t *tx) updateSubscription(id string, change SubscriptionChange) (Subscript
 	if err != nil {
 		return Subscription{}, err
 	}
+	if change, err = t.withLoginMoved(r, change); err != nil {
+		return Subscription{}, err
+	}
 	change.applyTo(&options)
 	if err := options.checkSettings(); err != nil { // It may have to compile, and so comes before the relay's lock.
 		return Subscription{}, err
@@ -43,7 +46,7 @@ func (t *tx) updateSubscription(id string, change SubscriptionChange) (Subscript
 			return Subscription{}, err
 		}
 	}
-	if err := t.reconfigure(&r, options, change.Headers, change.Credentials); err != nil {
+	if err := t.reconfigure(&r, options, change); err != nil {
 		return Subscription{}, err
 	}
 	if change.Signature != nil {
@@ -79,24 +82,25 @@ func (t *tx) reroute(r *subscriptionRows, o SubscriptionOptions, enabled *bool) 
 	return nil, nil
 }
 
-// reconfigure gives a subscription new options that have been checked. It keeps its headers or its credentials if those are nil.
-func (t *tx) reconfigure(r *subscriptionRows, o SubscriptionOptions, headers, credentials *map[string]string) error {
+// reconfigure gives a subscription new options that have been checked. Its URL and what is encrypted
+// come from given, and are kept where that has nil.
+func (t *tx) reconfigure(r *subscriptionRows, o SubscriptionOptions, given SubscriptionChange) error {
 	if o.URL != valueOf(r.queue.URL) {
 		if err := t.store.checkSecretRef(valueOf(r.SecretRef), valueOf(r.PreviousSecretRef)); err != nil {
 			return err
 		}
-		if len(r.Headers) > 0 && headers == nil && !t.store.isOperator() { // To have them sent elsewhere is to read them.
+		if len(r.Headers) > 0 && given.Headers == nil && !t.store.isOperator() { // To have them sent elsewhere is to read them.
 			return errorf(ErrForbidden,
 				"the subscription has stored headers, so this key must give them again with a new url")
 		}
 		r.FailingSince, r.FailedAt = nil, nil // They were about the old URL.
 	}
-	if headers != nil {
-		if err := t.setHeaders(r, *headers); err != nil {
+	if given.Headers != nil {
+		if err := t.setHeaders(r, *given.Headers); err != nil {
 			return err
 		}
 	}
-	if err := t.changeAddress(r, o.URL, credentials); err != nil {
+	if err := t.changeAddress(r, given); err != nil {
 		return err
 	}
 	if err := t.setOptions(r, o); err != nil {

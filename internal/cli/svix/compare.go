@@ -53,6 +53,11 @@ func compare(have wire.Subscription, want translation, disabledInSvix bool) upda
 	return u
 }
 
+// loosens reports whether the update would enable the subscription, or take its credentials away.
+func (u *update) loosens(have wire.Subscription) bool {
+	return u.enabled && !have.Enabled || u.change.Credentials != nil && len(*u.change.Credentials) == 0
+}
+
 // differs records a member if it does, and passes the answer on.
 func (u *update) differs(member string, does bool) bool {
 	if does {

@@ -3,6 +3,7 @@ package svix
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -56,7 +57,12 @@ func (im *importer) importEndpoint(ctx context.Context, app application, e webho
 	if have == nil {
 		return im.create(ctx, e, want, result)
 	}
-	if err = im.update(ctx, e, compare(*have, want, e.Disabled), result); isRefusal(err) {
+	u := compare(*have, want, e.Disabled)
+	if len(e.notes) > 0 && u.loosens(*have) {
+		result.fail(errors.New("it is left as it is, since what Svix would not say may be why it is disabled or has a CA"))
+		return nil
+	}
+	if err = im.update(ctx, e, u, result); isRefusal(err) {
 		return im.refuse(ctx, err, result)
 	}
 	return err

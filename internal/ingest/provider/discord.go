@@ -75,7 +75,7 @@ func discordSigned(r request) []byte {
 
 func discordPublicKey(text string) (ed25519.PublicKey, error) {
 	key, err := hex.DecodeString(paste.Value(text))
-	if err != nil || len(key) != ed25519.PublicKeySize {
+	if err != nil || !signing.IsSoundKey(key) {
 		return nil, errors.New("a discord source's secret is the app's public key: 64 hex digits, and not its token")
 	}
 	return key, nil

@@ -7,11 +7,12 @@ import (
 
 // gitea also sends the headers of Gogs and GitHub, for receivers that were written for those.
 var gitea = giteaFormat.complete(Provider{
-	sign:     signGitea,
-	verify:   verifyGitea,
-	describe: func(r request, _ []byte) (Labels, error) { return typeIn(r.header, "X-Gitea-Event") },
-	deadline: waits5s(giteaFormat.Header),
-	headers:  []string{"x-gitea-*", "x-gogs-*", "x-forgejo-*", "x-github-*", "x-hub-signature*"},
+	sign:       signGitea,
+	verify:     verifyGitea,
+	describe:   func(r request, _ []byte) (Labels, error) { return typeIn(r.header, "X-Gitea-Event") },
+	replyToGet: refuseSignedGet(giteaFormat.Header, "Gitea"),
+	deadline:   waits5s(giteaFormat.Header),
+	headers:    []string{"x-gitea-*", "x-gogs-*", "x-forgejo-*", "x-github-*", "x-hub-signature*"},
 })
 
 var giteaFormat = Custom{Header: "X-Gitea-Signature", IDHeader: "X-Gitea-Delivery"}

@@ -82,3 +82,13 @@ func checkChallenge(name, challenge string) error {
 	}
 	return check.Text("handshake's "+name, challenge, maxChallenge)
 }
+
+// refuseSignedGet keeps a webhook that is sent by GET from being taken for a probe, and so lost with a 200.
+func refuseSignedGet(header, sender string) func(request) (Reply, error) {
+	return func(r request) (Reply, error) {
+		if r.header.Get(header) != "" {
+			return Reply{}, invalid("a webhook is stored only if it comes by POST; choose that method in %s", sender)
+		}
+		return Reply{}, nil
+	}
+}

@@ -26,7 +26,7 @@ var twilio = Provider{
 	describe:   describeTwilio,
 	headerID:   firstOf("I-Twilio-Idempotency-Token"),
 	reply:      replyToTwilio,
-	replyToGet: refuseTwiliosGet,
+	replyToGet: refuseSignedGet(twilioHeader, "Twilio"),
 	headers:    []string{"x-twilio-signature", "i-twilio-idempotency-token", "x-home-region"},
 }
 
@@ -141,12 +141,4 @@ func describeTwilio(r request, _ []byte) (Labels, error) {
 func replyToTwilio(request) (Reply, error) {
 	const nothing = `<?xml version="1.0" encoding="UTF-8"?><Response/>`
 	return Reply{Status: http.StatusOK, ContentType: "text/xml; charset=utf-8", Body: []byte(nothing)}, nil
-}
-
-// refuseTwiliosGet keeps a webhook that is sent by GET from being taken for a probe, and so lost with a 200.
-func refuseTwiliosGet(r request) (Reply, error) {
-	if r.header.Get(twilioHeader) != "" {
-		return Reply{}, invalid("a webhook is stored only if it comes by POST; choose that method in Twilio")
-	}
-	return Reply{}, nil
 }

@@ -346,3 +346,13 @@ func TestZoomsAnswerIsMadeOnlyWithTheSecretThatSignedTheRequest(t *testing.T) {
 func TestProxysRequestIDIsNotTakenForBitbuckets(t *testing.T) {
 	require.Equal(t, "1", AnyHeaderID(headers("X-Request-Id", "proxy's", "X-GitHub-Delivery", "1")))
 }
+
+func TestPublicKeyUnderWhichAnybodyCanSignIsRefused(t *testing.T) {
+	require.Error(t, discord.CheckSecret(strings.Repeat("0", 64)))
+	require.Error(t, standard.CheckSecret("whpk_"+strings.Repeat("A", 43)))
+}
+
+func TestWebhookThatGiteaSendsByGetIsRefused(t *testing.T) {
+	_, err := gitea.ReplyToGet(incoming("", "", "X-Gitea-Signature", "00"))
+	require.ErrorContains(t, err, "choose that method in Gitea")
+}

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"slices"
 	"strings"
+
+	"filippo.io/edwards25519"
 )
 
 // These start the two halves of an Ed25519 key, with which Standard Webhooks makes a signature of the version v1a.
@@ -44,10 +46,16 @@ func PrivateKey(secret string) (ed25519.PrivateKey, error) {
 // PublicKey decodes a public key.
 func PublicKey(text string) (ed25519.PublicKey, error) {
 	key := decodeKey(strings.TrimPrefix(text, PublicKeyPrefix))
-	if len(key) != ed25519.PublicKeySize {
+	if !IsSoundKey(key) {
 		return nil, errors.New("an Ed25519 public key is whpk_ and then base64 of 32 bytes")
 	}
 	return key, nil
+}
+
+// IsSoundKey reports whether bytes are a public key. It is false of the few, such as all zeros, under which anybody can sign.
+func IsSoundKey(key []byte) bool {
+	point, err := new(edwards25519.Point).SetBytes(key)
+	return err == nil && point.MultByCofactor(point).Equal(edwards25519.NewIdentityPoint()) == 0
 }
 
 // PublicKeyOf returns what verifies a secret's signatures, or nothing if the secret is not a private key.

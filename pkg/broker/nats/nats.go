@@ -47,6 +47,9 @@ func parse(to broker.Address) (target, error) {
 		hostPort: r.HostPort, tls: r.TLS, tlsFirst: r.Choice("tls_first", "false", "true") == "true",
 		subject: r.Route("subject", 255), token: to.Credentials["token"], jwt: to.Credentials["jwt"],
 	}
+	if to.Credentials["username"] != "" && to.Credentials["password"] == "" {
+		r.Failf("the credentials username and password must be given together; a token goes in the credential token")
+	}
 	t.username, t.password = r.Pair("username", "password")
 	if seed := to.Credentials["nkey_seed"]; seed != "" {
 		var err error

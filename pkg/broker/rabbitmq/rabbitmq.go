@@ -51,7 +51,7 @@ func parse(to broker.Address) (target, error) {
 	default:
 		t.routingKey = address.Route{"{type}"}
 	}
-	if t.username == "" && !t.tls {
+	if t.username == "" && to.Credentials["tls_cert"] == "" {
 		r.Failf("RabbitMQ needs the credentials username and password, or %s:// and a client certificate", form.Secure)
 	}
 	return t, r.Err()

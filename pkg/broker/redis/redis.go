@@ -33,6 +33,9 @@ const (
 	aofIgnored  aofRule = "ignore"
 )
 
+// placeholder matches those of other brokers. Any other braces may be a cluster's hash tag.
+var placeholder = regexp.MustCompile(`\{(type|tenant|subject)\}`)
+
 type target struct {
 	hostPort           string
 	tls                bool
@@ -54,6 +57,9 @@ func parse(to broker.Address) (target, error) {
 		mayDeduplicate: r.Choice("deduplicate", "true", "false") == "true",
 	}
 	t.database, _ = strconv.Atoi(r.Path) // No path is database 0.
+	if placeholder.MatchString(t.stream) {
+		r.Failf("the url's stream is one key, and takes no placeholder")
+	}
 	if t.username != "" && t.password == "" {
 		r.Failf("the credential username needs a password; in a url, a password alone is written :PASSWORD@HOST")
 	}

@@ -59,6 +59,8 @@ func (f Form) Read(to broker.Address) *Reader {
 	switch {
 	case r.Host == "" || strings.Contains(u.Host, ","):
 		r.Failf("the url must name one host, as in %s", f.Example)
+	case !r.TLS && to.Credentials["tls_ca"]+to.Credentials["tls_cert"] != "":
+		r.Failf("the credentials for TLS would not be used, since the url does not begin with %s://", f.Secure)
 	case u.Fragment != "":
 		r.Failf("the url has a #, which must be written %%23")
 	case f.Path == nil && r.Path != "":
