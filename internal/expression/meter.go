@@ -18,7 +18,7 @@ import (
 
 const (
 	// A unit of cost is a simple step, which takes some tens of nanoseconds.
-	screenCost = 500
+	screenCost = 300
 	fullCost   = 500_000
 
 	// A unit is also so many bytes of text, or of an array or object of the event's, which is cheap to pass on.
