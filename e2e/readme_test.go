@@ -4,12 +4,14 @@ import (
 	"net"
 	"os"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/waybillhq/waybill/internal/database"
+	"github.com/waybillhq/waybill/internal/testkit/dbserver"
 	"github.com/waybillhq/waybill/internal/testkit/dbtest"
 	"github.com/waybillhq/waybill/internal/testkit/fixture"
 )
@@ -138,8 +140,7 @@ func isWholeCommand(t *testing.T, text string) bool {
 
 func freeAddress(t *testing.T) string {
 	t.Helper()
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	port, err := dbserver.FreePort(t.Context())
 	require.NoError(t, err)
-	require.NoError(t, listener.Close())
-	return listener.Addr().String()
+	return net.JoinHostPort("127.0.0.1", strconv.Itoa(port))
 }

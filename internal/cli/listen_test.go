@@ -306,7 +306,8 @@ func TestListenNamesWhatKeepsItFromStarting(t *testing.T) {
 			require.Equal(t, os.FileMode(0o600), info.Mode())
 		}
 		require.NoError(t, os.WriteFile(files[0], []byte("{"), 0o600))
-		l.api.Call("PUT /v1/sources/bot", `{"provider": "discord", "secret": "`+strings.Repeat("ab", 32)+`"}`).Is(http.StatusOK)
+		publicKey := "58" + strings.Repeat("66", 31) // The curve's base point.
+		l.api.Call("PUT /v1/sources/bot", `{"provider": "discord", "secret": "`+publicKey+`"}`).Is(http.StatusOK)
 
 		o := operator{t, l.environment}
 		command := "listen --source github --forward-to " + l.receiver.URL + "/hook --state-dir " + l.stateDir

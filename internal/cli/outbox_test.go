@@ -89,8 +89,10 @@ func TestSixteenEmittersAndThreeRelaysOneOfWhichIsKilled(t *testing.T) {
 		}
 
 		// An emitter's statements are all on waybill_outbox, so nobody may ever be seen waiting for a lock there.
+		// PostgreSQL reads a session's query before its wait, so a relay's poll of that table can appear with its later
+		// wait for the log. Only the emitters run the INSERT.
 		waiting := db.Pick("performance_schema.data_locks WHERE object_schema = DATABASE() AND object_name = 'waybill_outbox' AND lock_status = 'WAITING'",
-			"pg_stat_activity WHERE datname = current_database() AND query LIKE '%waybill_outbox%' AND wait_event_type = 'Lock' AND wait_event <> 'extend'",
+			"pg_stat_activity WHERE datname = current_database() AND query LIKE '%INSERT INTO %waybill_outbox%' AND wait_event_type = 'Lock' AND wait_event <> 'extend'",
 			"waybill_meta WHERE false")
 		for _, progress := range []int32{emitters * transactions / 2, emitters * transactions} {
 			dbtest.Eventually(t, "the emitters get on", func() bool {
