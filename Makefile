@@ -120,6 +120,9 @@ LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
 
 tools: $(SQLC) $(LINT)
 
+# Each checkout has a cache of its own. The linter's results name files by their full paths, and it reads those files again
+# to see which results to leave out, so another checkout's would be reported wrongly once that has changed or gone.
+lint: export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache$(CURDIR)
 lint: $(LINT)
 	for module in $(MODULES); do (cd $$module && $(LINT) run ./...) || exit; done
 
