@@ -18,12 +18,13 @@ import (
 const (
 	soakTenants    = 100
 	soakLoad       = 0.7
-	soakPeakEvents = 30_000
+	soakPeaks      = 5
+	soakPeakEvents = 20_000
 	soakWindows    = 20
 	soakRetries    = 10
 	soakRetention  = 30 * time.Second
 
-	// A figure is flat if its median in the last quarter is at most this many times that in the second.
+	// A figure is flat if its median in the last quarter is at most this many times that in the first.
 	flatTarget, flatTailTarget = 1.2, 1.5
 )
 
@@ -62,12 +63,16 @@ func benchSoak(ctx context.Context, dialect database.Dialect) {
 		return err
 	}
 
-	// The first turn ends before anything is old enough to be reaped. The peak is that of all three kinds of work.
-	began, peak := time.Now(), l.peak(ctx, add, soakPeakEvents)
-	report(dialect, "soak: a peak of %.0f a second before the reaper has work", peak)
-	for time.Since(began) < 3*soakRetention {
-		peak = l.peak(ctx, add, soakPeakEvents)
+	// The first turns end before anything is old enough to be reaped. The peak is that of all three kinds of work.
+	var peaks rates
+	for began := time.Now(); len(peaks) < soakPeaks; {
+		isReaping := time.Since(began) > 2*soakRetention
+		if peak := l.peak(ctx, add, soakPeakEvents); isReaping {
+			peaks = append(peaks, peak)
+		}
 	}
+	peak := peaks.median()
+	report(dialect, "soak: a peak of %s", peaks)
 	samples := make([]soakSample, soakWindows)
 	for i := range samples {
 		times := l.steady(ctx, add, soakLoad*peak, *soakTime/soakWindows)
@@ -77,7 +82,7 @@ func benchSoak(ctx context.Context, dialect database.Dialect) {
 	}
 	flat := func(name string, target float64, figure func(soakSample) float64) {
 		figures, quarter := rates(slicex.Map(samples, figure)), soakWindows/4
-		early, late := figures[quarter:2*quarter].median(), figures[3*quarter:].median()
+		early, late := figures[:quarter].median(), figures[3*quarter:].median()
 		report(dialect, "soak of %s at %.0f a second, from a peak of %.0f: %s from %.0f to %.0f, target %.1f times: %s",
 			*soakTime, soakLoad*peak, peak, name, early, late, target, verdict(late <= target*early))
 	}
