@@ -20,12 +20,8 @@ const (
 func benchEmit(ctx context.Context, dialect database.Dialect) {
 	t := newTable(ctx, dialect)
 	defer t.drop(ctx)
-	t.exec(ctx, t.db.Pick(
-		"CREATE TABLE bare (id bigint AUTO_INCREMENT PRIMARY KEY, payload longblob)",
-		"CREATE TABLE bare (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, payload bytea)",
-		"CREATE TABLE bare (id integer PRIMARY KEY, payload blob)"))
+	insert := t.createBare(ctx)
 	emitter := must(outbox.New(outbox.Options{Dialect: outbox.Dialect(dialect)}))
-	insert := t.db.Bind("INSERT INTO bare (payload) VALUES (?)")
 	ways := []func(*sql.Tx){
 		func(tx *sql.Tx) { must(tx.ExecContext(ctx, insert, kibibyteEvent.Payload)) },
 		func(tx *sql.Tx) { must(emitter.Emit(ctx, tx, kibibyteEvent)) },

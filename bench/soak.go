@@ -24,6 +24,8 @@ const (
 	soakRetries    = 10
 	soakRetention  = 30 * time.Second
 
+	soakBareInterval = 50 * time.Millisecond
+
 	// A figure is flat if its median in the last quarter is at most this many times that in the first.
 	flatTarget, flatTailTarget = 1.2, 1.5
 )
@@ -33,6 +35,9 @@ var soakTime = flag.Duration("soak", 20*time.Minute, "how long the benchmark soa
 // soakSample is the state at the end of one window.
 type soakSample struct {
 	rows, disk, resident, tail float64
+
+	// bareTail is the p99 of an INSERT that has nothing to do with Waybill. It shows when the machine or its disk stalls.
+	bareTail float64
 }
 
 // benchSoak keeps one real process accepting, sending and reaping. Half of the events are emitted, and half are webhooks
@@ -74,11 +79,16 @@ func benchSoak(ctx context.Context, dialect database.Dialect) {
 	peak := peaks.median()
 	report(dialect, "soak: a peak of %s", peaks)
 	samples := make([]soakSample, soakWindows)
+	insert := l.createBare(ctx)
 	for i := range samples {
-		times := l.steady(ctx, add, soakLoad*peak, *soakTime/soakWindows)
-		samples[i] = l.sample(ctx, times)
-		report(dialect, "soak, window %d: %.0f rows, %.0f MB on disk, %.0f MB resident, %s",
-			i+1, samples[i].rows, samples[i].disk, samples[i].resident, spread(times))
+		window := *soakTime / soakWindows
+		bare := make(chan workload.Latencies)
+		go func() { bare <- l.timeBare(ctx, insert, window) }()
+		times := l.steady(ctx, add, soakLoad*peak, window)
+		s := l.sample(ctx, times, <-bare)
+		report(dialect, "soak, window %d: %.0f rows, %.0f MB on disk, %.0f MB resident, %s; a bare INSERT's p99 %.0f ms",
+			i+1, s.rows, s.disk, s.resident, spread(times), s.bareTail)
+		samples[i] = s
 	}
 	flat := func(name string, target float64, figure func(soakSample) float64) {
 		figures, quarter := rates(slicex.Map(samples, figure)), soakWindows/4
@@ -91,13 +101,24 @@ func benchSoak(ctx context.Context, dialect database.Dialect) {
 	flat("MB on disk", flatTarget, func(s soakSample) float64 { return s.disk })
 	flat("MB resident", flatTarget, func(s soakSample) float64 { return s.resident })
 	flat("p99 in ms", flatTailTarget, func(s soakSample) float64 { return s.tail })
+	flat("a bare INSERT's p99 in ms", flatTailTarget, func(s soakSample) float64 { return s.bareTail })
 }
 
-func (f *fleet) sample(ctx context.Context, times workload.Latencies) (s soakSample) {
+// timeBare times INSERTs that commit singly, at a low rate.
+func (t *table) timeBare(ctx context.Context, insert string, lasting time.Duration) workload.Latencies {
+	p := newProber(soakBareInterval)
+	return must(p.probe(ctx, countTo(int(lasting/soakBareInterval)), func(ctx context.Context, payload []byte) error {
+		defer p.arrived(payload)
+		return errorOf(t.db.SQL.ExecContext(ctx, insert, payload))
+	}))
+}
+
+func (f *fleet) sample(ctx context.Context, times, bare workload.Latencies) (s soakSample) {
 	for _, name := range []string{"events", "deliveries", "attempts", "removals", "outbox"} {
 		s.rows += float64(number(ctx, f.db.SQL, fmt.Sprint("SELECT count(*) FROM waybill_", name)))
 	}
 	s.disk, s.tail = float64(f.diskBytes(ctx))/1e6, ms(times.Percentile(99))
+	s.bareTail = ms(bare.Percentile(99))
 	s.resident = processSize(f.processes[0].Process.Pid, "VmRSS")
 	return s
 }

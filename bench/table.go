@@ -70,6 +70,15 @@ func (t *table) exec(ctx context.Context, statement string) {
 	must(t.db.SQL.ExecContext(ctx, statement))
 }
 
+// createBare makes a table that has only a key and a payload, and returns the statement that adds a row.
+func (t *table) createBare(ctx context.Context) (insert string) {
+	t.exec(ctx, t.db.Pick(
+		"CREATE TABLE bare (id bigint AUTO_INCREMENT PRIMARY KEY, payload longblob)",
+		"CREATE TABLE bare (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, payload bytea)",
+		"CREATE TABLE bare (id integer PRIMARY KEY, payload blob)"))
+	return t.db.Bind("INSERT INTO bare (payload) VALUES (?)")
+}
+
 // number runs a query that gives one integer.
 func number(ctx context.Context, db *sql.DB, query string, args ...any) (n int64) {
 	check(db.QueryRowContext(ctx, query, args...).Scan(&n))
