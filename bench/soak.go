@@ -59,7 +59,11 @@ func benchSoak(ctx context.Context, dialect database.Dialect) {
 		}
 		return errorOf(post(ctx, l.address+"/in/forwarded", http.Header{}, numbered(number)))
 	}
+	// The clients are as many as at the peak. An event waits for one of them, and that wait is part of its time.
+	clients := make(chan struct{}, tenantClients)
 	add := func(ctx context.Context, number []byte) error {
+		clients <- struct{}{}
+		defer func() { <-clients }()
 		err := try(ctx, number)
 		for again := 0; err != nil && again < soakRetries && pause.For(ctx, time.Second); again++ {
 			failed.Add(1)
