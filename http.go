@@ -1,6 +1,7 @@
 package waybill
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -8,9 +9,12 @@ import (
 	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/internal/base/version"
 	"github.com/waybillhq/waybill/internal/console"
+	"github.com/waybillhq/waybill/internal/console/oidc"
+	"github.com/waybillhq/waybill/internal/portal"
 	"github.com/waybillhq/waybill/internal/telemetry/meter"
 	"github.com/waybillhq/waybill/internal/telemetry/metrics"
 	"github.com/waybillhq/waybill/internal/telemetry/system"
+	"github.com/waybillhq/waybill/internal/web"
 	"github.com/waybillhq/waybill/pkg/api"
 	"github.com/waybillhq/waybill/pkg/api/wire"
 	"github.com/waybillhq/waybill/pkg/schema"
@@ -43,6 +47,38 @@ type APIOptions struct {
 	// PublicURL is where a proxy offers the handler, such as https://example.com/waybill. Requests are taken with its
 	// path in front or without.
 	PublicURL string
+
+	// Portal gives the customers' portal, at /portal/, your own look. The portal is served beside the console unless
+	// DisablePortal is set. Without the console, it is served only if Portal is not nil.
+	Portal        *PortalOptions
+	DisablePortal bool
+
+	// OIDC lets operators log in to the console through an identity provider. It needs PublicURL.
+	OIDC *OIDCOptions
+}
+
+// PortalOptions are the settings of the portal. Each is optional.
+type PortalOptions struct {
+	// URL is where customers find it, if that is not under PublicURL. It can have a path, which /portal/ then follows.
+	URL string
+	// Name is the operator's. Logo is the URL of an image, or the path of a file of up to 256 KiB. Color is like #2757d6.
+	Name, Logo, Color string
+	// BackURL is where the link back to the operator's site leads.
+	BackURL string
+	// FrameOrigins may show it in a frame, like https://app.example.com or https://*.example.com.
+	FrameOrigins []string
+}
+
+// OIDCOptions are the settings of a login through OpenID Connect. Register PublicURL/console/oidc/callback with the
+// provider.
+type OIDCOptions struct {
+	Issuer, ClientID, ClientSecret string
+	// Scopes are asked of the provider besides openid, profile and email. Some providers need groups here.
+	Scopes []string
+	// GroupsClaim is the claim of the ID token that lists a user's groups. The default is groups. A dot leads into an object.
+	GroupsClaim string
+	// Groups has, for each scope, the groups whose members get it. Anybody who is in none of them is refused.
+	Groups map[Scope][]string
 }
 
 // IngestOptions are the settings of the route that providers post to.
@@ -66,7 +102,7 @@ func (c *Client) IngestHandler(options IngestOptions) http.Handler {
 	return api.NewIngest(c.apiParts(), api.IngestOptions(options))
 }
 
-// Handler returns the handler of the whole HTTP API and the console, as waybill serve offers it.
+// Handler returns the handler of the whole HTTP API, the console and the portal, as waybill serve offers it.
 func (c *Client) Handler(o APIOptions) (http.Handler, error) {
 	public, err := publicurl.Parse(o.PublicURL)
 	if err != nil {
@@ -81,11 +117,25 @@ func (c *Client) Handler(o APIOptions) (http.Handler, error) {
 	if !o.DisableMetrics {
 		parts.Metrics = c.MetricsHandler()
 	}
+	pages := web.Parts{Store: c.Store, Sessions: c.upkeep.Sessions(), Logger: c.log, Test: c.sender.Test, Public: public}
+	brand := *cmp.Or(o.Portal, &PortalOptions{})
+	options.PortalURL = brand.URL
+	portalURL, err := publicurl.ParsePortal(cmp.Or(brand.URL, o.PublicURL))
+	if err != nil {
+		return nil, err
+	}
 	if !o.DisableConsole {
-		parts.Console = console.New(console.Parts{
-			Store: c.Store, System: c.systemState, Logger: c.log, Test: c.sender.Test, Public: public,
-			Authenticate: api.NewAuthenticator(c.Store, options), AdminToken: o.AdminToken, SecretKey: c.options.SecretKey,
+		parts.Console, err = console.New(console.Parts{
+			Parts: pages, System: c.systemState, Authenticate: api.NewAuthenticator(c.Store, options),
+			AdminToken: o.AdminToken, SecretKey: c.options.SecretKey, Portal: portalURL, OIDC: (*oidc.Options)(o.OIDC),
 		})
+	}
+	if err == nil && !o.DisablePortal && (!o.DisableConsole || o.Portal != nil) {
+		pages.Public = portalURL
+		parts.Portal, err = portal.New(pages, portal.Options(brand))
+	}
+	if err != nil {
+		return nil, err
 	}
 	return api.New(parts, options)
 }

@@ -99,11 +99,11 @@ type ReapOptions struct {
 
 // Reaped is what one sweep did.
 type Reaped struct {
-	// Sweep is secrets, deleted_queues, attempts, deliveries, dead_letters, events, history or, with
-	// [Retention.MaxAge], overdue.
+	// Sweep is erasures, sessions, audit, secrets, deleted_queues, attempts, deliveries, dead_letters, events, history
+	// or, if [Retention] asks for them, overdue or archives.
 	Sweep string `json:"sweep"`
 
-	// Rows is how many it removed or, for deleted_queues and overdue, ended.
+	// Rows is how many it removed or, for erasures, deleted_queues and overdue, ended.
 	Rows int64 `json:"rows"`
 
 	// WaitingFor names the missing index because of which the sweep did not run.

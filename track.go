@@ -49,6 +49,11 @@ type Tracked struct {
 // On PostgreSQL the table may be written as SCHEMA.TABLE.
 func (c *Client) Track(ctx context.Context, table string, options TrackOptions) (Tracked, error) {
 	result, err := track.Run(ctx, c.db, c.namespace, table, track.Options(options))
+	if err == nil && !options.DryRun && len(result.Statements) > 0 {
+		if err := c.RecordAction(ctx, track.Options(options).Action(), table); err != nil {
+			c.log.WarnContext(ctx, "the change was made, but cannot be recorded in the audit log", "error", err)
+		}
+	}
 	return Tracked(result), err
 }
 

@@ -85,7 +85,8 @@ type EventSearch = storage.EventSearch
 // EventSummary is an event without its payload, and how its deliveries stand. See [storage.EventSummary].
 type EventSummary = storage.EventSummary
 
-// EventType is an entry of the catalogue, which describes events for people. See [storage.EventType].
+// EventType is an entry of the catalogue, which describes events for people, and can keep a type from tenants.
+// See [storage.EventType].
 type EventType = storage.EventType
 
 // EventTypeOptions are what the catalogue says of a type. See [storage.EventTypeOptions].
@@ -223,6 +224,54 @@ type Previewed = storage.Previewed
 // Tx is the application's own transaction, on the database that holds Waybill's tables. See [storage.Tx].
 type Tx = storage.Tx
 
+// Archive keeps what the reaper removes. See [storage.Archive].
+type Archive = storage.Archive
+
+// AuditEntry records one administrative change, or one login. See [storage.AuditEntry].
+type AuditEntry = storage.AuditEntry
+
+// AuditFilter chooses entries. See [storage.AuditFilter].
+type AuditFilter = storage.AuditFilter
+
+// Catalogue is an outline of the catalogue. See [storage.Catalogue].
+type Catalogue = storage.Catalogue
+
+// Concern is something about one queue that somebody should look at. See [storage.Concern].
+type Concern = storage.Concern
+
+// ConcernKind is what is wrong with a queue. See [storage.ConcernKind].
+type ConcernKind = storage.ConcernKind
+
+// Erased is what an erasure has found. See [storage.Erased].
+type Erased = storage.Erased
+
+// Erasure is how far one has got. See [storage.Erasure].
+type Erasure = storage.Erasure
+
+// ErasureOptions choose the events to erase. See [storage.ErasureOptions].
+type ErasureOptions = storage.ErasureOptions
+
+// Health is what needs attention. See [storage.Health].
+type Health = storage.Health
+
+// HealthOptions choose concerns. See [storage.HealthOptions].
+type HealthOptions = storage.HealthOptions
+
+// PortalLink logs a browser in to the portal. See [storage.PortalLink].
+type PortalLink = storage.PortalLink
+
+// PortalLinkOptions describe a link to the portal. See [storage.PortalLinkOptions].
+type PortalLinkOptions = storage.PortalLinkOptions
+
+// SuccessRate is how the latest requests to a queue's URL have gone. See [storage.SuccessRate].
+type SuccessRate = storage.SuccessRate
+
+// Tenant is one that has limits of its own. See [storage.Tenant].
+type Tenant = storage.Tenant
+
+// TenantLimits are what one tenant may use. See [storage.TenantLimits].
+type TenantLimits = storage.TenantLimits
+
 // The states of a delivery.
 const (
 	// Ready to be claimed.
@@ -324,6 +373,24 @@ const (
 	ScopeRead = storage.ScopeRead
 	// Manage subscriptions, and pause and replay their queues.
 	ScopeSubscriptions = storage.ScopeSubscriptions
+	// See what ScopeRead does, but no payload, metadata, header or response.
+	ScopeInspect = storage.ScopeInspect
+)
+
+// The kinds of concern.
+const (
+	// The sender has disabled its subscription.
+	ConcernDisabled = storage.ConcernDisabled
+	// Its latest attempt failed, nothing has succeeded since, and work remains.
+	ConcernFailing = storage.ConcernFailing
+	// The sender is holding back its work, and has not been able to try.
+	ConcernHeld = storage.ConcernHeld
+	// Its oldest work has been ready for over five minutes.
+	ConcernLate = storage.ConcernLate
+	// It has dead letters.
+	ConcernDead = storage.ConcernDead
+	// It is paused, and work is waiting.
+	ConcernPaused = storage.ConcernPaused
 )
 
 // The kinds of error, for errors.Is.
@@ -334,7 +401,7 @@ var (
 	ErrTooLarge = storage.ErrTooLarge
 	// ErrBadSignature is a webhook that does not verify.
 	ErrBadSignature = storage.ErrBadSignature
-	// ErrBadToken is a token that is no API key's, or a revoked one's.
+	// ErrBadToken is a token that is no API key's, or that of one which has been revoked or has expired.
 	ErrBadToken = storage.ErrBadToken
 	// ErrForbidden is something that a key's scopes or tenant rule out.
 	ErrForbidden = storage.ErrForbidden
@@ -348,6 +415,8 @@ var (
 	ErrAlreadyCompleted = storage.ErrAlreadyCompleted
 	// ErrLocked is something that another transaction or process holds for the moment.
 	ErrLocked = storage.ErrLocked
+	// ErrRateLimited is a request of a tenant that is over its [storage.TenantLimits.APIRate].
+	ErrRateLimited = storage.ErrRateLimited
 	// ErrUnavailable is a database that is down, read-only or overloaded.
 	ErrUnavailable = storage.ErrUnavailable
 )

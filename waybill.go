@@ -32,7 +32,8 @@ import (
 
 // Options are the settings of a [Client]. The zero value is ready to use.
 type Options struct {
-	// SecretKey encrypts the secrets of sources and subscriptions: 32 bytes in base64. Only webhooks need it.
+	// SecretKey encrypts the secrets of sources and subscriptions: 32 bytes in base64. Only webhooks need it, unless
+	// payloads are encrypted too: see SetEncryption.
 	SecretKey string
 
 	// ExtraSecretKeys only decrypt. They are for changing the key: see Rekey.
@@ -46,6 +47,11 @@ type Options struct {
 
 	// Retention is what Run and Reap go by.
 	Retention Retention
+
+	// Archive, if it is set, gets all that the reaper removes, before it does so. See package archive.
+	Archive Archive
+	// TenantLimits are for each tenant that has none of its own. Give every process the same.
+	TenantLimits TenantLimits
 
 	// DisableRelay leaves relaying out of Run. A consumer's claim and a read of events still relay what they need.
 	DisableRelay bool
@@ -158,7 +164,7 @@ func Open[D Database](ctx context.Context, db D, options Options) (*Client, erro
 
 // check returns the secret keys, parsed.
 func (o Options) check() (secret.Ring, error) {
-	switch err := cmp.Or(check.PayloadLimit(o.MaxPayload), check.PayloadLimit(o.MaxOutboxPayload)); {
+	switch err := cmp.Or(check.PayloadLimit(o.MaxPayload), check.PayloadLimit(o.MaxOutboxPayload), o.TenantLimits.Validate()); {
 	case err != nil:
 		return nil, err
 	case o.MaxConnections < 0 || o.Schema.Timeout < 0:
@@ -181,7 +187,7 @@ func (c *Client) assemble(ctx context.Context, keys secret.Ring) (err error) {
 	c.Store, c.upkeep = storage.New(storage.Config{
 		DB: c.db, Namespace: c.namespace, Keys: keys, Logger: c.log,
 		MaxPayload: c.options.MaxPayload, MaxOutboxPayload: c.options.MaxOutboxPayload,
-		TenantBrokers: c.options.Sender.TenantBrokers,
+		TenantBrokers: c.options.Sender.TenantBrokers, TenantLimits: c.options.TenantLimits, Archive: c.options.Archive,
 	})
 	if c.reaper, err = reaper.New(c.upkeep, c.options.Retention, c.indexes.missing, c.log); err != nil {
 		return err

@@ -27,6 +27,14 @@ groups:
           summary: "A delivery in {{ $labels.queue }} has been ready for {{ $value | humanizeDuration }}"
           description: Its workers have stopped, no replica has the role sender, or a limit is too low. Run waybill status.
 
+      - alert: WaybillQueueFailing
+        expr: max by (queue, kind) (waybill_concerns{kind=~"disabled|failing|held"}) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.queue }}: {{ $value }} {{ $labels.kind }}"
+          description: Run waybill status, which has the tenant, the last error and the remedy.
+
       - alert: WaybillDeadLetters
         expr: sum by (queue) (increase(waybill_delivery_outcomes_total{outcome="dead"}[15m])) > 0
         labels: {severity: warning}

@@ -13,6 +13,8 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"os/user"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -20,6 +22,7 @@ import (
 
 	"github.com/waybillhq/waybill/internal/base/terminal"
 	"github.com/waybillhq/waybill/internal/ingest/provider"
+	"github.com/waybillhq/waybill/internal/origin"
 )
 
 // Main runs the command that the process's arguments name, and returns its exit status.
@@ -54,6 +57,8 @@ type commandLine struct {
 	Queues        queuesCommand        `cmd:"" group:"Manage" aliases:"queue" help:"Where deliveries wait."`
 	EventTypes    eventTypesCommand    `cmd:"" group:"Manage" aliases:"event-type" help:"The catalogue of event types."`
 	Keys          keysCommand          `cmd:"" group:"Manage" aliases:"key" help:"API keys."`
+	Tenants       tenantsCommand       `cmd:"" group:"Manage" aliases:"tenant" help:"Tenants' own limits."`
+	Portal        portalCommand        `cmd:"" group:"Manage" help:"Links to the customers' portal."`
 
 	Emit    emitCommand    `cmd:"" group:"Events" help:"Emit an outbox event, and print its id."`
 	List    listCommand    `cmd:"" group:"Events" help:"List events, deliveries or dead letters."`
@@ -62,17 +67,21 @@ type commandLine struct {
 	Listen  listenCommand  `cmd:"" group:"Events" help:"Copy a source's webhooks to a handler on this machine, signed with a local secret."`
 	Explain explainCommand `cmd:"" group:"Events" help:"Say where an event is, and why."`
 	Replay  replayCommand  `cmd:"" group:"Events" help:"Queue finished deliveries again, or all of a queue's dead letters."`
+	Retry   retryCommand   `cmd:"" group:"Events" help:"End the wait of deliveries for their next attempt, or of all in a queue."`
 	Cancel  cancelCommand  `cmd:"" group:"Events" help:"Drop unfinished deliveries."`
 	Discard discardCommand `cmd:"" group:"Events" help:"Take dead letters off the list."`
+	Erase   eraseCommand   `cmd:"" group:"Events" help:"Erase the events of a tenant or a subject, or one event."`
 
-	Status statusCommand `cmd:"" group:"Operate" help:"See where work is waiting."`
-	Doctor doctorCommand `cmd:"" group:"Operate" help:"Check the database and what runs on it, and say how to put each fault right."`
-	Bench  benchCommand  `cmd:"" group:"Operate" help:"Measure a scratch database, by default a temporary SQLite file."`
-	Schema schemaCommand `cmd:"" group:"Operate" help:"See, apply or print the changes to the schema."`
-	Reap   reapCommand   `cmd:"" group:"Operate" help:"Run each retention sweep to its end, once."`
-	Rekey  rekeyCommand  `cmd:"" group:"Operate" help:"Encrypt with the secret key all that is stored under one of the extra keys."`
-	Track  trackCommand  `cmd:"" group:"Operate" help:"Emit an outbox event for each insert, update and delete in a table."`
-	Import importCommand `cmd:"" group:"Operate" help:"Bring over endpoints, secrets and event types from another service."`
+	Status  statusCommand  `cmd:"" group:"Operate" help:"See what needs attention, and where work is waiting."`
+	Audit   auditCommand   `cmd:"" group:"Operate" help:"List administrative changes and logins, newest first."`
+	Archive archiveCommand `cmd:"" group:"Operate" help:"Print files of the archive, with their payloads decrypted."`
+	Doctor  doctorCommand  `cmd:"" group:"Operate" help:"Check the database and what runs on it, and say how to put each fault right."`
+	Bench   benchCommand   `cmd:"" group:"Operate" help:"Measure a scratch database, by default a temporary SQLite file."`
+	Schema  schemaCommand  `cmd:"" group:"Operate" help:"See, apply or print the changes to the schema."`
+	Reap    reapCommand    `cmd:"" group:"Operate" help:"Run each retention sweep to its end, once."`
+	Rekey   rekeyCommand   `cmd:"" group:"Operate" help:"Encrypt with the secret key all that is stored under one of the extra keys."`
+	Track   trackCommand   `cmd:"" group:"Operate" help:"Emit an outbox event for each insert, update and delete in a table."`
+	Import  importCommand  `cmd:"" group:"Operate" help:"Bring over endpoints, secrets and event types from another service."`
 
 	Completion completionCommand `cmd:"" group:"Other" help:"Print the script that completes commands in a shell."`
 	Version    versionCommand    `cmd:"" group:"Other" help:"Print the version."`
@@ -82,6 +91,7 @@ const description = "A webhook inbox, transactional outbox and webhook sender " 
 	"in the MySQL, PostgreSQL or SQLite database that you already run."
 
 func run(ctx context.Context, args, environment []string, stdout, stderr io.Writer) error {
+	ctx = origin.With(ctx, origin.Origin{Via: origin.CLI, User: userName()})
 	var line commandLine
 	flags, exited := newSettingFlags(), false
 	parser, err := kong.New(&line, append([]kong.Option{
@@ -131,4 +141,12 @@ func run(ctx context.Context, args, environment []string, stdout, stderr io.Writ
 		return errors.Join(err, call.local.Close())
 	}
 	return err
+}
+
+// userName is whom the audit log names for a command that opens the database itself.
+func userName() string {
+	if current, err := user.Current(); err == nil {
+		return current.Username
+	}
+	return strconv.Itoa(os.Getuid()) // A container's user may have no name.
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/waybillhq/waybill/internal/telemetry/system"
 	"github.com/waybillhq/waybill/pkg/api/wire"
 )
 
@@ -16,10 +15,10 @@ type consumersCommand struct {
 	Delete deleteConsumer `cmd:"" help:"Unregister a consumer."`
 }
 
-func consumerRow(c wire.Consumer) row {
+func (q queueStates) consumerRow(c wire.Consumer) row {
 	return row{
 		{"CONSUMER", c.Name}, {"TYPES", typesText(c.EventTypes)},
-		{"STATE", system.Condition{Paused: c.Paused}.String()}, {"POSITION", fmt.Sprint(c.Position)},
+		{"STATE", q.of(c.Name, false, c.Paused)}, {"POSITION", fmt.Sprint(c.Position)},
 		{"BEHIND", fmt.Sprint(c.LagEvents)}, {"LAG", secondsText(c.LagSeconds)},
 		{"SEEN", timeText(c.SeenAt)}, {"LAST ERROR", short(c.LastError)},
 	}
@@ -28,7 +27,7 @@ func consumerRow(c wire.Consumer) row {
 type listConsumers struct{}
 
 func (listConsumers) Run(ctx context.Context, s *session) error {
-	return printList(ctx, s, s.api.ListConsumers, wire.Paging{}, 0, consumerRow)
+	return printList(ctx, s, s.api.ListConsumers, wire.Paging{}, 0, s.queueStates(ctx).consumerRow)
 }
 
 type showConsumer struct{ nameArgument }

@@ -9,6 +9,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/waybillhq/waybill"
 	"github.com/waybillhq/waybill/internal/cli/demo"
@@ -23,7 +24,8 @@ Waybill is running on a scratch database, with sample traffic and a flaky receiv
 
   Console   %[1]s/console/
   Token     %[2]s
-  Or log in as the customer %[4]s with %[3]s
+  Portal    %[3]s
+            as the customer %[4]s sees it
 
 In another terminal:
 
@@ -48,6 +50,7 @@ func (demoCommand) Run(ctx context.Context, call *invocation) error {
 		"listen":      call.Listen,
 		"public_url":  call.API.PublicURL,
 		"admin_token": rand.Text(),
+		"portal.name": "Example Shop",
 		"secret_key":  secret.GenerateKey(),
 	}})
 	if err != nil {
@@ -57,8 +60,7 @@ func (demoCommand) Run(ctx context.Context, call *invocation) error {
 	settings.Client.Logger = call.logFrom(slog.LevelError) // The demo's requests fail on purpose.
 	call.Config = settings
 	return serve(ctx, call, func(ctx context.Context, client *waybill.Client, url string) error {
-		scopes := []waybill.Scope{waybill.ScopeRead, waybill.ScopeSubscriptions}
-		key, err := client.CreateKey(ctx, waybill.KeyOptions{Name: "portal", Tenant: demo.Tenant, Scopes: scopes})
+		link, err := client.CreatePortalLink(ctx, waybill.PortalLinkOptions{Tenant: demo.Tenant, TTL: 24 * time.Hour})
 		if err != nil {
 			return err
 		}
@@ -66,7 +68,8 @@ func (demoCommand) Run(ctx context.Context, call *invocation) error {
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(call.stdout, demoGreeting, cmp.Or(call.API.PublicURL, url), call.API.AdminToken, key.Token, demo.Tenant)
+		site := cmp.Or(call.API.PublicURL, url)
+		fmt.Fprintf(call.stdout, demoGreeting, site, call.API.AdminToken, site+link.Path, demo.Tenant)
 		return shop.Run(ctx)
 	})
 }

@@ -14,10 +14,11 @@ import (
 )
 
 type eventTypesCommand struct {
-	List   listEventTypes  `cmd:"" default:"1" help:"List the catalogue."`
-	Show   showEventType   `cmd:"" help:"Show an event type, with its schema and example."`
-	Put    putEventType    `cmd:"" aliases:"create" help:"Add an event type, or replace all that the catalogue says of it."`
-	Delete deleteEventType `cmd:"" help:"Take an event type out of the catalogue. Its events and subscriptions stay."`
+	List   listEventTypes   `cmd:"" default:"1" help:"List the catalogue."`
+	Show   showEventType    `cmd:"" help:"Show an event type, with its schema and example."`
+	Put    putEventType     `cmd:"" aliases:"create" help:"Add an event type, or replace all that the catalogue says of it."`
+	Delete deleteEventType  `cmd:"" help:"Take an event type out of the catalogue. Its events and subscriptions stay."`
+	Export exportEventTypes `cmd:"" help:"Print the catalogue as the webhooks of an OpenAPI 3.1 document."`
 }
 
 type typeArgument struct {
@@ -31,7 +32,8 @@ func (listEventTypes) Run(ctx context.Context, s *session) error {
 		firstLine, _, _ := strings.Cut(t.Description, "\n")
 		return row{
 			{"TYPE", t.Name}, {"SCHEMA", yesText(len(t.Schema) > 0)}, {"EXAMPLE", yesText(len(t.Example) > 0)},
-			{"DEPRECATED", yesText(t.Deprecated)}, {"DESCRIPTION", short(firstLine)},
+			{"DEPRECATED", yesText(t.Deprecated)}, {"INTERNAL", yesText(t.Internal)}, {"VALIDATED", yesText(t.Validated)},
+			{"DESCRIPTION", short(firstLine)},
 		}
 	})
 }
@@ -79,6 +81,8 @@ type putEventType struct {
 	Example     string `xor:"example" placeholder:"JSON" help:"A payload."`
 	ExampleFile string `xor:"example" placeholder:"FILE" help:"Read the example from a file, or from standard input for -."`
 	Deprecated  bool   `help:"Say that the type is on its way out."`
+	Internal    bool   `help:"Keep its events from every tenant's subscriptions and keys."`
+	Validated   bool   `help:"Refuse an emit whose payload does not fit the schema."`
 }
 
 func (c putEventType) Run(ctx context.Context, s *session) error {
@@ -90,7 +94,10 @@ func (c putEventType) Run(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
-	options := wire.EventTypeOptions{Description: c.Description, Schema: schema, Example: example, Deprecated: c.Deprecated}
+	options := wire.EventTypeOptions{
+		Description: c.Description, Schema: schema, Example: example,
+		Deprecated: c.Deprecated, Internal: c.Internal, Validated: c.Validated,
+	}
 	return s.showEventType(s.api.PutEventType(ctx, c.Type, options))
 }
 
@@ -118,4 +125,17 @@ type deleteEventType struct{ typeArgument }
 
 func (c deleteEventType) Run(ctx context.Context, s *session) error {
 	return s.confirm(s.api.DeleteEventType(ctx, c.Type), c.Type+" is no longer in the catalogue.")
+}
+
+type exportEventTypes struct {
+	Title    string `help:"The document's title. The default is Webhooks."`
+	Internal bool   `help:"Also the internal types."`
+}
+
+func (c exportEventTypes) Run(ctx context.Context, s *session) error {
+	document, err := s.api.DescribeWebhooks(ctx, wire.WebhooksQuery(c))
+	if err != nil {
+		return err
+	}
+	return writeJSON(s.stdout, document)
 }

@@ -83,3 +83,16 @@ func (call *invocation) openInstalled(ctx context.Context) (*waybill.Client, err
 	}
 	return client, err
 }
+
+// recordDDL adds an entry to the audit log for a change that is no part of any transaction, and has been made.
+func (call *invocation) recordDDL(ctx context.Context, action, target string) {
+	call.Client.Logger = call.logFrom(slog.LevelError)
+	call.Client.Schema.Logger = call.Client.Logger
+	client, err := call.openInstalled(ctx)
+	if err == nil {
+		err = errors.Join(client.RecordAction(ctx, action, target), client.Close())
+	}
+	if err != nil {
+		call.log.WarnContext(ctx, "the change was made, but cannot be recorded in the audit log", "error", err)
+	}
+}

@@ -26,12 +26,15 @@ func (rekeyCommand) Run(ctx context.Context, call *invocation) error {
 		err = errors.Join(err, writeJSON(call.stdout, result))
 	} else {
 		fmt.Fprintln(call.stdout, "Secrets encrypted anew:", result.Secrets)
+		if result.Payloads > 0 {
+			fmt.Fprintln(call.stdout, "Payloads encrypted anew:", result.Payloads)
+		}
 		for _, owner := range result.Unreadable {
 			fmt.Fprintln(call.stdout, owner)
 		}
 	}
 	if err == nil && len(result.Unreadable) > 0 {
-		return fmt.Errorf("%d secrets are under a key that is not in WAYBILL_EXTRA_SECRET_KEYS, "+
+		return fmt.Errorf("%d secrets or payloads are under a key that is not in WAYBILL_EXTRA_SECRET_KEYS, "+
 			"and were left as they are", len(result.Unreadable))
 	}
 	return err

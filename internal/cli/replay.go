@@ -13,26 +13,61 @@ import (
 )
 
 type replayCommand struct {
-	IDs   []string `arg:"" optional:"" name:"id" help:"Finished deliveries, or events whose dead letters to replay."`
-	Queue string   `help:"Instead, replay this queue's dead letters."`
-	rangeFlags
+	IDs []string `arg:"" optional:"" name:"id" help:"Finished deliveries, or events whose dead letters to replay."`
+	deadLetterFlags
 }
 
 func (c replayCommand) Run(ctx context.Context, s *session) error {
+	return c.run(ctx, s, c.IDs, deliveryAction{verb: "replay", call: s.api.Replay, states: []string{"dead"}}, s.api.ReplayDeadLetters)
+}
+
+// deadLetterFlags choose many dead letters, in place of ids.
+type deadLetterFlags struct {
+	Queue string `help:"Instead, all of this queue's dead letters."`
+	rangeFlags
+	DiedSince moment `placeholder:"TIME" help:"Only those that died from this time on. --since and --until go by when they were created."`
+}
+
+func (f deadLetterFlags) run(
+	ctx context.Context, s *session, ids []string, one deliveryAction,
+	all func(context.Context, string, wire.Replay, func(wire.Progress)) (wire.Progress, error),
+) error {
 	switch {
-	case (c.Queue == "") == (len(c.IDs) == 0):
+	case (f.Queue == "") == (len(ids) == 0):
 		return errors.New("give either ids or --queue; waybill list dead shows what there is")
-	case c.Queue == "" && (c.Since.given || c.Until.given):
-		return errors.New("--since and --until go with --queue")
-	case c.Queue == "":
-		return deliveryAction{verb: "replay", call: s.api.Replay, states: []string{"dead"}}.run(ctx, s, c.IDs)
+	case f.Queue == "" && (f.Since.given || f.Until.given || f.DiedSince.given):
+		return errors.New("--since, --until and --died-since go with --queue")
+	case f.Queue == "":
+		return one.run(ctx, s, ids)
+	}
+	queue, err := s.findQueue(ctx, f.Queue)
+	if err != nil {
+		return err
+	}
+	last, err := all(ctx, queue, wire.Replay{Since: f.Since.time, Until: f.Until.time, DiedSince: f.DiedSince.time}, s.remarkProgress)
+	if err == nil && one.verb == "discard" {
+		return s.print(s.lastAnswer, "Discarded "+humanize.Comma(last.Queued)+".")
+	}
+	return s.showQueued(last, err)
+}
+
+type retryCommand struct {
+	IDs   []string `arg:"" optional:"" name:"id" help:"Scheduled deliveries, or events whose scheduled deliveries to retry."`
+	Queue string   `help:"Instead, all of this queue's that have failed. That also ends a hold."`
+}
+
+func (c retryCommand) Run(ctx context.Context, s *session) error {
+	if (c.Queue == "") == (len(c.IDs) == 0) {
+		return errors.New("give either ids or --queue")
+	}
+	if c.Queue == "" {
+		return deliveryAction{verb: "retry", call: s.api.Retry, states: []string{"scheduled"}}.run(ctx, s, c.IDs)
 	}
 	queue, err := s.findQueue(ctx, c.Queue)
 	if err != nil {
 		return err
 	}
-	span := wire.Replay{Since: c.Since.time, Until: c.Until.time}
-	return s.showQueued(s.api.ReplayDeadLetters(ctx, queue, span, s.remarkProgress))
+	return s.showQueued(s.api.RetryQueue(ctx, queue, s.remarkProgress))
 }
 
 type cancelCommand struct {
@@ -45,14 +80,15 @@ func (c cancelCommand) Run(ctx context.Context, s *session) error {
 }
 
 type discardCommand struct {
-	IDs []string `arg:"" name:"id" help:"Dead letters, or events whose dead letters to discard."`
+	IDs []string `arg:"" optional:"" name:"id" help:"Dead letters, or events whose dead letters to discard."`
+	deadLetterFlags
 }
 
 func (c discardCommand) Run(ctx context.Context, s *session) error {
-	return deliveryAction{verb: "discard", call: s.api.Discard, states: []string{"dead"}}.run(ctx, s, c.IDs)
+	return c.run(ctx, s, c.IDs, deliveryAction{verb: "discard", call: s.api.Discard, states: []string{"dead"}}, s.api.DiscardDeadLetters)
 }
 
-// deliveryAction is what replay, cancel or discard does to each delivery.
+// deliveryAction is what replay, retry, cancel or discard does to each delivery.
 type deliveryAction struct {
 	verb string
 	call func(ctx context.Context, id string) (wire.Delivery, error)

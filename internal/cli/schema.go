@@ -110,6 +110,9 @@ func (a applyCommand) Run(ctx context.Context, call *invocation) error {
 	if err == nil {
 		err = adoptTracked(ctx, db, call)
 	}
+	if err == nil && report.Current() {
+		call.recordDDL(ctx, "schema.apply", fmt.Sprint("version ", report.DatabaseVersion))
+	}
 	switch {
 	case ctx.Err() != nil:
 		return errInterrupted
@@ -141,6 +144,9 @@ func (f fenceCommand) Run(ctx context.Context, call *invocation) error {
 	}
 	defer db.Close()
 	report, err := schema.Fence(ctx, db.SQL, schema.FenceOptions{Options: call.Client.Schema, DryRun: f.DryRun})
+	if err == nil && !f.DryRun {
+		call.recordDDL(ctx, "schema.fence", fmt.Sprint("version ", report.DatabaseVersion))
+	}
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return errInterrupted

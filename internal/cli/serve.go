@@ -15,6 +15,7 @@ import (
 	"github.com/waybillhq/waybill/internal/base/pause"
 	"github.com/waybillhq/waybill/internal/base/units"
 	"github.com/waybillhq/waybill/internal/base/version"
+	"github.com/waybillhq/waybill/internal/origin"
 )
 
 type serveCommand struct{}
@@ -29,6 +30,7 @@ func (serveCommand) Run(ctx context.Context, call *invocation) error {
 // serve listens before it opens the database, so that /healthz answers while the schema is being brought up to date.
 // It runs onReady beside the service, with the URL of the main address.
 func serve(ctx context.Context, call *invocation, onReady func(context.Context, *waybill.Client, string) error) error {
+	ctx = origin.With(ctx, origin.Origin{Via: origin.Configuration}) // Each request has an origin of its own.
 	ports, err := openPorts(ctx, call)
 	if err != nil {
 		return err
@@ -121,7 +123,10 @@ func openAndDeclare(ctx context.Context, call *invocation, options waybill.Optio
 	if err != nil {
 		return nil, err
 	}
-	if err := call.Declared.Apply(ctx, client, call.log); err != nil {
+	if err = call.ApplySwitches(ctx, client); err == nil {
+		err = call.Declared.Apply(ctx, client, call.log)
+	}
+	if err != nil {
 		return nil, errors.Join(err, client.Close())
 	}
 	return client, nil

@@ -7,9 +7,11 @@ import (
 	"encoding/json"
 	"errors"
 	"log/slog"
+	"net"
 	"net/http"
 
 	"github.com/waybillhq/waybill"
+	"github.com/waybillhq/waybill/internal/origin"
 	"github.com/waybillhq/waybill/pkg/api/client"
 )
 
@@ -29,7 +31,7 @@ func (call *invocation) connect(ctx context.Context) (_ *session, err error) {
 		if token == "" {
 			return nil, errors.New("a server needs a token; set WAYBILL_TOKEN to an API key or the admin token")
 		}
-		return call.newSession(call.Server, token, http.DefaultTransport), nil
+		return call.newSession(call.Server, token, asCLI{http.DefaultTransport}), nil
 	}
 	if err := call.LoadSecretKey(); err != nil {
 		return nil, err
@@ -42,11 +44,35 @@ func (call *invocation) connect(ctx context.Context) (_ *session, err error) {
 	handler, err := call.local.Handler(waybill.APIOptions{
 		AdminToken: adminToken, DisableConsole: true, DisableMetrics: true,
 		PublicURL: call.API.PublicURL, DisableIngest: call.IngestListen != "", // These decide a source's webhook_url.
+		DisablePortal: true, Portal: &waybill.PortalOptions{URL: cmp.Or(call.API.Portal.URL, call.API.PublicURL, call.listenURL())},
 	})
 	if err != nil {
 		return nil, err
 	}
 	return call.newSession("http://waybill", cmp.Or(call.Token, adminToken), inProcess{handler}), nil
+}
+
+// listenURL is where a serve with the same settings would be found from this machine.
+func (call *invocation) listenURL() string {
+	host, port, _ := net.SplitHostPort(call.Listen) // It has been checked.
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "localhost"
+	}
+	if call.TLS.Cert != "" {
+		return "https://" + net.JoinHostPort(host, port)
+	}
+	return "http://" + net.JoinHostPort(host, port)
+}
+
+// asCLI lets the server's audit log tell a command from another client.
+type asCLI struct {
+	next http.RoundTripper
+}
+
+func (t asCLI) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	request.Header.Set("User-Agent", origin.CLIAgent)
+	return t.next.RoundTrip(request)
 }
 
 func (call *invocation) newSession(url, token string, transport http.RoundTripper) *session {

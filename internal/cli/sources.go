@@ -19,10 +19,12 @@ type sourcesCommand struct {
 type listSources struct{}
 
 func (listSources) Run(ctx context.Context, s *session) error {
+	states := s.queueStates(ctx)
 	return printList(ctx, s, s.api.ListSources, wire.Paging{}, 0, func(source wire.Source) row {
 		return row{
 			{"NAME", source.Name}, {"PROVIDER", source.Provider}, {"PATH", cmp.Or(source.WebhookURL, source.Path)},
-			{"MODE", source.Mode}, {"STATE", conditionOf(source.QueueState).String()}, {"FORWARDS TO", short(orZero(source.URL))},
+			{"MODE", source.Mode}, {"STATE", states.of(source.Name, false, orZero(source.Paused))},
+			{"FORWARDS TO", short(orZero(source.URL))},
 		}
 	})
 }

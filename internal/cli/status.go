@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/internal/base/terminal"
@@ -40,11 +41,15 @@ func (statusCommand) Run(ctx context.Context, s *session) error {
 		}
 		fmt.Fprintln(s.stdout)
 	}
-	if err := s.writeBacklogs(ctx, status); err != nil || len(consumers.Items) == 0 {
+	if err := s.writeConcerns(status); err != nil {
+		return err
+	}
+	states := s.queueStates(ctx)
+	if err := s.writeBacklogs(ctx, status, states); err != nil || len(consumers.Items) == 0 {
 		return err
 	}
 	fmt.Fprintln(s.stdout)
-	return printPage(s, consumers, consumerRow)
+	return printPage(s, consumers, states.consumerRow)
 }
 
 func systemLines(status wire.Overview) [][]string {
@@ -87,7 +92,40 @@ func trackingLines(tables []wire.TrackedTable) (lines [][]string) {
 	return append([][]string{{"Tracking", fmt.Sprintf("%d of %d tables ok", well, len(tables))}}, lines...)
 }
 
-func (s *session) writeBacklogs(ctx context.Context, status wire.Overview) error {
+func (s *session) writeConcerns(status wire.Overview) error {
+	const most = 20
+	total := 0
+	for _, n := range status.ConcernCounts {
+		total += n
+	}
+	for _, c := range status.Concerns[:min(len(status.Concerns), most)] {
+		what := c.Kind
+		if c.DeadLetters > 0 {
+			what = english.Plural(c.DeadLetters, "dead letter", "")
+		}
+		name := c.QueueKind + " " + c.Queue
+		if c.Label != c.Queue {
+			name += fmt.Sprintf(" (%s)", c.Label)
+		}
+		if c.Tenant != "" {
+			name += " of " + c.Tenant
+		}
+		fmt.Fprintln(s.stdout, terminal.Line(fmt.Sprintf("%s: %s since %s", name, what, timeText(c.Since))))
+		if c.Error != "" {
+			fmt.Fprintln(s.stdout, "  "+terminal.Line(c.Error))
+		}
+		fmt.Fprintln(s.stdout, "  "+terminal.Line(c.Remedy))
+	}
+	switch {
+	case total > most:
+		return s.writeLine(fmt.Sprintf("And %s more; the console and GET /v1/concerns list them all.\n", humanize.Comma(int64(total-most))))
+	case total > 0:
+		return s.writeLine("")
+	}
+	return nil
+}
+
+func (s *session) writeBacklogs(ctx context.Context, status wire.Overview, states queueStates) error {
 	const most = 50
 	if len(status.Queues) == 0 {
 		return s.writeLine("No delivery is waiting or dead.")
@@ -97,12 +135,9 @@ func (s *session) writeBacklogs(ctx context.Context, status wire.Overview) error
 	}
 	var rows []row
 	for _, backlog := range status.Queues[:min(len(status.Queues), most)] {
-		condition := system.Condition{Paused: backlog.Paused, Held: backlog.HeldReason != ""}
 		subscription, found := s.subscriptionOf(ctx, backlog.Queue)
-		if found {
-			condition = subscriptionCondition(subscription)
-		}
-		rows = append(rows, backlogRow(backlog, subscription.Name, condition.String()))
+		state := states.of(backlog.Queue, found && !subscription.Enabled, backlog.Paused)
+		rows = append(rows, backlogRow(backlog, subscription.Name, state))
 	}
 	return s.writeTable(append(rows, backlogRow(status.Total, "", "")))
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/waybillhq/waybill/internal/telemetry/system"
 	"github.com/waybillhq/waybill/pkg/api/wire"
 )
 
@@ -15,6 +14,7 @@ type subscriptionsCommand struct {
 	Create   createSubscription   `cmd:"" help:"Subscribe to outbox events or to sources, and print the secret that signs them."`
 	Update   updateSubscription   `cmd:"" help:"Change the options that are given. A limit of 0 is no limit."`
 	Enable   enableSubscription   `cmd:"" help:"Take events again, and say how many were missed."`
+	Recover  recoverSubscription  `cmd:"" help:"After an outage: enable it, and send all that failed, was missed or is waiting."`
 	Disable  disableSubscription  `cmd:"" help:"Take no new events."`
 	Rotate   rotateSubscription   `cmd:"" help:"Give a subscription a new secret, and print it."`
 	Test     testSubscription     `cmd:"" help:"Send one event now. Exit 1 if the receiver does not take it."`
@@ -36,12 +36,6 @@ func (a subscriptionArgument) ProvideID(ctx context.Context, s *session) (subscr
 	return subscriptionID(id), err
 }
 
-func subscriptionCondition(subscription wire.Subscription) system.Condition {
-	condition := conditionOf(subscription.QueueState)
-	condition.Disabled, condition.Failing = !subscription.Enabled, !subscription.FailingSince.IsZero()
-	return condition
-}
-
 type listSubscriptions struct {
 	Tenant string `help:"Only this tenant's."`
 }
@@ -51,13 +45,14 @@ func (c listSubscriptions) Run(ctx context.Context, s *session) error {
 	if c.Tenant != "" {
 		query.Tenant = &c.Tenant
 	}
+	states := s.queueStates(ctx)
 	return printList(ctx, s, s.api.ListSubscriptions, query, 0, func(sub wire.Subscription) row {
 		if sub.AllTenants {
 			sub.Tenant = "(all)"
 		}
 		return row{
 			{"ID", sub.ID}, {"NAME", short(sub.Name)}, {"TENANT", sub.Tenant}, {"TYPES", typesText(sub.EventTypes)},
-			{"STATE", subscriptionCondition(sub).String()}, {"URL", short(orZero(sub.URL))},
+			{"STATE", states.of(sub.ID, !sub.Enabled, orZero(sub.Paused))}, {"URL", short(orZero(sub.URL))},
 		}
 	})
 }
@@ -233,4 +228,10 @@ type deleteSubscription struct {
 
 func (c deleteSubscription) Run(ctx context.Context, s *session, id subscriptionID) error {
 	return c.delete(ctx, s, string(id), s.api.DeleteSubscription)
+}
+
+type recoverSubscription struct{ subscriptionArgument }
+
+func (recoverSubscription) Run(ctx context.Context, s *session, id subscriptionID) error {
+	return s.showQueued(s.api.Recover(ctx, string(id), s.remarkProgress))
 }

@@ -56,6 +56,10 @@ func (c *Config) EnsureCredentials(log *slog.Logger) error {
 		if *credential.value != "" {
 			continue
 		}
+		if credential.setting == "admin_token" && c.servesOnlyPortal() {
+			c.API.DisableMetrics = true
+			continue
+		}
 		variable, file := variableOf(credential.setting), credentialFile(db, credential.setting)
 		if db.Dialect != database.SQLite {
 			missing = append(missing, variable)

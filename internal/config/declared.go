@@ -18,7 +18,7 @@ import (
 )
 
 // kinds are what a file can declare, in the order in which they are applied. A list's key is its kind's plural.
-var kinds = []string{"source", "subscription", "consumer"}
+var kinds = []string{"event_type", "source", "subscription", "consumer"}
 
 // Declared is what the YAML file says should exist.
 type Declared struct {

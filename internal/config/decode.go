@@ -2,6 +2,7 @@ package config
 
 import (
 	"encoding"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -90,6 +91,11 @@ func (n node) items() ([]node, error) {
 
 // decode fills into from the node, and refuses whatever its type has no place for.
 func (n node) decode(into reflect.Value) error {
+	if into.Type() == reflect.TypeFor[json.RawMessage]() {
+		text, err := n.document()
+		into.SetBytes(text)
+		return err
+	}
 	switch into.Kind() {
 	case reflect.Pointer:
 		into.Set(reflect.New(into.Type().Elem()))

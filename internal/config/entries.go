@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,7 +30,9 @@ type entry interface {
 type identity struct{ scope, name string }
 
 func newEntry(kind string) entry {
-	return map[string]entry{"source": &source{}, "subscription": &subscription{}, "consumer": &consumer{}}[kind]
+	return map[string]entry{
+		"event_type": &eventType{}, "source": &source{}, "subscription": &subscription{}, "consumer": &consumer{},
+	}[kind]
 }
 
 type source struct {
@@ -97,7 +100,10 @@ func (s subscription) apply(ctx context.Context, client *waybill.Client, log *sl
 		}
 		s.Credentials[name] = value
 	}
-	_, err := client.DeclareSubscription(ctx, api.ToSubscriptionOptions(s.SubscriptionOptions))
+	declared, err := client.DeclareSubscription(ctx, api.ToSubscriptionOptions(s.SubscriptionOptions))
+	for _, warning := range declared.Warnings {
+		log.WarnContext(ctx, "a declared subscription names a type that may be wrong", "name", s.Name, "warning", warning)
+	}
 	// A tenant's own key can cause a conflict, and a tenant must not be able to stop a start.
 	if s.Tenant != "" && errors.Is(err, waybill.ErrConflict) {
 		log.ErrorContext(ctx, "a declared subscription was left as it is",
@@ -118,5 +124,22 @@ func (consumer) checkSecret() error   { return nil }
 
 func (c consumer) apply(ctx context.Context, client *waybill.Client, _ *slog.Logger) error {
 	_, err := client.PutConsumer(ctx, c.Name, api.ToConsumerOptions(c.ConsumerOptions))
+	return err
+}
+
+type eventType struct {
+	Name string `json:"name"`
+	wire.EventTypeOptions
+}
+
+func (e eventType) identity() identity { return identity{scope: "event type", name: e.Name} }
+func (eventType) checkSecret() error   { return nil }
+
+func (e eventType) validate() error {
+	return waybill.EventTypeOptions(e.EventTypeOptions).Validate(cmp.Or(e.Name, "unnamed")) // The name may come last.
+}
+
+func (e eventType) apply(ctx context.Context, client *waybill.Client, _ *slog.Logger) error {
+	_, err := client.PutEventType(ctx, e.Name, waybill.EventTypeOptions(e.EventTypeOptions))
 	return err
 }

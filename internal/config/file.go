@@ -101,7 +101,7 @@ func (r *fileReader) readMember(prefix string, key *yaml.Node, value node) error
 		if slices.ContainsFunc(value.Content, func(item *yaml.Node) bool { return item.Kind != yaml.ScalarNode }) {
 			return fmt.Errorf("%s: expected a list of single values", place)
 		}
-		text = strings.Join(slicex.Map(value.Content, func(item *yaml.Node) string { return item.Value }), ",")
+		text = strings.Join(slicex.Map(value.Content, func(item *yaml.Node) string { return itemText(path, item) }), ",")
 	case slices.Contains(secretSettings, path) && variableReference.MatchString(value.Value):
 		return fmt.Errorf("%s: variables are not expanded; set %s or %s%s instead", place, variableOf(path), path, fileSuffix)
 	case value.Kind == yaml.ScalarNode:
@@ -131,4 +131,12 @@ func (r *fileReader) keysUnder(prefix string) []string {
 		}
 	}
 	return slices.Compact(keys)
+}
+
+// itemText keeps the commas in the name of a group, which a directory's has.
+func itemText(path string, item *yaml.Node) string {
+	if strings.HasSuffix(path, "_groups") {
+		return paste.Escape(item.Value)
+	}
+	return item.Value
 }

@@ -91,7 +91,9 @@ func Load(in Inputs) (config Config, unknown []Unknown, err error) {
 	if values["db"].layer == unset && config.Server == "" {
 		err = checkMisnamedDatabase(unknown)
 	}
-	return config, unknown, cmp.Or(err, config.followFiles(values), config.checkTLS())
+	err = cmp.Or(err, config.followFiles(values), config.checkTLS(),
+		config.setPortal(), config.setArchive(), config.setOIDC())
+	return config, unknown, err
 }
 
 // Unknown is a variable that is not a setting, with the one that may have been meant.

@@ -12,6 +12,7 @@ import (
 // secretSettings are the settings that can hold a secret. Each has a twin, which names a file with its value.
 var secretSettings = []string{
 	"db", "db_password", "admin_token", "secret_key", "extra_secret_keys", "token", "schema.url", "sender.proxy",
+	"archive.secret_key", "oidc.client_secret",
 }
 
 const fileSuffix = "_file"

@@ -1,17 +1,19 @@
 // Package config reads the binary's settings from flags, the environment and a YAML file, and the sources,
-// subscriptions and consumers that the file declares. One table defines each setting's YAML path, variable, flag and
+// subscriptions, consumers and event types that the file declares. One table defines each setting's YAML path, variable, flag and
 // default. A declaration has the members of its request type in package wire.
 package config
 
 import (
 	"log/slog"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/waybillhq/waybill"
 	"github.com/waybillhq/waybill/internal/base/check"
 	"github.com/waybillhq/waybill/internal/sender"
+	"github.com/waybillhq/waybill/pkg/archive/s3"
 )
 
 // DefaultDB is the default of the setting db.
@@ -39,6 +41,12 @@ type Config struct {
 	API    waybill.APIOptions
 
 	Declared Declared
+
+	// These become parts of Client and API, or are applied to the database, once all have been read.
+	portal   waybill.PortalOptions
+	oidc     oidcSettings
+	archive  s3.Options
+	switches switches
 }
 
 // TLS names the PEM files of a listener. Both are empty for plain HTTP.
@@ -76,7 +84,7 @@ func Settings() []Setting {
 
 func (c *Config) settings() []Setting {
 	client := &c.Client
-	return withFileTwins([]Setting{
+	return withFileTwins(slices.Concat([]Setting{
 		{Path: "db", Default: DefaultDB, set: checked(&c.DB, checkURL),
 			Help: "sqlite:PATH, postgres://..., mysql://... or a go-sql-driver DSN."},
 		{Path: "db_password", set: verbatim(&c.dbPassword), Help: "Replaces the URL's password. It needs no escaping."},
@@ -89,7 +97,7 @@ func (c *Config) settings() []Setting {
 		{Path: "max_clients", Default: "10000", set: count(&c.MaxClients, 1_000_000),
 			Help: "Most open connections to each listening address."},
 		{Path: "roles", Default: "all", set: c.setRoles,
-			Help: "What serve runs: any of ingest, api, console, relay, sender and reaper, separated by commas."},
+			Help: "What serve runs: any of ingest, api, console, portal, relay, sender and reaper, separated by commas."},
 		{Path: "admin_token", set: checked(&c.API.AdminToken, checkToken),
 			Help: "Bearer token for /v1 and the console. Generated beside a SQLite file; otherwise required."},
 		{Path: "secret_key", set: checked(&client.SecretKey, checkKey),
@@ -136,6 +144,11 @@ func (c *Config) settings() []Setting {
 		{Path: "retention.max_age", Default: "forever", set: retention(&client.Retention.MaxAge),
 			Help: "The max_age of queues that have none: how long a delivery may wait before it becomes a dead letter."},
 
+		{Path: "retention.audit", Default: "365d", set: retention(&client.Retention.Audit),
+			Help: "How long entries of the audit log are kept, or forever."},
+		{Path: "retention.archives", Default: "forever", set: retention(&client.Retention.Archives),
+			Help: "How long you keep the archive's files, after which an erasure no longer reports them."},
+
 		{Path: "ingest.listen", set: checked(&c.IngestListen, checkAddress),
 			Help: "An address of its own for /in/{source}, so that only that faces the internet."},
 		{Path: "ingest.tls.cert", set: verbatim(&c.IngestTLS.Cert),
@@ -169,8 +182,11 @@ func (c *Config) settings() []Setting {
 
 		{Path: "log.level", Default: "info", set: level(&c.LogLevel), Help: "debug, info, warn or error."},
 		{Path: "log.format", Default: "text", set: either(&c.LogJSON, "text", "json"), Help: "text or json."},
-	})
+	}, c.tenantSettings(), c.privacySettings(), c.loginSettings()))
 }
 
 // listSettings are the settings that take a sequence in the YAML file.
-var listSettings = []string{"roles", "extra_secret_keys", "sender.allow_networks"}
+var listSettings = []string{
+	"roles", "extra_secret_keys", "sender.allow_networks", "portal.frame_origins",
+	"oidc.scopes", "oidc.admin_groups", "oidc.subscriptions_groups", "oidc.read_groups", "oidc.inspect_groups",
+}

@@ -143,6 +143,18 @@ func either(into *bool, first, second string) setter {
 	}
 }
 
+// optional is either for a setting that has no default.
+func optional(into **bool, first, second string) setter {
+	return func(value string) error {
+		*into = new(false)
+		return either(*into, first, second)(value)
+	}
+}
+
+func asItIs(value string) (string, error) {
+	return value, nil
+}
+
 func size(into *int64, most int64) setter {
 	return func(value string) error {
 		if err := (*units.Size)(into).UnmarshalText([]byte(value)); err != nil {

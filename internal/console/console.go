@@ -8,14 +8,15 @@ import (
 	"context"
 	"embed"
 	"html/template"
-	"log/slog"
 	"net/http"
 	"net/url"
 	"strings"
 	"sync"
 
 	"github.com/waybillhq/waybill/internal/base/publicurl"
+	"github.com/waybillhq/waybill/internal/console/oidc"
 	"github.com/waybillhq/waybill/internal/telemetry/system"
+	"github.com/waybillhq/waybill/internal/web"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
@@ -34,12 +35,12 @@ const (
 
 // Parts are what the console is made from.
 type Parts struct {
-	Store  *storage.Store
+	web.Parts
+	Portal publicurl.URL
+	OIDC   *oidc.Options
 	System system.Reader
-	Logger *slog.Logger
 
 	// Test sends a test event to the subscription with that id, through a key's view of the store.
-	Test func(ctx context.Context, view *storage.Store, id string, event storage.TestEvent) (storage.Attempt, error)
 
 	Authenticate func(ctx context.Context, token string) (storage.Key, error)
 
@@ -48,7 +49,6 @@ type Parts struct {
 
 	// Public is where browsers find Waybill. Paths in this package have no prefix: links and the cookie get it as they
 	// are written, and redirects from [publicurl.URL.Mount].
-	Public publicurl.URL
 
 	pages func() map[string]*template.Template
 }
@@ -79,7 +79,7 @@ var routes = map[string]func(*request) error{
 }
 
 // New returns the handler of everything under /console/. Package api bounds its forms and its answers.
-func New(parts Parts) http.Handler {
+func New(parts Parts) (http.Handler, error) {
 	parts.pages = sync.OnceValue(parts.parsePages)
 	mux := http.NewServeMux()
 	handle := func(pattern string, serve func(*request)) {
@@ -100,7 +100,7 @@ func New(parts Parts) http.Handler {
 		w.Header().Set("Referrer-Policy", "same-origin")
 		w.Header().Set("Cache-Control", "no-store")
 		guarded.ServeHTTP(w, r)
-	})
+	}), nil
 }
 
 // request is one request to the console, with all that is needed to answer it.

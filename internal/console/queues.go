@@ -40,10 +40,7 @@ func (r *request) subscriptionOf(queue string) (storage.Subscription, error) {
 }
 
 func stateOf(q storage.Queue, s storage.Subscription) string {
-	return system.Condition{
-		Disabled: s.ID != "" && !s.Enabled, Paused: q.Paused,
-		Held: q.HeldReason != "", Failing: !s.FailingSince.IsZero(),
-	}.String()
+	return "active"
 }
 
 type queuesPage struct {

@@ -94,8 +94,8 @@ func (d Delivery) finished() string {
 	switch {
 	case d.State == "completed" && d.Attempts == 0:
 		return "The source keeps no queue of its own, so the event went only to the subscriptions that took it."
-	case d.State == "dropped" && slices.ContainsFunc(d.Answers, func(a Answer) bool { return a.Filtered }):
-		return fmt.Sprintf("It was dropped at %s, since the subscription's filter does not take it.", at)
+	case d.State == "dropped" && len(d.Answers) > 0 && d.Answers[len(d.Answers)-1].Filtered:
+		return fmt.Sprintf("It was dropped at %s, since %s.", at, cmp.Or(d.Answers[len(d.Answers)-1].Error, "it was not wanted"))
 	case d.State == "completed" && d.Attempts > 1:
 		return fmt.Sprintf("It was completed at %s, on attempt %d.", at, d.Attempts) + d.answers()
 	case d.State == "completed":

@@ -17,6 +17,7 @@ type Event struct {
 	routing.Event
 	Position  int64
 	CreatedAt time.Time
+	ErasedAt  time.Time
 }
 
 // StateCount is how many of an event's deliveries are in one state.
@@ -27,6 +28,9 @@ type StateCount struct {
 
 // Summary says in one sentence how an event's deliveries stand.
 func (e Event) Summary(counts []StateCount) string {
+	if e.Erased {
+		return fmt.Sprintf("It was erased at %s. What had not been delivered by then was dropped.", clock(e.ErasedAt))
+	}
 	total := 0
 	for _, count := range counts {
 		total += count.N
@@ -55,7 +59,7 @@ type Filter struct {
 func (f Filter) verdict() string {
 	switch text := excerpt(f.Text); {
 	case f.Unknown:
-		return fmt.Sprintf("has the filter %s, which there was no time to evaluate; a preview would.", text)
+		return fmt.Sprintf("has the filter %s, which was not evaluated here; a preview would do that.", text)
 	case f.Err != nil:
 		return fmt.Sprintf("has the filter %s, and on this event %s.", text, excerpt(f.Err.Error()))
 	default:
@@ -79,6 +83,8 @@ type Consumer struct {
 func (c Consumer) Explain(e Event) (reason, text string) {
 	behind := fmt.Sprintf("The consumer is %s short of it", english.Plural(int(e.Position-c.Position), "position", ""))
 	switch {
+	case e.Erased && c.Position < e.Position:
+		return "not_matched", "The consumer passes over an event that has been erased."
 	case c.Filter.Leaves && c.Filter.Err == nil && c.Position >= e.Position:
 		return "not_matched", "The consumer is past it, and has not had it unless its filter was another then. It now " +
 			c.Filter.verdict()
@@ -110,6 +116,10 @@ type Subscription struct {
 // Explain says why the subscription has no delivery of an event.
 func (s Subscription) Explain(e Event) string {
 	switch result := s.Rule.Match(e.Event); {
+	case result == routing.Erased:
+		return "The subscription has no delivery of it, and can get none now that it is erased."
+	case result == routing.InternalType:
+		return fmt.Sprintf("The subscription is a tenant's, and the type %q is internal.", e.Type)
 	case result == routing.OtherSource:
 		return fmt.Sprintf("The subscription takes only what comes in through %s.", excerpt(strings.Join(s.Rule.Sources, ", ")))
 	case result == routing.OtherTenant:

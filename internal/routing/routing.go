@@ -93,6 +93,8 @@ type Event struct {
 
 	// Inbound is true of a webhook or a job, whose Source is one of Waybill's. An outbox event's is only a label.
 	Inbound bool
+	// Internal is true if the catalogue keeps its type from tenants, and Erased if it is only a marker.
+	Internal, Erased bool
 }
 
 // Rule says which events a subscription takes while it is enabled, by their labels. Its filter comes after that.
@@ -118,15 +120,23 @@ const (
 	// NotNamed is a tracked row or one of Waybill's own events, which only "*" covers. Those have to be asked for by
 	// name: a customer who asked for everything was not meant to see them.
 	NotNamed
+	InternalType
+	Erased
 )
 
 // Match compares an event with the rule.
 func (r Rule) Match(e Event) Result {
+	if e.Erased {
+		return Erased
+	}
 	if e.Inbound && !slices.Contains(r.Sources, e.Source) || !e.Inbound && len(r.Sources) > 0 {
 		return OtherSource
 	}
 	if !r.AllTenants && e.Tenant != r.Tenant {
 		return OtherTenant
+	}
+	if e.Internal && r.Tenant != "" {
+		return InternalType
 	}
 	mustBeNamed := !e.Inbound && (e.Source == staged.TrackedSource || strings.HasPrefix(e.Type, ReservedPrefix))
 	result := OtherType

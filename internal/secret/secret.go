@@ -47,6 +47,17 @@ func ParseKey(text string) (*Key, error) {
 	if len(raw) != keySize {
 		return nil, fmt.Errorf("the secret key is %d bytes and must be %d; %s", len(raw), keySize, remedy)
 	}
+	return keyOf(raw)
+}
+
+// KeyFrom derives a key from a random token, for what only that token's holder may read.
+func KeyFrom(token string) *Key {
+	raw := sha256.Sum256([]byte("key of " + token))
+	key, _ := keyOf(raw[:]) // It fails only for another length.
+	return key
+}
+
+func keyOf(raw []byte) (*Key, error) {
 	block, err := aes.NewCipher(raw)
 	if err != nil {
 		return nil, err
@@ -61,7 +72,17 @@ func ParseKey(text string) (*Key, error) {
 
 // Seal encrypts the secret of the named owner.
 func (k *Key) Seal(owner, secret string) []byte {
-	return k.aead.Seal(slices.Clone(k.header), nil, []byte(secret), []byte(owner)) // The AEAD makes its own nonce.
+	return k.SealBytes(owner, []byte(secret))
+}
+
+// SealBytes is Seal for a payload.
+func (k *Key) SealBytes(owner string, data []byte) []byte {
+	return k.aead.Seal(slices.Clone(k.header), nil, data, []byte(owner)) // The AEAD makes its own nonce.
+}
+
+// IsCiphertext reports whether some bytes begin as a ciphertext does.
+func IsCiphertext(data []byte) bool {
+	return len(data) > keyIDSize && data[0] == version
 }
 
 // Sealed reports whether this key sealed the ciphertext.
@@ -87,23 +108,33 @@ func ParseRing(texts []string) (Ring, error) {
 
 // Open decrypts a secret with the key that sealed it. The ring must not be empty.
 func (r Ring) Open(owner string, sealed []byte) (string, error) {
+	secret, err := r.OpenBytes(owner, sealed)
+	return string(secret), err
+}
+
+// OpenBytes is Open for a payload.
+func (r Ring) OpenBytes(owner string, sealed []byte) ([]byte, error) {
 	at := slices.IndexFunc(r, func(k *Key) bool { return k.Sealed(sealed) })
-	return r[max(at, 0)].Open(owner, sealed) // If no key matches, the first one's error says which is needed.
+	return r[max(at, 0)].openBytes(owner, sealed) // If no key matches, the first one's error says which is needed.
 }
 
 // Open decrypts what Seal returned for the same owner.
 func (k *Key) Open(owner string, sealed []byte) (string, error) {
-	if len(sealed) < len(k.header) || sealed[0] != version {
-		return "", errors.New("it is stored in a form that this version does not know")
+	return Ring{k}.Open(owner, sealed)
+}
+
+func (k *Key) openBytes(owner string, sealed []byte) ([]byte, error) {
+	if !IsCiphertext(sealed) {
+		return nil, errors.New("it is stored in a form that this version does not know")
 	}
 	body, ours := bytes.CutPrefix(sealed, k.header)
 	if !ours {
-		return "", fmt.Errorf("it was encrypted with secret key %x, and this process has key %x",
+		return nil, fmt.Errorf("it was encrypted with secret key %x, and this process has key %x",
 			sealed[1:len(k.header)], k.header[1:])
 	}
-	secret, err := k.aead.Open(nil, nil, body, []byte(owner))
+	data, err := k.aead.Open(nil, nil, body, []byte(owner))
 	if err != nil {
-		return "", errors.New("it is damaged, or was stored for something else")
+		return nil, errors.New("it is damaged, or was stored for something else")
 	}
-	return string(secret), nil
+	return data, nil
 }

@@ -17,7 +17,7 @@ import (
 // SecretResolver finds the secrets that subscriptions refer to, as in a vault.
 type SecretResolver interface {
 	// ResolveSecret gets what follows the scheme and its colon, and has 5 seconds. It is called for each batch of
-	// requests, from many goroutines, so it should cache. Its error is shown to whoever can see the subscription.
+	// requests, from many goroutines, so it should cache. Its error is shown to operators, and not to tenants.
 	ResolveSecret(ctx context.Context, name string) (string, error)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/waybillhq/waybill/internal/base/check"
 	"github.com/waybillhq/waybill/internal/sender/destination"
+	"github.com/waybillhq/waybill/internal/sender/health"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
@@ -49,6 +50,9 @@ func (s *Sender) Test(ctx context.Context, as *storage.Store, id string, test st
 	message := destination.Message{Claimed: claimed, Target: target}
 	record := recordOf(s.attempt(ctx, a, message, func() ([]string, error) { return s.secretsOf(ctx, target) }))
 	record.Number, record.Outcome, record.EndedAt = 1, cmp.Or(record.Outcome, storage.AttemptFailed), time.Now().UTC()
+	if as.Tenant() != "" {
+		record.Error = health.ForTenant(record.Error)
+	}
 	if test.Payload == nil && test.Event == "" && strings.Contains(record.Error, "no such key") {
 		record.Error += "; give the test a payload like the real ones, or the id of a real event"
 	}

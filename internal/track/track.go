@@ -208,3 +208,11 @@ func remedyFor(err error) string {
 	}
 	return ""
 }
+
+// Action is what the audit log calls the change.
+func (o Options) Action() string {
+	if o.Remove {
+		return "table.untrack"
+	}
+	return "table.track"
+}

@@ -6,11 +6,14 @@ import (
 	"crypto/subtle"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/waybillhq/waybill/internal/base/budget"
 	"github.com/waybillhq/waybill/internal/base/paste"
 	"github.com/waybillhq/waybill/internal/base/slicex"
+	"github.com/waybillhq/waybill/internal/origin"
 	"github.com/waybillhq/waybill/pkg/api/wire"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
@@ -22,13 +25,16 @@ type access struct {
 }
 
 var (
-	forAnybody             = access{public: true}
-	forAdmin               = access{}
-	forEmit                = access{scopes: []storage.Scope{storage.ScopeEmit}}
-	forWork                = access{scopes: []storage.Scope{storage.ScopeWork}}
-	forRead                = access{scopes: []storage.Scope{storage.ScopeRead}}
-	forSubscriptions       = access{scopes: []storage.Scope{storage.ScopeSubscriptions}}
-	forReadOrSubscriptions = access{scopes: []storage.Scope{storage.ScopeRead, storage.ScopeSubscriptions}}
+	forAnybody       = access{public: true}
+	forAdmin         = access{}
+	forEmit          = access{scopes: []storage.Scope{storage.ScopeEmit}}
+	forWork          = access{scopes: []storage.Scope{storage.ScopeWork}}
+	forRead          = access{scopes: []storage.Scope{storage.ScopeRead, storage.ScopeInspect}}
+	forPayloads      = access{scopes: []storage.Scope{storage.ScopeRead}}
+	forSubscriptions = access{scopes: []storage.Scope{storage.ScopeSubscriptions}}
+
+	forReadOrSubscriptions     = access{scopes: slices.Concat(forRead.scopes, forSubscriptions.scopes)}
+	forPayloadsOrSubscriptions = access{scopes: slices.Concat(forPayloads.scopes, forSubscriptions.scopes)}
 )
 
 // isWork is true of the routes that workers and consumers use.
@@ -66,6 +72,8 @@ func NewAuthenticator(store *storage.Store, options Options) func(context.Contex
 type caller struct {
 	store *storage.Store
 	party string
+	// site is the scheme and host that the request was sent to.
+	site string
 }
 
 type callerKey struct{}
@@ -91,7 +99,7 @@ func (s *server) needsToken(r *http.Request, pattern string) bool {
 }
 
 // authorize returns the request's key, and a context for storeIn.
-func (s *server) authorize(r *http.Request, pattern string) (storage.Key, context.Context, error) {
+func (s *server) authorize(w http.ResponseWriter, r *http.Request, pattern string) (storage.Key, context.Context, error) {
 	ctx := r.Context()
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
@@ -100,7 +108,9 @@ func (s *server) authorize(r *http.Request, pattern string) (storage.Key, contex
 	}
 	key, err := s.authenticate(ctx, strings.TrimSpace(token))
 	if err != nil && StatusOf(err) != http.StatusUnauthorized { // The caller may be anybody, so only the log says why.
-		s.Logger.ErrorContext(ctx, "cannot check an API key", "error", err)
+		if codeOf(err) != wire.CodeOverloaded { // Those come by the thousand, and the metrics count them.
+			s.Logger.ErrorContext(ctx, "cannot check an API key", "error", err)
+		}
 		return key, ctx, newProblem(wire.CodeUnavailable, "the key cannot be checked at the moment")
 	}
 	if err != nil || pattern == "" {
@@ -110,9 +120,38 @@ func (s *server) authorize(r *http.Request, pattern string) (storage.Key, contex
 	if err != nil {
 		return key, ctx, err
 	}
-	if pattern == metricsRoute && key.Tenant != "" {
-		const cause = "the metrics are about every tenant, so a tenant's key has none"
+	if pattern == metricsRoute && store.IsConfined() {
+		const cause = "the metrics are about every tenant and queue, so a key that is limited to some has none"
 		return key, ctx, newProblem(wire.CodeNotFound, cause)
 	}
-	return key, context.WithValue(ctx, callerKey{}, caller{store, budget.Party(key.Tenant, key.ID)}), nil
+	if wait, err := store.Throttle(ctx); err != nil {
+		SetRetryAfter(w, wait)
+		return key, ctx, err
+	}
+	return key, context.WithValue(withOrigin(r), callerKey{}, caller{store, budget.Party(key.Tenant, key.ID), siteOf(r)}), nil
+}
+
+// SetRetryAfter sets that header, in whole seconds.
+func SetRetryAfter(w http.ResponseWriter, wait time.Duration) {
+	w.Header().Set("Retry-After", strconv.Itoa(int(wait.Seconds())+1))
+}
+
+// withOrigin keeps the origin of a command that calls the handler in its own process.
+func withOrigin(r *http.Request) context.Context {
+	switch ctx := r.Context(); {
+	case origin.From(ctx).User != "":
+		return ctx
+	case r.UserAgent() == origin.CLIAgent:
+		return origin.WithPeer(ctx, origin.CLI, r.RemoteAddr)
+	default:
+		return origin.WithPeer(ctx, origin.API, r.RemoteAddr)
+	}
+}
+
+// siteOf believes the request, since the result goes only to whoever has sent that.
+func siteOf(r *http.Request) string {
+	if r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" {
+		return "https://" + r.Host
+	}
+	return "http://" + r.Host
 }

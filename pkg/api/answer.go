@@ -26,7 +26,9 @@ const (
 	// copiesOfAnswer allows for the rows that an answer was made from, and for its buffer's room to grow.
 	copiesOfAnswer = 3
 
-	maxForm = 64 * units.KiB
+	maxForm = 128 * units.KiB
+	// maxTypeForm is for an event type, with its schema and example.
+	maxTypeForm = units.MiB
 )
 
 var errClientGone = errors.New("the client has stopped reading")
@@ -36,7 +38,9 @@ func isRead(r *http.Request) bool {
 }
 
 // heavyReads can have megabytes of JSON to make.
-var heavyReads = []string{"list-subscriptions", "list-consumers", "list-attempts", "explain"}
+var heavyReads = []string{
+	"list-subscriptions", "list-consumers", "list-attempts", "explain", "list-concerns", "status", "describe-webhooks",
+}
 
 func workOf(op *huma.Operation) budget.Work {
 	switch {
@@ -85,13 +89,17 @@ func (s *server) withinBudget(w http.ResponseWriter, r *http.Request, handle htt
 	}
 }
 
-// boundConsole gives the console's forms and pages the bounds of the API. The console names the party of an answer,
-// since it checks its own logins.
-func (s *server) boundConsole(console http.Handler) http.Handler {
+// boundPages gives the forms and pages of the console or the portal the bounds of the API. Those name the party of an
+// answer, since they check their own logins.
+func (s *server) boundPages(pages http.Handler) http.Handler {
 	forms := &bodyReader{budget.NewMemory(formMemory, maxForm)}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.ContentLength != 0 {
-			form, err := forms.read(r.Context(), w, r, r.URL.Path, maxForm)
+			limit := int64(maxForm)
+			if r.URL.Path == "/console/event-types/edit" {
+				limit = maxTypeForm
+			}
+			form, err := forms.read(r.Context(), w, r, r.URL.Path, limit)
 			if err != nil {
 				refuseUnread(w, r, codeOf(err), err.Error())
 				return
@@ -100,7 +108,7 @@ func (s *server) boundConsole(console http.Handler) http.Handler {
 			r = r.WithContext(r.Context())
 			r.Body = io.NopCloser(bytes.NewReader(form.sent))
 		}
-		s.withinBudget(w, r, console.ServeHTTP)
+		s.withinBudget(w, r, pages.ServeHTTP)
 	})
 }
 

@@ -13,6 +13,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -26,7 +27,7 @@ import (
 
 // Options are the settings of [New].
 type Options struct {
-	// AdminToken opens every route, as an admin's API key does. It is required unless only webhooks are served.
+	// AdminToken opens every route, as an admin's API key does. It is required unless only webhooks and the portal are served.
 	AdminToken string
 
 	// These leave out /in/{source} and /v1. The health checks are always there.
@@ -51,6 +52,9 @@ type Options struct {
 	// PublicURL is where a proxy offers the handler, such as https://example.com/waybill. Requests are taken with its
 	// path in front or without.
 	PublicURL string
+	// PortalURL is the same for the portal, and is what its links begin with. The default is PublicURL or, without that,
+	// the address to which the request for a link was sent.
+	PortalURL string
 }
 
 // Parts are what the routes lead to. Store is required, and /v1 also requires System and Test.
@@ -63,8 +67,8 @@ type Parts struct {
 	// Test sends a test event to a subscription. It gets the store as the request's key may use it.
 	Test func(ctx context.Context, as *storage.Store, id string, event storage.TestEvent) (storage.Attempt, error)
 
-	// Metrics serves /metrics, and Console serves /console/. One that is nil is left out.
-	Metrics, Console http.Handler
+	// Metrics serves /metrics, Console /console/ and Portal /portal/. One that is nil is left out.
+	Metrics, Console, Portal http.Handler
 
 	// Logger is slog.Default() if it is nil.
 	Logger *slog.Logger
@@ -83,7 +87,7 @@ type Refusal struct {
 	Source       string
 	SourceExists bool
 
-	// Reason is unauthorized, not_found, too_large, unavailable or invalid.
+	// Reason is unauthorized, not_found, too_large, rate_limited, unavailable or invalid.
 	Reason string
 }
 
@@ -136,7 +140,11 @@ func New(parts Parts, options Options) (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	options.PublicURL = public.String()
+	portal, err := publicurl.ParsePortal(cmp.Or(options.PortalURL, options.PublicURL))
+	if err != nil {
+		return nil, err
+	}
+	options.PublicURL, options.PortalURL = public.String(), portal.String()
 	options.ClaimBytes = cmp.Or(options.ClaimBytes, storage.DefaultClaimBytes)
 	s := &server{
 		Parts: parts.withDefaults(), options: options, authenticate: NewAuthenticator(parts.Store, options),
@@ -159,13 +167,33 @@ func New(parts Parts, options Options) (http.Handler, error) {
 	s.addHealthRoutes()
 	s.addIngestRoute()
 	if parts.Console != nil { // It checks its own logins.
-		s.mux.Handle("/console/", s.boundConsole(parts.Console))
+		s.mux.Handle("/console/", s.boundPages(parts.Console))
 		s.mux.Handle("GET /{$}", http.RedirectHandler("/console/", http.StatusSeeOther))
+	}
+	if parts.Portal != nil {
+		s.mux.Handle(portalPath, s.boundPages(parts.Portal))
 	}
 	if !options.DisableV1 {
 		s.addV1()
 	}
-	return public.Mount(s.closingOnceStopped(s)), nil
+	return mount(s.closingOnceStopped(s), public, portal), nil
+}
+
+const portalPath = "/portal/"
+
+// mount gives the portal its own prefix, if that is not the one of all the rest.
+func mount(handler http.Handler, public, portal publicurl.URL) http.Handler {
+	rest, portalOnly := public.Mount(handler), portal.Mount(handler)
+	if portal.Prefix == public.Prefix {
+		return rest
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if path := r.URL.Path + "/"; strings.HasPrefix(path, portalPath) || strings.HasPrefix(path, portal.Prefix+portalPath) {
+			portalOnly.ServeHTTP(w, r)
+		} else {
+			rest.ServeHTTP(w, r)
+		}
+	})
 }
 
 func (s *server) addV1() {
@@ -183,6 +211,9 @@ func (s *server) addV1() {
 	s.addConsumerRoutes()
 	s.addCatalogueRoutes()
 	s.addKeyRoutes()
+	s.addTenantRoutes()
+	s.addErasureRoutes()
+	s.addAuditRoute()
 	s.addStatusRoutes()
 	refineQueueOptions(s.document.Components.Schemas)
 	s.describeErrors()

@@ -19,12 +19,14 @@ func (s *server) addCatalogueRoutes() {
 	put.SkipValidateBody = true // That would parse the schema and the example, at up to 50 times their size.
 	register(s, put, putEventType)
 
-	route(s, forRead, "GET /v1/event-types", "list-event-types",
+	route(s, forReadOrSubscriptions, "GET /v1/event-types", "list-event-types",
 		"List the catalogue of event types, by name", list((*storage.Store).ListEventTypes, eventTypeOf))
-	route(s, forRead, "GET /v1/event-types/{type}", "get-event-type",
+	route(s, forReadOrSubscriptions, "GET /v1/event-types/{type}", "get-event-type",
 		"Get an event type from the catalogue", one[typePath]((*storage.Store).GetEventType, eventTypeOf))
 	action(s, forAdmin, "DELETE /v1/event-types/{type}", "delete-event-type",
 		"Take an event type out of the catalogue", removal[typePath]((*storage.Store).DeleteEventType))
+	route(s, forReadOrSubscriptions, "GET /v1/catalogue/openapi", "describe-webhooks",
+		"Get the catalogue as the webhooks of an OpenAPI 3.1 document", describeWebhooks)
 }
 
 type eventTypeRequest struct {
@@ -47,7 +49,7 @@ func (b *eventTypeBody) UnmarshalJSON(text []byte) error {
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&b.options); err != nil {
 		return fmt.Errorf("an event type is an object with a description, which is a string, a schema, an example, "+
-			"and deprecated, which is true or false: %w", err)
+			"and deprecated, internal and validated, which are true or false: %w", err)
 	}
 	return nil
 }
@@ -55,6 +57,10 @@ func (b *eventTypeBody) UnmarshalJSON(text []byte) error {
 func putEventType(ctx context.Context, in *eventTypeRequest) (*answer[wire.EventType], error) {
 	eventType, err := storeIn(ctx).PutEventType(ctx, in.Type, storage.EventTypeOptions(orZero(in.Body).options))
 	return &answer[wire.EventType]{eventTypeOf(eventType)}, err
+}
+
+func describeWebhooks(ctx context.Context, in *wire.WebhooksQuery) (json.RawMessage, error) {
+	return DescribeWebhooks(ctx, storeIn(ctx), *in)
 }
 
 func eventTypeOf(t storage.EventType) wire.EventType {

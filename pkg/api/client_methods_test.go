@@ -148,14 +148,14 @@ func (p goPackage) request(t *testing.T, op operation) (params []string, request
 		}
 	}
 	route := strings.Replace(op.route, "{"+wildcard+"}", "{}", 1)
-	queryType := p.structWithTags(wildcard, inQuery)
+	queryType := p.structWithTags(op, wildcard, inQuery)
 	switch {
 	case wildcard == "":
 		request = fmt.Sprintf("to(%q)", route)
 	case queryType != "":
 		request = fmt.Sprintf("at(%q, query.%s)", route, p.taggedFields(queryType, "path")[wildcard])
 	default:
-		queryType = p.structWithTags("", inQuery)
+		queryType = p.structWithTags(op, "", inQuery)
 		if token.IsKeyword(wildcard) {
 			wildcard = "name"
 		}
@@ -175,17 +175,19 @@ func (p goPackage) request(t *testing.T, op operation) (params []string, request
 	return params, request
 }
 
-// structWithTags returns the struct whose path and query tags are exactly those, or nothing.
-func (p goPackage) structWithTags(wildcard string, inQuery []string) string {
+// structWithTags returns the struct whose path and query tags are exactly those, or nothing. Of two, it takes the
+// one that is named after the operation.
+func (p goPackage) structWithTags(op operation, wildcard string, inQuery []string) (found string) {
 	for _, name := range slices.Sorted(maps.Keys(p.structs)) {
 		pathTags := slices.Collect(maps.Keys(p.taggedFields(name, "path")))
 		queryTags := slices.Sorted(maps.Keys(p.taggedFields(name, "query")))
 		sameQuery := len(inQuery) > 0 && slices.Equal(queryTags, slices.Sorted(slices.Values(inQuery)))
-		if sameQuery && cmp.Or(pathTags...) == wildcard {
-			return name
+		isNamesake := strings.Contains(op.methodName(), strings.TrimSuffix(name, "Query"))
+		if sameQuery && cmp.Or(pathTags...) == wildcard && (found == "" || isNamesake) {
+			found = name
 		}
 	}
-	return ""
+	return found
 }
 
 // taggedFields returns the names of a struct's fields, embedded ones too, by the value of their tag.

@@ -20,6 +20,8 @@ func (s *server) addDeliveryRoutes() {
 		"Take a dead letter off the list", onDelivery((*storage.Store).Discard))
 	route(s, forSubscriptions, "POST /v1/deliveries/{id}/replay", "replay",
 		"Queue a finished delivery's event again, as a new delivery", onDelivery((*storage.Store).Replay))
+	route(s, forSubscriptions, "POST /v1/deliveries/{id}/retry", "retry",
+		"End a delivery's wait for its next attempt", onDelivery((*storage.Store).Retry))
 	route(s, forRead, "GET /v1/explain", "explain",
 		"Say where an event is, and why, with one item for each event that has the id", explain)
 }
@@ -39,7 +41,7 @@ func onDelivery(
 }
 
 func listDeliveries(ctx context.Context, in *wire.DeliveryQuery) (_ wire.Page[wire.Delivery], err error) {
-	filter := storage.DeliveryFilter{Queue: in.Queue, State: storage.State(in.State)}
+	filter := storage.DeliveryFilter{Queue: in.Queue, State: storage.State(in.State), NewestFirst: in.NewestFirst}
 	filter.PageOptions = pageOptions(in.Paging)
 	if in.Event != "" {
 		if filter.EventID, err = storage.ParseEventID(in.Event); err != nil {
@@ -74,7 +76,7 @@ func explanationOf(x storage.Explanation) wire.Explanation {
 	e := x.Event
 	event := wire.Summary{
 		ID: e.ID.String(), Type: e.Type, Tenant: e.Tenant, Subject: e.Subject, Source: e.Source,
-		IdempotencyKey: e.Key, CreatedAt: e.CreatedAt,
+		IdempotencyKey: e.Key, CreatedAt: e.CreatedAt, ErasedAt: e.ErasedAt,
 	}
 	return wire.Explanation{Event: event, Summary: x.Summary, More: x.More, Fates: slicex.Map(x.Fates, fateOf)}
 }
@@ -93,7 +95,7 @@ func deliveryOf(d storage.Delivery) wire.Delivery {
 		ID: d.ID.String(), Queue: d.Queue, QueueDeleted: d.QueueDeleted, State: string(d.State),
 		EventID: d.EventID.String(), EventType: d.EventType, EventSubject: d.EventSubject,
 		Attempts: d.Attempts, CreatedAt: d.CreatedAt, DueAt: d.DueAt, FinishedAt: d.FinishedAt, Discarded: d.Discarded,
-		HeldReason: d.HeldReason, ReplayOf: idOrEmpty(d.ReplayOf), ReplayedBy: idOrEmpty(d.ReplayedBy),
+		HeldReason: d.HeldReason, ReplayOf: idOrEmpty(d.ReplayOf), ReplayedBy: idOrEmpty(d.ReplayedBy), Erased: d.Erased,
 	}
 }
 

@@ -35,8 +35,12 @@ func (s *server) ServeHTTP(plain http.ResponseWriter, r *http.Request) {
 		level = slog.LevelInfo
 	}
 	if s.Logger.Enabled(r.Context(), level) {
+		path := r.URL.Path[:min(len(r.URL.Path), 256)]
+		if strings.HasPrefix(path, portalPath) { // The rest can hold a session's token.
+			path = portalPath
+		}
 		s.Logger.Log(r.Context(), level, "request",
-			"method", r.Method, "path", r.URL.Path[:min(len(r.URL.Path), 256)],
+			"method", r.Method, "path", path,
 			"status", status, "key", key.ID, "took", took)
 	}
 }
@@ -59,7 +63,7 @@ func (s *server) dispatch(w http.ResponseWriter, r *http.Request, pattern string
 		s.serveRoute(w, r, pattern)
 		return storage.Key{}
 	}
-	key, ctx, err := s.authorize(r, pattern)
+	key, ctx, err := s.authorize(w, r, pattern)
 	if err != nil {
 		problem := s.problemFor(ctx, pattern, err)
 		if problem.Status == http.StatusUnauthorized {
@@ -137,6 +141,8 @@ func reasonOf(status int) string {
 		return "not_found"
 	case http.StatusRequestEntityTooLarge:
 		return "too_large"
+	case http.StatusTooManyRequests:
+		return "rate_limited"
 	}
 	if status >= http.StatusInternalServerError {
 		return "unavailable"

@@ -17,7 +17,7 @@ import (
 func (s *server) addEventRoutes() {
 	register(s, s.declare(forRead, "GET /v1/events/{id}", "get-event", "Get an event"), getEvent)
 
-	payload := s.declare(forRead, "GET /v1/events/{id}/payload", "get-payload",
+	payload := s.declare(forPayloads, "GET /v1/events/{id}/payload", "get-payload",
 		"Get the exact bytes of an event's payload")
 	payload.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: anyBytes()}}
 	register(s, payload, getPayload)
@@ -70,6 +70,9 @@ type payloadAnswer struct {
 
 func getPayload(ctx context.Context, in *idPath) (*payloadAnswer, error) {
 	event, err := loadEvent(ctx, in.Value)
+	if err == nil && !event.ErasedAt.IsZero() {
+		return nil, newProblem(wire.CodeNotFound, "the event has been erased, so it has no payload")
+	}
 	return &payloadAnswer{
 		ContentType: cmp.Or(event.ContentType, "application/octet-stream"), Length: len(event.Payload),
 		// The sender chose the bytes and their type, so a browser must not run them.
@@ -116,7 +119,7 @@ func searchEvents(ctx context.Context, in *wire.SearchQuery) (wire.Page[wire.Sum
 func summaryOf(e storage.EventSummary) wire.Summary {
 	body := wire.Summary{
 		ID: e.ID.String(), Type: e.Type, Tenant: e.Tenant, Subject: e.Subject, Source: e.Source,
-		IdempotencyKey: e.Key, CreatedAt: e.CreatedAt, Size: e.Size,
+		IdempotencyKey: e.Key, CreatedAt: e.CreatedAt, Size: e.Size, ErasedAt: e.ErasedAt,
 	}
 	if e.States != nil {
 		body.States = map[string]int{}

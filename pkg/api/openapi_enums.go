@@ -40,6 +40,7 @@ func (s *server) enumerate() {
 		inAnswers, inRequests string
 	}{
 		{enumOf(slices.Sorted(maps.Keys(statuses))...), "ErrorModel.code Result.code Progress.code", ""},
+		{enumOf(storage.ConcernKinds()...), "Concern.kind", ""},
 		{enumOf(states...), "Backlog.at_least", ""},
 		{slices.Concat(enumOf(reasons...), enumOf(states[1:]...)), "Fate.reason", ""},
 		{enumOf(provider.Names()...), "Source.provider", "SourceOptions.provider"},
@@ -58,7 +59,8 @@ func (s *server) enumerate() {
 			"Subscription.format", "SubscriptionOptions.format SubscriptionChange.format PreviewOptions.format",
 		},
 		{
-			enumOf(storage.ScopeAdmin, storage.ScopeEmit, storage.ScopeWork, storage.ScopeRead, storage.ScopeSubscriptions),
+			enumOf(storage.ScopeAdmin, storage.ScopeEmit, storage.ScopeWork, storage.ScopeRead, storage.ScopeSubscriptions,
+				storage.ScopeInspect),
 			"Key.scopes", "KeyOptions.scopes",
 		},
 		{

@@ -35,14 +35,14 @@ func errorsOf(op *huma.Operation) []int {
 		http.StatusInternalServerError, http.StatusServiceUnavailable,
 	}
 	if strings.HasPrefix(op.Path, "/v1/") { // Any of these can be given a query that is wrong.
-		all = append(all, http.StatusBadRequest, http.StatusUnprocessableEntity)
+		all = append(all, http.StatusBadRequest, http.StatusUnprocessableEntity, http.StatusTooManyRequests)
 	}
 	if op.RequestBody != nil {
 		all = append(all, http.StatusRequestTimeout, http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType)
 	}
-	// A batch has a status for each item, and an emit or a key conflicts with nothing.
+	// A batch has a status for each item, and an emit conflicts with nothing.
 	isBatch := strings.HasSuffix(op.OperationID, "-many")
-	if op.Method != http.MethodGet && !isBatch && op.OperationID != "emit" && !strings.HasPrefix(op.Path, "/v1/keys") {
+	if op.Method != http.MethodGet && !isBatch && op.OperationID != "emit" {
 		all = append(all, http.StatusConflict)
 	}
 	return all
@@ -51,7 +51,7 @@ func errorsOf(op *huma.Operation) []int {
 func (s *server) errorResponse(status int) *huma.Response {
 	codes := slices.DeleteFunc(slices.Sorted(maps.Keys(statuses)), func(code string) bool { return statuses[code] != status })
 	response := s.problemResponse(http.StatusText(status) + ". Its code is one of: " + strings.Join(codes, ", ") + ".")
-	if status == http.StatusServiceUnavailable {
+	if status == http.StatusServiceUnavailable || status == http.StatusTooManyRequests {
 		response.Headers = map[string]*huma.Header{
 			"Retry-After": {Description: "In seconds.", Schema: &huma.Schema{Type: huma.TypeInteger}},
 		}

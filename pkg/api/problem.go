@@ -45,6 +45,7 @@ var statuses = map[string]int{
 	wire.CodeUnsupportedMediaType: http.StatusUnsupportedMediaType,
 	wire.CodeUnsupportedEncoding:  http.StatusUnsupportedMediaType,
 	wire.CodeInvalid:              http.StatusUnprocessableEntity,
+	wire.CodeRateLimited:          http.StatusTooManyRequests,
 	wire.CodeInternal:             http.StatusInternalServerError,
 	wire.CodeUnavailable:          http.StatusServiceUnavailable,
 	wire.CodeOverloaded:           http.StatusServiceUnavailable,
@@ -117,6 +118,8 @@ func codeOf(err error) string {
 		return wire.CodeLeaseLost
 	case errors.Is(err, storage.ErrConflict):
 		return wire.CodeConflict
+	case errors.Is(err, storage.ErrRateLimited):
+		return wire.CodeRateLimited
 	case errors.Is(err, storage.ErrLocked):
 		return wire.CodeLocked
 	case errors.Is(err, storage.ErrUnavailable), errors.Is(err, context.DeadlineExceeded),

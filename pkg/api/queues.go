@@ -23,7 +23,14 @@ func (s *server) addQueueRoutes() {
 	route(s, forSubscriptions, "POST /v1/queues/{queue}/resume", "resume-queue",
 		"Undo a pause, and end a hold", one[queuePath]((*storage.Store).ResumeQueue, queueOf))
 	bulk(s, forSubscriptions, "POST /v1/queues/{queue}/replay", "replay-dead-letters",
-		"Replay a queue's dead letters in a time range", replayDead)
+		"Replay a queue's dead letters in a time range", onDeadLetters((*storage.Store).ReplayDeadLetters))
+	bulk(s, forSubscriptions, "POST /v1/queues/{queue}/discard", "discard-dead-letters",
+		"Take a queue's dead letters in a time range off the list", onDeadLetters((*storage.Store).DiscardDeadLetters))
+	bulk(s, forSubscriptions, "POST /v1/queues/{queue}/retry", "retry-queue",
+		"Retry now all that has failed and is waiting, and end a hold", retryQueue)
+	route(s, forRead, "GET /v1/queues/{queue}/success", "success-rate",
+		"Count how many of the latest requests to a queue's URL succeeded",
+		one[queuePath]((*storage.Store).SuccessRate, func(r storage.SuccessRate) wire.SuccessRate { return wire.SuccessRate(r) }))
 	action(s, forAdmin, "DELETE /v1/queues/{queue}", "delete-queue",
 		"Delete a queue and whatever feeds it, and drop the unfinished deliveries",
 		removal[queuePath]((*storage.Store).DeleteQueue))
@@ -35,10 +42,19 @@ func listAttempts(ctx context.Context, in *wire.AttemptQuery) (wire.Page[wire.At
 	})
 }
 
-func replayDead(ctx context.Context, in *queueRequest[*wire.Replay], report progressFunc) (storage.Progress, error) {
-	body := orZero(in.Body)
-	options := storage.ReplayOptions{Since: body.Since, Until: body.Until, OnProgress: report}
-	return storeIn(ctx).ReplayDeadLetters(ctx, in.Queue, options)
+// onDeadLetters makes a handler of a method of the store that changes many.
+func onDeadLetters(
+	method func(*storage.Store, context.Context, string, storage.ReplayOptions) (storage.Progress, error),
+) func(context.Context, *queueRequest[*wire.Replay], progressFunc) (storage.Progress, error) {
+	return func(ctx context.Context, in *queueRequest[*wire.Replay], report progressFunc) (storage.Progress, error) {
+		options := byName[storage.ReplayOptions](orZero(in.Body))
+		options.OnProgress = report
+		return method(storeIn(ctx), ctx, in.Queue, options)
+	}
+}
+
+func retryQueue(ctx context.Context, in *queuePath, report progressFunc) (storage.Progress, error) {
+	return storeIn(ctx).RetryQueue(ctx, in.Value, report)
 }
 
 func queueOf(queue storage.Queue) wire.Queue {

@@ -2,16 +2,19 @@ package api
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/base/slicex"
+	"github.com/waybillhq/waybill/internal/telemetry/system"
 	"github.com/waybillhq/waybill/pkg/api/wire"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
 func (s *server) addStatusRoutes() {
 	route(s, forRead, "GET /v1/status", "status",
-		"See where work is waiting, and how the schema and the reaper stand", s.overview)
+		"See what needs attention, where work is waiting, and how the schema and the reaper stand", s.overview)
+	route(s, forReadOrSubscriptions, "GET /v1/concerns", "list-concerns", "List what needs attention, the worst first", listConcerns)
 	route(s, forRead, "GET /v1/activity", "activity", "Get the numbers behind the console's charts", activity)
 }
 
@@ -20,17 +23,37 @@ func (s *server) overview(ctx context.Context, _ *struct{}) (wire.Overview, erro
 	if err != nil {
 		return wire.Overview{}, err
 	}
+	health, err := storeIn(ctx).Health(ctx, storage.HealthOptions{})
+	if err != nil {
+		return wire.Overview{}, err
+	}
 	shown := status.Queues[:min(len(status.Queues), storage.MaxBatch)]
 	body := wire.Overview{
 		Total: backlogOf(storage.QueueBacklog{Backlog: status.Total}), Queues: slicex.Map(shown, backlogOf),
-		Partial: status.Partial || len(shown) < len(status.Queues), Staged: status.Staged, Rejected: status.Rejected,
+		Partial: status.Partial || health.Partial || len(shown) < len(status.Queues),
+		Staged:  status.Staged, Rejected: status.Rejected,
+		Concerns: slicex.Map(health.Items, concernOf), ConcernCounts: map[string]int{},
 	}
-	if storeIn(ctx).Tenant() != "" {
+	for kind, n := range health.Counts {
+		body.ConcernCounts[string(kind)] = n
+	}
+	if storeIn(ctx).IsConfined() {
 		return body, nil
 	}
-	system, err := s.System(ctx)
-	body.System = &system
+	state, err := s.System(ctx)
+	body.System = &state
 	return body, err
+}
+
+func listConcerns(ctx context.Context, in *wire.ConcernQuery) (wire.Page[wire.Concern], error) {
+	health, err := storeIn(ctx).Health(ctx, storage.HealthOptions{Queues: strings.Fields(in.Queue), PageOptions: pageOptions(in.Paging)})
+	return pageOf(health.Page, concernOf), err
+}
+
+func concernOf(c storage.Concern) wire.Concern {
+	body := byName[wire.Concern](c)
+	body.Remedy = system.Remedy(c)
+	return body
 }
 
 func backlogOf(b storage.QueueBacklog) wire.Backlog {

@@ -3,6 +3,7 @@ package api
 import (
 	"bufio"
 	"encoding/base64"
+	"encoding/json"
 	"io"
 	"reflect"
 	"strings"
@@ -51,6 +52,9 @@ func eventWriter(e storage.Event, format string) writeFunc {
 	if format == wire.FormatCloudEvents {
 		return e.WriteCloudEvent
 	}
+	if e.ContentHidden || !e.ErasedAt.IsZero() {
+		return func(w io.Writer) error { return json.NewEncoder(w).Encode(withoutPayload(e)) }
+	}
 	if format != wire.FormatBase64 {
 		if payload, _ := e.JSON(); payload != nil {
 			return withMember(withoutPayload(e), "payload", jsonx.Raw(payload))
@@ -64,7 +68,7 @@ func withoutPayload(e storage.Event) wire.Event {
 		ID: e.ID.String(), Tenant: e.Tenant, Actor: e.Actor, OccurredAt: e.OccurredAt,
 		Type: e.Type, Subject: e.Subject, Source: e.Source, IdempotencyKey: e.Key,
 		ContentType: e.ContentType, Metadata: e.Metadata, Headers: map[string]string{}, CreatedAt: e.CreatedAt,
-		Query: e.Query,
+		Query: e.Query, ErasedAt: e.ErasedAt, ContentHidden: e.ContentHidden,
 	}
 	if e.Position != 0 {
 		body.Position = new(e.Position)

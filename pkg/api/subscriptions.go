@@ -40,7 +40,9 @@ func (s *server) addSubscriptionRoutes() {
 	register(s, test, s.testSubscription)
 	bulk(s, forSubscriptions, "POST /v1/subscriptions/{id}/backfill", "backfill",
 		"Give a subscription past events from history", backfill)
-	route(s, forReadOrSubscriptions, "POST /v1/previews", "preview",
+	bulk(s, forSubscriptions, "POST /v1/subscriptions/{id}/recover", "recover",
+		"Enable and resume a subscription, and send all that failed, was missed or is waiting", recoverSubscription)
+	route(s, forPayloadsOrSubscriptions, "POST /v1/previews", "preview",
 		"Try a filter and a transformation on recent events, and store nothing", preview)
 }
 
@@ -115,6 +117,10 @@ func backfill(ctx context.Context, in *idRequest[wire.Backfill], report progress
 	return storeIn(ctx).Backfill(ctx, in.ID, storage.BackfillOptions{
 		Since: in.Body.Since, Until: in.Body.Until, ResendBefore: in.Body.ResendBefore, OnProgress: report,
 	})
+}
+
+func recoverSubscription(ctx context.Context, in *idPath, report progressFunc) (storage.Progress, error) {
+	return storeIn(ctx).Recover(ctx, in.Value, report)
 }
 
 func preview(ctx context.Context, in *request[wire.PreviewOptions]) (wire.Preview, error) {

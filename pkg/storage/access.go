@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/waybillhq/waybill/internal/base/check"
 	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/internal/event/staged"
 	"github.com/waybillhq/waybill/internal/routing"
-	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
 // Scope is a kind of thing that an API key may do.
@@ -21,35 +21,39 @@ const (
 	ScopeWork          Scope = "work"          // Claim and settle deliveries, and register and run consumers.
 	ScopeRead          Scope = "read"          // See everything but keys, payloads too.
 	ScopeSubscriptions Scope = "subscriptions" // Manage subscriptions, and pause and replay their queues.
+	ScopeInspect       Scope = "inspect"       // See what ScopeRead does, but no payload, metadata, header or response.
 )
 
-var allScopes = []Scope{ScopeAdmin, ScopeEmit, ScopeWork, ScopeRead, ScopeSubscriptions}
+var allScopes = []Scope{ScopeAdmin, ScopeEmit, ScopeWork, ScopeRead, ScopeSubscriptions, ScopeInspect}
 
 func scopeNames(scopes []Scope) []string {
 	return slicex.Map(scopes, func(s Scope) string { return string(s) })
 }
 
 // As returns the store as a key may use it, for something that one of the scopes allows. If the key has none of them
-// and is no admin, it returns [ErrForbidden], and for a revoked key [ErrBadToken]. The key need not be a stored one.
+// and is no admin, it returns [ErrForbidden], and for a revoked or expired key [ErrBadToken]. The key need not be a stored
+// one. The audit log names its ID and Name for whatever is changed through the result.
 //
-// Which calls each scope should allow is the caller's to decide, with one exception: only an admin can manage keys.
+// Which calls each scope should allow is the caller's to decide, with two exceptions: only an admin can manage keys,
+// erase and read the audit log, and a store for [ScopeInspect] gives no content.
 //
 // For a tenant's key, the store holds only that tenant's events and subscriptions, with their queues, deliveries and
-// attempts. All else is [ErrNotFound], and what the key emits or subscribes to is for its tenant.
+// attempts. All else is [ErrNotFound], and what the key emits or subscribes to is for its tenant. It holds no event of
+// an internal type. For a key with Queues, it holds only those queues, with their deliveries and those deliveries' events.
 func (s *Store) As(key Key, anyOf ...Scope) (*Store, error) {
-	if !key.RevokedAt.IsZero() {
-		return nil, errRevoked
+	if err := key.checkValid(); err != nil {
+		return nil, err
 	}
 	for _, scope := range append([]Scope{ScopeAdmin}, anyOf...) {
 		if !slices.Contains(key.Scopes, scope) {
 			continue
 		}
-		confined := view{tenant: key.Tenant, scope: scope}
+		confined := view{tenant: key.Tenant, scope: scope, queues: strings.Join(key.Queues, " ")}
 		if !s.isOperator() && confined != s.view {
 			return nil, errorf(ErrForbidden,
 				"this store is already confined to a key; call As on the one that waybill.Open returned")
 		}
-		return &Store{shared: s.shared, view: confined}, nil
+		return &Store{shared: s.shared, view: confined, key: key}, nil
 	}
 	return nil, needsScope(anyOf...)
 }
@@ -64,6 +68,11 @@ func (s *Store) Tenant() string {
 	return s.tenant
 }
 
+// IsConfined reports whether the key that was given to [Store.As] has a tenant or is limited to some queues.
+func (s *Store) IsConfined() bool {
+	return s.isConfined()
+}
+
 // view is the part of the data that a Store reaches. The zero value is all of it.
 //
 // It is applied where queues, deliveries and events are looked up, so an operation cannot forget it. A queue's tenant
@@ -71,38 +80,59 @@ func (s *Store) Tenant() string {
 type view struct {
 	tenant string
 	scope  Scope
+	// queues has the names of the only ones that it reaches, with spaces between them, or is empty.
+	queues string
+}
+
+func (v view) isConfined() bool {
+	return v.tenant != "" || v.queues != ""
 }
 
 func (v view) isOperator() bool {
-	return v.tenant == "" && (v.scope == "" || v.scope == ScopeAdmin)
+	return !v.isConfined() && (v.scope == "" || v.scope == ScopeAdmin)
 }
 
 func (v view) seesAllQueues() bool {
-	return v.tenant == "" && v.scope != ScopeSubscriptions
+	return !v.isConfined() && v.scope != ScopeSubscriptions
 }
 
-func (v view) seesQueue(kind, tenant string) bool {
-	return v.seesAllQueues() || kind == kindSubscription && v.seesTenant(tenant)
+func (v view) seesContent() bool {
+	return v.scope != ScopeInspect
+}
+
+func (v view) seesQueue(name, kind, tenant string) bool {
+	if v.queues != "" && !slices.Contains(strings.Fields(v.queues), name) {
+		return false
+	}
+	return v.tenant == "" && v.scope != ScopeSubscriptions || kind == kindSubscription && v.seesTenant(tenant)
 }
 
 func (v view) seesTenant(tenant string) bool {
 	return v.tenant == "" || v.tenant == tenant
 }
 
-// checkNoTenant guards what belongs to no tenant.
-func (v view) checkNoTenant() error {
+// checkUnconfined guards what belongs to no tenant and to no queue.
+func (v view) checkUnconfined() error {
 	if v.tenant != "" {
 		return errorf(ErrNotFound, "a tenant's key reaches only its own subscriptions and events")
+	}
+	return v.checkAnyQueue()
+}
+
+// checkAnyQueue guards what is about the events of more queues than one.
+func (v view) checkAnyQueue() error {
+	if v.queues != "" {
+		return errorf(ErrNotFound, "this key reaches only the queues %.200s, and their deliveries", v.queues)
 	}
 	return nil
 }
 
-// checkManagesKeys keeps a key from making one that can do more than itself.
-func (v view) checkManagesKeys() error {
-	if v.tenant == "" && !v.isOperator() {
+// checkOperator guards keys, so that none can make one that can do more than itself, and all else that is the admins'.
+func (v view) checkOperator() error {
+	if !v.isConfined() && !v.isOperator() {
 		return needsScope()
 	}
-	return v.checkNoTenant()
+	return v.checkUnconfined()
 }
 
 // confine fills in the key's tenant, and refuses any other.
@@ -149,6 +179,9 @@ func (v view) checkSecretRef(refs ...string) error {
 }
 
 func (v view) checkSubscription(o *SubscriptionOptions) error {
+	if v.queues != "" {
+		return errorf(ErrForbidden, "a key that is limited to some queues cannot create a subscription")
+	}
 	return cmp.Or(v.checkSources(o.Sources), v.checkReach(o), v.checkSecretRef(o.SecretRef))
 }
 
@@ -160,7 +193,7 @@ func (v view) checkReach(o *SubscriptionOptions) error {
 	if !v.seesAllQueues() && len(o.Sources) > 0 {
 		return v.checkSources(o.Sources)
 	}
-	return cmp.Or(v.confine(&o.Tenant), v.checkTypes(o.EventTypes...))
+	return cmp.Or(v.confine(&o.Tenant), check.InField("event_types", v.checkTypes(o.EventTypes...)))
 }
 
 // checkSources keeps what sources receive from the keys that only manage subscriptions.
@@ -169,29 +202,4 @@ func (v view) checkSources(sources []string) error {
 		return errorf(ErrForbidden, "only an admin with no tenant can subscribe to a source, or change such a subscription")
 	}
 	return nil
-}
-
-// visible takes a query's result, and leaves out the deliveries of queues that the view does not reach.
-func (t *tx) visible(rows []driver.Delivery, err error) ([]driver.Delivery, error) {
-	if err != nil || len(rows) == 0 || t.store.seesAllQueues() {
-		return rows, err
-	}
-	queues, err := t.queuesByID(queueIDs(rows))
-	return slices.DeleteFunc(rows, func(row driver.Delivery) bool {
-		return !t.store.seesQueue(queues[row.QueueID].Kind, queues[row.QueueID].Tenant)
-	}), err
-}
-
-// checkVisible is for an operation that would not otherwise read the delivery.
-func (t *tx) checkVisible(id DeliveryID) (err error) {
-	if !t.store.seesAllQueues() {
-		_, err = t.oneDelivery(id, driver.Queries.GetDeliveries)
-	}
-	return err
-}
-
-// tenantQueueIDs returns the ids of the queues of the view's tenant, in order.
-func (t *tx) tenantQueueIDs(after int64, limit int32) ([]int64, error) {
-	rows, err := t.ListTenantSubscriptions(t.ctx, t.store.tenant, after, limit)
-	return slicex.Map(rows, queueOfSubscription), err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/waybillhq/waybill/internal/base/jsonx"
 	"github.com/waybillhq/waybill/internal/base/paste"
 	"github.com/waybillhq/waybill/internal/base/units"
+	"github.com/waybillhq/waybill/internal/event/typeschema"
 )
 
 // EventTypeOptions are what the catalogue says of a type. JSON is stored and measured without its white space, and null
@@ -18,7 +19,7 @@ type EventTypeOptions struct {
 	// Description is up to 16 KiB of text.
 	Description string
 
-	// Schema is a JSON Schema of the payload: an object of up to 128 KiB. Nothing is validated against it.
+	// Schema is a JSON Schema of the payload: an object of up to 128 KiB, which refers to nothing outside itself.
 	Schema json.RawMessage
 
 	// Example is a payload: any JSON value of up to 64 KiB.
@@ -26,6 +27,10 @@ type EventTypeOptions struct {
 
 	// Deprecated tells readers that the type is on its way out.
 	Deprecated bool
+	// Internal keeps its events from every subscription and key that has a tenant, also those that were emitted before.
+	Internal bool
+	// Validated refuses an emit whose payload does not fit the Schema. The relay sets such a staged row aside.
+	Validated bool
 }
 
 const (
@@ -59,14 +64,24 @@ func compactJSON(text json.RawMessage) json.RawMessage {
 
 func (o EventTypeOptions) validate() error {
 	err := cmp.Or(
-		check.Text("description", o.Description, maxTypeDescription),
-		checkJSON("schema", o.Schema, maxTypeSchema),
-		checkJSON("example", o.Example, maxTypeExample),
+		check.InField("description", check.Text("description", o.Description, maxTypeDescription)),
+		check.InField("schema", checkJSON("schema", o.Schema, maxTypeSchema)),
+		check.InField("example", checkJSON("example", o.Example, maxTypeExample)),
 	)
-	if err == nil && len(o.Schema) > 0 && o.Schema[0] != '{' {
-		return errorf(ErrInvalid, `the schema must be a JSON object, like {"type": "object"}`)
+	switch {
+	case err != nil || len(o.Schema) == 0 && !o.Validated:
+		return err
+	case len(o.Schema) == 0:
+		return check.InField("schema", errorf(ErrInvalid, "a type that is validated needs a schema"))
 	}
-	return err
+	schema, err := typeschema.Compile(o.Schema)
+	if err != nil || !o.Validated || len(o.Example) == 0 {
+		return check.InField("schema", err)
+	}
+	if err := schema.Check(o.Example); err != nil {
+		return check.InField("example", errorf(ErrInvalid, "the example %w", err))
+	}
+	return nil
 }
 
 func checkJSON(what string, text json.RawMessage, limit int) error {

@@ -80,18 +80,21 @@ type claim struct {
 	options ClaimOptions
 
 	// These are from the last try. retryIn is the wait for the rate limit, or for the next walk from the queue's head.
-	queue   driver.Queue
-	retryIn time.Duration
+	queue      driver.Queue
+	retryIn    time.Duration
+	droppedAny bool
 }
 
-// try claims again, for a while, if a filter takes none of what it has claimed.
+// try claims again, for a while, if all that it has claimed is dropped, by a filter or as internal.
 func (c *claim) try(ctx context.Context) ([]Claimed, error) {
 	for began := time.Now(); ; {
+		c.droppedAny = false
 		claimed, err := c.leaseAndLoad(ctx)
-		if err != nil || !slices.ContainsFunc(claimed, isUndecided) {
-			return claimed, err
+		if err == nil && slices.ContainsFunc(claimed, isUndecided) {
+			claimed, err = c.decide(ctx, claimed)
+			c.droppedAny = true
 		}
-		if claimed, err = c.decide(ctx, claimed); err != nil || len(claimed) > 0 || time.Since(began) > 20*decidingTime {
+		if err != nil || len(claimed) > 0 || !c.droppedAny || time.Since(began) > 20*decidingTime {
 			return claimed, err
 		}
 	}
@@ -112,9 +115,17 @@ func (c *claim) leaseAndLoad(ctx context.Context) ([]Claimed, error) {
 		}
 		return true, t.LeaseDeliveries(t.ctx, token, t.after(c.options.Lease), candidateIDs(leased))
 	}
-	load := func(t *tx) (err error) {
-		events, err = t.loadEventsOf(leased)
-		return err
+	var internal []driver.Candidate
+	load := func(t *tx) error {
+		return t.together(func() (err error) {
+			events, err = t.loadEvents(eventsOfCandidates(leased))
+			return err
+		}, func() (err error) {
+			if c.queue.Tenant != "" {
+				internal, err = t.internalCandidates(leased)
+			}
+			return err
+		})
 	}
 	if committed, err := c.store.writeThenRead(ctx, lease, load); err != nil || len(leased) == 0 {
 		if committed {
@@ -122,7 +133,9 @@ func (c *claim) leaseAndLoad(ctx context.Context) ([]Claimed, error) {
 		}
 		return nil, err
 	}
-	return claimedFrom(leased, events, token, deadline), nil
+	c.store.dropInternal(ctx, internal, token)
+	c.droppedAny = len(internal) > 0
+	return claimedFrom(without(leased, internal), events, token, deadline), nil
 }
 
 // selectDeliveries locks the deliveries to lease, and charges them to the queue's rate limit.
@@ -197,8 +210,8 @@ func (c *claim) isTooLittle(found selection) bool {
 	return (found.drained || found.atCapacity) && !isContent
 }
 
-func (t *tx) loadEventsOf(leased []driver.Candidate) (map[int64]Event, error) {
-	return t.loadEvents(slices.Compact(slicex.Map(leased, func(d driver.Candidate) int64 { return d.EventID })))
+func eventsOfCandidates(leased []driver.Candidate) []int64 {
+	return slices.Compact(slicex.Map(leased, func(d driver.Candidate) int64 { return d.EventID }))
 }
 
 func (s *Store) giveBack(ctx context.Context, leased []driver.Candidate, token int64) {
@@ -208,7 +221,7 @@ func (s *Store) giveBack(ctx context.Context, leased []driver.Candidate, token i
 func claimedFrom(leased []driver.Candidate, events map[int64]Event, token int64, deadline time.Time) []Claimed {
 	claimed := make([]Claimed, 0, len(leased))
 	for _, d := range leased {
-		if event, found := events[d.EventID]; found { // It can be cancelled and reaped between the two steps.
+		if event, found := events[d.EventID]; found && !isErased(event) { // It can be cancelled and reaped between the steps.
 			claimed = append(claimed, claimedOf(d, event, token, deadline))
 		}
 	}

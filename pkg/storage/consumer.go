@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/base/check"
 	"github.com/waybillhq/waybill/internal/routing"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
@@ -76,7 +77,7 @@ const (
 // each start.
 func (s *Store) PutConsumer(ctx context.Context, name string, options ConsumerOptions) (Consumer, error) {
 	options = options.tidied()
-	if err := cmp.Or(checkName(name), options.validate()); err != nil {
+	if err := cmp.Or(check.InField("name", checkName(name)), options.validate()); err != nil {
 		return Consumer{}, err
 	}
 	s.relayCommitted(ctx) // A consumer that begins now must not get what has been committed already.
@@ -88,7 +89,12 @@ func (s *Store) PutConsumer(ctx context.Context, name string, options ConsumerOp
 		if err := t.requireFenceFor(map[string]bool{"a filter": options.Filter != ""}); err != nil {
 			return Consumer{}, err
 		}
+		before := consumerOptionsOf(r.Consumer)
 		if err := options.applyTo(&r.Consumer); err != nil {
+			return Consumer{}, err
+		}
+		changed := changedOptions(before, consumerOptionsOf(r.Consumer))
+		if err := t.auditChange(kindConsumer, r.queue.CreatedAt == t.now, act{target: name}, changed); err != nil {
 			return Consumer{}, err
 		}
 		if err := t.saveConsumer(&r.Consumer); err != nil {
@@ -153,9 +159,18 @@ func (o ConsumerOptions) Validate() error {
 
 func (o ConsumerOptions) validate() error {
 	if o.MaxAttempts < 0 || o.MaxAttempts > mostAttempts {
-		return errorf(ErrInvalid, "max attempts is %d; it must be from 1 to %d", o.MaxAttempts, mostAttempts)
+		return check.InField("max_attempts",
+			errorf(ErrInvalid, "max attempts is %d; it must be from 1 to %d", o.MaxAttempts, mostAttempts))
 	}
-	return cmp.Or(routing.Patterns(o.EventTypes).Check(), checkFilter(o.Filter), checkDelay("longest back-off", o.MaxBackoff))
+	return cmp.Or(check.InField("event_types", routing.Patterns(o.EventTypes).Check()), checkFilter(o.Filter),
+		check.InField("max_backoff", checkDelay("longest back-off", o.MaxBackoff)))
+}
+
+func consumerOptionsOf(row driver.Consumer) ConsumerOptions {
+	types, _ := routing.Decode(row.EventTypes) // New options must be able to mend a column that cannot be read.
+	return ConsumerOptions{
+		EventTypes: types, Filter: string(row.ContentFilter), MaxAttempts: int(maxAttemptsOf(row)), MaxBackoff: maxBackoffOf(row),
+	}
 }
 
 func (o ConsumerOptions) applyTo(row *driver.Consumer) (err error) {

@@ -3,6 +3,7 @@ package storage
 import (
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"time"
 
@@ -152,7 +153,8 @@ func (c *eventClaim) tryIf(ctx context.Context, isWorthIt func(t *tx, r consumer
 	}
 	lease := ConsumerLease{Consumer: c.name, Token: strconv.FormatInt(token, 16)}
 	events, err := result(ctx, c.store.read, func(t *tx) ([]Event, error) { return t.loadEventsInOrder(c.eventIDs) })
-	if err != nil || len(events) < len(c.eventIDs) { // Some are gone only if the lease was lost and retention came by.
+	// Some are gone only if the lease was lost and retention came by, or if an erasure has come between the two steps.
+	if err != nil || len(events) < len(c.eventIDs) || slices.ContainsFunc(events, isErased) {
 		ctx, cancel := detached(ctx)
 		defer cancel()
 		_ = c.store.ReleaseEvents(ctx, lease, 0) // If this fails too, the lease expires.
@@ -240,7 +242,7 @@ func (c *eventClaim) selectFromLog(t *tx, row *driver.Consumer) error {
 		return err
 	}
 	search := logScan{
-		read: t.wholeLog, matches: func(e driver.LogEntry) bool { return types.Match(e.Type) },
+		read: t.wholeLog, matches: func(e driver.LogEntry) bool { return e.ErasedAt == nil && types.Match(e.Type) },
 		limit: c.limitFor(*row), bytes: c.options.MaxBytes, position: row.Position,
 	}
 	if len(row.ContentFilter) == 0 {

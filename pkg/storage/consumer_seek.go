@@ -2,6 +2,7 @@ package storage
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
@@ -38,6 +39,10 @@ func (s *Store) seek(ctx context.Context, name string, target func(*tx) (int64, 
 		}
 		position, err := target(t)
 		if err != nil {
+			return Consumer{}, err
+		}
+		detail := fmt.Sprintf("from position %d to %d", r.Position, max(position, lowWater))
+		if err := t.audit(act{action: "consumer.seek", target: name, detail: detail}); err != nil {
 			return Consumer{}, err
 		}
 		if err := t.placeCursor(&r.Consumer, max(position, lowWater)); err != nil {

@@ -59,6 +59,8 @@ type Delivery struct {
 
 	// Discarded is true of a dead letter that was taken off the list without a replay.
 	Discarded bool
+	// Erased is true if its event has been, so that it cannot be replayed.
+	Erased bool
 }
 
 // GetDelivery returns one delivery.
@@ -73,7 +75,13 @@ func (s *Store) Discard(ctx context.Context, id DeliveryID) (Delivery, error) {
 		if State(row.State) != Dead {
 			return errorf(ErrConflict, "delivery %s is %s; only a dead letter can be discarded", id, row.State)
 		}
-		return t.DiscardDeadLetter(t.ctx, row.ID)
+		if row.DeadLetterIn == nil {
+			return nil
+		}
+		if err := t.DiscardDeadLetters(t.ctx, []int64{row.ID}); err != nil {
+			return err
+		}
+		return t.auditDelivery("delivery.discard", row)
 	})
 }
 
@@ -145,6 +153,7 @@ func deliveryFrom(row driver.Delivery, queue driver.Queue, event driver.EventHea
 		EventID:      EventID(event.PublicID),
 		EventType:    event.Type,
 		EventSubject: event.Subject,
+		Erased:       event.ErasedAt != nil,
 		Discarded:    State(row.State) == Dead && row.ReplayedBy == nil && row.DeadLetterIn == nil,
 		Attempts:     int(row.Attempts),
 		ReplayOf:     DeliveryID(valueOf(row.ReplayOf)),

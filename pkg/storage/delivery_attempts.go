@@ -41,7 +41,7 @@ const (
 	AttemptOverdue   Outcome = "overdue"   // None was made: the delivery had reached its queue's MaxAge.
 
 	// AttemptFiltered is of a delivery that was dropped. Its filter could not be decided when it was made, and has not
-	// taken its event.
+	// taken its event. Or it is a tenant's, and its type has since become internal.
 	AttemptFiltered Outcome = "filtered"
 )
 
@@ -52,7 +52,7 @@ func (s *Store) ListAttempts(ctx context.Context, id DeliveryID) ([]Attempt, err
 			return nil, err
 		}
 		rows, err := t.ListAttempts(t.ctx, int64(id))
-		return slicex.Map(rows, attemptFrom), err
+		return slicex.Map(rows, s.attemptFrom), err
 	})
 }
 
@@ -62,14 +62,50 @@ func (s *Store) ListQueueAttempts(ctx context.Context, queue string, options Pag
 	if err != nil {
 		return Page[Attempt]{}, err
 	}
-	rows, err := result(ctx, s.read, func(t *tx) ([]driver.Attempt, error) {
+	rows, err := result(ctx, s.read, func(t *tx) (page Page[driver.Attempt], _ error) {
 		row, err := t.findQueue(queue)
 		if err != nil {
-			return nil, err
+			return page, err
 		}
-		return t.AttemptsOfQueue(t.ctx, row.ID, cmp.Or(before, math.MaxInt64), limit+1)
+		rows, err := t.AttemptsOfQueue(t.ctx, row.ID, cmp.Or(before, math.MaxInt64), limit+1)
+		if err != nil {
+			return page, err
+		}
+		page = cutNumberedPage(rows, limit, idOfAttempt)
+		page.Items, err = t.visibleAttempts(page.Items)
+		return page, err
 	})
-	return mapPage(cutNumberedPage(rows, limit, func(row driver.Attempt) int64 { return row.ID }), attemptFrom), err
+	return mapPage(rows, s.attemptFrom), err
+}
+
+// SuccessRate is how the latest requests to a queue's URL have gone.
+type SuccessRate struct {
+	// Requests is up to 200.
+	Requests, Succeeded int
+}
+
+// SuccessRate counts the latest attempts of a queue that has a URL.
+func (s *Store) SuccessRate(ctx context.Context, queue string) (SuccessRate, error) {
+	return result(ctx, s.read, func(t *tx) (rate SuccessRate, _ error) {
+		row, err := t.findQueue(queue)
+		if err != nil || !hasDestination(row) {
+			return rate, err
+		}
+		outcomes, err := t.RecentOutcomes(t.ctx, row.ID)
+		for _, outcome := range outcomes {
+			if Outcome(outcome) == AttemptSucceeded {
+				rate.Succeeded++
+			}
+			if Outcome(outcome) == AttemptSucceeded || Outcome(outcome) == AttemptFailed {
+				rate.Requests++
+			}
+		}
+		return rate, err
+	})
+}
+
+func idOfAttempt(row driver.Attempt) int64 {
+	return row.ID
 }
 
 // logAttempts records the current attempt of each delivery, and then trims the logs of the queues that limit theirs.
@@ -114,12 +150,12 @@ func (t *tx) trimAttempts(queue driver.Queue) error {
 	return err
 }
 
-func attemptFrom(row driver.Attempt) Attempt {
+func (v view) attemptFrom(row driver.Attempt) Attempt {
 	attempt := Attempt{
 		DeliveryID: DeliveryID(row.DeliveryID), Number: int(row.Number), Outcome: Outcome(row.Outcome), Error: row.Error,
 		Status: int(valueOf(row.Status)), Duration: durationOf(valueOf(row.Duration)), EndedAt: timeAt(row.CreatedAt),
 	}
-	if len(row.Response) > 0 { // Drivers differ on whether an empty value is nil.
+	if len(row.Response) > 0 && v.seesContent() { // Drivers differ on whether an empty value is nil.
 		attempt.Response = row.Response
 	}
 	return attempt

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
@@ -23,11 +24,23 @@ func (s *Store) Cancel(ctx context.Context, id DeliveryID) (Delivery, error) {
 			return nil
 		case state.Finished():
 			return errorf(ErrConflict, "delivery %s is %s, so there is nothing to cancel", id, state)
-		case state == Leased && row.DueAt > t.now:
-			return t.cancelLeased(row)
 		}
-		return t.move(t.enter(Dropped), []driver.Delivery{row})
+		if err := t.auditDelivery("delivery.cancel", row); err != nil {
+			return err
+		}
+		return t.cancel([]driver.Delivery{row})
 	})
+}
+
+// cancel drops unfinished deliveries that this transaction has locked.
+func (t *tx) cancel(rows []driver.Delivery) error {
+	isHeld := func(row driver.Delivery) bool { return State(row.State) == Leased && row.DueAt > t.now }
+	for _, row := range slicex.Filter(rows, isHeld) {
+		if err := t.cancelLeased(row); err != nil {
+			return err
+		}
+	}
+	return t.move(t.enter(Dropped), slices.DeleteFunc(rows, isHeld))
 }
 
 func (t *tx) cancelLeased(row driver.Delivery) error {

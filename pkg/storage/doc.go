@@ -7,13 +7,15 @@
 //   - claim, consumer and send hand them out. order keeps a subject's events in line, and promote makes due ones ready.
 //   - filter decides which events a subscription or a consumer takes, by their content.
 //   - queue, source and subscription hold the configuration.
-//   - event, delivery, status and explain answer questions.
-//   - retention removes what is old.
+//   - event, delivery, status, health and explain answer questions.
+//   - catalogue describes event types, keeps the internal ones from tenants, and validates payloads.
+//   - access, session, tenant and audit are about who may do what, and who has done what.
+//   - retention removes what is old, once archive has kept it. erasure removes what is personal.
 //   - store runs the transactions, and sends their statements in few round trips.
 //
 // Some names only join this package to Waybill's own background jobs, and an application has no use for them: [New],
-// [Budget], [Config], [EventRef], [Upkeep], [Report], [Room], [Sweep], [Swept], [Target], [TargetSecret], [Turn],
-// [Want] and [Watcher].
+// [Budget], [Config], [EventRef], [Upkeep], [Report], [Room], [Session], [Sessions], [Sweep], [Swept], [Target],
+// [TargetSecret], [Turn], [Want] and [Watcher].
 //
 // Invariants:
 //
@@ -26,6 +28,8 @@
 //   - In a keyed mode, only a subject's first unfinished delivery is not blocked. Whoever changes that holds its row.
 //   - Outbox events get their positions under one lock, with no gaps. No consumer is behind the low-water mark.
 //   - A store from [Store.As] reaches a delivery or an attempt only through a queue that its key may see.
+//   - An erased event gets no new delivery, and no claim returns it.
+//   - An administrative change and its entry in the audit log commit together.
 //   - No operation reads more rows because there is more history. The counts of a dry run are the exception.
 //   - Waybill's own transactions run at READ COMMITTED and are run again after a deadlock. The caller's never are.
 //   - An update of a JSON column keeps the keys that this version does not know.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -31,7 +32,7 @@ func ParseEventID(text string) (EventID, error) {
 	return outbox.ParseID(text)
 }
 
-// Event is something that happened, or a job to do. It never changes.
+// Event is something that happened, or a job to do. It never changes, unless it is erased.
 type Event struct {
 	ID EventID
 
@@ -68,6 +69,11 @@ type Event struct {
 
 	// CreatedAt is when it was stored. For an outbox event that is when it was relayed, and never goes backwards.
 	CreatedAt time.Time
+
+	// ErasedAt is set if this is only the marker that [Store.Erase] has left. No handler, consumer or receiver gets one.
+	ErasedAt time.Time
+	// ContentHidden is true if Payload, Metadata, Headers and Query are left out, as they are for [ScopeInspect].
+	ContentHidden bool
 }
 
 // JSON returns the payload if it is JSON or, if it is a form such as GitHub and Slack can send, the JSON in its payload
@@ -112,11 +118,10 @@ func (s *Store) GetEvent(ctx context.Context, id EventID) (Event, error) {
 
 func (s *Store) getEvent(ctx context.Context, id EventID) (Event, error) {
 	return result(ctx, s.read, func(t *tx) (Event, error) {
-		heads, err := t.FindEvents(t.ctx, [][]byte{id[:]})
+		heads, err := t.visibleEvents(t.FindEvents(t.ctx, [][]byte{id[:]}))
 		if err != nil {
 			return Event{}, err
 		}
-		heads = slices.DeleteFunc(heads, func(e driver.EventHead) bool { return !s.seesTenant(e.Tenant) })
 		if err := t.reserveEvents(slicex.Map(heads, idOfEvent)); err != nil {
 			return Event{}, err
 		}
@@ -152,20 +157,34 @@ func (s *Store) FindEvent(ctx context.Context, key EventKey) (Event, error) {
 
 // loadEvents returns, by row id, those of the events that are still there.
 func (t *tx) loadEvents(ids []int64) (map[int64]Event, error) {
+	events, unreadable, err := t.loadReadable(ids)
+	return events, cmp.Or(err, cmp.Or(slices.Collect(maps.Values(unreadable))...))
+}
+
+// loadReadable is loadEvents, except that an event which cannot be read, as for want of its key, fails by itself.
+func (t *tx) loadReadable(ids []int64) (events map[int64]Event, unreadable map[int64]error, _ error) {
 	if len(ids) == 0 {
-		return nil, nil
+		return nil, nil, nil
 	}
 	rows, err := t.GetEvents(t.ctx, ids)
-	if err != nil {
-		return nil, err
-	}
-	events := make(map[int64]Event, len(rows))
+	events, unreadable = make(map[int64]Event, len(rows)), map[int64]error{}
 	for _, row := range rows {
-		if events[row.ID], err = eventFrom(row); err != nil {
-			return nil, err
+		if !t.store.seesContent() {
+			row.Payload, row.Metadata, row.Headers, row.Size = nil, nil, nil, 0
 		}
+		event, err := t.store.eventFrom(row)
+		if err != nil {
+			unreadable[row.ID] = err
+		}
+		event.ContentHidden = !t.store.seesContent()
+		events[row.ID] = event
 	}
-	return events, nil
+	return events, unreadable, err
+}
+
+// isErased is true of a marker. A claim passes over one, since its event can be erased between the claim's two steps.
+func isErased(e Event) bool {
+	return !e.ErasedAt.IsZero()
 }
 
 func (t *tx) loadEventsInOrder(ids []int64) ([]Event, error) {
@@ -181,8 +200,13 @@ func (t *tx) loadEventsInOrder(ids []int64) ([]Event, error) {
 
 // eventHeadsOf returns the deliveries' events by id.
 func (t *tx) eventHeadsOf(rows []driver.Delivery) (map[int64]driver.EventHead, error) {
-	heads := make(map[int64]driver.EventHead, len(rows))
-	for ids := range slices.Chunk(eventIDs(rows), driver.LineRows) {
+	return t.eventHeads(eventIDs(rows))
+}
+
+// eventHeads reads any number, by id.
+func (t *tx) eventHeads(all []int64) (map[int64]driver.EventHead, error) {
+	heads := make(map[int64]driver.EventHead, len(all))
+	for ids := range slices.Chunk(all, driver.LineRows) {
 		found, err := t.GetEventHeads(t.ctx, ids)
 		if err != nil {
 			return nil, err
@@ -194,15 +218,16 @@ func (t *tx) eventHeadsOf(rows []driver.Delivery) (map[int64]driver.EventHead, e
 	return heads, nil
 }
 
-func eventFrom(row driver.Event) (Event, error) {
-	payload, err := unpackedPayload(row)
+func (s *Store) eventFrom(row driver.Event) (Event, error) {
+	payload, err := originalPayload(row, s.keys)
 	if err != nil {
-		return Event{}, fmt.Errorf("read the compressed payload of event %s: %w", EventID(row.PublicID), err)
+		return Event{}, fmt.Errorf("the payload of event %s cannot be read: %w", EventID(row.PublicID), err)
 	}
 	event := Event{
 		ID: EventID(row.PublicID), Position: valueOf(row.Position), Type: row.Type, Tenant: row.Tenant,
 		Subject: row.Subject, Actor: row.Actor, Source: row.Source, Key: row.IdempotencyKey, ContentType: row.ContentType,
 		Payload: payload, OccurredAt: timeOrZero(row.OccurredAt), CreatedAt: timeAt(row.CreatedAt),
+		ErasedAt: timeOrZero(row.ErasedAt),
 	}
 	// Drivers differ on whether an empty value is nil.
 	if event.Payload == nil {

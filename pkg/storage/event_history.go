@@ -44,9 +44,13 @@ func (s *Store) ListEvents(ctx context.Context, filter EventFilter) (Page[Event]
 		if err != nil {
 			return page, err
 		}
+		rules, err := t.catalogueFor(s.tenant)
+		if err != nil {
+			return page, err
+		}
 		search := logScan{
 			read:    before(untilColumn(filter.Until), t.readerFor(filter)),
-			matches: func(e driver.LogEntry) bool { return s.matches(filter, routedEntry(e), e.Subject) },
+			matches: func(e driver.LogEntry) bool { return s.matches(filter, rules.routed(e), e.Subject) },
 			limit:   limit, bytes: DefaultClaimBytes, position: max(after, start),
 		}
 		if err := search.run(); err != nil {
@@ -65,7 +69,7 @@ func (s *Store) ListEvents(ctx context.Context, filter EventFilter) (Page[Event]
 
 // checkFilter also confines the filter to the view's tenant.
 func (v view) checkFilter(f *EventFilter) error {
-	return cmp.Or(v.confine(&f.Tenant), v.checkTypes(f.Type), f.types().Check(),
+	return cmp.Or(v.checkAnyQueue(), v.confine(&f.Tenant), check.InField("type", cmp.Or(v.checkTypes(f.Type), f.types().Check())),
 		check.Text("subject", f.Subject, check.MaxSubject), check.Text("tenant", f.Tenant, check.MaxLabel))
 }
 

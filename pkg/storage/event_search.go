@@ -30,6 +30,7 @@ type EventSummary struct {
 	// Size is the bytes of payload, metadata and headers.
 	Size      int64
 	CreatedAt time.Time
+	ErasedAt  time.Time
 
 	// States counts its deliveries, but for those that were replayed. It is nil if the page's events have over 2,000 in
 	// all, and this one's were not counted.
@@ -80,6 +81,8 @@ type backwardScan struct {
 
 	// rule, if it is set, decides what matches in place of the search.
 	rule *routing.Rule
+	// catalogue is set if that, or the view, is a tenant's.
+	catalogue *catalogue
 }
 
 func (s *backwardScan) read(before int64, limit int32) ([]driver.EventLabels, error) {
@@ -120,7 +123,10 @@ func (s *backwardScan) skipTo(micros int64) error {
 }
 
 // run reads as little as it would need if every event matched, and twice as much each time that falls short.
-func (s *backwardScan) run(limit int32) (found []driver.EventLabels, ended bool, _ error) {
+func (s *backwardScan) run(limit int32) (found []driver.EventLabels, ended bool, err error) {
+	if s.catalogue, err = s.catalogueFor(s.Tenant); err != nil {
+		return nil, false, err
+	}
 	for step, read := min(limit+1, MaxBatch), 0; read < scanRows; step = min(2*step, MaxBatch) {
 		rows, err := s.read(s.before, step)
 		if err != nil {
@@ -147,13 +153,13 @@ func (s *backwardScan) run(limit int32) (found []driver.EventLabels, ended bool,
 }
 
 func (s *backwardScan) matches(row driver.EventLabels) bool {
+	event := s.catalogue.routed(driver.LogEntry{Type: row.Type, Tenant: row.Tenant, Source: row.Source, ErasedAt: row.ErasedAt})
 	if s.rule != nil {
-		event := routing.Event{Type: row.Type, Tenant: row.Tenant, Source: row.Source, Inbound: row.Position == nil}
+		event.Inbound = row.Position == nil
 		return s.rule.Match(event) == routing.Taken
 	}
 	inRange := !timeAt(row.CreatedAt).Before(s.Since) && row.CreatedAt < untilColumn(s.Until)
 	fromSource := s.Source == "" || s.Source == row.Source
-	event := routing.Event{Type: row.Type, Tenant: row.Tenant, Source: row.Source}
 	return inRange && fromSource && s.store.matches(s.EventFilter, event, row.Subject)
 }
 
@@ -161,7 +167,7 @@ func (t *tx) summarise(rows []driver.EventLabels) ([]EventSummary, error) {
 	if len(rows) == 0 {
 		return []EventSummary{}, nil
 	}
-	ids := slicex.Map(rows, func(row driver.EventLabels) int64 { return row.ID })
+	ids := slicex.Map(rows, idOfLabels)
 	deliveries, err := t.SomeDeliveriesOfEvents(t.ctx, ids)
 	firstUncounted := int64(math.MaxInt64)
 	if len(deliveries) == driver.SomeDeliveries { // The query stopped, perhaps among the last event's deliveries.
@@ -185,6 +191,7 @@ func (t *tx) summarise(rows []driver.EventLabels) ([]EventSummary, error) {
 		return EventSummary{
 			ID: EventID(row.PublicID), Type: row.Type, Tenant: row.Tenant, Subject: row.Subject, Source: row.Source,
 			Key: row.IdempotencyKey, Size: row.Size, CreatedAt: timeAt(row.CreatedAt), States: states[row.ID],
+			ErasedAt: timeOrZero(row.ErasedAt),
 		}
 	}), nil
 }

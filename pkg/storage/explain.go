@@ -105,7 +105,8 @@ func (s *Store) Explain(ctx context.Context, id, tenant string) ([]Explanation, 
 type explainer struct {
 	*tx
 	Explanation
-	head driver.EventHead
+	head      driver.EventHead
+	catalogue *catalogue
 
 	// hasDelivery has the queues that the event has a delivery in.
 	hasDelivery map[int64]bool
@@ -116,11 +117,17 @@ type explainer struct {
 }
 
 func (x *explainer) event() explain.Event {
-	routed := routing.Event{Type: x.Event.Type, Tenant: x.Event.Tenant, Source: x.Event.Source, Inbound: x.Event.Position == 0}
-	return explain.Event{Event: routed, Position: x.Event.Position, CreatedAt: x.Event.CreatedAt}
+	routed := x.catalogue.routed(driver.LogEntry{
+		Type: x.Event.Type, Tenant: x.Event.Tenant, Source: x.Event.Source, ErasedAt: x.head.ErasedAt,
+	})
+	routed.Inbound = x.Event.Position == 0
+	return explain.Event{Event: routed, Position: x.Event.Position, CreatedAt: x.Event.CreatedAt, ErasedAt: x.Event.ErasedAt}
 }
 
-func (x *explainer) run() error {
+func (x *explainer) run() (err error) {
+	if x.catalogue, err = x.catalogueFor(x.Event.Tenant); err != nil {
+		return err
+	}
 	rows, err := x.SomeDeliveriesOfEvents(x.ctx, []int64{x.head.ID})
 	allRead := len(rows) < driver.SomeDeliveries
 	if rows, err = x.visible(rows, err); err != nil {
@@ -134,10 +141,13 @@ func (x *explainer) run() error {
 	if err := x.addDeliveries(rows[:min(len(rows), maxFates)]); err != nil {
 		return err
 	}
-	if x.store.tenant == "" && x.Event.Position != 0 {
+	if !x.store.isConfined() && x.Event.Position != 0 {
 		if err := x.addConsumers(); err != nil {
 			return err
 		}
+	}
+	if x.store.queues != "" {
+		return nil
 	}
 	if !allRead {
 		return nil // A subscription that seems to have no delivery may have one.
@@ -147,8 +157,11 @@ func (x *explainer) run() error {
 
 // filterFacts says what a filter makes of the event now. It knows nothing once the explanation has taken long enough.
 func (x *explainer) filterFacts(filter []byte) explain.Filter {
-	if len(filter) == 0 {
+	if len(filter) == 0 || isErased(x.Event) {
 		return explain.Filter{}
+	}
+	if x.Event.ContentHidden {
+		return explain.Filter{Text: string(filter), Unknown: true}
 	}
 	if x.variable == nil {
 		x.variable, x.stopAt = x.Event.variable(), time.Now().Add(decidingTime)
@@ -215,7 +228,7 @@ func (x *explainer) addDelivery(row driver.Delivery, r subscriptionRows) error {
 	if err != nil {
 		return err
 	}
-	delivery, attempts := deliveryFrom(row, r.queue, x.head), slicex.Map(records, attemptFrom)
+	delivery, attempts := deliveryFrom(row, r.queue, x.head), slicex.Map(records, x.store.attemptFrom)
 	facts := explain.Delivery{
 		State: row.State, Subject: x.head.Subject, Attempts: delivery.Attempts, ReplayedBy: valueOf(row.ReplayedBy),
 		Discarded: delivery.Discarded, Undecided: row.FilterID != nil, At: timeAt(row.DueAt), Now: timeAt(x.now),

@@ -1,8 +1,6 @@
 package storage
 
 import (
-	"slices"
-
 	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/internal/event/eventid"
 	"github.com/waybillhq/waybill/internal/explain"
@@ -29,7 +27,7 @@ func (t *tx) locate(id, tenant string) ([]driver.EventHead, error) {
 	if err == nil && t.store.tenant == "" {
 		found, err = t.appendFromSources(found, id)
 	}
-	found = slices.DeleteFunc(found, func(e driver.EventHead) bool { return !t.store.seesTenant(e.Tenant) })
+	found, err = t.visibleEvents(found, err)
 	if err != nil || len(found) > 0 {
 		return found[:min(len(found), maxLocated)], err
 	}
@@ -63,7 +61,7 @@ func (t *tx) appendFromSources(found []driver.EventHead, key string) ([]driver.E
 }
 
 func (t *tx) whyUnknown(id string) error {
-	if t.store.tenant != "" {
+	if t.store.isConfined() {
 		return errorf(ErrNotFound, "%s", explain.UnknownToTenant(id))
 	}
 	rejected, err := t.LatestRejected(t.ctx)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/waybillhq/waybill/internal/base/check"
 	"github.com/waybillhq/waybill/internal/expression"
 	"github.com/waybillhq/waybill/internal/routing"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
@@ -18,7 +19,7 @@ func checkFilter(filter string) error {
 	if filter == "" {
 		return nil
 	}
-	return expression.Check("filter", expression.Filter, filter)
+	return check.InField("filter", expression.Check("filter", expression.Filter, filter))
 }
 
 // variable returns the event as expressions see it.
@@ -59,7 +60,7 @@ func (t *tx) screen(row driver.Event, createdAt int64, routes []route) []route {
 		return routes
 	}
 	row.CreatedAt, row.Size = createdAt, eventSize(row)
-	event, err := eventFrom(row)
+	event, err := t.store.eventFrom(row)
 	if err != nil {
 		return routes // They stay undecided.
 	}

@@ -81,7 +81,10 @@ func (s *Store) Preview(ctx context.Context, options PreviewOptions) (preview Pr
 		Tenant: options.Tenant, AllTenants: options.AllTenants, EventTypes: options.EventTypes, Sources: options.Sources,
 		Filter: options.Filter, Transform: options.Transform, Format: options.Format,
 	}.tidied()
-	if err := cmp.Or(s.checkReach(&o), o.validate(), options.check()); err != nil {
+	if !s.seesContent() { // What a filter takes gives its payloads away.
+		return preview, needsScope(ScopeRead)
+	}
+	if err := cmp.Or(s.checkAnyQueue(), s.checkReach(&o), o.validate(), options.check()); err != nil {
 		return preview, err
 	}
 	events, more, err := s.eventsToPreview(ctx, options, o)
@@ -154,7 +157,7 @@ func (s *Store) eventsToPreview(ctx context.Context, options PreviewOptions, o S
 		if err := reserveFor(t, rows, sizeOf); err != nil {
 			return nil, err
 		}
-		return t.loadEventsInOrder(slicex.Map(rows, func(row driver.EventLabels) int64 { return row.ID }))
+		return t.loadEventsInOrder(slicex.Map(rows, idOfLabels))
 	})
 	return events, more, err
 }
@@ -164,7 +167,10 @@ func (s *Store) sampleEvent(ctx context.Context, sample TestEvent, tenant string
 	if sample.Event == "" {
 		e := staged.Event{Type: cmp.Or(sample.Type, testType), Payload: sample.Payload}
 		if e.Payload == nil {
-			e.Payload = []byte(testPayload)
+			var err error
+			if e.Payload, err = s.exampleOf(ctx, sample.Type, tenant); err != nil {
+				return Event{}, err
+			}
 		}
 		return Event{
 			ID: e.NewID(), Type: e.Type, Tenant: tenant, ContentType: "application/json", Payload: e.Payload,
@@ -181,6 +187,9 @@ func (s *Store) sampleEvent(ctx context.Context, sample TestEvent, tenant string
 	event, err := s.GetEvent(ctx, id)
 	if err == nil && !s.seesAllQueues() && !s.mayHave(event) {
 		return Event{}, errorf(ErrNotFound, "there is no event %s that a subscription of this key's could take", id)
+	}
+	if err == nil && isErased(event) {
+		return Event{}, errorf(ErrConflict, "event %s has been erased", id)
 	}
 	return event, err
 }

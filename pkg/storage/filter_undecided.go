@@ -136,6 +136,10 @@ func (s *Store) releaseUnseen(ctx context.Context, claimed []Claimed) {
 
 // dropFiltered ends undecided deliveries that their filter has not taken.
 func (t *tx) dropFiltered(held []driver.Delivery) error {
+	return t.dropUnwanted(held, "the subscription's filter does not take it")
+}
+
+func (t *tx) dropUnwanted(held []driver.Delivery, why string) error {
 	if len(held) == 0 {
 		return nil
 	}
@@ -147,6 +151,6 @@ func (t *tx) dropFiltered(held []driver.Delivery) error {
 		return err
 	}
 	return t.logAttempts(held, queues, func(driver.Delivery) Attempt {
-		return Attempt{Outcome: AttemptFiltered, Error: "the filter does not take this event"}
+		return Attempt{Outcome: AttemptFiltered, Error: why}
 	})
 }

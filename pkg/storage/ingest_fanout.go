@@ -2,7 +2,6 @@ package storage
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"slices"
 	"time"
@@ -94,15 +93,8 @@ func (t *tx) setSources(r *subscriptionRows, names []string) error {
 			return err
 		}
 	}
-	r.Sources, err = sourcesColumn(names)
+	r.Sources, err = namesColumn(names)
 	return err
-}
-
-func sourcesColumn(names []string) ([]byte, error) {
-	if len(names) == 0 {
-		return nil, nil
-	}
-	return json.Marshal(names)
 }
 
 // checkNoSubscribers keeps a source from being deleted under its subscriptions, which would silently get nothing more.
@@ -198,7 +190,11 @@ func (t *tx) requeueCopies(copies []fannedOut, delay time.Duration) (revived boo
 		if err != nil {
 			return false, err
 		}
-		if len(rows) > 0 && needsRequeue(rows[0], c.queue) {
+		whole, err := t.lockUnerased([]int64{c.EventID})
+		if err != nil {
+			return false, err
+		}
+		if len(rows) > 0 && len(whole) > 0 && needsRequeue(rows[0], c.queue) {
 			if _, err := t.replay(rows[0], c.queue, delay); err != nil {
 				return false, err
 			}

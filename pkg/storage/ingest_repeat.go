@@ -53,6 +53,10 @@ func (t *tx) handleRepeats(
 	slices.SortFunc(known, func(a, b driver.EventHead) int { return cmp.Compare(a.ID, b.ID) }) // The order of locking.
 	for _, event := range known {
 		id := EventID(event.PublicID)
+		if event.ErasedAt != nil {
+			repeats[id] = duplicate
+			continue
+		}
 		last, found := latest[event.ID]
 		if found && !needsRequeue(last, queue) || !found && len(copies[event.ID]) > 0 {
 			repeats[id] = duplicate
@@ -98,17 +102,34 @@ func needsRequeue(last driver.Delivery, queue driver.Queue) bool {
 // requeue looks again under lock, since another repeat, a replay or the reaper may have come first.
 func (t *tx) requeue(queue driver.Queue, eventID, lastID int64, delay time.Duration) (repeat, error) {
 	rows, err := t.lockForReplay(eventID, lastID)
+	if err != nil {
+		return notARepeat, err
+	}
+	heads, err := t.GetEventHeads(t.ctx, []int64{eventID})
 	switch {
 	case err != nil:
 		return notARepeat, err
+	case len(heads) > 0 && heads[0].ErasedAt != nil:
+		return duplicate, nil
 	case len(rows) == 0:
-		// The reaper has taken the delivery, and the event is next. The arrival replaces it, as it may have other
-		// bytes.
-		_, err := t.DeleteUnusedEvents(t.ctx, new(int64(0)), []int64{eventID})
-		return notARepeat, err
+		return t.replaceUnused(heads)
 	case !needsRequeue(rows[0], queue):
 		return duplicate, nil
 	}
 	_, err = t.replay(rows[0], queue, delay)
 	return requeued, err
+}
+
+// replaceUnused is for an event whose delivery the reaper has taken, and which is next. The arrival replaces it, as it
+// may have other bytes, unless it has yet to be archived.
+func (t *tx) replaceUnused(events []driver.EventHead) (repeat, error) {
+	if len(events) == 0 {
+		return notARepeat, nil
+	}
+	archives, err := t.counter(archiveSwitch.counter)
+	if err != nil || archives == 1 {
+		return duplicate, err
+	}
+	_, err = t.DeleteUnusedEvents(t.ctx, new(int64(0)), []int64{events[0].ID})
+	return notARepeat, err
 }

@@ -22,7 +22,7 @@ func (t *tx) storeEvents(events []driver.Event, additions []addition) (passedOve
 	for i := range events {
 		events[i].CreatedAt, events[i].Size = t.now, eventSize(events[i])
 	}
-	if err := t.pack(events); err != nil {
+	if err := t.toStoredForm(events); err != nil {
 		return nil, err
 	}
 	bytes := slicex.Sum(events, eventSize)

@@ -16,7 +16,7 @@ import (
 // Emit records up to [MaxBatch] outbox events in order, all or none, and returns their ids. If ctx ends while they are
 // being written, it waits a second for the outcome; after that, they may or may not be stored.
 func (s *Store) Emit(ctx context.Context, events ...outbox.Event) ([]EventID, error) {
-	return s.emit(ctx, events, func(rows []staged.Row) error {
+	return s.emit(ctx, s.recentCatalogue(ctx), events, func(rows []staged.Row) error {
 		size := groupcommit.Size{Rows: len(rows), Bytes: staged.Size(rows)}
 		return classify(ctx, s.emits.Do(ctx, groupKey{}, rows, size, s.emitGroup))
 	})
@@ -43,7 +43,8 @@ func (s *Store) emitGroup(ctx context.Context, members [][]staged.Row) error {
 // EmitTx is Emit in the caller's transaction: the events exist if and only if that commits. Invalid input is refused
 // before any SQL runs. A program that only emits can use package outbox instead, and link much less.
 func (s *Store) EmitTx(ctx context.Context, caller Tx, events ...outbox.Event) ([]EventID, error) {
-	return s.emit(ctx, events, func(rows []staged.Row) error {
+	// To read the catalogue would take a second connection, so this goes by what the process knows of it.
+	return s.emit(ctx, s.catalogues.latest.Load(), events, func(rows []staged.Row) error {
 		return s.joinForInsert(ctx, caller, func(t *tx) error { return t.stage(s.writer.Statements(rows)) })
 	})
 }
@@ -53,12 +54,17 @@ func (s *Store) MaxOutboxPayload() int64 {
 	return s.writer.MaxPayload
 }
 
-func (s *Store) emit(ctx context.Context, events []outbox.Event, stage func([]staged.Row) error) ([]EventID, error) {
+func (s *Store) emit(
+	ctx context.Context, rules *catalogue, events []outbox.Event, stage func([]staged.Row) error,
+) ([]EventID, error) {
 	own := slicex.Map(events, func(e outbox.Event) staged.Event { return staged.Event(e) })
 	if err := check.Each(own, func(i int, _ staged.Event) error { return s.checkEvent(&own[i]) }); err != nil {
 		return nil, err
 	}
 	rows, err := s.writer.Prepare(ctx, own)
+	if err == nil {
+		err = check.Each(rows, func(_ int, row staged.Row) error { return rules.checkPayload(row.Type, row.Payload) })
+	}
 	if err == nil && len(rows) > 0 {
 		err = stage(rows)
 	}

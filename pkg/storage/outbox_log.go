@@ -2,7 +2,6 @@ package storage
 
 import (
 	"github.com/waybillhq/waybill/internal/base/slicex"
-	"github.com/waybillhq/waybill/internal/routing"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
@@ -133,8 +132,4 @@ func (s *logScan) hasRoomFor(entry driver.LogEntry) bool {
 
 func entryIDs(entries []driver.LogEntry) []int64 {
 	return slicex.Map(entries, func(e driver.LogEntry) int64 { return e.ID })
-}
-
-func routedEntry(e driver.LogEntry) routing.Event {
-	return routing.Event{Type: e.Type, Tenant: e.Tenant, Source: e.Source}
 }

@@ -14,12 +14,14 @@ import (
 
 // The types of the outbox events that Waybill itself emits.
 const (
-	deadNotice     = routing.ReservedPrefix + "delivery.dead"
-	disabledNotice = routing.ReservedPrefix + "subscription.disabled"
-	enabledNotice  = routing.ReservedPrefix + "subscription.enabled"
+	deadNotice      = routing.ReservedPrefix + "delivery.dead"
+	disabledNotice  = routing.ReservedPrefix + "subscription.disabled"
+	enabledNotice   = routing.ReservedPrefix + "subscription.enabled"
+	failingNotice   = routing.ReservedPrefix + "subscription.failing"
+	recoveredNotice = routing.ReservedPrefix + "subscription.recovered"
 )
 
-// notice is the payload of one of them. It leaves out the URL, which may hold a token.
+// notice is the payload of one of them.
 type notice struct {
 	queue driver.Queue
 
@@ -31,6 +33,11 @@ type notice struct {
 type noticeData struct {
 	Queue  string `json:"queue"`
 	Reason string `json:"reason,omitempty"`
+
+	Tenant       string    `json:"tenant,omitempty"`
+	Name         string    `json:"name,omitempty"`
+	URL          string    `json:"url,omitempty"`
+	FailingSince time.Time `json:"failing_since,omitzero"`
 
 	DeliveryID string `json:"delivery_id,omitempty"`
 	EventID    string `json:"event_id,omitempty"`
@@ -64,6 +71,13 @@ func (t *tx) emitNotices(notices ...notice) error {
 		}
 	}
 	return nil
+}
+
+// emitSubscriptionNotice adds what a mail to the customer needs. It leaves out the URL's query, where tokens usually are.
+func (t *tx) emitSubscriptionNotice(r subscriptionRows, noticeType string, data noticeData) error {
+	data.Tenant, data.Name = r.Tenant, valueOf(r.Name)
+	data.URL, _, _ = strings.Cut(valueOf(r.queue.URL), "?")
+	return t.emitNotices(notice{queue: r.queue, Type: noticeType, Data: data})
 }
 
 // emitDeadNotices announces new dead letters of subscriptions, and of sources that forward. A notice that dies causes

@@ -1,11 +1,11 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 
-	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
@@ -43,7 +43,7 @@ func (s *Store) GetQueue(ctx context.Context, name string) (Queue, error) {
 	return queueFrom(row)
 }
 
-// ListQueues lists the queues by name or, for a tenant's key, oldest first.
+// ListQueues lists the queues by name or, for a key with a tenant or with queues, oldest first.
 func (s *Store) ListQueues(ctx context.Context, options PageOptions) (Page[Queue], error) {
 	rows, err := result(ctx, s.read, func(t *tx) (Page[driver.Queue], error) { return t.pageOfQueues(anyKind, options) })
 	if err != nil {
@@ -67,6 +67,12 @@ func (s *Store) setPaused(ctx context.Context, name string, paused bool) (Queue,
 		row, err := t.lockQueue(name)
 		if err != nil {
 			return Queue{}, err
+		}
+		if row.Paused != paused || !paused && row.HeldReason != nil {
+			action := map[bool]string{true: "queue.pause", false: "queue.resume"}[paused]
+			if err := t.audit(act{action: action, target: row.Name, tenant: row.Tenant}); err != nil {
+				return Queue{}, err
+			}
 		}
 		row.Paused = paused
 		if !paused {
@@ -93,6 +99,11 @@ func (t *tx) findQueue(name string) (driver.Queue, error) {
 	return t.oneQueue(name, func() ([]driver.Queue, error) { return t.FindQueue(t.ctx, &name) })
 }
 
+// findLatestQueue also finds a deleted queue, as long as no other has taken its name.
+func (t *tx) findLatestQueue(name string) (driver.Queue, error) {
+	return t.oneQueue(name, func() ([]driver.Queue, error) { return t.FindLatestQueue(t.ctx, name) })
+}
+
 func (t *tx) lockQueue(name string) (driver.Queue, error) {
 	return t.oneQueue(name, func() ([]driver.Queue, error) { return t.LockQueue(t.ctx, &name) })
 }
@@ -112,8 +123,8 @@ func (t *tx) oneQueue(name string, query func() ([]driver.Queue, error)) (driver
 		if err != nil {
 			return driver.Queue{}, err
 		}
-		if len(rows) > 0 && t.store.seesQueue(rows[0].Kind, rows[0].Tenant) {
-			return rows[0], nil
+		if len(rows) > 0 && t.store.seesQueue(name, rows[0].Kind, rows[0].Tenant) {
+			return t.store.shownQueue(rows[0]), nil
 		}
 	}
 	return driver.Queue{}, errorf(ErrNotFound, "there is no queue, source, subscription or consumer named %.140q", name)
@@ -130,8 +141,8 @@ func noSuchKind(kind string) error {
 // ensureQueue returns the queue, a new one if need be, locked.
 func (t *tx) ensureQueue(fresh driver.NewQueue) (driver.Queue, error) {
 	name := fresh.Name
-	if !t.store.seesQueue(fresh.Kind, fresh.Tenant) {
-		return driver.Queue{}, noSuchKind(fresh.Kind)
+	if !t.store.seesQueue(name, fresh.Kind, fresh.Tenant) {
+		return driver.Queue{}, cmp.Or(t.store.checkAnyQueue(), noSuchKind(fresh.Kind))
 	}
 	fresh.LiveName, fresh.CreatedAt, fresh.UpdatedAt = &name, t.now, t.now
 	for {
@@ -157,7 +168,7 @@ func (t *tx) queuesByID(ids []int64) (map[int64]driver.Queue, error) {
 			return nil, err
 		}
 		for _, queue := range queues {
-			all[queue.ID] = queue
+			all[queue.ID] = t.store.shownQueue(queue)
 		}
 	}
 	return all, nil
@@ -168,10 +179,10 @@ func (t *tx) pageOfQueues(kind string, options PageOptions) (Page[driver.Queue],
 	switch {
 	case err != nil:
 		return Page[driver.Queue]{}, err
-	case !t.store.seesAllQueues() && kind != anyKind:
+	case kind != anyKind && (t.store.tenant != "" || t.store.scope == ScopeSubscriptions):
 		return Page[driver.Queue]{}, noSuchKind(kind)
-	case t.store.tenant != "":
-		return t.pageOfTenantQueues(options)
+	case t.store.isConfined():
+		return t.pageOfOwnQueues(kind, options)
 	case options.Cursor != "" && checkName(options.Cursor) != nil:
 		return Page[driver.Queue]{}, errBadCursor
 	case !t.store.seesAllQueues():
@@ -181,17 +192,20 @@ func (t *tx) pageOfQueues(kind string, options PageOptions) (Page[driver.Queue],
 	return cutPage(rows, limit, func(q driver.Queue) string { return q.Name }), err
 }
 
-func (t *tx) pageOfTenantQueues(options PageOptions) (Page[driver.Queue], error) {
+func (t *tx) pageOfOwnQueues(kind string, options PageOptions) (Page[driver.Queue], error) {
 	limit, after, err := options.numbered()
 	if err != nil {
 		return Page[driver.Queue]{}, err
 	}
-	ids, err := t.tenantQueueIDs(after, limit+1)
+	ids, err := t.ownQueueIDs()
 	if err != nil {
 		return Page[driver.Queue]{}, err
 	}
-	queues, err := t.queuesByID(ids)
-	return cutNumberedPage(slicex.Map(ids, func(id int64) driver.Queue { return queues[id] }), limit, idOfQueue), err
+	page := cutNumberedPage(idsAfter(ids, after), limit, func(id int64) int64 { return id })
+	queues, err := t.queuesByID(page.Items)
+	rows := mapPage(page, func(id int64) driver.Queue { return queues[id] })
+	rows.Items = slices.DeleteFunc(rows.Items, func(q driver.Queue) bool { return kind != anyKind && q.Kind != kind })
+	return rows, err
 }
 
 // saveQueue writes a locked row whose options have changed, and wakes whoever is waiting on the queue.

@@ -29,6 +29,9 @@ func (s *Store) deleteQueue(ctx context.Context, kind, name string) error {
 		if err := t.BuryQueue(t.ctx, t.now, &t.now, queue.ID); err != nil {
 			return 0, err
 		}
+		if err := t.audit(act{action: queue.Kind + ".delete", target: queue.Name, tenant: queue.Tenant}); err != nil {
+			return 0, err
+		}
 		t.changes.Reconfigured = append(t.changes.Reconfigured, queue.ID) // Waiting claims should hear of it.
 		return queue.ID, t.mirrorForVersion1(mirrorDeletedAt, queue.ID)
 	})

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/base/check"
 	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/internal/routing"
 	"github.com/waybillhq/waybill/internal/sender/endpoint"
@@ -158,35 +159,44 @@ func (o QueueOptions) check() error {
 }
 
 func (o QueueOptions) checkLimits() error {
-	rateInRange := o.RateLimit >= minRate && o.RateLimit <= maxRate // NaN is in no range.
-	switch {
-	case !slices.Contains([]Mode{"", Parallel, Ordered, Latest}, o.Mode):
-		return errorf(ErrInvalid, "the mode %.40q is not %s, %s or %s", o.Mode, Parallel, Ordered, Latest)
-	case len(o.RetrySchedule) > maxRetries:
-		return errorf(ErrInvalid, "the retry schedule has %d waits; the limit is %d", len(o.RetrySchedule), maxRetries)
-	case o.RateLimit != 0 && !rateInRange:
-		return errorf(ErrInvalid, "the rate limit is %g a second; it must be from %g to %d", o.RateLimit, minRate, maxRate)
-	case o.MaxInFlight < 0 || o.MaxInFlight > maxQueueCount:
-		return errorf(ErrInvalid, "the most in flight is %d; it must be from 1 to %d", o.MaxInFlight, maxQueueCount)
-	case o.MaxLoggedAttempts < 0 || o.MaxLoggedAttempts > maxQueueCount:
-		return errorf(ErrInvalid, "the most logged attempts is %d; it must be from 1 to %d",
-			o.MaxLoggedAttempts, maxQueueCount)
+	var modeErr, rateErr, urlErr error
+	if !slices.Contains([]Mode{"", Parallel, Ordered, Latest}, o.Mode) {
+		modeErr = errorf(ErrInvalid, "the mode %.40q is not %s, %s or %s", o.Mode, Parallel, Ordered, Latest)
 	}
-	for _, wait := range o.RetrySchedule {
+	if inRange := o.RateLimit >= minRate && o.RateLimit <= maxRate; o.RateLimit != 0 && !inRange { // NaN is in no range.
+		rateErr = errorf(ErrInvalid, "the rate limit is %g a second; it must be from %g to %d", o.RateLimit, minRate, maxRate)
+	}
+	if o.hasDestination() {
+		urlErr = endpoint.CheckURL(o.URL)
+	}
+	return cmp.Or(
+		check.InField("mode", modeErr), check.InField("rate_limit", rateErr), check.InField("url", urlErr),
+		check.InField("max_in_flight", checkQueueCount("in flight", o.MaxInFlight)),
+		check.InField("max_logged_attempts", checkQueueCount("logged attempts", o.MaxLoggedAttempts)),
+		check.InField("retry_schedule", checkRetrySchedule(o.RetrySchedule)),
+		check.InField("supersede_types", routing.Patterns(o.SupersedeTypes).Check()),
+		check.InField("timeout", checkDuration("timeout", cmp.Or(o.Timeout, defaultTimeout), time.Millisecond, maxTimeout)),
+		check.InField("max_age", checkDuration("maximum age", cmp.Or(o.MaxAge, MaxDelay), time.Millisecond, MaxDelay)),
+	)
+}
+
+func checkQueueCount(what string, n int) error {
+	if n < 0 || n > maxQueueCount {
+		return errorf(ErrInvalid, "the most %s is %d; it must be from 1 to %d", what, n, maxQueueCount)
+	}
+	return nil
+}
+
+func checkRetrySchedule(waits []time.Duration) error {
+	if len(waits) > maxRetries {
+		return errorf(ErrInvalid, "the retry schedule has %d waits; the limit is %d", len(waits), maxRetries)
+	}
+	for _, wait := range waits {
 		if err := checkDelay("wait in the retry schedule", wait); err != nil {
 			return err
 		}
 	}
-	if o.hasDestination() {
-		if err := endpoint.CheckURL(o.URL); err != nil {
-			return err
-		}
-	}
-	return cmp.Or(
-		routing.Patterns(o.SupersedeTypes).Check(),
-		checkDuration("timeout", cmp.Or(o.Timeout, defaultTimeout), time.Millisecond, maxTimeout),
-		checkDuration("maximum age", cmp.Or(o.MaxAge, MaxDelay), time.Millisecond, MaxDelay),
-	)
+	return nil
 }
 
 // setQueueOptions changes a queue's row, which the caller then saves.

@@ -131,7 +131,14 @@ func (p *directPass) run(t *tx) error {
 	if !isLocked || len(lastStaged) > 0 { // What was committed earlier must come first in the log.
 		return errNotDirect
 	}
+	if err := p.routes.follow(t, end.routesVersion); err != nil {
+		return err
+	}
 	events := withoutRepeats(p.events, known)
+	isInvalid := func(e driver.Event) bool { return p.routes.catalogue.checkPayload(e.Type, e.Payload) != nil }
+	if slices.ContainsFunc(events, isInvalid) { // Its schema has just changed. Only a staged row can be set aside.
+		return errNotDirect
+	}
 	routes, err := p.routes.routesOf(t, end, events)
 	if err != nil {
 		return err

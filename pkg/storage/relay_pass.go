@@ -28,10 +28,13 @@ type relayPass struct {
 	maxPayload int64
 	readAhead  readAhead
 	routes     *routeCache
+	// withholds, if it is set, chooses events that get no deliveries.
+	withholds func(driver.Event) bool
 
-	taken    int
-	more     bool // There may be staged rows that it did not take.
-	rejected []rejection
+	taken     int
+	lastTaken int64
+	more      bool // There may be staged rows that it did not take.
+	rejected  []rejection
 }
 
 type rejection struct {
@@ -50,6 +53,9 @@ func (p *relayPass) run(t *tx, limit int32) error {
 	if err != nil || len(seen) == 0 {
 		return err
 	}
+	if err := p.routes.follow(t, end.routesVersion); err != nil {
+		return err
+	}
 	rows := withinBudget(seen, relayBytes, func(row driver.StagedSize) int64 { return row.Size })
 	events, err := p.loadFresh(t, rows)
 	if err != nil {
@@ -59,6 +65,11 @@ func (p *relayPass) run(t *tx, limit int32) error {
 	if err != nil {
 		return err
 	}
+	for i := range routes {
+		if p.withholds != nil && p.withholds(events[i]) {
+			routes[i] = nil
+		}
+	}
 	if len(routes) < len(events) { // The rest would make too many deliveries, and stay staged.
 		firstLeft := events[len(routes)].ID
 		events = events[:len(routes)]
@@ -66,7 +77,7 @@ func (p *relayPass) run(t *tx, limit int32) error {
 		p.rejected = slices.DeleteFunc(p.rejected, func(r rejection) bool { return r.stagedID >= firstLeft })
 	}
 	p.readAhead.advance(rows[len(rows)-1].ID, len(rows) < len(seen) || len(seen) == int(limit))
-	p.taken, p.more = len(rows), fromList || p.readAhead.backlog
+	p.taken, p.lastTaken, p.more = len(rows), rows[len(rows)-1].ID, fromList || p.readAhead.backlog
 	t.counts.Intake = activity.Intake{
 		Source: meter.Outbox, New: len(events), Rejected: len(p.rejected),
 		Duplicates: len(rows) - len(events) - len(p.rejected),
@@ -116,6 +127,9 @@ func (p *relayPass) load(t *tx, sizes []driver.StagedSize) ([]driver.Event, erro
 	events := make([]driver.Event, 0, len(rows))
 	for _, row := range rows {
 		event, err := readStaged(row, p.limitFor(len(row.PublicID) > 0))
+		if err == nil {
+			err = p.routes.catalogue.checkPayload(event.Type, event.Payload)
+		}
 		if err != nil {
 			p.rejected = append(p.rejected, rejection{row.ID, fmt.Sprintf("an event of type %.80q: %v", row.Type, err)})
 			continue

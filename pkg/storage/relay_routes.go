@@ -22,13 +22,37 @@ type routeCache struct {
 	lastUsed map[string]time.Time // By tenant.
 	index    routing.Index[route] // In the order of the queues' ids.
 	prunedAt time.Time
+
+	catalogue *catalogue
 }
 
-// routesOf is match with the routes as they are now, and with their filters. It needs the lock on the log's head.
+// follow brings the cache to the version of the routes that there is now. It needs the lock on the log's head.
+func (c *routeCache) follow(t *tx, version int64) (err error) {
+	switch {
+	case version <= 0: // There has never been a subscription or a catalogue. Raising the fence turns 0 into -1.
+		*c = routeCache{}
+	case version != c.version:
+		if err = c.catchUp(t, version); err == nil {
+			c.catalogue, err = t.catalogue()
+		}
+	}
+	return c.forgetAfter(err)
+}
+
+// forgetAfter empties the cache after an error, since it must not keep only some of a tenant's subscriptions.
+func (c *routeCache) forgetAfter(err error) error {
+	if err != nil {
+		*c = routeCache{}
+	}
+	return err
+}
+
+// routesOf is match with the routes as they are now, and with their filters. It comes after follow.
 func (c *routeCache) routesOf(t *tx, end logEnd, events []driver.Event) ([][]route, error) {
-	if err := c.refresh(t, end.routesVersion, events); err != nil {
-		*c = routeCache{} // It must not keep only some of a tenant's subscriptions.
-		return nil, err
+	if c.version > 0 {
+		if err := c.forgetAfter(c.loadTenants(t, events)); err != nil {
+			return nil, err
+		}
 	}
 	routes := c.match(events)
 	for i := range routes {
@@ -42,7 +66,7 @@ func (c *routeCache) routesOf(t *tx, end logEnd, events []driver.Event) ([][]rou
 func (c *routeCache) match(events []driver.Event) (routes [][]route) {
 	total := 0
 	for _, event := range events {
-		found := c.index.Match(routing.Event{Type: event.Type, Tenant: event.Tenant, Source: event.Source})
+		found := c.index.Match(c.catalogue.routed(driver.LogEntry{Type: event.Type, Tenant: event.Tenant, Source: event.Source}))
 		total += len(found)
 		if total > relayDeliveries && len(routes) > 0 {
 			break
@@ -50,19 +74,6 @@ func (c *routeCache) match(events []driver.Event) (routes [][]route) {
 		routes = append(routes, found)
 	}
 	return routes
-}
-
-func (c *routeCache) refresh(t *tx, version int64, events []driver.Event) error {
-	if version <= 0 { // There has never been a subscription. Raising the fence turns 0 into -1.
-		*c = routeCache{}
-		return nil
-	}
-	if version != c.version {
-		if err := c.catchUp(t, version); err != nil {
-			return err
-		}
-	}
-	return c.loadTenants(t, events)
 }
 
 // catchUp reads the subscriptions that have changed or, if it cannot tell which those are, forgets all.

@@ -110,7 +110,7 @@ type Rejected struct {
 // ListRejected lists the rows that were set aside, oldest first.
 func (s *Store) ListRejected(ctx context.Context, options PageOptions) (Page[Rejected], error) {
 	limit, after, err := options.numbered()
-	if err := cmp.Or(s.checkNoTenant(), err); err != nil {
+	if err := cmp.Or(s.checkUnconfined(), err); err != nil {
 		return Page[Rejected]{}, err
 	}
 	s.relayCommitted(ctx)
@@ -123,16 +123,19 @@ func (s *Store) ListRejected(ctx context.Context, options PageOptions) (Page[Rej
 	}), err
 }
 
-// DeleteRejected removes a row that was set aside. Nothing else ever does.
+// DeleteRejected removes a row that was set aside. Only an erasure does so too.
 func (s *Store) DeleteRejected(ctx context.Context, id int64) error {
-	if err := s.checkNoTenant(); err != nil {
+	if err := s.checkUnconfined(); err != nil {
 		return err
 	}
 	return s.write(ctx, func(t *tx) error {
 		deleted, err := t.DeleteRejected(t.ctx, id)
 		if err == nil && deleted == 0 {
-			return errorf(ErrNotFound, "there is no rejected row %d", id)
+			err = errorf(ErrNotFound, "there is no rejected row %d", id)
 		}
-		return err
+		if err != nil {
+			return err
+		}
+		return t.audit(act{action: "rejected.delete", target: strconv.FormatInt(id, 10)})
 	})
 }

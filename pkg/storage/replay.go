@@ -2,6 +2,7 @@ package storage
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/base/slicex"
@@ -37,8 +38,18 @@ func (s *Store) Replay(ctx context.Context, id DeliveryID) (Delivery, error) {
 			return Delivery{}, errorf(ErrConflict, "delivery %s has already been replayed, as delivery %d",
 				id, *locked[0].ReplayedBy)
 		}
+		event, err := only(t.GetEventHeads(t.ctx, []int64{seen.EventID}))
+		if err == nil && event.ErasedAt != nil {
+			err = errorf(ErrConflict, "delivery %s cannot be replayed, because its event has been erased", id)
+		}
+		if err != nil {
+			return Delivery{}, err
+		}
 		newID, err := t.replay(locked[0], queue, 0)
 		if err != nil {
+			return Delivery{}, err
+		}
+		if err := t.auditDelivery("delivery.replay", seen); err != nil {
 			return Delivery{}, err
 		}
 		return t.describeOne(newID)
@@ -53,6 +64,17 @@ func (t *tx) lockForReplay(eventID, deliveryID int64) ([]driver.Delivery, error)
 		return nil, err
 	}
 	return t.LockDeliveries(t.ctx, []int64{deliveryID})
+}
+
+// lockUnerased locks events for new deliveries, which keeps the reaper and erasures off them. It returns those that are
+// still there, and whole.
+func (t *tx) lockUnerased(ids []int64) ([]int64, error) {
+	locked, err := t.LockEvents(t.ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	heads, err := t.eventHeads(locked)
+	return slices.DeleteFunc(locked, func(id int64) bool { return heads[id].ErasedAt != nil }), err
 }
 
 // replay needs the locks of lockForReplay.

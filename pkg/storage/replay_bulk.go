@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
@@ -12,6 +14,8 @@ import (
 type ReplayOptions struct {
 	// Since and Until bound when the deliveries were created: from Since, and before Until. Either can be zero.
 	Since, Until time.Time
+	// DiedSince, if it is set, leaves out those that died before it.
+	DiedSince time.Time
 
 	// OnProgress, if it is set, is called after each batch but the last.
 	OnProgress func(Progress)
@@ -47,37 +51,24 @@ func (s *Store) ReplayDeadLetters(ctx context.Context, queue string, options Rep
 	if err := checkRange(options.Since, options.Until); err != nil {
 		return Progress{}, err
 	}
-	start := bulkCursor{afterTime: options.Since.UnixMicro(), until: untilColumn(options.Until)}
-	return s.inBatches(ctx, start, options.OnProgress, func(t *tx, at *bulkCursor) error {
-		row, err := t.findQueue(queue)
-		if err != nil {
-			return err
-		}
-		return t.replayBatch(row, at)
+	return s.eachDeadLetter(ctx, queue, options, "queue.replay", (*tx).replayAll)
+}
+
+// DiscardDeadLetters is ReplayDeadLetters, but only takes them off the list, as Discard does. It counts them as Queued.
+// The queue may be a deleted one.
+func (s *Store) DiscardDeadLetters(ctx context.Context, queue string, options ReplayOptions) (Progress, error) {
+	if err := checkRange(options.Since, options.Until); err != nil {
+		return Progress{}, err
+	}
+	return s.eachDeadLetter(ctx, queue, options, "queue.discard", func(t *tx, _ driver.Queue, rows []driver.Delivery) error {
+		return t.DiscardDeadLetters(t.ctx, deliveryIDs(rows))
 	})
 }
 
-func (t *tx) replayBatch(queue driver.Queue, at *bulkCursor) error {
-	seen, err := t.ListDeadLetters(t.ctx, driver.DeadLetterPage{
-		AfterQueue: &queue.ID, AfterTime: at.afterTime, AfterID: at.afterID, LastQueue: &queue.ID, Limit: MaxBatch,
-	})
-	seen = slices.DeleteFunc(seen, func(row driver.Delivery) bool { return row.CreatedAt >= at.until })
-	at.done = len(seen) < MaxBatch
-	if err != nil || len(seen) == 0 {
-		return err
+func (t *tx) replayAll(queue driver.Queue, rows []driver.Delivery) error {
+	if isDeleted(queue) {
+		return errorf(ErrNotFound, "the queue %s has been deleted, so its dead letters can only be discarded", queue.Name)
 	}
-	last := seen[len(seen)-1]
-	at.afterTime, at.afterID, at.Reached = last.CreatedAt, last.ID, timeAt(last.CreatedAt)
-
-	if _, err := t.LockEvents(t.ctx, eventIDs(seen)); err != nil {
-		return err
-	}
-	rows, err := t.LockDeliveries(t.ctx, deliveryIDs(seen))
-	rows = slices.DeleteFunc(rows, func(row driver.Delivery) bool { return row.DeadLetterIn == nil })
-	if err != nil || len(rows) == 0 {
-		return err
-	}
-	slices.SortFunc(rows, inListOrder)
 	additions, err := t.replaysOf(rows, queue)
 	if err != nil {
 		return err
@@ -85,8 +76,48 @@ func (t *tx) replayBatch(queue driver.Queue, at *bulkCursor) error {
 	if err := t.add(additions); err != nil {
 		return err
 	}
-	at.Queued += int64(len(rows))
 	return t.LinkReplays(t.ctx, deliveryIDs(rows))
+}
+
+// eachDeadLetter calls change with each batch of a queue's dead letters, locked and in order.
+func (s *Store) eachDeadLetter(
+	ctx context.Context, name string, options ReplayOptions, action string, change func(*tx, driver.Queue, []driver.Delivery) error,
+) (Progress, error) {
+	start := bulkCursor{afterTime: options.Since.UnixMicro(), until: untilColumn(options.Until)}
+	return s.inBatches(ctx, start, options.OnProgress, func(t *tx, at *bulkCursor) error {
+		queue, err := t.findLatestQueue(name)
+		if err != nil {
+			return err
+		}
+		rows, err := t.lockDeadLetters(queue, options.DiedSince.UnixMicro(), at)
+		if err != nil || len(rows) == 0 {
+			return err
+		}
+		if err := change(t, queue, rows); err != nil {
+			return err
+		}
+		return at.count(t, len(rows), action, queue)
+	})
+}
+
+func (t *tx) lockDeadLetters(queue driver.Queue, diedSince int64, at *bulkCursor) ([]driver.Delivery, error) {
+	seen, err := t.ListDeadLetters(t.ctx, driver.DeadLetterPage{
+		AfterQueue: &queue.ID, AfterTime: at.afterTime, AfterID: at.afterID, LastQueue: &queue.ID, Limit: MaxBatch,
+	})
+	seen = slices.DeleteFunc(seen, func(row driver.Delivery) bool { return row.CreatedAt >= at.until })
+	at.done = len(seen) < MaxBatch
+	if err != nil || len(seen) == 0 {
+		return nil, err
+	}
+	last := seen[len(seen)-1]
+	at.afterTime, at.afterID, at.Reached = last.CreatedAt, last.ID, timeAt(last.CreatedAt)
+	if _, err := t.LockEvents(t.ctx, eventIDs(seen)); err != nil {
+		return nil, err
+	}
+	rows, err := t.LockDeliveries(t.ctx, deliveryIDs(seen))
+	rows = slices.DeleteFunc(rows, func(row driver.Delivery) bool { return row.DeadLetterIn == nil || row.DueAt < diedSince })
+	slices.SortFunc(rows, inListOrder)
+	return rows, err
 }
 
 // Backfill gives a subscription the events in history that match it, in order, except those of which it has a delivery.
@@ -114,7 +145,10 @@ func (s *Store) Backfill(ctx context.Context, subscription string, options Backf
 		if err != nil {
 			return err
 		}
-		return t.backfillBatch(r, h, options.ResendBefore.UnixMicro(), at)
+		if err := t.backfillBatch(r, h, options.ResendBefore.UnixMicro(), at); err != nil || !at.done {
+			return err
+		}
+		return t.noteBackfilled(r, options)
 	})
 }
 
@@ -128,7 +162,7 @@ func (t *tx) backfillBatch(r subscriptionRows, h history, resendBefore int64, at
 	at.Reached = timeAt(search.found[len(search.found)-1].CreatedAt)
 
 	// The lock keeps the reaper off the events, and makes a second backfill wait and then see these deliveries.
-	locked, err := t.LockEvents(t.ctx, entryIDs(search.found))
+	locked, err := t.lockUnerased(entryIDs(search.found))
 	if err != nil {
 		return err
 	}
@@ -146,9 +180,11 @@ func (t *tx) backfillBatch(r subscriptionRows, h history, resendBefore int64, at
 			})
 		}
 	}
-	at.Queued += int64(len(additions))
 	at.Skipped += int64(len(locked) - len(additions))
-	return t.add(additions)
+	if err := t.add(additions); err != nil {
+		return err
+	}
+	return at.count(t, len(additions), "subscription.backfill", r.queue)
 }
 
 func setOf(ids []int64) map[int64]bool {
@@ -167,6 +203,19 @@ type bulkCursor struct {
 	afterTime, afterID int64
 	until              int64
 	done               bool
+}
+
+// count adds what a batch has done. The audit log gets one entry, with the first batch that does anything.
+func (at *bulkCursor) count(t *tx, n int, action string, queue driver.Queue) error {
+	isFirst := at.Queued == 0 && n > 0
+	if at.Queued += int64(n); !isFirst {
+		return nil
+	}
+	detail := english.Plural(n, "delivery", "deliveries")
+	if !at.done {
+		detail += " in its first batch"
+	}
+	return t.audit(act{action, queue.Name, queue.Tenant, detail})
 }
 
 // inBatches runs batch, in a transaction each time, until it is done. The range ends no later than the moment of the

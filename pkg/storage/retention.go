@@ -33,6 +33,12 @@ type Retention struct {
 	// MaxAge is [QueueOptions.MaxAge] for every queue that has none of its own, so that an abandoned one does not keep
 	// its payloads for ever. The default is Forever.
 	MaxAge time.Duration
+
+	// Audit is for the entries of the audit log. The default is 365 days.
+	Audit time.Duration
+	// Archives is for the records of the archive's files, by which an erasure reports them. Set it to how long you keep
+	// the files. The default is Forever.
+	Archives time.Duration
 }
 
 // Forever is a retention that never ends.
@@ -47,7 +53,7 @@ const (
 
 // Sweeps returns the reaper's sweeps, in an order in which one pass leaves nothing for the next.
 func (u Upkeep) Sweeps(r Retention) ([]Sweep, error) {
-	if shortest := min(r.Completed, r.Dead, r.Attempts, r.Events, r.IgnoreIdle, r.MaxAge); shortest < 0 {
+	if shortest := min(r.Completed, r.Dead, r.Attempts, r.Events, r.IgnoreIdle, r.MaxAge, r.Audit, r.Archives); shortest < 0 {
 		return nil, errorf(ErrInvalid, "the retention %s is negative; to keep rows for good, use Forever", shortest)
 	}
 	finished := deliveryExpiry{[]State{Completed, Superseded, Dropped}, cmp.Or(r.Completed, 30*units.Day)}
@@ -58,12 +64,16 @@ func (u Upkeep) Sweeps(r Retention) ([]Sweep, error) {
 		deadAge: dead.age, finishedAge: finished.age,
 	}
 
+	audit := auditExpiry{cmp.Or(r.Audit, 365*units.Day)}
 	bySecretExpiry := []string{"waybill_subscriptions (previous_secret_expires_at)"}
 	byQueue := []string{"waybill_queues (sweep_at)", "waybill_deliveries (state, queue_id, created_at, id)"}
 	byCreation := []string{"waybill_attempts (created_at)"}
 	byAge := []string{"waybill_deliveries (state, due_at)", "waybill_attempts (delivery_id)"}
 	byEvent := []string{"waybill_deliveries (event_id, queue_id)"}
 	sweeps := []Sweep{
+		{Name: "erasures", batch: (*tx).sweepErasures, count: (*tx).countErasures},
+		{Name: "sessions", batch: (*tx).sweepSessions, count: (*tx).countSessions},
+		{Name: "audit", batch: audit.sweep, count: audit.count},
 		{Name: "secrets", Indexes: bySecretExpiry, batch: (*tx).sweepSecrets, count: (*tx).countSecrets},
 		{Name: "deleted_queues", Indexes: byQueue, batch: (*tx).sweepTombstone, count: (*tx).countStranded},
 		{Name: "attempts", Indexes: byCreation, batch: attempts.sweep, count: attempts.count, behind: attempts.behind},
@@ -75,6 +85,10 @@ func (u Upkeep) Sweeps(r Retention) ([]Sweep, error) {
 	if r.MaxAge != 0 && r.MaxAge != Forever {
 		waiting := &defaultMaxAge{age: r.MaxAge}
 		sweeps = append(sweeps, Sweep{Name: "overdue", Indexes: byQueue, batch: waiting.sweep, count: waiting.count})
+	}
+	if r.Archives != 0 && r.Archives != Forever {
+		files := archiveExpiry{r.Archives}
+		sweeps = append(sweeps, Sweep{Name: "archives", batch: files.sweep, count: files.count})
 	}
 	for i := range sweeps {
 		sweeps[i].store, sweeps[i].holder = u.store, newToken()
@@ -114,17 +128,27 @@ type Swept struct {
 	More bool
 }
 
-// Batch does a bounded amount of the sweep's work in one transaction. It keeps the election while there is more to
+// Batch does a bounded amount of the sweep's work. It keeps the election while there is more to
 // do, and returns [ErrLocked] if another process has it.
-func (s Sweep) Batch(ctx context.Context) (swept Swept, err error) {
+func (s Sweep) Batch(ctx context.Context) (Swept, error) {
+	if s.store.archive != nil {
+		return s.archivedBatch(ctx)
+	}
+	return s.transaction(ctx, nil)
+}
+
+func (s Sweep) transaction(ctx context.Context, a *archiving) (swept Swept, err error) {
 	err = s.store.transact(ctx, driver.BulkWrite, txTimeout, withClock(func(t *tx) (err error) {
+		if t.archiving = a; a != nil {
+			a.content = nil // That of an earlier try has been rolled back.
+		}
 		if err := s.elect(t); err != nil {
 			return err
 		}
 		if swept, err = s.batch(t); err != nil {
 			return err
 		}
-		if !swept.More {
+		if !swept.More && (a == nil || a.content == nil) {
 			return s.resign(t)
 		}
 		return t.RenewElection(t.ctx, t.after(electionTerm), s.election(), s.holder)

@@ -21,6 +21,13 @@ func (e deliveryExpiry) sweep(t *tx) (Swept, error) {
 		return Swept{}, err
 	}
 	rows := withinBudget(found, sweepAttempts, func(row driver.Delivery) int64 { return row.Attempts })
+	more := len(found) == sweepRows || len(rows) < len(found)
+	ids, err := t.onceArchived(deliveryRecords, deliveryIDs(rows), t.archivedDeliveries)
+	if err != nil || len(ids) == 0 {
+		return Swept{}, err
+	}
+	mayGo := setOf(ids)
+	rows = slices.DeleteFunc(rows, func(row driver.Delivery) bool { return !mayGo[row.ID] })
 	attempts, err := t.AttemptsOfDeliveries(t.ctx, deliveryIDs(rows))
 	if err == nil && len(attempts) > 0 {
 		_, err = t.DeleteAttempts(t.ctx, attempts)
@@ -34,7 +41,7 @@ func (e deliveryExpiry) sweep(t *tx) (Swept, error) {
 	err = t.InsertRemovals(t.ctx, slicex.Map(rows, func(row driver.Delivery) driver.Removal {
 		return driver.Removal{DeliveryID: row.ID, EventID: row.EventID, EventSize: row.EventSize}
 	}))
-	return Swept{Rows: int64(len(rows)), More: len(found) == sweepRows || len(rows) < len(found)}, err
+	return Swept{Rows: int64(len(rows)), More: more}, err
 }
 
 // lockExpired leaves out a delivery that is still in its subject's line, unless it can review that line now. Otherwise
@@ -78,8 +85,17 @@ func (e attemptExpiry) sweep(t *tx) (Swept, error) {
 	if err != nil || len(ids) == 0 {
 		return Swept{}, err
 	}
+	more := len(ids) == sweepRows
+	if t.archiving != nil { // An erasure must wait for these.
+		if ids, err = t.TryLockAttempts(t.ctx, ids); err != nil {
+			return Swept{}, err
+		}
+	}
+	if ids, err = t.onceArchived(attemptRecords, ids, t.archivedAttempts); err != nil || len(ids) == 0 {
+		return Swept{}, err
+	}
 	deleted, err := t.DeleteAttempts(t.ctx, ids)
-	return Swept{Rows: deleted, More: len(ids) == sweepRows}, err
+	return Swept{Rows: deleted, More: more}, err
 }
 
 func (e attemptExpiry) count(t *tx) (int64, error) {

@@ -30,12 +30,16 @@ func (t *tx) sweepEvents() (Swept, error) {
 	if err != nil {
 		return Swept{}, err
 	}
-	locked, deleted, err := t.deleteUnused(lowWater, ids)
+	locked, _, err := t.lockArchived(lowWater, ids)
+	if err != nil {
+		return Swept{}, err
+	}
+	deleted, err := t.deleteUnused(lowWater, locked)
 	if err != nil {
 		return Swept{}, err
 	}
 
-	// An event that is there but could not be locked is being replayed. Its note stays for the next pass.
+	// An event that is there but could not be locked is being replayed, or has yet to be archived. Its note stays for the next pass.
 	remaining, err := t.GetEventHeads(t.ctx, ids)
 	if err != nil {
 		return Swept{}, err
@@ -47,18 +51,39 @@ func (t *tx) sweepEvents() (Swept, error) {
 			handled = append(handled, r.DeliveryID)
 		}
 	}
-	more := len(handled) > 0 && (len(found) == sweepRows || len(removals) < len(found))
+	if len(handled) == 0 {
+		return Swept{}, nil
+	}
+	more := len(found) == sweepRows || len(removals) < len(found)
 	return Swept{Rows: deleted, More: more}, t.DeleteRemovals(t.ctx, handled)
 }
 
-// deleteUnused locks first and searches for deliveries after, in a statement of its own. It therefore sees any delivery
-// that was added under an earlier lock.
-func (t *tx) deleteUnused(lowWater int64, eventIDs []int64) (locked []int64, deleted int64, err error) {
-	if locked, err = t.TryLockEvents(t.ctx, eventIDs); err != nil {
-		return nil, 0, err
+// lockArchived returns those of the events that it has locked, but for the unused ones that have yet to be archived.
+func (t *tx) lockArchived(lowWater int64, eventIDs []int64) (locked []int64, isUnarchived map[int64]bool, err error) {
+	if locked, err = t.TryLockEvents(t.ctx, eventIDs); err != nil || len(locked) == 0 {
+		return nil, nil, err
 	}
-	deleted, err = t.DeleteUnusedEvents(t.ctx, &lowWater, locked)
-	return locked, deleted, err
+	unused := locked
+	if t.archiving != nil {
+		if unused, err = t.UnusedEvents(t.ctx, &lowWater, locked); err != nil {
+			return nil, nil, err
+		}
+	}
+	mayGo, err := t.onceArchived(eventRecords, unused, t.archivedEvents)
+	isUnarchived = setOf(unused)
+	for _, id := range mayGo {
+		delete(isUnarchived, id)
+	}
+	return slices.DeleteFunc(locked, func(id int64) bool { return isUnarchived[id] }), isUnarchived, err
+}
+
+// deleteUnused takes events that an earlier statement has locked. It therefore sees any delivery that was added under an
+// earlier lock.
+func (t *tx) deleteUnused(lowWater int64, locked []int64) (deleted int64, err error) {
+	if len(locked) == 0 {
+		return 0, nil
+	}
+	return t.DeleteUnusedEvents(t.ctx, &lowWater, locked)
 }
 
 // sweepHistory moves the low-water mark over outbox events that are old and that every consumer has passed, and removes
@@ -82,10 +107,17 @@ func (e eventExpiry) sweepHistory(t *tx) (Swept, error) {
 		return Swept{}, err
 	}
 	due = slices.DeleteFunc(due, func(entry driver.LogEntry) bool { return *entry.Position > mark })
+	locked, isUnarchived, err := t.lockArchived(mark, entryIDs(due))
+	if err != nil {
+		return Swept{}, err
+	}
+	if first := slices.IndexFunc(due, func(entry driver.LogEntry) bool { return isUnarchived[entry.ID] }); first >= 0 {
+		mark = *due[first].Position - 1
+	}
 	if err := t.SetCounter(t.ctx, mark, lowWaterMark); err != nil {
 		return Swept{}, err
 	}
-	_, deleted, err := t.deleteUnused(mark, entryIDs(due))
+	deleted, err := t.deleteUnused(mark, locked)
 	return Swept{Rows: deleted, More: more && mark == wanted}, err
 }
 

@@ -50,22 +50,23 @@ func checkSecretChoice(secret, ref string) error {
 type owner struct {
 	id            string // It is part of the stored format.
 	label, remedy string
+	option        string // Its name in the API.
 }
 
 func sourceOwner(name string) owner {
-	return owner{"source:" + name, "the secret of source " + name, "put the secret again"}
+	return owner{"source:" + name, "the secret of source " + name, "put the secret again", "secret"}
 }
 
 func subscriptionOwner(id string) owner {
-	return owner{"subscription:" + id, "a secret of subscription " + id, "rotate it with an overlap of 0s"}
+	return owner{"subscription:" + id, "a secret of subscription " + id, "rotate it with an overlap of 0s", "secret"}
 }
 
 func headersOwner(id string) owner {
-	return owner{"headers:" + id, "the headers of subscription " + id, "set them again"}
+	return owner{"headers:" + id, "the headers of subscription " + id, "set them again", "headers"}
 }
 
 func credentialsOwner(id string) owner {
-	return owner{"credentials:" + id, "the credentials of subscription " + id, "set them again"}
+	return owner{"credentials:" + id, "the credentials of subscription " + id, "set them again", "credentials"}
 }
 
 const keyAdvice = "set WAYBILL_SECRET_KEY, or in Go Options.SecretKey"

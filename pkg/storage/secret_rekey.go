@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
@@ -12,6 +14,8 @@ import (
 type Rekeyed struct {
 	// Secrets is how many it encrypted anew.
 	Secrets int `json:"secrets"`
+	// Payloads is the same for payloads. While encryption is on, it includes those that had been stored in the clear.
+	Payloads int `json:"payloads"`
 
 	// Unreadable says, for each that none of this process's keys opens, whose it is and why.
 	Unreadable []string `json:"unreadable,omitempty"`
@@ -20,7 +24,7 @@ type Rekeyed struct {
 // Rekey encrypts with Options.SecretKey everything that is stored under one of the extra keys. It can run while Waybill
 // is serving, and be interrupted and run again. Once it finds nothing more, the extra keys are no longer needed.
 func (s *Store) Rekey(ctx context.Context) (total Rekeyed, _ error) {
-	if err := s.checkNoTenant(); err != nil {
+	if err := s.checkUnconfined(); err != nil {
 		return total, err
 	}
 	if len(s.keys) == 0 {
@@ -40,7 +44,8 @@ func (s *Store) Rekey(ctx context.Context) (total Rekeyed, _ error) {
 		total.Secrets += done.Secrets
 		total.Unreadable = append(total.Unreadable, done.Unreadable...)
 		if page.Next == "" {
-			return total, nil
+			err := s.rekeyPayloads(ctx, &total)
+			return total, err
 		}
 		options.Cursor = page.Next
 	}
@@ -69,7 +74,10 @@ func (t *tx) rekey(queueIDs []int64) (done Rekeyed, _ error) {
 			}
 		}
 	}
-	return done, err
+	if err != nil || done.Secrets == 0 {
+		return done, err
+	}
+	return done, t.audit(act{action: "secrets.rekey", detail: english.Plural(done.Secrets, "secret", "")})
 }
 
 // SecretsChecked is what CheckSecrets found.
@@ -83,7 +91,7 @@ type SecretsChecked struct {
 // CheckSecrets tries this process's keys on all that is encrypted for the first [MaxBatch] sources, and for as many
 // subscriptions: their secrets, the secrets that they are phasing out, and their headers and credentials.
 func (s *Store) CheckSecrets(ctx context.Context) (found SecretsChecked, _ error) {
-	if err := s.checkNoTenant(); err != nil {
+	if err := s.checkUnconfined(); err != nil {
 		return found, err
 	}
 	for _, kind := range []string{kindSource, kindSubscription} {

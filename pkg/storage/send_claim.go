@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -56,7 +57,7 @@ func eventRefOf(d driver.Candidate) EventRef {
 func (u Upkeep) LoadEvent(ctx context.Context, event EventRef) (Event, error) {
 	return result(ctx, u.store.read, func(t *tx) (Event, error) {
 		events, err := t.loadEventsInOrder([]int64{event.Row})
-		if err == nil && len(events) == 0 {
+		if err == nil && (len(events) == 0 || isErased(events[0])) {
 			err = errorf(ErrNotFound, "the event has been removed")
 		}
 		return only(events, err)
@@ -119,6 +120,7 @@ func (u Upkeep) ClaimForSender(ctx context.Context, room Room) ([]Turn, error) {
 		}
 		return nil, err
 	}
+	u.store.dropInternal(ctx, c.internal, c.token)
 	for _, turn := range c.turns {
 		if turn.Target == nil { // The queue has just lost its URL, or been deleted.
 			u.store.giveBack(ctx, turn.leased, c.token)
@@ -136,12 +138,14 @@ type senderClaim struct {
 	now    int64
 	turns  []Turn
 	leased []driver.Candidate
+	// ofTenants are those of leased that are in tenants' queues, and internal those of these that must not be sent.
+	ofTenants, internal []driver.Candidate
 }
 
 // lease is the first step of the claim. It reports whether it has leased anything.
 func (c *senderClaim) lease(t *tx) (bool, error) {
 	c.Budget.Reset()
-	c.turns, c.leased = make([]Turn, len(c.Wants)), nil
+	c.turns, c.leased, c.ofTenants = make([]Turn, len(c.Wants)), nil, nil
 	found, err := t.surveyQueues(c.Wants)
 	if err != nil {
 		return false, err
@@ -164,6 +168,9 @@ func (c *senderClaim) lease(t *tx) (bool, error) {
 		}
 		if turn.Wait > longestTurnWait {
 			turn.More, turn.Wait = false, longestTurnWait
+		}
+		if queue.Tenant != "" {
+			c.ofTenants = append(c.ofTenants, turn.leased...)
 		}
 		if len(turn.leased) > 0 {
 			c.leased = append(c.leased, turn.leased...)
@@ -214,13 +221,17 @@ func (c *senderClaim) load(t *tx) error {
 	}
 	t.now = c.now // It is recent enough to tell whether a rotation has ended.
 	var events map[int64]Event
+	var unreadable map[int64]error
 	var targets map[int64]*Target
 	err := t.together(func() (err error) {
 		isLarge := func(d driver.Candidate) bool { return eventRefOf(d).IsLarge() }
-		events, err = t.loadEventsOf(slices.DeleteFunc(slices.Clone(c.leased), isLarge))
+		events, unreadable, err = t.loadReadable(eventsOfCandidates(slices.DeleteFunc(slices.Clone(c.leased), isLarge)))
 		return err
 	}, func() (err error) {
 		targets, err = t.targetsOf(ids)
+		return err
+	}, func() (err error) {
+		c.internal, err = t.internalCandidates(c.ofTenants)
 		return err
 	})
 	for i, want := range c.Wants {
@@ -228,18 +239,20 @@ func (c *senderClaim) load(t *tx) error {
 		turn.Target, turn.Claimed, turn.Events = targets[want.QueueID], nil, nil
 		if turn.Target != nil {
 			turn.Target.Timeout = turn.timeout
-			c.fill(turn, events)
+			c.fill(turn, events, unreadable)
 		}
 	}
 	return err
 }
 
-func (c *senderClaim) fill(turn *Turn, events map[int64]Event) {
+// fill holds back only the queue of an event that cannot be read.
+func (c *senderClaim) fill(turn *Turn, events map[int64]Event, unreadable map[int64]error) {
 	deadline := c.began.Add(turn.timeout + c.Grace)
 	turn.Claimed, turn.Events = make([]Claimed, 0, len(turn.leased)), make([]EventRef, 0, len(turn.leased))
-	for _, d := range turn.leased {
+	for _, d := range without(turn.leased, c.internal) {
 		event, found := events[d.EventID]
-		if !found && !eventRefOf(d).IsLarge() {
+		turn.Target.Err = cmp.Or(turn.Target.Err, unreadable[d.EventID])
+		if !found && !eventRefOf(d).IsLarge() || isErased(event) {
 			continue // It can be cancelled and reaped between the two steps.
 		}
 		turn.Events = append(turn.Events, eventRefOf(d))

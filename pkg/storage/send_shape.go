@@ -11,6 +11,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/waybillhq/waybill/internal/base/check"
 	"github.com/waybillhq/waybill/internal/base/jsonx"
 	"github.com/waybillhq/waybill/internal/event/cloudevent"
 	"github.com/waybillhq/waybill/internal/expression"
@@ -37,9 +38,13 @@ func (t Transform) IsZero() bool {
 func (t Transform) check() error {
 	if t.Body != "" {
 		if err := expression.Check("transform's body", expression.Body, t.Body); err != nil {
-			return err
+			return check.InField("transform.body", err)
 		}
 	}
+	return check.InField("transform.headers", t.checkHeaders())
+}
+
+func (t Transform) checkHeaders() error {
 	names := maps.Clone(t.Headers)
 	for name := range names {
 		names[name] = ""

@@ -54,7 +54,7 @@ type TargetSecret struct {
 type TestEvent struct {
 	Type string
 
-	// Payload is JSON of up to 1 MiB.
+	// Payload is JSON of up to 1 MiB. The default is the type's example in the catalogue, if it has one.
 	Payload json.RawMessage
 
 	// Event is the id of a stored event, to send in place of those two.
@@ -87,8 +87,15 @@ func (u Upkeep) TargetOf(ctx context.Context, as *Store, id string, test TestEve
 // EventOfTest returns what a view of the store sends to a target as a test.
 func (u Upkeep) EventOfTest(ctx context.Context, as *Store, target *Target, test TestEvent) (Event, error) {
 	event, err := as.sampleEvent(ctx, test, target.Tenant)
-	if err == nil && target.Tenant != "" && event.Tenant != target.Tenant {
-		err = errorf(ErrInvalid, "event %s is not of the subscription's tenant", event.ID)
+	if err != nil || target.Tenant == "" {
+		return event, err
+	}
+	if event.Tenant != target.Tenant {
+		return Event{}, errorf(ErrInvalid, "event %s is not of the subscription's tenant", event.ID)
+	}
+	rules, err := result(ctx, as.read, (*tx).catalogue)
+	if err == nil && (event.Type != testType || test.Event != "") && rules.isInternal(event.Type) {
+		return Event{}, errorf(ErrInvalid, "%.260q is not one of the event types that a tenant can get", event.Type)
 	}
 	return event, err
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/base/check"
 	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/internal/ingest/provider"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
@@ -34,7 +35,7 @@ type Source struct {
 // PutSource creates a source and its queue, or replaces their options.
 func (s *Store) PutSource(ctx context.Context, name string, options SourceOptions) (Source, error) {
 	options = options.tidied()
-	if err := cmp.Or(checkName(name), options.validate()); err != nil {
+	if err := cmp.Or(check.InField("name", checkName(name)), options.validate()); err != nil {
 		return Source{}, err
 	}
 	return result(ctx, s.write, func(t *tx) (Source, error) {
@@ -47,7 +48,7 @@ func (s *Store) PutSource(ctx context.Context, name string, options SourceOption
 				name, *r.Provider)
 		}
 		if err := t.putSourceSecret(&r, options); err != nil {
-			return Source{}, err
+			return Source{}, check.InField("secret", err)
 		}
 		if err := t.putSourceSettings(&r, options); err != nil {
 			return Source{}, err
@@ -58,7 +59,7 @@ func (s *Store) PutSource(ctx context.Context, name string, options SourceOption
 		if err := t.setQueueOptions(&r.queue, options.QueueOptions); err != nil {
 			return Source{}, err
 		}
-		return t.saveSource(r)
+		return t.saveSource(r, "source.update")
 	})
 }
 
@@ -148,7 +149,7 @@ func (s *Store) RotateSourceSecret(ctx context.Context, name string, rotation Ro
 			return Source{}, err
 		}
 		r.queue.HeldUntil = nil // The old secret may have been the reason.
-		return t.saveSource(r)
+		return t.saveSource(r, "source.rotate")
 	})
 }
 
@@ -228,7 +229,18 @@ func (t *tx) source(name string, queueNamed func(string) (driver.Queue, error)) 
 	return sourceRows{queue, row}, err
 }
 
-func (t *tx) saveSource(r sourceRows) (Source, error) {
+// saveSource takes the action for the audit log.
+func (t *tx) saveSource(r sourceRows, action string) (Source, error) {
+	stored, err := t.source(r.queue.Name, t.findQueue)
+	if err != nil {
+		return Source{}, err
+	}
+	before, _ := stored.describe() // New options must be able to mend a column that cannot be read.
+	after, _ := r.describe()
+	changed := append(changedOptions(before, after), t.store.changedSecrets(&stored, &r)...)
+	if err := t.auditChange(kindSource, r.queue.CreatedAt == t.now, act{action: action, target: after.Name}, changed); err != nil {
+		return Source{}, err
+	}
 	if err := r.update(t); err != nil {
 		return Source{}, err
 	}

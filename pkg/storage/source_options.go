@@ -115,7 +115,7 @@ func (o SourceOptions) Validate() error {
 
 func (o SourceOptions) validate() error {
 	if err := o.checkProvider(); err != nil {
-		return err
+		return check.InField("provider", err)
 	}
 	if o.FanOutOnly && o.hasDestination() {
 		return errorf(ErrInvalid, "a source that only fans out has no url; give the url to a subscription that names it")
@@ -125,17 +125,18 @@ func (o SourceOptions) validate() error {
 			"the delay must be shorter than the maximum age, or every webhook would become a dead letter")
 	}
 	return cmp.Or(
-		checkSecretText(o.Secret),
-		checkDuration("overlap", o.SecretOverlap, 0, maxOverlap),
-		checkDelay("delay", o.Delay),
-		o.settings().Check(),
-		ingest.CheckQueryParameters(o.settings().QueryParameters),
-		check.Text("verify token", o.VerifyToken, maxSecret),
-		o.settings().providerOptions().Check(o.Provider),
-		o.checkSignedURL(),
+		check.InField("secret", checkSecretText(o.Secret)),
+		check.InField("secret_overlap", checkDuration("overlap", o.SecretOverlap, 0, maxOverlap)),
+		check.InField("delay", checkDelay("delay", o.Delay)),
+		check.InField("subject_paths", provider.Paths{Subject: o.SubjectPaths}.Check()),
+		check.InField("type_suffix_path", provider.Paths{TypeSuffix: o.TypeSuffixPath}.Check()),
+		check.InField("query_parameters", ingest.CheckQueryParameters(o.settings().QueryParameters)),
+		check.InField("verify_token", check.Text("verify token", o.VerifyToken, maxSecret)),
+		check.InField("provider", o.settings().providerOptions().Check(o.Provider)),
+		check.InField("signed_url", o.checkSignedURL()),
 		o.check(),
-		checkForwarding(o.Provider, o.Secret, o.hasDestination()),
-		ingest.CheckSecret(o.Provider, o.Secret),
+		check.InField("url", checkForwarding(o.Provider, o.Secret, o.hasDestination())),
+		check.InField("secret", ingest.CheckSecret(o.Provider, o.Secret)),
 	)
 }
 

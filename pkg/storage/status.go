@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"math"
 	"slices"
 	"time"
 
@@ -94,26 +93,21 @@ type Status struct {
 	Staged, Rejected int
 }
 
-var (
-	// statusLimits are those of the queries that count one state in all queues. They shrink, so that a few long queues
-	// do not use up the budget of the rest.
-	statusLimits = slices.Concat(
-		slices.Repeat([]int32{MaxCount}, 3), slices.Repeat([]int32{1000}, 10), slices.Repeat([]int32{100}, 20))
+// statusLimits are those of the queries that count one state in all queues. They shrink, so that a few long queues do not
+// use up the budget of the rest.
+var statusLimits = slices.Concat(
+	slices.Repeat([]int32{MaxCount}, 3), slices.Repeat([]int32{1000}, 10), slices.Repeat([]int32{100}, 20))
 
-	// A tenant's queues are not side by side in the index, so each takes its own query.
-	tenantStatusLimits = []int32{1000}
-)
-
-// maxTenantQueues is the most of a tenant's queues that one call goes through.
-const maxTenantQueues = 50
+// ownStatusQueries bounds those that count one state in a confined view's queues, which are not side by side in the index.
+const ownStatusQueries = 60
 
 // Status counts the deliveries that need something done, queue by queue.
 func (s *Store) Status(ctx context.Context) (Status, error) {
 	return result(ctx, s.readNow, func(t *tx) (Status, error) {
 		r := statusReader{tx: t, byQueue: map[int64]Backlog{}}
 		count := r.countAll
-		if s.tenant != "" {
-			count = r.countTenant
+		if s.isConfined() {
+			count = r.countOwn
 		}
 		if err := count(); err != nil {
 			return Status{}, err
@@ -139,23 +133,20 @@ func (r *statusReader) countAll() error {
 		return err
 	}
 	r.status.Staged, r.status.Rejected = int(stagedRows), int(rejectedRows)
-	return r.countRange(0, math.MaxInt64, statusLimits)
+	return r.countStates(func(state State) ([]queueCount, bool, error) { return r.countByQueue(state, statusLimits) })
 }
 
-func (r *statusReader) countTenant() error {
-	ids, err := r.tenantQueueIDs(0, maxTenantQueues+1)
-	r.status.Partial = len(ids) > maxTenantQueues
-	for _, id := range ids[:min(len(ids), maxTenantQueues)] {
-		if err := r.countRange(id-1, id, tenantStatusLimits); err != nil {
-			return err
-		}
+func (r *statusReader) countOwn() error {
+	ids, err := r.ownQueueIDs()
+	if err != nil {
+		return err
 	}
-	return err
+	return r.countStates(func(state State) ([]queueCount, bool, error) { return r.countAmong(state, ids) })
 }
 
-func (r *statusReader) countRange(after, last int64, limits []int32) error {
+func (r *statusReader) countStates(count func(State) (found []queueCount, ended bool, _ error)) error {
 	for _, state := range countedStates {
-		found, ended, err := r.countByQueue(state, after, last, limits)
+		found, ended, err := count(state)
 		if err != nil {
 			return err
 		}
@@ -231,44 +222,4 @@ func (b *Backlog) merge(more Backlog) {
 			b.AtLeast = append(b.AtLeast, state)
 		}
 	}
-}
-
-type queueCount struct {
-	driver.QueueCount
-	capped bool
-}
-
-// countByQueue counts one state in a range of queues, with one query for each of the limits at most. A query that
-// reaches its limit has cut its last queue short. The next one starts with that queue or, if that queue had the whole
-// query to itself, after it.
-func (t *tx) countByQueue(state State, after, last int64, limits []int32) (found []queueCount, ended bool, err error) {
-	for _, limit := range limits {
-		var rows []driver.QueueCount
-		if state == Dead {
-			rows, err = t.CountDeadByQueue(t.ctx, &after, &last, limit)
-		} else {
-			rows, err = t.CountByQueue(t.ctx, string(state), after, last, limit)
-		}
-		if err != nil {
-			return nil, false, err
-		}
-		slices.SortFunc(rows, func(a, b driver.QueueCount) int { return cmp.Compare(a.QueueID, b.QueueID) })
-		read := int64(0)
-		for _, row := range rows {
-			found, read = append(found, queueCount{QueueCount: row}), read+row.Deliveries
-		}
-		switch {
-		case read < int64(limit):
-			return found, true, nil
-		case len(rows) == 1:
-			found[len(found)-1].capped = true
-		default:
-			found = found[:len(found)-1]
-		}
-		after = found[len(found)-1].QueueID
-		if after == last {
-			return found, true, nil
-		}
-	}
-	return found, false, nil
 }

@@ -1,10 +1,10 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"math"
 	"slices"
 	"time"
 
@@ -36,7 +36,7 @@ func (s *Store) Activity(ctx context.Context, span time.Duration) ([]Activity, e
 }
 
 func (s *Store) activityAt(ctx context.Context, span time.Duration, now time.Time) ([]Activity, error) {
-	if err := activity.CheckSpan(span); err != nil {
+	if err := cmp.Or(s.checkAnyQueue(), activity.CheckSpan(span)); err != nil {
 		return nil, err
 	}
 	rows, err := result(ctx, s.read, func(t *tx) ([][]byte, error) { return t.GetActivity(t.ctx, s.tenant) })
@@ -72,7 +72,7 @@ var waitLimits = append([]int32{2000}, slices.Repeat([]int32{100}, 19)...)
 // SampleWaits notes how long each tenant's oldest pending delivery has waited.
 func (u Upkeep) SampleWaits(ctx context.Context) error {
 	return u.store.readNow(ctx, func(t *tx) error {
-		found, _, err := t.countByQueue(Pending, 0, math.MaxInt64, waitLimits)
+		found, _, err := t.countByQueue(Pending, waitLimits)
 		if err != nil {
 			return err
 		}
@@ -104,6 +104,13 @@ func (t *tx) addActivity(byTenant map[string]activity.Series) error {
 		if err != nil {
 			return err
 		}
+		if len(rows) == 0 && tenant != "" {
+			if exists, err := t.hasTenant(tenant); err != nil {
+				return err
+			} else if !exists { // It has been erased since these were counted.
+				continue
+			}
+		}
 		series := activity.Decode(slices.Concat(rows...))
 		series.Merge(more)
 		text, err := json.Marshal(series)
@@ -119,4 +126,14 @@ func (t *tx) addActivity(byTenant map[string]activity.Series) error {
 		}
 	}
 	return nil
+}
+
+// hasTenant reports whether any event or subscription names a tenant.
+func (t *tx) hasTenant(tenant string) (bool, error) {
+	subscriptions, err := t.ListTenantSubscriptions(t.ctx, tenant, 0, 1)
+	if err != nil || len(subscriptions) > 0 {
+		return true, err
+	}
+	events, err := t.ReadLogByTenant(t.ctx, tenant, new(int64(0)), 1)
+	return len(events) > 0, err
 }

@@ -24,6 +24,8 @@ import (
 type Store struct {
 	*shared
 	view
+	// key is what [Store.As] was given. It is whom the audit log names.
+	key Key
 }
 
 // shared is what all views of a store have in common.
@@ -50,9 +52,16 @@ type shared struct {
 	bookmarks bookmarks
 	prober    prober
 
-	compression compression
+	payloadForm payloadForm
+	catalogues  catalogueCache
+	throttle    *throttle
+	archive     Archive
+
+	// archiveIsDown is true from a failed upload until the next that works.
+	archiveIsDown atomic.Bool
 
 	tenantBrokers bool
+	tenantLimits  TenantLimits
 
 	// previews has the tenants that have one under way.
 	previews sync.Map
@@ -77,6 +86,8 @@ type Config struct {
 
 	// TenantBrokers lets tenants' subscriptions, and keys other than the operator's, send to brokers.
 	TenantBrokers bool
+	TenantLimits  TenantLimits
+	Archive       Archive
 }
 
 // Upkeep is the part of a store that Waybill's background jobs use. Applications have no way to get one.
@@ -88,8 +99,9 @@ type Upkeep struct {
 func New(config Config) (*Store, Upkeep) {
 	s := &Store{shared: &shared{
 		db: config.DB, namespace: config.Namespace, keys: config.Keys, log: config.Logger,
-		tenantBrokers: config.TenantBrokers,
-		maxPayload:    cmp.Or(config.MaxPayload, DefaultMaxPayload),
+		tenantBrokers: config.TenantBrokers, tenantLimits: config.TenantLimits, archive: config.Archive,
+		throttle: newThrottle(), catalogues: catalogueCache{lookups: groupcommit.New[groupKey, **catalogue](isOutage)},
+		maxPayload: cmp.Or(config.MaxPayload, DefaultMaxPayload),
 		writer: staged.Writer{
 			Dialect: string(config.DB.Dialect), Schema: string(config.Namespace),
 			MaxPayload: cmp.Or(config.MaxOutboxPayload, staged.DefaultMaxPayload),

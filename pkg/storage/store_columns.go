@@ -118,3 +118,11 @@ func membersOf(value json.RawMessage) map[string]json.RawMessage {
 	}
 	return members
 }
+
+// namesColumn is a JSON array, or NULL for none.
+func namesColumn(names []string) ([]byte, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	return json.Marshal(names)
+}

@@ -21,7 +21,7 @@ var (
 	// ErrBadSignature is a webhook that does not verify.
 	ErrBadSignature = ingest.ErrBadSignature
 
-	// ErrBadToken is a token that is no API key's, or a revoked one's.
+	// ErrBadToken is a token that is no API key's, or that of one which has been revoked or has expired.
 	ErrBadToken = errors.New("bad token")
 
 	// ErrForbidden is something that a key's scopes or tenant rule out.
@@ -41,6 +41,9 @@ var (
 
 	// ErrLocked is something that another transaction or process holds for the moment. A lease is not lost by it.
 	ErrLocked = errors.New("locked")
+
+	// ErrRateLimited is a request of a tenant that is over its [TenantLimits.APIRate]. Nothing was changed.
+	ErrRateLimited = errors.New("rate limited")
 
 	// ErrUnavailable is a database that is down, read-only or overloaded. Try again: the store recovers by itself.
 	ErrUnavailable = errors.New("database unavailable")

@@ -19,7 +19,7 @@ import (
 func (o SubscriptionOptions) tidied() SubscriptionOptions {
 	o.EventTypes, o.Headers = routing.Typed(o.EventTypes), tidyHeaders(o.Headers)
 	o.Secret, o.SecretRef = tidySecret(o.Secret), tidyRef(o.SecretRef)
-	o.SupersedeTypes, o.Sources = routing.Typed(o.SupersedeTypes), tidySources(o.Sources)
+	o.SupersedeTypes, o.Sources = routing.Typed(o.SupersedeTypes), tidyNames(o.Sources)
 	o.Filter, o.Transform, o.Description = tidyFilter(o.Filter), o.Transform.tidied(), paste.Trim(o.Description)
 	o.URL, o.Credentials = endpoint.MoveLogin(o.URL, tidyHeaders(o.Credentials))
 	return o
@@ -36,7 +36,7 @@ func (c SubscriptionChange) tidied() SubscriptionChange {
 		c.Headers = new(tidyHeaders(*c.Headers))
 	}
 	if c.Sources != nil {
-		c.Sources = new(tidySources(*c.Sources))
+		c.Sources = new(tidyNames(*c.Sources))
 	}
 	if c.Filter != nil {
 		c.Filter = new(tidyFilter(*c.Filter))
@@ -62,8 +62,8 @@ func tidyFilter(text string) string {
 	return paste.Value(text)
 }
 
-// tidySources leaves one empty name for blank ones, which is refused. No source at all would mean outbox events.
-func tidySources(items []string) (names []string) {
+// tidyNames leaves one empty name for blank ones, which is refused. No name at all would mean something else.
+func tidyNames(items []string) (names []string) {
 	for _, item := range items {
 		words := paste.Words(item)
 		if len(words) == 0 {
@@ -93,7 +93,7 @@ func (r Rotation) tidied() Rotation {
 }
 
 func (o KeyOptions) tidied() KeyOptions {
-	o.Scopes = tidyItems(o.Scopes)
+	o.Scopes, o.Queues = tidyItems(o.Scopes), tidyNames(o.Queues)
 	return o
 }
 

@@ -80,7 +80,7 @@ func (r *rehearsal) createSource(t *tx) error {
 		return err
 	}
 	r.queue, r.newIDs["waybill_queues"] = source.queue, source.queue.ID
-	_, err = t.saveSource(source)
+	_, err = t.saveSource(source, "source.update")
 	return err
 }
 
@@ -104,7 +104,7 @@ func (r *rehearsal) claim(t *tx) error {
 	if err := t.LeaseDeliveries(t.ctx, newToken(), t.after(DefaultLease), ids); err != nil {
 		return err
 	}
-	events, err := t.loadEventsOf(found.candidates)
+	events, err := t.loadEvents(eventsOfCandidates(found.candidates))
 	if err != nil {
 		return err
 	}

@@ -56,6 +56,8 @@ type tx struct {
 	joined bool
 
 	filters expression.Screen
+	// archiving is set for a batch of the reaper's, if there is an archive.
+	archiving *archiving
 
 	// These are passed on to the rest of the process after the commit.
 	changes wakeup.Changes

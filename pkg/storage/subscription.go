@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/base/check"
@@ -39,7 +40,8 @@ type Subscription struct {
 	PublicKey string
 
 	// Secret is set only by the call that stored it, and never to a private key.
-	Secret    string
+	Secret string
+	// SecretRef is [HiddenRef] for a tenant's key.
 	SecretRef string
 
 	// PreviousSecretExpiresAt is set from a rotation until the secret before has been cleared.
@@ -57,6 +59,10 @@ type Subscription struct {
 
 	// Missed is set only by the call that enabled it again.
 	Missed *Missed
+	// MissedSince and MissedUntil are set from then until [Store.Recover] or a backfill has sent what it missed.
+	MissedSince, MissedUntil time.Time
+	// Warnings are set only by a call that gave it event types which the catalogue lacks.
+	Warnings []string
 
 	Queue Queue
 }
@@ -75,7 +81,7 @@ func (s *Store) GetSubscription(ctx context.Context, id string) (Subscription, e
 	if err != nil {
 		return Subscription{}, err
 	}
-	return r.describe()
+	return s.shownSubscription(r.describe())
 }
 
 // SubscriptionFilter chooses subscriptions.
@@ -95,9 +101,12 @@ func (s *Store) ListSubscriptions(ctx context.Context, filter SubscriptionFilter
 	}
 	return result(ctx, s.read, func(t *tx) (_ Page[Subscription], err error) {
 		var rows []driver.Subscription
-		if filter.Tenant == nil && s.tenant == "" {
+		switch {
+		case s.queues != "":
+			rows, err = t.ownSubscriptions(filter.Tenant, after)
+		case filter.Tenant == nil && s.tenant == "":
 			rows, err = t.ListSubscriptions(t.ctx, after, limit+1)
-		} else {
+		default:
 			rows, err = t.ListTenantSubscriptions(t.ctx, tenant, after, limit+1)
 		}
 		if err != nil {
@@ -109,9 +118,20 @@ func (s *Store) ListSubscriptions(ctx context.Context, filter SubscriptionFilter
 			return Page[Subscription]{}, err
 		}
 		return convertPage(page, func(row driver.Subscription) (Subscription, error) {
-			return subscriptionRows{queues[row.QueueID], row}.describe()
+			return s.shownSubscription(subscriptionRows{queues[row.QueueID], row}.describe())
 		})
 	})
+}
+
+// ownSubscriptions is for a view that is limited to some queues.
+func (t *tx) ownSubscriptions(tenant *string, after int64) ([]driver.Subscription, error) {
+	ids, err := t.ownQueueIDs()
+	if ids = idsAfter(ids, after); err != nil || len(ids) == 0 {
+		return nil, err
+	}
+	rows, err := t.GetSubscriptions(t.ctx, ids)
+	slices.SortFunc(rows, func(a, b driver.Subscription) int { return cmp.Compare(a.QueueID, b.QueueID) })
+	return slices.DeleteFunc(rows, func(row driver.Subscription) bool { return valueOf(tenant) != "" && row.Tenant != *tenant }), err
 }
 
 // DeleteSubscription is DeleteQueue for a subscription's id.
@@ -159,14 +179,26 @@ func queueOfSubscription(row driver.Subscription) int64 {
 	return row.QueueID
 }
 
-func (t *tx) saveSubscription(r subscriptionRows) (Subscription, error) {
+// saveSubscription takes the action for the audit log.
+func (t *tx) saveSubscription(r subscriptionRows, action string) (Subscription, error) {
+	stored, err := t.subscription(r.queue.Name, t.findQueue)
+	if err != nil {
+		return Subscription{}, err
+	}
+	before, _ := stored.describe() // New options must be able to mend a column that cannot be read.
+	after, _ := r.describe()
+	changed := append(changedOptions(before, after), t.store.changedSecrets(&stored, &r)...)
+	a := act{action: action, target: after.ID, tenant: after.Tenant}
+	if err := t.auditChange(kindSubscription, r.queue.CreatedAt == t.now, a, changed); err != nil {
+		return Subscription{}, err
+	}
 	if err := r.update(t); err != nil {
 		return Subscription{}, err
 	}
 	if err := t.saveQueue(&r.queue); err != nil {
 		return Subscription{}, err
 	}
-	return r.describe()
+	return t.store.shownSubscription(r.describe())
 }
 
 func (r subscriptionRows) describe() (Subscription, error) {
@@ -185,6 +217,7 @@ func (r subscriptionRows) describe() (Subscription, error) {
 		SecretRef: valueOf(r.SecretRef), PreviousSecretExpiresAt: timeOrZero(r.PreviousSecretExpiresAt),
 		Enabled: r.isEnabled(), DisabledAt: timeOrZero(r.DisabledAt), DisabledReason: valueOf(r.DisabledReason),
 		FailingSince: timeOrZero(r.FailingSince), Queue: queue,
+		MissedSince: timeOrZero(orNull(stored.MissedSince)), MissedUntil: timeOrZero(orNull(stored.MissedUntil)),
 	}, cmp.Or(queueErr, ruleErr, storedErr)
 }
 

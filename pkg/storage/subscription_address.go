@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/waybillhq/waybill/internal/base/check"
 	"github.com/waybillhq/waybill/internal/sender/endpoint"
 )
 
@@ -30,11 +31,12 @@ func (t *tx) setAddress(r *subscriptionRows, url string, isGiven bool, credentia
 	isBroker := endpoint.IsBroker(url)
 	byOperator := t.store.isOperator() && r.Tenant == "" && (before.ByOperator || isGiven)
 	if isBroker && !byOperator && !t.store.tenantBrokers {
-		return errorf(ErrForbidden, "only an admin can send to a broker, and only from a subscription that has no tenant; "+
-			"use all_tenants and a filter, or allow tenants' own brokers with the setting sender.tenant_brokers")
+		return check.InField("url", errorf(ErrForbidden,
+			"only an admin can send to a broker, and only from a subscription that has no tenant; "+
+				"use all_tenants and a filter, or allow tenants' own brokers with the setting sender.tenant_brokers"))
 	}
 	if err := endpoint.CheckAddress(url, credentials, byOperator); err != nil {
-		return err
+		return check.InField("credentials", err)
 	}
 	if err := t.requireFenceFor(map[string]bool{"a broker": isBroker, "credentials": len(credentials) > 0}); err != nil {
 		return err
@@ -65,8 +67,8 @@ func (t *tx) changeAddress(r *subscriptionRows, c SubscriptionChange) (err error
 // keptCredentials returns the stored ones, for a change of URL that gives none. To have them sent elsewhere is to read them.
 func (t *tx) keptCredentials(r subscriptionRows) (map[string]string, error) {
 	if len(r.Credentials) > 0 && !t.store.isOperator() {
-		return nil, errorf(ErrForbidden,
-			"the subscription has stored credentials, so this key must give them again with a new url")
+		return nil, check.InField("credentials", errorf(ErrForbidden,
+			"the subscription has stored credentials, so this key must give them again with a new url"))
 	}
 	return t.store.openMap(credentialsOwner(r.queue.Name), r.Credentials)
 }

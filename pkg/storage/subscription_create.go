@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/waybillhq/waybill/internal/base/check"
 	"github.com/waybillhq/waybill/internal/base/units"
 	"github.com/waybillhq/waybill/internal/routing"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
@@ -39,6 +40,10 @@ func (s *Store) CreateSubscription(
 		if roomErr != nil && !errors.Is(roomErr, ErrConflict) {
 			return Subscription{}, roomErr
 		}
+		warnings, typesErr := t.adviseOnTypes(driver.Subscription{Tenant: options.Tenant}, options)
+		if typesErr != nil && !errors.Is(typesErr, ErrInvalid) {
+			return Subscription{}, typesErr
+		}
 		head, err := t.lockRoutes() // It also keeps two of one name from racing.
 		if err != nil {
 			return Subscription{}, err
@@ -52,11 +57,13 @@ func (s *Store) CreateSubscription(
 		created = len(sameName) == 0
 		switch {
 		case !created: // A repeat takes no room.
-			return t.subscribeAgain(options, sameName[0])
-		case roomErr != nil:
-			return Subscription{}, roomErr
+			return s.shownSubscription(t.subscribeAgain(options, sameName[0]))
+		case roomErr != nil || typesErr != nil:
+			return Subscription{}, cmp.Or(roomErr, typesErr)
 		}
-		return t.subscribe(options, head)
+		subscription, err := t.subscribe(options, head)
+		subscription.Warnings = warnings
+		return subscription, err
 	})
 	return subscription, created && err == nil, err
 }
@@ -79,7 +86,7 @@ func (t *tx) subscribe(o SubscriptionOptions, head int64) (Subscription, error) 
 	if err := t.reconfigure(&r, o, o.asGiven()); err != nil {
 		return Subscription{}, err
 	}
-	subscription, err := t.saveSubscription(r)
+	subscription, err := t.saveSubscription(r, "subscription.update")
 	subscription.Secret = stored
 	return subscription, err
 }
@@ -106,13 +113,9 @@ func (t *tx) checkRoomForRules(row driver.Subscription, o SubscriptionOptions) e
 }
 
 // insertSubscription makes the two rows, with what can never change.
-func (t *tx) insertSubscription(o SubscriptionOptions) (r subscriptionRows, _ error) {
-	n, err := t.CountSubscriptions(t.ctx, o.Tenant)
-	if err != nil {
+func (t *tx) insertSubscription(o SubscriptionOptions) (r subscriptionRows, err error) {
+	if err := t.checkRoomForSubscription(o.Tenant); err != nil {
 		return r, err
-	}
-	if n >= maxSubscriptions {
-		return r, errorf(ErrConflict, "the tenant has %d subscriptions, which is the limit", n)
 	}
 	id := uuid.Must(uuid.NewV7())
 	r.queue, err = t.ensureQueue(driver.NewQueue{
@@ -142,7 +145,7 @@ func (t *tx) subscribeAgain(o SubscriptionOptions, row driver.Subscription) (Sub
 	headers, headersErr := t.store.openMap(headersOwner(queue.Name), r.Headers)
 	credentials, credentialsErr := t.store.openMap(credentialsOwner(queue.Name), r.Credentials)
 	r.AllTenants, o.Paused = o.AllTenants, nil
-	if r.Sources, err = sourcesColumn(o.Sources); cmp.Or(headersErr, credentialsErr, err) != nil {
+	if r.Sources, err = namesColumn(o.Sources); cmp.Or(headersErr, credentialsErr, err) != nil {
 		return existing, cmp.Or(headersErr, credentialsErr, err)
 	}
 	if err := t.setOptions(&r, o); err != nil {
@@ -158,8 +161,8 @@ func (t *tx) subscribeAgain(o SubscriptionOptions, row driver.Subscription) (Sub
 	}
 	hasSameSealed := maps.Equal(headers, o.Headers) && maps.Equal(credentials, o.Credentials)
 	if !reflect.DeepEqual(asked, existing) || !hasSameSealed || t.namesAnotherSecret(r, o) {
-		return existing, errorf(ErrConflict,
-			"the name %q is taken by subscription %s, whose options differ; change that one instead", o.Name, existing.ID)
+		return existing, check.InField("name", errorf(ErrConflict,
+			"the name %q is taken by subscription %s, whose options differ; change that one instead", o.Name, existing.ID))
 	}
 	return existing, nil
 }
@@ -200,6 +203,10 @@ func (t *tx) redeclare(id string, o SubscriptionOptions) (Subscription, error) {
 	if err != nil {
 		return Subscription{}, err
 	}
+	warnings, err := t.adviseOnTypes(r.Subscription, o)
+	if err != nil {
+		return Subscription{}, err
+	}
 	if _, err := t.reroute(&r, o, nil); err != nil {
 		return Subscription{}, err
 	}
@@ -209,8 +216,8 @@ func (t *tx) redeclare(id string, o SubscriptionOptions) (Subscription, error) {
 	if err := t.reconfigure(&r, o, o.asGiven()); err != nil {
 		return Subscription{}, err
 	}
-	subscription, err := t.saveSubscription(r)
-	if subscription.PublicKey == "" {
+	subscription, err := t.saveSubscription(r, "subscription.update")
+	if subscription.Warnings = warnings; subscription.PublicKey == "" {
 		subscription.Secret = o.Secret
 	}
 	return subscription, err

@@ -7,8 +7,8 @@ import (
 	"github.com/waybillhq/waybill/internal/base/units"
 )
 
-// Missed is the events that a subscription would have taken while it was disabled. To send them, pass Since and Until
-// to [Store.Backfill].
+// Missed is the events that a subscription would have taken while it was disabled. To send them, call
+// [Store.Recover], or pass Since and Until to [Store.Backfill].
 type Missed struct {
 	Since, Until time.Time
 
@@ -31,6 +31,9 @@ func (t *tx) enable(r *subscriptionRows) (*Missed, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := r.addGap(missed); err != nil {
+		return nil, err
+	}
 	if r.DisabledReason != nil { // The sender disabled it, and paused the queue too.
 		r.queue.Paused = false
 	}
@@ -38,7 +41,7 @@ func (t *tx) enable(r *subscriptionRows) (*Missed, error) {
 	r.FailingSince, r.FailedAt = nil, nil
 	r.queue.HeldUntil, r.queue.HeldReason = nil, nil
 	data := noticeData{MissedSince: missed.Since, MissedUntil: missed.Until}
-	return missed, t.emitNotices(notice{queue: r.queue, Type: enabledNotice, Data: data})
+	return missed, t.emitSubscriptionNotice(*r, enabledNotice, data)
 }
 
 // missedBytes bounds the payloads that a filter gets to see for the count, since the relay is waiting meanwhile.

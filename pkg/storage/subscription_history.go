@@ -61,8 +61,12 @@ func (h history) search(after, since, until int64, limit int32, bytes int64) (s 
 		}
 		s.read, s.position = before(until, h.readLog), max(after, lowWater)
 	}
+	rules, err := h.t.catalogueFor(h.rule.Tenant)
+	if err != nil {
+		return s, err
+	}
 	s.matches = func(e driver.LogEntry) bool {
-		routed := routedEntry(e)
+		routed := rules.routed(e)
 		routed.Inbound = h.isInbound()
 		return e.CreatedAt >= since && e.CreatedAt < until && h.rule.Match(routed) == routing.Taken
 	}
@@ -87,6 +91,7 @@ func (h history) readInbound(after *int64, limit int32) ([]driver.LogEntry, erro
 	for i, row := range rows {
 		entries[i] = driver.LogEntry{
 			ID: row.ID, Position: &rows[i].ID, Type: row.Type, Subject: row.Subject, Size: row.Size, CreatedAt: row.CreatedAt,
+			ErasedAt: row.ErasedAt,
 		}
 		if row.Position == nil {
 			entries[i].Source = row.Source

@@ -137,13 +137,12 @@ func (o SubscriptionOptions) validate() error {
 		return errorf(ErrInvalid, "a subscription is to one tenant or to all tenants, not both")
 	}
 	return cmp.Or(
-		check.Text("tenant", o.Tenant, check.MaxLabel),
-		check.Text("name", o.Name, maxSubscriptionName),
+		check.InField("tenant", check.Text("tenant", o.Tenant, check.MaxLabel)),
+		check.InField("name", check.Text("name", o.Name, maxSubscriptionName)),
 		check.Text("creator", o.CreatedBy, check.MaxLabel),
 		o.checkSettings(),
-		endpoint.CheckAddress(o.URL, o.Credentials, true),
-		checkSecretChoice(o.Secret, o.SecretRef),
-		o.Signature.checkSecret(o.Secret),
+		check.InField("credentials", endpoint.CheckAddress(o.URL, o.Credentials, true)),
+		check.InField("secret", cmp.Or(checkSecretChoice(o.Secret, o.SecretRef), o.Signature.checkSecret(o.Secret))),
 	)
 }
 
@@ -153,8 +152,8 @@ func (o SubscriptionOptions) checkSettings() error {
 		return errorf(ErrInvalid, "a source's events have no tenant, so a subscription with sources has no tenant or all_tenants")
 	}
 	return cmp.Or(
-		routing.Patterns(o.EventTypes).Check(), checkSources(o.Sources), checkFilter(o.Filter), o.Transform.check(),
-		o.checkRequest(), o.notes().check(), o.checkLimits(),
+		check.InField("event_types", routing.Patterns(o.EventTypes).Check()), check.InField("sources", checkSources(o.Sources)),
+		checkFilter(o.Filter), o.Transform.check(), check.InField("headers", o.checkRequest()), o.notes().check(), o.checkLimits(),
 	)
 }
 
@@ -186,7 +185,8 @@ func (n notes) check() error {
 	for name, value := range n.Metadata {
 		all.WriteString(name + "=" + value)
 	}
-	return cmp.Or(check.Text("description", n.Description, maxDescription), check.Text("metadata", all.String(), maxNotes))
+	return cmp.Or(check.InField("description", check.Text("description", n.Description, maxDescription)),
+		check.InField("metadata", check.Text("metadata", all.String(), maxNotes)))
 }
 
 // keySettings are the part that is about the present secret.
@@ -200,6 +200,7 @@ type storedOptions struct {
 	addressSettings
 	keySettings
 	filterHistory
+	gap
 	notes
 }
 

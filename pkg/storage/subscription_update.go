@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/base/check"
 	"github.com/waybillhq/waybill/internal/secret/signing"
 )
 
@@ -13,8 +14,8 @@ import (
 func (s *Store) UpdateSubscription(ctx context.Context, id string, change SubscriptionChange) (Subscription, error) {
 	change = change.tidied()
 	// New expressions are compiled here, and so not in the transaction.
-	err := cmp.Or(s.checkTypes(valueOf(change.EventTypes)...), s.checkSources(valueOf(change.Sources)),
-		checkFilter(valueOf(change.Filter)), valueOf(change.Transform).check())
+	err := cmp.Or(check.InField("event_types", s.checkTypes(valueOf(change.EventTypes)...)),
+		s.checkSources(valueOf(change.Sources)), checkFilter(valueOf(change.Filter)), valueOf(change.Transform).check())
 	if err != nil {
 		return Subscription{}, err
 	}
@@ -40,6 +41,10 @@ func (t *tx) updateSubscription(id string, change SubscriptionChange) (Subscript
 	if err := options.checkSettings(); err != nil { // It may have to compile, and so comes before the relay's lock.
 		return Subscription{}, err
 	}
+	warnings, err := t.adviseOnTypes(r.Subscription, options)
+	if err != nil {
+		return Subscription{}, err
+	}
 	var missed *Missed
 	if change.reroutes() {
 		if missed, err = t.reroute(&r, options, change.Enabled); err != nil {
@@ -54,8 +59,8 @@ func (t *tx) updateSubscription(id string, change SubscriptionChange) (Subscript
 			return Subscription{}, err
 		}
 	}
-	subscription, err := t.saveSubscription(r)
-	subscription.Missed = missed
+	subscription, err := t.saveSubscription(r, "subscription.update")
+	subscription.Missed, subscription.Warnings = missed, warnings
 	return subscription, err
 }
 
@@ -87,11 +92,11 @@ func (t *tx) reroute(r *subscriptionRows, o SubscriptionOptions, enabled *bool) 
 func (t *tx) reconfigure(r *subscriptionRows, o SubscriptionOptions, given SubscriptionChange) error {
 	if o.URL != valueOf(r.queue.URL) {
 		if err := t.store.checkSecretRef(valueOf(r.SecretRef), valueOf(r.PreviousSecretRef)); err != nil {
-			return err
+			return check.InField("url", err)
 		}
 		if len(r.Headers) > 0 && given.Headers == nil && !t.store.isOperator() { // To have them sent elsewhere is to read them.
-			return errorf(ErrForbidden,
-				"the subscription has stored headers, so this key must give them again with a new url")
+			return check.InField("headers", errorf(ErrForbidden,
+				"the subscription has stored headers, so this key must give them again with a new url"))
 		}
 		r.FailingSince, r.FailedAt = nil, nil // They were about the old URL.
 	}
@@ -152,7 +157,7 @@ func (s *Store) RotateSecret(ctx context.Context, id string, rotation Rotation) 
 		if overlap == 0 {
 			r.endRotation()
 		}
-		subscription, err := t.saveSubscription(r)
+		subscription, err := t.saveSubscription(r, "subscription.rotate")
 		subscription.Secret = stored
 		return subscription, err
 	})

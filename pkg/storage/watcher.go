@@ -109,6 +109,9 @@ func (w *Watcher) look(t *tx) error {
 	if err := w.store.version.record(work.OldestBinary, began); err != nil {
 		return err
 	}
+	if _, err := t.catalogueAt(work.CatalogueVersion, began); err != nil {
+		return err
+	}
 	isDue := func(at int64) bool { return at != 0 && at <= work.TakenAt }
 	if isDue(work.NextReview) || isDue(work.NextDue) || isDue(work.NextExpiry) || isDue(work.NextAgeCheck) {
 		wakeups.Promoter.Notify()

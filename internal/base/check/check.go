@@ -122,3 +122,26 @@ func Clean(text string, limit int) string {
 	const mark = "…"
 	return strings.ToValidUTF8(text[:limit-len(mark)], "") + mark
 }
+
+// fieldError says which of a request's options an error is about.
+type fieldError struct {
+	error
+	field string
+}
+
+func (e fieldError) Unwrap() error { return e.error }
+
+// InField marks an error as being about one option, by its name in the API, so that a form can point at it. It changes
+// neither the error's text nor its kind, and returns nil for nil.
+func InField(field string, err error) error {
+	if err == nil || FieldOf(err) != "" {
+		return err
+	}
+	return fieldError{err, field}
+}
+
+// FieldOf returns what InField was given, or nothing.
+func FieldOf(err error) string {
+	marked, _ := errors.AsType[fieldError](err)
+	return marked.field
+}

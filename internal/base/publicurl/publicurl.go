@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,7 +28,7 @@ var (
 	plainPath    = regexp.MustCompile(`^(/[\w~-][\w.~-]*)*$`)
 
 	// ownPaths cannot begin a prefix, or there would be no telling whether a proxy had removed it.
-	ownPaths = []string{"console", "in", "v1", "healthz", "readyz", "metrics"}
+	ownPaths = []string{"console", "portal", "in", "v1", "healthz", "readyz", "metrics"}
 )
 
 // Parse reads a URL such as https://example.com/waybill. An empty text is none.
@@ -52,6 +53,14 @@ func Parse(text string) (URL, error) {
 		return URL{}, fmt.Errorf("the public URL's path begins with /%s, which Waybill adds by itself; leave that out", first)
 	}
 	return URL{Origin: u.Scheme + "://" + host, Prefix: prefix}, nil
+}
+
+// ParsePortal is Parse for the portal's own address, which people write with /portal at its end or without.
+func ParsePortal(text string) (URL, error) {
+	if u, err := url.Parse(text); err == nil && path.Base(u.Path) == "portal" {
+		text = strings.TrimSuffix(strings.TrimSuffix(text, "/"), "/portal")
+	}
+	return Parse(text)
 }
 
 func (u URL) String() string {

@@ -25,6 +25,11 @@ func Closest(word string, choices []string) (closest string) {
 	return closest
 }
 
+// IsSlip reports whether a word is so near to a choice that it can hardly be meant as another.
+func IsSlip(word, choice string) bool {
+	return choice != "" && levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(choice)) <= min(len(word)/5, 2)
+}
+
 // Hint returns the advice that ends an error about a word that is not one of the choices.
 func Hint(word string, choices []string) string {
 	if closest := Closest(word, choices); closest != "" {

@@ -22,7 +22,7 @@ import (
 // Network is the one that the sender must be allowed, to reach the receiver.
 var Network = netip.MustParsePrefix("127.0.0.1/32")
 
-// Tenant is the customer whose receivers fail, so that its console has something to show.
+// Tenant is the customer whose receivers fail, so that its portal has something to show.
 const Tenant = "globex"
 
 // Demo is a shop that has been set up.
@@ -57,6 +57,9 @@ func (d *Demo) declare(ctx context.Context) error {
 		if _, err := d.client.PutSource(ctx, name, options); err != nil {
 			return err
 		}
+	}
+	if err := d.declareTypes(ctx); err != nil {
+		return err
 	}
 	orders := []string{"order.*"}
 	for _, options := range []waybill.SubscriptionOptions{

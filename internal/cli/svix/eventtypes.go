@@ -31,6 +31,7 @@ func (im *importer) importEventType(ctx context.Context, t eventType) error {
 // putEventType fills in the outcome. It returns only the errors of Waybill's API.
 func (im *importer) putEventType(ctx context.Context, t eventType, outcome *Outcome) error {
 	want, notes := translateEventType(t)
+	want.Internal, want.Validated = im.catalogue[t.Name].Internal, im.catalogue[t.Name].Validated // Svix has neither.
 	if err := storage.EventTypeOptions(want).Validate(t.Name); err != nil {
 		outcome.fail(err)
 		return nil

@@ -5,6 +5,7 @@ package health
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/base/units"
@@ -14,6 +15,8 @@ import (
 type Attempt struct {
 	Succeeded, Failed, Gone bool
 	Error                   string
+	// Number counts the delivery's attempts from 1.
+	Number int64
 
 	// Hold is how long every sender should keep off the queue because of it.
 	Hold time.Duration
@@ -22,6 +25,7 @@ type Attempt struct {
 // Evidence is what one batch of attempts says about a queue's receiver. The zero value is nothing.
 type Evidence struct {
 	succeeded, failed bool
+	mostFailures      int64
 	goneError         string
 	lastError         string
 	longestHold       Attempt
@@ -34,7 +38,7 @@ func (e Evidence) With(a Attempt) Evidence {
 		e.goneError = a.Error
 	}
 	if a.Failed {
-		e.failed, e.lastError = true, a.Error
+		e.failed, e.lastError, e.mostFailures = true, a.Error, max(e.mostFailures, a.Number)
 	}
 	if a.Hold > e.longestHold.Hold {
 		e.longestHold = a
@@ -81,4 +85,34 @@ func (e Evidence) NextStreak(streak Streak, now time.Time, disableAfter time.Dur
 		streak.Last = now
 	}
 	return streak, cmp.Or(e.goneError, disable)
+}
+
+// A streak is worth a mail once it has lasted this long, or has had so many attempts at one delivery. On the default
+// schedule the two come together.
+const (
+	failingAfter    = 5 * time.Minute
+	failingAttempts = 3
+)
+
+// IsFailing reports whether a streak that this evidence continues is to be announced, and gives the last error. That is
+// always long before the subscription would be disabled.
+func (e Evidence) IsFailing(streak Streak, now time.Time, disableAfter time.Duration) (_ bool, lastError string) {
+	if e.succeeded || !e.failed || streak.First.IsZero() {
+		return false, ""
+	}
+	return now.Sub(streak.First) >= min(failingAfter, disableAfter/10) || e.mostFailures >= failingAttempts, e.lastError
+}
+
+// HasRecovered reports whether a subscription that was failing works again.
+func (e Evidence) HasRecovered() bool {
+	return e.succeeded
+}
+
+// ForTenant returns a reason for a hold, or a test's error, as a tenant may see it. One about a secret, a key or a
+// payload that cannot be read names the server's files and settings, and only the operator can mend it.
+func ForTenant(reason string) string {
+	if strings.Contains(reason, " cannot be read") && !strings.HasPrefix(reason, "the receiver") {
+		return "nothing can be sent at the moment, for a reason on the sender's side; what is waiting is kept"
+	}
+	return reason
 }

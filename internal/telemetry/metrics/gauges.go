@@ -18,6 +18,7 @@ var (
 		"How long the oldest pending delivery has been pending, unless its queue is paused.", "queue")
 	pausedQueues = describe("queue_paused", "Paused queues that have something waiting.", "queue")
 	depthPartial = describe("queue_depth_partial", "1 if the count stopped before it had reached every queue.")
+	concerns     = describe("concerns", "Queues that need attention, by what is wrong with them.", "queue", "kind")
 	staged       = describe("outbox_staged", "Outbox events that are yet to be relayed, up to 10,000.")
 	rejected     = describe("outbox_rejected", "Staged rows that have been set aside, up to 10,000.")
 	lagEvents    = describe("consumer_lag_events", "Events after a consumer's cursor, of any type.", "consumer")
@@ -103,6 +104,21 @@ func (g *gauges) addStatus(status storage.Status, m *meter.Meter) {
 		}
 		g.add(oldestWait, wait, label)
 		g.add(pausedQueues, paused, label)
+	}
+}
+
+// addConcerns leaves out a series that would be 0.
+func (g *gauges) addConcerns(all []storage.Concern, m *meter.Meter) {
+	type series struct {
+		label string
+		kind  storage.ConcernKind
+	}
+	counts := map[series]float64{}
+	for _, c := range all {
+		counts[series{m.Label(meter.NameOf(string(c.QueueKind), c.Queue)), c.Kind}]++
+	}
+	for s, n := range counts {
+		g.add(concerns, n, s.label, string(s.kind))
 	}
 }
 

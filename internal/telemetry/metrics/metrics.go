@@ -53,6 +53,8 @@ func (p Parts) read(ctx context.Context) *gauges {
 		g.addTracking(state.Tracking)
 	}
 	countsErr := p.Upkeep.PassOnCounts(ctx)
+	found, concernsErr := p.Upkeep.AllConcerns(ctx)
+	g.addConcerns(found, p.Upkeep.Meter())
 	status, statusErr := p.Store.Status(ctx)
 	if statusErr == nil {
 		g.addStatus(status, p.Upkeep.Meter())
@@ -61,7 +63,7 @@ func (p Parts) read(ctx context.Context) *gauges {
 	consumers, consumersErr := p.Upkeep.PeekConsumers(ctx, storage.PageOptions{Limit: meter.MaxNames})
 	g.addConsumers(consumers.Items)
 
-	err := errors.Join(systemErr, countsErr, statusErr, consumersErr)
+	err := errors.Join(systemErr, countsErr, concernsErr, statusErr, consumersErr)
 	g.add(databaseUp, oneIf(err == nil))
 	if err != nil {
 		p.Logger.WarnContext(ctx, "a scrape could not read the database", "error", err)

@@ -1,6 +1,11 @@
 package system
 
-import "regexp"
+import (
+	"cmp"
+	"regexp"
+
+	"github.com/waybillhq/waybill/pkg/storage"
+)
 
 var subscriptionID = regexp.MustCompile(`^sub_[0-9a-f]{32}$`)
 
@@ -9,22 +14,40 @@ func IsSubscriptionID(queue string) bool {
 	return subscriptionID.MatchString(queue)
 }
 
-// Condition is what can be wrong with a queue or its subscription.
-type Condition struct {
-	Disabled, Paused, Held, Failing bool
+// StateOf names a queue's state in a word: what an operator has made of it, or else its worst concern, or "active".
+func StateOf(isDisabled, isPaused bool, worst storage.ConcernKind) string {
+	switch {
+	case isDisabled:
+		return "disabled"
+	case isPaused:
+		return "paused"
+	case worst == storage.ConcernDead:
+		return "dead letters"
+	}
+	return cmp.Or(string(worst), "active")
 }
 
-// String names the most important problem, or is "active" if there is none.
-func (c Condition) String() string {
+// Remedy says what to do about a concern, in the same words wherever it is shown.
+func Remedy(c storage.Concern) string {
 	switch {
-	case c.Disabled:
-		return "disabled"
-	case c.Paused:
-		return "paused"
-	case c.Held:
-		return "held"
-	case c.Failing:
-		return "failing"
+	case c.Kind == storage.ConcernDisabled:
+		return "Mend the receiver, and then recover the subscription."
+	case c.Kind == storage.ConcernDead:
+		return "Mend the cause and replay them, or discard them."
+	case c.Kind == storage.ConcernPaused:
+		return "Resume it."
+	case c.Kind == storage.ConcernHeld:
+		return "Mend the cause, and then retry now."
+	case c.QueueKind == storage.ConsumerQueue && c.Kind == storage.ConcernFailing:
+		return "Mend the consumer, or seek past the event."
+	case c.QueueKind == storage.ConsumerQueue:
+		return "Start the consumer, or delete it if it is no longer used."
+	case c.Kind == storage.ConcernFailing && c.HasURL:
+		return "Mend the receiver or the URL, and then retry now."
+	case c.Kind == storage.ConcernFailing:
+		return "Mend the worker, and then retry now."
+	case c.HasURL:
+		return "Check that a replica has the role sender, and that the queue's limits are high enough."
 	}
-	return "active"
+	return "Start a worker for it, or more of them."
 }

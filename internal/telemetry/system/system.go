@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/waybillhq/waybill/pkg/schema"
+	"github.com/waybillhq/waybill/pkg/storage"
 )
 
 // State is the state of the schema, the reaper and the tracked tables, as one process sees them.
@@ -37,7 +38,7 @@ type Sweep struct {
 // every 30 seconds, and a healthy consumer is only seconds behind.
 const (
 	ReaperAllowance = 10 * time.Minute
-	LagAllowance    = 5 * time.Minute
+	LagAllowance    = storage.LagAllowance
 )
 
 // Late reports whether the sweep needs attention.

@@ -16,7 +16,7 @@ func (c *Client) Health(ctx context.Context) (wire.Status, error) {
 
 // Metrics calls GET /metrics to get the metrics, for Prometheus.
 //
-// It needs the scope read or admin. The caller closes the result.
+// It needs the scope read or inspect or admin. The caller closes the result.
 func (c *Client) Metrics(ctx context.Context) (io.ReadCloser, error) {
 	return c.download(ctx, to("GET /metrics"))
 }
@@ -28,14 +28,28 @@ func (c *Client) Readiness(ctx context.Context) (wire.Status, error) {
 
 // Activity calls GET /v1/activity to get the numbers behind the console's charts.
 //
-// It needs the scope read or admin. The span is one of 15m, 3h, 24h, or empty for 15m.
+// It needs the scope read or inspect or admin. The span is one of 15m, 3h, 24h, or empty for 15m.
 func (c *Client) Activity(ctx context.Context, span string) (wire.Activity, error) {
 	return call[wire.Activity](ctx, c, to("GET /v1/activity").param("span", span))
 }
 
+// ListAudit calls GET /v1/audit to list administrative changes and logins, newest first.
+//
+// It needs the scope admin.
+func (c *Client) ListAudit(ctx context.Context, query wire.AuditQuery) (wire.Page[wire.AuditEntry], error) {
+	return call[wire.Page[wire.AuditEntry]](ctx, c, to("GET /v1/audit").where(query))
+}
+
+// ListConcerns calls GET /v1/concerns to list what needs attention, the worst first.
+//
+// It needs the scope read or inspect or subscriptions or admin.
+func (c *Client) ListConcerns(ctx context.Context, query wire.ConcernQuery) (wire.Page[wire.Concern], error) {
+	return call[wire.Page[wire.Concern]](ctx, c, to("GET /v1/concerns").where(query))
+}
+
 // ListConsumers calls GET /v1/consumers to list consumers with their lag.
 //
-// It needs the scope read or admin.
+// It needs the scope read or inspect or admin.
 func (c *Client) ListConsumers(ctx context.Context, query wire.Paging) (wire.Page[wire.Consumer], error) {
 	return call[wire.Page[wire.Consumer]](ctx, c, to("GET /v1/consumers").where(query))
 }
@@ -49,7 +63,7 @@ func (c *Client) DeleteConsumer(ctx context.Context, name string) error {
 
 // GetConsumer calls GET /v1/consumers/{name} to get a consumer with its lag.
 //
-// It needs the scope read or admin.
+// It needs the scope read or inspect or admin.
 func (c *Client) GetConsumer(ctx context.Context, name string) (wire.Consumer, error) {
 	return call[wire.Consumer](ctx, c, at("GET /v1/consumers/{}", name))
 }
@@ -105,7 +119,7 @@ func (c *Client) Seek(ctx context.Context, name string, body wire.Seek) (wire.Co
 
 // ListDeliveries calls GET /v1/deliveries to list deliveries, queue by queue and oldest first.
 //
-// It needs the scope read or admin.
+// It needs the scope read or inspect or admin.
 func (c *Client) ListDeliveries(ctx context.Context, query wire.DeliveryQuery) (wire.Page[wire.Delivery], error) {
 	return call[wire.Page[wire.Delivery]](ctx, c, to("GET /v1/deliveries").where(query))
 }
@@ -140,7 +154,7 @@ func (c *Client) ReleaseMany(ctx context.Context, body wire.BatchRelease) (wire.
 
 // GetDelivery calls GET /v1/deliveries/{id} to inspect a delivery and its attempts.
 //
-// It needs the scope read or admin.
+// It needs the scope read or inspect or admin.
 func (c *Client) GetDelivery(ctx context.Context, id string) (wire.Delivery, error) {
 	return call[wire.Delivery](ctx, c, at("GET /v1/deliveries/{}", id))
 }
@@ -194,9 +208,46 @@ func (c *Client) Replay(ctx context.Context, id string) (wire.Delivery, error) {
 	return call[wire.Delivery](ctx, c, at("POST /v1/deliveries/{}/replay", id))
 }
 
+// Retry calls POST /v1/deliveries/{id}/retry to end a delivery's wait for its next attempt.
+//
+// It needs the scope subscriptions or admin.
+func (c *Client) Retry(ctx context.Context, id string) (wire.Delivery, error) {
+	return call[wire.Delivery](ctx, c, at("POST /v1/deliveries/{}/retry", id))
+}
+
+// ListErasures calls GET /v1/erasures to list erasures, newest first.
+//
+// It needs the scope admin.
+func (c *Client) ListErasures(ctx context.Context, query wire.Paging) (wire.Page[wire.Erasure], error) {
+	return call[wire.Page[wire.Erasure]](ctx, c, to("GET /v1/erasures").where(query))
+}
+
+// Erase calls POST /v1/erasures to erase the events of a tenant or a subject, or one event. It answers 202 if it has
+// not finished after 10 seconds. The reaper then goes on with it.
+//
+// It needs the scope admin.
+func (c *Client) Erase(ctx context.Context, body wire.ErasureOptions) (wire.Erasure, error) {
+	return call[wire.Erasure](ctx, c, to("POST /v1/erasures").with(body))
+}
+
+// GetErasure calls GET /v1/erasures/{id} to see how far an erasure has got.
+//
+// It needs the scope admin.
+func (c *Client) GetErasure(ctx context.Context, id string) (wire.Erasure, error) {
+	return call[wire.Erasure](ctx, c, at("GET /v1/erasures/{}", id))
+}
+
+// ResumeErasure calls POST /v1/erasures/{id}/resume to go on with an erasure for up to 10 seconds, without waiting for
+// the reaper.
+//
+// It needs the scope admin.
+func (c *Client) ResumeErasure(ctx context.Context, id string) (wire.Erasure, error) {
+	return call[wire.Erasure](ctx, c, at("POST /v1/erasures/{}/resume", id))
+}
+
 // ListEventTypes calls GET /v1/event-types to list the catalogue of event types, by name.
 //
-// It needs the scope read or admin.
+// It needs the scope read or inspect or subscriptions or admin.
 func (c *Client) ListEventTypes(ctx context.Context, query wire.Paging) (wire.Page[wire.EventType], error) {
 	return call[wire.Page[wire.EventType]](ctx, c, to("GET /v1/event-types").where(query))
 }
@@ -210,7 +261,7 @@ func (c *Client) DeleteEventType(ctx context.Context, name string) error {
 
 // GetEventType calls GET /v1/event-types/{type} to get an event type from the catalogue.
 //
-// It needs the scope read or admin.
+// It needs the scope read or inspect or subscriptions or admin.
 func (c *Client) GetEventType(ctx context.Context, name string) (wire.EventType, error) {
 	return call[wire.EventType](ctx, c, at("GET /v1/event-types/{}", name))
 }
@@ -225,7 +276,7 @@ func (c *Client) PutEventType(ctx context.Context, name string, body wire.EventT
 
 // ListEvents calls GET /v1/events to list outbox events in the order of their positions; the cursor is a position.
 //
-// It needs the scope read or admin. The format is one of native, base64, cloudevents, or empty for native.
+// It needs the scope read or inspect or admin. The format is one of native, base64, cloudevents, or empty for native.
 func (c *Client) ListEvents(ctx context.Context, query wire.HistoryQuery) (wire.Page[wire.Event], error) {
 	return call[wire.Page[wire.Event]](ctx, c, to("GET /v1/events").where(query))
 }
@@ -233,14 +284,14 @@ func (c *Client) ListEvents(ctx context.Context, query wire.HistoryQuery) (wire.
 // SearchEvents calls GET /v1/events/search to list webhooks, jobs and outbox events, newest first and without their
 // payloads.
 //
-// It needs the scope read or admin.
+// It needs the scope read or inspect or admin.
 func (c *Client) SearchEvents(ctx context.Context, query wire.SearchQuery) (wire.Page[wire.Summary], error) {
 	return call[wire.Page[wire.Summary]](ctx, c, to("GET /v1/events/search").where(query))
 }
 
 // GetEvent calls GET /v1/events/{id} to get an event.
 //
-// It needs the scope read or admin. The format is one of native, base64, cloudevents, or empty for native.
+// It needs the scope read or inspect or admin. The format is one of native, base64, cloudevents, or empty for native.
 func (c *Client) GetEvent(ctx context.Context, id string, format string) (wire.Event, error) {
 	return call[wire.Event](ctx, c, at("GET /v1/events/{}", id).param("format", format))
 }
@@ -254,7 +305,7 @@ func (c *Client) GetPayload(ctx context.Context, id string) (io.ReadCloser, erro
 
 // Explain calls GET /v1/explain to say where an event is, and why, with one item for each event that has the id.
 //
-// It needs the scope read or admin.
+// It needs the scope read or inspect or admin.
 func (c *Client) Explain(ctx context.Context, query wire.ExplainQuery) (wire.Page[wire.Explanation], error) {
 	return call[wire.Page[wire.Explanation]](ctx, c, to("GET /v1/explain").where(query))
 }
@@ -262,7 +313,7 @@ func (c *Client) Explain(ctx context.Context, query wire.ExplainQuery) (wire.Pag
 // ListKeys calls GET /v1/keys to list API keys, revoked ones too.
 //
 // It needs the scope admin.
-func (c *Client) ListKeys(ctx context.Context, query wire.Paging) (wire.Page[wire.Key], error) {
+func (c *Client) ListKeys(ctx context.Context, query wire.KeyQuery) (wire.Page[wire.Key], error) {
 	return call[wire.Page[wire.Key]](ctx, c, to("GET /v1/keys").where(query))
 }
 
@@ -289,7 +340,7 @@ func (c *Client) GetKey(ctx context.Context, id string) (wire.Key, error) {
 
 // ListRejected calls GET /v1/outbox/rejected to list the staged rows that were set aside.
 //
-// It needs the scope read or admin.
+// It needs the scope read or inspect or admin.
 func (c *Client) ListRejected(ctx context.Context, query wire.Paging) (wire.Page[wire.Rejected], error) {
 	return call[wire.Page[wire.Rejected]](ctx, c, to("GET /v1/outbox/rejected").where(query))
 }
@@ -301,6 +352,21 @@ func (c *Client) DeleteRejected(ctx context.Context, id string) error {
 	return c.do(ctx, at("DELETE /v1/outbox/rejected/{}", id))
 }
 
+// CreatePortalLink calls POST /v1/portal/links to make a short-lived link that logs a tenant's customer in to the
+// portal. It grants read and subscriptions at most, and never more than its maker has.
+//
+// It needs the scope read or admin.
+func (c *Client) CreatePortalLink(ctx context.Context, body wire.PortalLinkOptions) (wire.PortalLink, error) {
+	return call[wire.PortalLink](ctx, c, to("POST /v1/portal/links").with(body))
+}
+
+// EndSessions calls POST /v1/portal/logout to end all of a tenant's links and sessions.
+//
+// It needs the scope subscriptions or admin.
+func (c *Client) EndSessions(ctx context.Context, body wire.PortalLogout) error {
+	return c.do(ctx, to("POST /v1/portal/logout").with(body))
+}
+
 // Preview calls POST /v1/previews to try a filter and a transformation on recent events, and store nothing.
 //
 // It needs the scope read or subscriptions or admin.
@@ -310,7 +376,7 @@ func (c *Client) Preview(ctx context.Context, body wire.PreviewOptions) (wire.Pr
 
 // ListQueues calls GET /v1/queues to list queues.
 //
-// It needs the scope read or admin.
+// It needs the scope read or inspect or admin.
 func (c *Client) ListQueues(ctx context.Context, query wire.Paging) (wire.Page[wire.Queue], error) {
 	return call[wire.Page[wire.Queue]](ctx, c, to("GET /v1/queues").where(query))
 }
@@ -325,14 +391,14 @@ func (c *Client) DeleteQueue(ctx context.Context, queue string) error {
 
 // GetQueue calls GET /v1/queues/{queue} to get a queue.
 //
-// It needs the scope read or admin.
+// It needs the scope read or inspect or admin.
 func (c *Client) GetQueue(ctx context.Context, queue string) (wire.Queue, error) {
 	return call[wire.Queue](ctx, c, at("GET /v1/queues/{}", queue))
 }
 
 // ListAttempts calls GET /v1/queues/{queue}/attempts to list a queue's attempts, newest first.
 //
-// It needs the scope read or admin.
+// It needs the scope read or inspect or admin.
 func (c *Client) ListAttempts(ctx context.Context, query wire.AttemptQuery) (wire.Page[wire.Attempt], error) {
 	return call[wire.Page[wire.Attempt]](ctx, c, at("GET /v1/queues/{}/attempts", query.Queue).where(query))
 }
@@ -347,9 +413,17 @@ func (c *Client) Claim(ctx context.Context, queue string, body wire.ClaimOptions
 // CountDeliveries calls GET /v1/queues/{queue}/counts to count a queue's unfinished deliveries and dead letters,
 // each up to 10,000.
 //
-// It needs the scope read or admin.
+// It needs the scope read or inspect or admin.
 func (c *Client) CountDeliveries(ctx context.Context, queue string) (wire.Counts, error) {
 	return call[wire.Counts](ctx, c, at("GET /v1/queues/{}/counts", queue))
+}
+
+// DiscardDeadLetters calls POST /v1/queues/{queue}/discard to take a queue's dead letters in a time range off the list.
+//
+// It needs the scope subscriptions or admin. If onProgress is not nil, it is called about once a second. See also
+// [ErrStopped].
+func (c *Client) DiscardDeadLetters(ctx context.Context, queue string, body wire.Replay, onProgress func(wire.Progress)) (wire.Progress, error) {
+	return c.follow(ctx, at("POST /v1/queues/{}/discard", queue).with(body), onProgress)
 }
 
 // PauseQueue calls POST /v1/queues/{queue}/pause to make a queue hand nothing out, while it still takes events.
@@ -374,9 +448,24 @@ func (c *Client) ResumeQueue(ctx context.Context, queue string) (wire.Queue, err
 	return call[wire.Queue](ctx, c, at("POST /v1/queues/{}/resume", queue))
 }
 
+// RetryQueue calls POST /v1/queues/{queue}/retry to retry now all that has failed and is waiting, and end a hold.
+//
+// It needs the scope subscriptions or admin. If onProgress is not nil, it is called about once a second. See also
+// [ErrStopped].
+func (c *Client) RetryQueue(ctx context.Context, queue string, onProgress func(wire.Progress)) (wire.Progress, error) {
+	return c.follow(ctx, at("POST /v1/queues/{}/retry", queue), onProgress)
+}
+
+// SuccessRate calls GET /v1/queues/{queue}/success to count how many of the latest requests to a queue's URL succeeded.
+//
+// It needs the scope read or inspect or admin.
+func (c *Client) SuccessRate(ctx context.Context, queue string) (wire.SuccessRate, error) {
+	return call[wire.SuccessRate](ctx, c, at("GET /v1/queues/{}/success", queue))
+}
+
 // ListSources calls GET /v1/sources to list sources.
 //
-// It needs the scope read or admin.
+// It needs the scope read or inspect or admin.
 func (c *Client) ListSources(ctx context.Context, query wire.Paging) (wire.Page[wire.Source], error) {
 	return call[wire.Page[wire.Source]](ctx, c, to("GET /v1/sources").where(query))
 }
@@ -390,7 +479,7 @@ func (c *Client) DeleteSource(ctx context.Context, name string) error {
 
 // GetSource calls GET /v1/sources/{name} to get a source.
 //
-// It needs the scope read or admin.
+// It needs the scope read or inspect or admin.
 func (c *Client) GetSource(ctx context.Context, name string) (wire.Source, error) {
 	return call[wire.Source](ctx, c, at("GET /v1/sources/{}", name))
 }
@@ -409,16 +498,17 @@ func (c *Client) RotateSourceSecret(ctx context.Context, name string, body wire.
 	return call[wire.Source](ctx, c, at("POST /v1/sources/{}/rotate", name).with(body))
 }
 
-// Status calls GET /v1/status to see where work is waiting, and how the schema and the reaper stand.
+// Status calls GET /v1/status to see what needs attention, where work is waiting, and how the schema and the reaper
+// stand.
 //
-// It needs the scope read or admin.
+// It needs the scope read or inspect or admin.
 func (c *Client) Status(ctx context.Context) (wire.Overview, error) {
 	return call[wire.Overview](ctx, c, to("GET /v1/status"))
 }
 
 // ListSubscriptions calls GET /v1/subscriptions to list subscriptions, oldest first.
 //
-// It needs the scope read or subscriptions or admin.
+// It needs the scope read or inspect or subscriptions or admin.
 func (c *Client) ListSubscriptions(ctx context.Context, query wire.SubscriptionQuery) (wire.Page[wire.Subscription], error) {
 	return call[wire.Page[wire.Subscription]](ctx, c, to("GET /v1/subscriptions").where(query))
 }
@@ -433,7 +523,7 @@ func (c *Client) DeleteSubscription(ctx context.Context, id string) error {
 
 // GetSubscription calls GET /v1/subscriptions/{id} to get a subscription.
 //
-// It needs the scope read or subscriptions or admin.
+// It needs the scope read or inspect or subscriptions or admin.
 func (c *Client) GetSubscription(ctx context.Context, id string) (wire.Subscription, error) {
 	return call[wire.Subscription](ctx, c, at("GET /v1/subscriptions/{}", id))
 }
@@ -453,6 +543,15 @@ func (c *Client) Backfill(ctx context.Context, id string, body wire.Backfill, on
 	return c.follow(ctx, at("POST /v1/subscriptions/{}/backfill", id).with(body), onProgress)
 }
 
+// Recover calls POST /v1/subscriptions/{id}/recover to enable and resume a subscription, and send all that failed,
+// was missed or is waiting.
+//
+// It needs the scope subscriptions or admin. If onProgress is not nil, it is called about once a second. See also
+// [ErrStopped].
+func (c *Client) Recover(ctx context.Context, id string, onProgress func(wire.Progress)) (wire.Progress, error) {
+	return c.follow(ctx, at("POST /v1/subscriptions/{}/recover", id), onProgress)
+}
+
 // RotateSecret calls POST /v1/subscriptions/{id}/rotate to give a subscription a new secret, which the answer holds.
 //
 // It needs the scope subscriptions or admin.
@@ -466,4 +565,25 @@ func (c *Client) RotateSecret(ctx context.Context, id string, body wire.Rotation
 // It needs the scope subscriptions or admin.
 func (c *Client) TestSubscription(ctx context.Context, id string, body wire.TestEvent) (wire.Attempt, error) {
 	return call[wire.Attempt](ctx, c, at("POST /v1/subscriptions/{}/test", id).with(body))
+}
+
+// ListTenants calls GET /v1/tenants to list the tenants that have limits of their own.
+//
+// It needs the scope read or inspect or admin.
+func (c *Client) ListTenants(ctx context.Context, query wire.Paging) (wire.Page[wire.Tenant], error) {
+	return call[wire.Page[wire.Tenant]](ctx, c, to("GET /v1/tenants").where(query))
+}
+
+// GetTenant calls GET /v1/tenants/{name} to get a tenant's own limits.
+//
+// It needs the scope read or inspect or admin.
+func (c *Client) GetTenant(ctx context.Context, name string) (wire.Tenant, error) {
+	return call[wire.Tenant](ctx, c, at("GET /v1/tenants/{}", name))
+}
+
+// PutTenant calls PUT /v1/tenants/{name} to replace a tenant's own limits.
+//
+// It needs the scope admin.
+func (c *Client) PutTenant(ctx context.Context, name string, body wire.TenantLimits) (wire.Tenant, error) {
+	return call[wire.Tenant](ctx, c, at("PUT /v1/tenants/{}", name).with(body))
 }

@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"encoding/json"
 	"maps"
 	"net/http"
 
@@ -36,4 +37,9 @@ func (c *Client) CreateSubscription(
 ) (subscription wire.Subscription, created bool, _ error) {
 	status, err := c.fetch(ctx, to("POST /v1/subscriptions").with(options), &subscription)
 	return subscription, status == http.StatusCreated, err
+}
+
+// DescribeWebhooks returns the catalogue of event types as an OpenAPI 3.1 document.
+func (c *Client) DescribeWebhooks(ctx context.Context, query wire.WebhooksQuery) (json.RawMessage, error) {
+	return call[json.RawMessage](ctx, c, to("GET /v1/catalogue/openapi").where(query))
 }

@@ -6,7 +6,7 @@ const (
 	// CodeMalformed (400) is a body that cannot be read or parsed, or a webhook that lacks a header.
 	CodeMalformed = "malformed"
 
-	// CodeBadToken (401) is a token that is missing, unknown or revoked.
+	// CodeBadToken (401) is a token that is missing, unknown, revoked or expired.
 	CodeBadToken = "bad_token"
 
 	// CodeBadSignature (401) is a webhook that does not verify.
@@ -48,6 +48,8 @@ const (
 	// CodeInvalid (422) is a request that breaks a rule or a limit.
 	CodeInvalid = "invalid"
 
+	// CodeRateLimited (429) is a request of a tenant that is over its rate. Nothing was changed.
+	CodeRateLimited = "rate_limited"
 	// CodeInternal (500) is a fault of the server.
 	CodeInternal = "internal"
 

@@ -19,15 +19,17 @@ type Delivery struct {
 	ReplayOf     string    `json:"replay_of,omitempty" doc:"The delivery whose place this one took."`
 	ReplayedBy   string    `json:"replayed_by,omitempty" doc:"The delivery that took this one's place."`
 	Discarded    bool      `json:"discarded,omitempty"`
+	Erased       bool      `json:"erased,omitempty" doc:"Its event has been erased, so it cannot be replayed."`
 
 	AttemptLog []Attempt `json:"attempt_log,omitzero" nullable:"false" doc:"The requests that were made and the attempts that failed, oldest first. Only when one delivery is inspected."`
 }
 
 // DeliveryQuery filters the list of deliveries.
 type DeliveryQuery struct {
-	Queue string `query:"queue"`
-	State string `query:"state" doc:"dead leaves out the dead letters that have been replayed or discarded."`
-	Event string `query:"event" doc:"An event's id."`
+	Queue       string `query:"queue"`
+	State       string `query:"state" doc:"dead leaves out the dead letters that have been replayed or discarded."`
+	Event       string `query:"event" doc:"An event's id."`
+	NewestFirst bool   `query:"newest_first" doc:"It needs a queue."`
 	Paging
 }
 

@@ -54,6 +54,9 @@ type Event struct {
 
 	Query map[string][]string `json:"query,omitempty" doc:"The parameters of a webhook's URL that its source keeps."`
 
+	ErasedAt      time.Time `json:"erased_at,omitzero" doc:"Set if this is only the marker that an erasure has left. It then has no payload."`
+	ContentHidden bool      `json:"content_hidden,omitempty" doc:"The key has only the scope inspect, so the payload, metadata, headers and query are left out."`
+
 	// CloudEvent is the whole event if [FormatCloudEvents] was asked for. No other field is then set.
 	CloudEvent json.RawMessage `json:"-"`
 }
@@ -107,6 +110,7 @@ type Summary struct {
 	CreatedAt      time.Time      `json:"created_at"`
 	Size           int64          `json:"size,omitempty" doc:"Bytes of payload, metadata and headers."`
 	States         map[string]int `json:"states,omitzero" doc:"Its deliveries by state. Left out if the page has too many to count."`
+	ErasedAt       time.Time      `json:"erased_at,omitzero"`
 }
 
 // Rejected is a staged row that the relay set aside.

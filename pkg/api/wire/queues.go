@@ -45,18 +45,25 @@ type Counts struct {
 	Dead      int `json:"dead" doc:"Dead letters that have not been replayed or discarded."`
 }
 
-// Replay selects the dead letters of a queue to replay. The zero value selects all.
+// Replay selects the dead letters of a queue to replay or discard. The zero value selects all.
 type Replay struct {
-	Since time.Time `json:"since,omitzero" doc:"Dead letters whose delivery was created at this time or later."`
-	Until time.Time `json:"until,omitzero" doc:"And before this one."`
+	Since     time.Time `json:"since,omitzero" doc:"Dead letters whose delivery was created at this time or later."`
+	Until     time.Time `json:"until,omitzero" doc:"And before this one."`
+	DiedSince time.Time `json:"died_since,omitzero" doc:"Only those that died at this time or later."`
 }
 
-// Progress is one line of the answer to a replay of dead letters or a backfill.
+// Progress is one line of the answer to a replay of dead letters, a backfill or the like.
 type Progress struct {
-	Queued  int64     `json:"queued"`
+	Queued  int64     `json:"queued" doc:"The deliveries that it has made, retried or discarded."`
 	Skipped int64     `json:"skipped,omitempty" doc:"Events of which the queue had a delivery already."`
 	Reached time.Time `json:"reached,omitzero" doc:"How far into the range it has got."`
 	Done    bool      `json:"done" doc:"If the last line does not say true, send the request again."`
 	Error   string    `json:"error,omitempty"`
 	Code    string    `json:"code,omitempty" doc:"The kind of that error, as in a problem document."`
+}
+
+// SuccessRate is how the latest requests to a queue's URL have gone.
+type SuccessRate struct {
+	Requests  int `json:"requests" doc:"Up to 200."`
+	Succeeded int `json:"succeeded"`
 }

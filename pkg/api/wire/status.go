@@ -14,7 +14,29 @@ type Overview struct {
 	Partial  bool      `json:"partial" doc:"Some queues are left out."`
 	Staged   int       `json:"staged" doc:"Outbox events that are yet to be relayed, up to 10,000."`
 	Rejected int       `json:"rejected" doc:"Staged rows that were set aside, up to 10,000."`
-	System   *System   `json:"system,omitempty" doc:"Not for a tenant's key."`
+	System   *System   `json:"system,omitempty" doc:"Not for a key that has a tenant or queues."`
+
+	Concerns      []Concern      `json:"concerns" nullable:"false" doc:"The worst 100."`
+	ConcernCounts map[string]int `json:"concern_counts" doc:"All of them, by kind."`
+}
+
+// Concern is something about one queue that somebody should look at.
+type Concern struct {
+	Kind        string    `json:"kind" doc:"disabled, failing, held, late, dead or paused. A queue has at most one, and perhaps dead too."`
+	Queue       string    `json:"queue"`
+	Label       string    `json:"label" doc:"A subscription's name, or else the queue's."`
+	QueueKind   string    `json:"queue_kind" enum:"source,subscription,consumer"`
+	Tenant      string    `json:"tenant,omitempty"`
+	Since       time.Time `json:"since"`
+	Error       string    `json:"error,omitempty" doc:"The last one."`
+	DeadLetters int       `json:"dead_letters,omitempty" doc:"Up to 10,000."`
+	Remedy      string    `json:"remedy" doc:"In words, which may change between releases."`
+}
+
+// ConcernQuery filters the list of concerns.
+type ConcernQuery struct {
+	Queue string `query:"queue"`
+	Paging
 }
 
 // Backlog is the waiting work of one queue, or of all.

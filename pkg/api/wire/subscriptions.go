@@ -81,7 +81,7 @@ type Subscription struct {
 	HeaderNames             []string  `json:"header_names,omitempty"`
 	Format                  string    `json:"format"`
 	Signature               Signature `json:"signature"`
-	SecretRef               string    `json:"secret_ref,omitempty"`
+	SecretRef               string    `json:"secret_ref,omitempty" doc:"For a tenant's key it is the word hidden."`
 	PreviousSecretExpiresAt time.Time `json:"previous_secret_expires_at,omitzero"`
 	CreatedBy               string    `json:"created_by,omitempty"`
 	Enabled                 bool      `json:"enabled"`
@@ -89,6 +89,9 @@ type Subscription struct {
 	DisabledReason          string    `json:"disabled_reason,omitempty" doc:"Set if the sender disabled it."`
 	FailingSince            time.Time `json:"failing_since,omitzero"`
 	Missed                  *Missed   `json:"missed,omitempty" doc:"Only in the answer that enabled it again."`
+	MissedSince             time.Time `json:"missed_since,omitzero" doc:"Set from then until a recovery or a backfill has sent what it missed."`
+	MissedUntil             time.Time `json:"missed_until,omitzero"`
+	Warnings                []string  `json:"warnings,omitempty" doc:"Only in an answer that gave it event types which the catalogue lacks."`
 
 	Sources         []string          `json:"sources,omitempty"`
 	Filter          string            `json:"filter,omitempty"`
@@ -126,7 +129,7 @@ type Rotation struct {
 // TestEvent is sent to a subscription at once, outside its queue.
 type TestEvent struct {
 	Type    string          `json:"type,omitempty" doc:"The default is waybill.test."`
-	Payload json.RawMessage `json:"payload,omitempty"`
+	Payload json.RawMessage `json:"payload,omitempty" doc:"The default is the type's example in the catalogue."`
 	Event   string          `json:"event,omitempty" doc:"The id of a stored event, to send in place of a type and a payload."`
 }
 

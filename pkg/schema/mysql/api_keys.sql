@@ -9,6 +9,9 @@ CREATE TABLE waybill_api_keys (
     created_at bigint NOT NULL,
     used_at    bigint,
     revoked_at bigint,
+    expires_at bigint,
+    queues     mediumblob,
     PRIMARY KEY (id),
-    UNIQUE KEY idx_hash (hash)
+    UNIQUE KEY idx_hash (hash),
+    KEY idx_tenant_id (tenant, id)
 ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;

@@ -8,5 +8,7 @@ CREATE TABLE waybill_event_types (
     options     mediumblob,
     created_at  bigint NOT NULL,
     updated_at  bigint NOT NULL,
+    internal    tinyint(1) NOT NULL DEFAULT false,
+    validated   tinyint(1) NOT NULL DEFAULT false,
     PRIMARY KEY (name)
 ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;

@@ -16,6 +16,7 @@ CREATE TABLE waybill_events (
     metadata        mediumblob,
     headers         mediumblob,
     payload         longblob NOT NULL,
+    erased_at       bigint,
     PRIMARY KEY (id),
     UNIQUE KEY idx_public_id (public_id),
     UNIQUE KEY idx_position (position),

@@ -21,6 +21,7 @@ CREATE TABLE waybill_subscriptions (
     content_filter             mediumblob,
     sources                    mediumblob,
     credentials                mediumblob,
+    announced_at               bigint,
     PRIMARY KEY (queue_id),
     UNIQUE KEY idx_tenant_name (tenant, name),
     KEY idx_tenant_queue_id (tenant, queue_id),

@@ -10,8 +10,14 @@ CREATE TABLE waybill_api_keys (
     created_at bigint NOT NULL,
     used_at    bigint,
     revoked_at bigint,
+    expires_at bigint,
+    -- A JSON array of the names of the only queues that it reaches.
+    queues     bytea,
     PRIMARY KEY (id)
 );
 
 CREATE UNIQUE INDEX idx_waybill_api_keys_hash
     ON waybill_api_keys (hash);
+
+CREATE INDEX idx_waybill_api_keys_tenant_id
+    ON waybill_api_keys (tenant, id);

@@ -10,5 +10,9 @@ CREATE TABLE waybill_event_types (
     options     bytea,
     created_at  bigint NOT NULL,
     updated_at  bigint NOT NULL,
+    -- No tenant gets events of this type.
+    internal    boolean NOT NULL DEFAULT false,
+    -- Payloads must fit json_schema.
+    validated   boolean NOT NULL DEFAULT false,
     PRIMARY KEY (name)
 );

@@ -32,6 +32,8 @@ CREATE TABLE waybill_subscriptions (
     sources                    bytea,
     -- Encrypted: a JSON object.
     credentials                bytea,
+    -- When it was announced as failing, until it is announced as recovered.
+    announced_at               bigint,
     PRIMARY KEY (queue_id)
 );
 

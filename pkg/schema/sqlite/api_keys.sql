@@ -8,8 +8,13 @@ CREATE TABLE waybill_api_keys (
     tenant     text,
     created_at integer NOT NULL,
     used_at    integer,
-    revoked_at integer
+    revoked_at integer,
+    expires_at integer,
+    queues     blob
 );
 
 CREATE UNIQUE INDEX idx_waybill_api_keys_hash
     ON waybill_api_keys (hash);
+
+CREATE INDEX idx_waybill_api_keys_tenant_id
+    ON waybill_api_keys (tenant, id);

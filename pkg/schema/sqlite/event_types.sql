@@ -8,5 +8,7 @@ CREATE TABLE waybill_event_types (
     options     blob,
     created_at  integer NOT NULL,
     updated_at  integer NOT NULL,
+    internal    boolean NOT NULL DEFAULT false,
+    validated   boolean NOT NULL DEFAULT false,
     PRIMARY KEY (name)
 );

@@ -15,7 +15,8 @@ CREATE TABLE waybill_events (
     size            integer NOT NULL,
     metadata        blob,
     headers         blob,
-    payload         blob NOT NULL
+    payload         blob NOT NULL,
+    erased_at       integer
 );
 
 CREATE UNIQUE INDEX idx_waybill_events_public_id

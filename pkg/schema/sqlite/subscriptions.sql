@@ -21,6 +21,7 @@ CREATE TABLE waybill_subscriptions (
     content_filter             blob,
     sources                    blob,
     credentials                blob,
+    announced_at               integer,
     PRIMARY KEY (queue_id)
 );
 

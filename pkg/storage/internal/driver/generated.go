@@ -9,6 +9,8 @@ type sqlcQueries interface {
 
 	AllCounters(ctx context.Context) ([]Counter, error)
 
+	AllTypeRules(ctx context.Context) ([]TypeRule, error)
+
 	AttemptsOfDeliveries(ctx context.Context, deliveryIds []int64) ([]int64, error)
 
 	// AttemptsOfQueue goes from the newest to the oldest.
@@ -28,6 +30,9 @@ type sqlcQueries interface {
 	// CountDeadByQueue is CountByQueue for dead letters.
 	CountDeadByQueue(ctx context.Context, afterQueue *int64, lastQueue *int64, limit int32) ([]QueueCount, error)
 
+	// CountDeadInQueues is CountInQueues for dead letters.
+	CountDeadInQueues(ctx context.Context, queueIds []int64) ([]QueueCount, error)
+
 	CountDeadLetters(ctx context.Context, queueID *int64, limit int32) (int64, error)
 
 	// CountDue reads every row that it counts. Only a dry run of the reaper uses it.
@@ -38,15 +43,27 @@ type sqlcQueries interface {
 	// CountExpiredSecrets reads every row that it counts. Only a dry run of the reaper uses it.
 	CountExpiredSecrets(ctx context.Context, now *int64) (int64, error)
 
+	CountExpiredSessions(ctx context.Context, now int64) (int64, error)
+
 	// CountInFlight counts a queue's leased deliveries, and the cancelled ones that their holders have not let go.
 	// The "+ 0" keeps the planner off the index that would cross all that the queue has ever dropped.
 	// The queue is given twice because sqlc cannot use one name in two of MySQL's subqueries.
 	CountInFlight(ctx context.Context, queueID int64, now int64, sameQueueID int64) (int64, error)
 
+	// CountInQueues is CountByQueue for some queues, whose ids must be in ascending order. Its limit is CountedRows.
+	CountInQueues(ctx context.Context, queueIds []int64, state string) ([]QueueCount, error)
+
 	CountInState(ctx context.Context, state string, queueID int64, limit int32) (int64, error)
+
+	CountLiveKeys(ctx context.Context, tenant *string) (int64, error)
+
+	CountOldArchives(ctx context.Context, cutoff int64) (int64, error)
 
 	// CountOldAttempts reads every row that it counts. Only a dry run of the reaper uses it.
 	CountOldAttempts(ctx context.Context, cutoff int64) (int64, error)
+
+	// CountOldAudit reads every row that it counts. Only a dry run of the reaper uses it.
+	CountOldAudit(ctx context.Context, cutoff int64) (int64, error)
 
 	CountOverdue(ctx context.Context, state string, cutoff int64) (int64, error)
 
@@ -61,10 +78,18 @@ type sqlcQueries interface {
 
 	CountSubscriptions(ctx context.Context, tenant string) (int64, error)
 
+	CountTenants(ctx context.Context) (int64, error)
+
+	CountUnfinishedErasures(ctx context.Context) (int64, error)
+
 	// CountUnneededEvents reads every row that it counts. Only a dry run of the reaper uses it.
 	CountUnneededEvents(ctx context.Context, lowWater *int64, deadCutoff int64, finishedCutoff int64) (int64, error)
 
+	DeleteActivity(ctx context.Context, tenant string) error
+
 	DeleteAttempts(ctx context.Context, ids []int64) (int64, error)
+
+	DeleteAudit(ctx context.Context, ids []int64) error
 
 	DeleteConsumer(ctx context.Context, queueID int64) error
 
@@ -72,9 +97,19 @@ type sqlcQueries interface {
 
 	DeleteEventType(ctx context.Context, name string) error
 
+	DeleteExpiredForms(ctx context.Context, cutoff int64) (int64, error)
+
+	DeleteExpiredSessions(ctx context.Context, cutoff int64) (int64, error)
+
+	DeleteForm(ctx context.Context, hash []byte) error
+
+	DeleteOldArchives(ctx context.Context, cutoff int64) (int64, error)
+
 	DeleteRejected(ctx context.Context, id int64) (int64, error)
 
 	DeleteRemovals(ctx context.Context, deliveryIds []int64) error
+
+	DeleteSession(ctx context.Context, id int64) (int64, error)
 
 	DeleteSource(ctx context.Context, queueID int64) error
 
@@ -83,6 +118,10 @@ type sqlcQueries interface {
 	DeleteSubjects(ctx context.Context, subjectKeys [][]byte) error
 
 	DeleteSubscription(ctx context.Context, queueID int64) error
+
+	DeleteTenant(ctx context.Context, tenant string) error
+
+	DeleteTenantSessions(ctx context.Context, tenant string) (int64, error)
 
 	// DeleteUnusedEvents spares the events that have a delivery, and outbox events above the low-water mark.
 	// A scalar subquery runs once per event. NOT EXISTS may become a join that reads every delivery.
@@ -93,7 +132,7 @@ type sqlcQueries interface {
 	// DisabledQueues returns those of the queues whose subscriptions are disabled.
 	DisabledQueues(ctx context.Context, queueIds []int64) ([]int64, error)
 
-	DiscardDeadLetter(ctx context.Context, id int64) error
+	DiscardDeadLetters(ctx context.Context, ids []int64) error
 
 	EarliestInState(ctx context.Context, state string) ([]int64, error)
 
@@ -106,6 +145,20 @@ type sqlcQueries interface {
 	// EnsureQueue does nothing if the name is taken.
 	EnsureQueue(ctx context.Context, row NewQueue) error
 
+	EraseAttempts(ctx context.Context, ids []int64) error
+
+	// EraseAudit leaves who did what and when, but for the addresses of the tenant's own people.
+	EraseAudit(ctx context.Context, firstID int64, beforeID int64, tenant string) error
+
+	// EraseEvents leaves a webhook its source, which is the operator's name for it.
+	EraseEvents(ctx context.Context, erasedAt *int64, ids []int64) error
+
+	EraseRevokedKeys(ctx context.Context, tenant *string) error
+
+	EraseTenantOfEvents(ctx context.Context, ids []int64) error
+
+	EraseTombstones(ctx context.Context, afterID int64, lastID int64, tenant string) error
+
 	// EventsInQueue returns those of the events that have a delivery in the queue, created at since or later.
 	// One that an earlier filter has dropped does not count.
 	EventsInQueue(ctx context.Context, queueID int64, since int64, filterID *int64, eventIds []int64) ([]int64, error)
@@ -113,7 +166,13 @@ type sqlcQueries interface {
 	// ExcessAttempts goes from the newest to the oldest, and stops at 2,000.
 	ExcessAttempts(ctx context.Context, queueID int64, offset int32) ([]int64, error)
 
+	// ExpiredForms is ExpiredSessions for forms.
+	ExpiredForms(ctx context.Context, now int64) ([]int64, error)
+
 	ExpiredSecrets(ctx context.Context, now *int64, limit int32) ([]int64, error)
+
+	// ExpiredSessions returns the earliest 500 times of expiry that have passed.
+	ExpiredSessions(ctx context.Context, now int64) ([]int64, error)
 
 	// ExpiredSourceSecrets stops at 100.
 	ExpiredSourceSecrets(ctx context.Context, now *int64) ([]int64, error)
@@ -125,7 +184,11 @@ type sqlcQueries interface {
 	// FindLatestQueue also finds a deleted queue, if no later one has its name.
 	FindLatestQueue(ctx context.Context, name string) ([]Queue, error)
 
+	FindNewErasure(ctx context.Context, token int64) ([]Erasure, error)
+
 	FindQueue(ctx context.Context, name *string) ([]Queue, error)
+
+	FindSession(ctx context.Context, hash []byte) ([]Session, error)
 
 	FindSource(ctx context.Context, name *string) ([]Source, error)
 
@@ -136,11 +199,15 @@ type sqlcQueries interface {
 
 	GetActivity(ctx context.Context, tenant string) ([][]byte, error)
 
+	GetAttempts(ctx context.Context, ids []int64) ([]Attempt, error)
+
 	GetConsumers(ctx context.Context, queueIds []int64) ([]Consumer, error)
 
 	GetCounter(ctx context.Context, name string) ([]int64, error)
 
 	GetDeliveries(ctx context.Context, ids []int64) ([]Delivery, error)
+
+	GetErasure(ctx context.Context, id int64) ([]Erasure, error)
 
 	GetEventHeads(ctx context.Context, ids []int64) ([]EventHead, error)
 
@@ -149,6 +216,8 @@ type sqlcQueries interface {
 	GetEventType(ctx context.Context, name string) ([]EventType, error)
 
 	GetEvents(ctx context.Context, ids []int64) ([]Event, error)
+
+	GetForm(ctx context.Context, hash []byte) ([]Form, error)
 
 	GetKey(ctx context.Context, id int64) ([]Key, error)
 
@@ -168,19 +237,29 @@ type sqlcQueries interface {
 	// planner off the index of names.
 	GetTargets(ctx context.Context, ids []int64) ([]Target, error)
 
+	GetTenant(ctx context.Context, tenant string) ([]Tenant, error)
+
 	InsertActivity(ctx context.Context, series []byte, tenant string) error
 
+	InsertArchive(ctx context.Context, location string, digests []byte, createdAt int64) error
+
 	InsertAttempts(ctx context.Context, rows []Attempt) error
+
+	InsertAudit(ctx context.Context, row Audit) error
 
 	InsertConsumer(ctx context.Context, queueID int64) error
 
 	// InsertDeliveries gives ids in the order of its rows.
 	InsertDeliveries(ctx context.Context, rows []NewDelivery) error
 
+	InsertErasure(ctx context.Context, row Erasure) error
+
 	InsertEventType(ctx context.Context, name string, createdAt int64) error
 
 	// InsertEvents skips those whose public id is taken, and returns the others in any order.
 	InsertEvents(ctx context.Context, rows []Event) ([]EventHead, error)
+
+	InsertForm(ctx context.Context, hash []byte, expiresAt int64) error
 
 	InsertKey(ctx context.Context, row NewKey) error
 
@@ -188,13 +267,19 @@ type sqlcQueries interface {
 
 	InsertReplay(ctx context.Context, row NewDelivery) (int64, error)
 
+	InsertSession(ctx context.Context, row Session) error
+
 	InsertSource(ctx context.Context, queueID int64) error
 
 	InsertSubscription(ctx context.Context, tenant string, queueID int64) error
 
+	InsertTenant(ctx context.Context, row Tenant) error
+
 	// JoinSubjects inserts each row, or makes its joins positive. Either way it is then locked.
 	// It writes no more versions of a row than it must, since under an old snapshot each lookup would cross them all.
 	JoinSubjects(ctx context.Context, rows []Subject) error
+
+	LastQueue(ctx context.Context) ([]int64, error)
 
 	// LastStaged locks nothing, so it never waits for an emitter whose transaction is open.
 	LastStaged(ctx context.Context) ([]int64, error)
@@ -212,15 +297,26 @@ type sqlcQueries interface {
 
 	ListAttempts(ctx context.Context, deliveryID int64) ([]Attempt, error)
 
+	// ListAudit goes from the newest to the oldest.
+	ListAudit(ctx context.Context, beforeID int64, limit int32) ([]Audit, error)
+
 	ListDeadLetters(ctx context.Context, row DeadLetterPage) ([]Delivery, error)
 
 	ListDeliveries(ctx context.Context, row DeliveryPage) ([]Delivery, error)
+
+	// ListErasures goes from the newest to the oldest, and stops one after the longest page, which is 100.
+	ListErasures(ctx context.Context, beforeID int64) ([]Erasure, error)
 
 	// ListEventTypes stops one after the longest page, which is 100.
 	ListEventTypes(ctx context.Context, afterName string) ([]EventType, error)
 
 	// ListKeys stops one after the longest page.
 	ListKeys(ctx context.Context, afterID int64) ([]Key, error)
+
+	ListPublicTypes(ctx context.Context, afterName string) ([]EventType, error)
+
+	// ListQueueIDs has those of deleted queues too, and stops at 1,000.
+	ListQueueIDs(ctx context.Context, afterID int64) ([]int64, error)
 
 	// ListQueues takes a LIKE pattern for the kind.
 	ListQueues(ctx context.Context, afterName *string, kind string, limit int32) ([]Queue, error)
@@ -234,7 +330,13 @@ type sqlcQueries interface {
 
 	ListSubscriptions(ctx context.Context, afterID int64, limit int32) ([]Subscription, error)
 
+	// ListTenantKeys stops one after the longest page.
+	ListTenantKeys(ctx context.Context, tenant *string, afterID int64) ([]Key, error)
+
 	ListTenantSubscriptions(ctx context.Context, tenant string, afterID int64, limit int32) ([]Subscription, error)
+
+	// ListTenants stops one after the longest page.
+	ListTenants(ctx context.Context, afterTenant string) ([]Tenant, error)
 
 	LockConsumer(ctx context.Context, queueID int64) ([]Consumer, error)
 
@@ -248,10 +350,20 @@ type sqlcQueries interface {
 
 	LockQueues(ctx context.Context, ids []int64) ([]Queue, error)
 
+	MarkFormShown(ctx context.Context, outcome []byte, hash []byte) error
+
 	MarkReplayed(ctx context.Context, replayedBy *int64, id int64) error
 
 	// MoveDeliveries checks nothing: the caller has locked the rows and looked at them.
 	MoveDeliveries(ctx context.Context, state string, dueAt int64, refund int64, ids []int64) error
+
+	// NewestDeadLetters goes through one queue, from the newest to the oldest.
+	NewestDeadLetters(ctx context.Context, queueID *int64, beforeTime int64, beforeID int64, limit int32) ([]Delivery, error)
+
+	// NewestDeliveries goes through one queue, from the newest to the oldest.
+	NewestDeliveries(ctx context.Context, row NewestPage) ([]Delivery, error)
+
+	NextErasure(ctx context.Context) ([]int64, error)
 
 	NextTombstone(ctx context.Context, now *int64) ([]Queue, error)
 
@@ -259,7 +371,13 @@ type sqlcQueries interface {
 	// PostgreSQL's now() would be the start of the transaction, which may be the caller's and long ago.
 	Now(ctx context.Context) (int64, error)
 
+	// OldArchives returns the earliest 500 times of creation up to a cutoff.
+	OldArchives(ctx context.Context, cutoff int64) ([]int64, error)
+
 	OldAttempts(ctx context.Context, cutoff int64, limit int32) ([]int64, error)
+
+	// OldAudit stops at 500.
+	OldAudit(ctx context.Context, cutoff int64) ([]Audit, error)
 
 	OldestAttempt(ctx context.Context) ([]int64, error)
 
@@ -272,6 +390,12 @@ type sqlcQueries interface {
 	// PollWork looks for every kind of background work at once. A field of its one row is 0 if there is none.
 	PollWork(ctx context.Context) ([]Work, error)
 
+	// ProbeFailingQueues gives when a queue's newest completed delivery finished, and its oldest that awaits a retry.
+	ProbeFailingQueues(ctx context.Context, ids []int64) ([]FailureProbe, error)
+
+	// ProbeQueues looks at one end of each of a queue's indexes. A number is 0 if there is nothing to see.
+	ProbeQueues(ctx context.Context, ids []int64) ([]Probe, error)
+
 	// ReadLines goes backwards by key and id, and stops at LineRows deliveries.
 	ReadLines(ctx context.Context, subjectKeys [][]byte) ([]Delivery, error)
 
@@ -283,6 +407,9 @@ type sqlcQueries interface {
 	ReadLogByTenant(ctx context.Context, label string, afterPosition *int64, limit int32) ([]LogEntry, error)
 
 	ReadLogByType(ctx context.Context, label string, afterPosition *int64, limit int32) ([]LogEntry, error)
+
+	// RecentOutcomes goes from the newest to the oldest, and stops at 200.
+	RecentOutcomes(ctx context.Context, queueID int64) ([]string, error)
 
 	// RecentlyPending returns a queue's id for each delivery that it passes.
 	RecentlyPending(ctx context.Context, since int64, limit int32) ([]int64, error)
@@ -298,6 +425,9 @@ type sqlcQueries interface {
 
 	RoutesOfTenants(ctx context.Context, tenants []string) ([]Route, error)
 
+	// ScanArchives stops at 200.
+	ScanArchives(ctx context.Context, afterID int64) ([]Archive, error)
+
 	// ScanEvents goes from the newest to the oldest.
 	ScanEvents(ctx context.Context, beforeID int64, limit int32) ([]EventLabels, error)
 
@@ -306,12 +436,21 @@ type sqlcQueries interface {
 	// ScanQueues gives a FirstPending of 0 unless the queue is the sender's to work on, and has work.
 	ScanQueues(ctx context.Context, afterID int64, limit int32) ([]QueueWork, error)
 
+	// ScanRejected stops at 100.
+	ScanRejected(ctx context.Context, afterID int64) ([]RejectedLabels, error)
+
 	// ScanTenantEvents goes from the newest to the oldest.
 	ScanTenantEvents(ctx context.Context, tenant string, beforePosition *int64, limit int32) ([]EventLabels, error)
 
 	SetCounter(ctx context.Context, value int64, name string) error
 
+	SetErasureToken(ctx context.Context, token int64, id int64) error
+
 	SetFanOut(ctx context.Context, fanOut []byte, id int64) error
+
+	SetFormOutcome(ctx context.Context, outcome []byte, hash []byte) error
+
+	SetPayload(ctx context.Context, payload []byte, id int64) error
 
 	SetReview(ctx context.Context, reviewAt *int64, ids []int64) error
 
@@ -324,6 +463,11 @@ type sqlcQueries interface {
 	SomeDeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]Delivery, error)
 
 	TakeElection(ctx context.Context, holder int64, expiresAt int64, name string, now int64) error
+
+	// TenantQueueIDs stops at 20,000, which is as many as a tenant can have.
+	TenantQueueIDs(ctx context.Context, tenant string) ([]int64, error)
+
+	TenantsWithRates(ctx context.Context) ([]Tenant, error)
 
 	// TombstonesWithURL stops at 100.
 	TombstonesWithURL(ctx context.Context) ([]Queue, error)
@@ -350,9 +494,14 @@ type sqlcQueries interface {
 	// IS TRUE hides the state from the planner, leaving the primary key.
 	UnblockDeliveries(ctx context.Context, now int64, pendingSince int64, ids []int64) error
 
+	// UnusedEvents returns those that DeleteUnusedEvents would delete.
+	UnusedEvents(ctx context.Context, lowWater *int64, ids []int64) ([]int64, error)
+
 	UpdateActivity(ctx context.Context, series []byte, tenant string) error
 
 	UpdateConsumer(ctx context.Context, row Consumer) error
+
+	UpdateErasure(ctx context.Context, row Erasure) error
 
 	UpdateEventType(ctx context.Context, row EventType) error
 
@@ -361,6 +510,11 @@ type sqlcQueries interface {
 	UpdateSource(ctx context.Context, row Source) error
 
 	UpdateSubscription(ctx context.Context, row Subscription) error
+
+	// UseSession locks the row too. It changes none that has had so many uses.
+	UseSession(ctx context.Context, id int64, most int64) (int64, error)
+
+	ValidatedTypes(ctx context.Context) ([]TypeSchema, error)
 
 	WalkAgeChecks(ctx context.Context, now *int64, limit int32) ([]Queue, error)
 
@@ -376,6 +530,13 @@ type sqlcQueries interface {
 	WalkReviews(ctx context.Context, now *int64, limit int32) ([]Delivery, error)
 }
 
+type Archive struct {
+	ID        int64
+	Location  string
+	Digests   []byte
+	CreatedAt int64
+}
+
 type Attempt struct {
 	ID         int64
 	DeliveryID int64
@@ -387,6 +548,19 @@ type Attempt struct {
 	Duration   *int64
 	Response   []byte
 	CreatedAt  int64
+}
+
+type Audit struct {
+	ID        int64
+	CreatedAt int64
+	Actor     string
+	ActorName string
+	Via       string
+	Address   string
+	Action    string
+	Target    string
+	Tenant    string
+	Detail    string
 }
 
 type Candidate struct {
@@ -460,6 +634,15 @@ type DeliveryPage struct {
 	Limit      int32
 }
 
+type Erasure struct {
+	ID         int64
+	Selector   []byte
+	Progress   []byte
+	Token      int64
+	CreatedAt  int64
+	FinishedAt int64
+}
+
 type Event struct {
 	ID             int64
 	PublicID       []byte
@@ -477,6 +660,7 @@ type Event struct {
 	Metadata       []byte
 	Headers        []byte
 	Payload        []byte
+	ErasedAt       *int64
 }
 
 type EventHead struct {
@@ -485,6 +669,7 @@ type EventHead struct {
 	Type     string
 	Tenant   string
 	Subject  string
+	ErasedAt *int64
 }
 
 type EventLabels struct {
@@ -498,6 +683,7 @@ type EventLabels struct {
 	IdempotencyKey string
 	Size           int64
 	CreatedAt      int64
+	ErasedAt       *int64
 }
 
 type EventType struct {
@@ -509,6 +695,21 @@ type EventType struct {
 	Options     []byte
 	CreatedAt   int64
 	UpdatedAt   int64
+	Internal    bool
+	Validated   bool
+}
+
+type FailureProbe struct {
+	ID          int64
+	CompletedAt int64
+	Retrying    int64
+}
+
+type Form struct {
+	Hash      []byte
+	Outcome   []byte
+	Shown     bool
+	ExpiresAt int64
 }
 
 type Key struct {
@@ -521,6 +722,8 @@ type Key struct {
 	CreatedAt int64
 	UsedAt    *int64
 	RevokedAt *int64
+	ExpiresAt *int64
+	Queues    []byte
 }
 
 type LogEntry struct {
@@ -532,6 +735,7 @@ type LogEntry struct {
 	Source    string
 	Size      int64
 	CreatedAt int64
+	ErasedAt  *int64
 }
 
 type NewDelivery struct {
@@ -554,6 +758,8 @@ type NewKey struct {
 	Scopes    string
 	Tenant    *string
 	CreatedAt int64
+	ExpiresAt *int64
+	Queues    []byte
 }
 
 type NewQueue struct {
@@ -569,6 +775,26 @@ type NewQueue struct {
 type Newest struct {
 	LastStaged  int64
 	LastPending int64
+}
+
+type NewestPage struct {
+	State      string
+	QueueID    int64
+	BeforeTime int64
+	BeforeID   int64
+	Limit      int32
+}
+
+type Probe struct {
+	ID            int64
+	LiveName      *string
+	Kind          string
+	Paused        bool
+	HeldReason    *string
+	DisabledAt    int64
+	PendingSince  int64
+	DeadSince     int64
+	FailedAttempt int64
 }
 
 type Queue struct {
@@ -628,6 +854,14 @@ type RejectedKey struct {
 	IdempotencyKey *string
 }
 
+type RejectedLabels struct {
+	ID             int64
+	PublicID       []byte
+	Tenant         *string
+	Subject        *string
+	IdempotencyKey *string
+}
+
 type Removal struct {
 	DeliveryID int64
 	EventID    int64
@@ -642,6 +876,16 @@ type Route struct {
 	ContentFilter []byte
 	Sources       []byte
 	Mode          *string
+}
+
+type Session struct {
+	ID        int64
+	Hash      []byte
+	Kind      string
+	Tenant    string
+	Grants    []byte
+	Uses      int64
+	ExpiresAt int64
 }
 
 type Source struct {
@@ -706,6 +950,7 @@ type Subscription struct {
 	ContentFilter           []byte
 	Sources                 []byte
 	Credentials             []byte
+	AnnouncedAt             *int64
 }
 
 type Target struct {
@@ -731,6 +976,23 @@ type Target struct {
 	SourcePreviousExpiresAt *int64
 }
 
+type Tenant struct {
+	Tenant           string
+	MaxSubscriptions *int64
+	ApiRate          *float64
+}
+
+type TypeRule struct {
+	Name       string
+	Internal   bool
+	Deprecated bool
+}
+
+type TypeSchema struct {
+	Name       string
+	JsonSchema []byte
+}
+
 type Walk struct {
 	State    string
 	QueueID  int64
@@ -740,12 +1002,13 @@ type Walk struct {
 }
 
 type Work struct {
-	TakenAt      int64
-	LastStaged   int64
-	NextDue      int64
-	NextExpiry   int64
-	NextReview   int64
-	NextAgeCheck int64
-	LastPending  int64
-	OldestBinary int64
+	TakenAt          int64
+	LastStaged       int64
+	NextDue          int64
+	NextExpiry       int64
+	NextReview       int64
+	NextAgeCheck     int64
+	LastPending      int64
+	OldestBinary     int64
+	CatalogueVersion int64
 }

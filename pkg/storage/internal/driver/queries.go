@@ -30,3 +30,6 @@ const SomeDeliveries = 2000
 
 // SharedWalkRows is the limit in WalkQueues.
 const SharedWalkRows = 1000
+
+// CountedRows is the limit in CountInQueues and CountDeadInQueues.
+const CountedRows = 1000

@@ -20,6 +20,11 @@ func (a adapter) AllCounters(ctx context.Context) ([]driver.Counter, error) {
 	return slicex.Map(found, func(row *gen.WaybillMetum) driver.Counter { return driver.Counter(*row) }), err
 }
 
+func (a adapter) AllTypeRules(ctx context.Context) ([]driver.TypeRule, error) {
+	found, err := a.Queries.AllTypeRules(ctx)
+	return slicex.Map(found, func(row *gen.AllTypeRulesRow) driver.TypeRule { return driver.TypeRule(*row) }), err
+}
+
 func (a adapter) AttemptsOfQueue(ctx context.Context, queueID int64, beforeID int64, limit int32) ([]driver.Attempt, error) {
 	found, err := a.Queries.AttemptsOfQueue(ctx, queueID, beforeID, limit)
 	return slicex.Map(found, func(row *gen.WaybillAttempt) driver.Attempt { return driver.Attempt(*row) }), err
@@ -33,6 +38,11 @@ func (a adapter) CountByQueue(ctx context.Context, state string, afterQueue int6
 func (a adapter) CountDeadByQueue(ctx context.Context, afterQueue *int64, lastQueue *int64, limit int32) ([]driver.QueueCount, error) {
 	found, err := a.Queries.CountDeadByQueue(ctx, afterQueue, lastQueue, limit)
 	return slicex.Map(found, func(row *gen.CountDeadByQueueRow) driver.QueueCount { return driver.QueueCount(*row) }), err
+}
+
+func (a adapter) CountInQueues(ctx context.Context, queueIds []int64, state string) ([]driver.QueueCount, error) {
+	found, err := a.Queries.CountInQueues(ctx, state, queueIds)
+	return slicex.Map(found, func(row *gen.CountInQueuesRow) driver.QueueCount { return driver.QueueCount(*row) }), err
 }
 
 func (a adapter) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]driver.Delivery, error) {
@@ -67,9 +77,19 @@ func (a adapter) FindLatestQueue(ctx context.Context, name string) ([]driver.Que
 	return slicex.Map(found, func(row *gen.WaybillQueue) driver.Queue { return driver.Queue(*row) }), err
 }
 
+func (a adapter) FindNewErasure(ctx context.Context, token int64) ([]driver.Erasure, error) {
+	found, err := a.Queries.FindNewErasure(ctx, token)
+	return slicex.Map(found, func(row *gen.WaybillErasure) driver.Erasure { return driver.Erasure(*row) }), err
+}
+
 func (a adapter) FindQueue(ctx context.Context, name *string) ([]driver.Queue, error) {
 	found, err := a.Queries.FindQueue(ctx, name)
 	return slicex.Map(found, func(row *gen.WaybillQueue) driver.Queue { return driver.Queue(*row) }), err
+}
+
+func (a adapter) FindSession(ctx context.Context, hash []byte) ([]driver.Session, error) {
+	found, err := a.Queries.FindSession(ctx, hash)
+	return slicex.Map(found, func(row *gen.WaybillSession) driver.Session { return driver.Session(*row) }), err
 }
 
 func (a adapter) FindSource(ctx context.Context, name *string) ([]driver.Source, error) {
@@ -87,6 +107,11 @@ func (a adapter) FirstInLines(ctx context.Context, afterID int64, subjectKeys []
 	return slicex.Map(found, func(row *gen.WaybillDelivery) driver.Delivery { return driver.Delivery(*row) }), err
 }
 
+func (a adapter) GetAttempts(ctx context.Context, ids []int64) ([]driver.Attempt, error) {
+	found, err := a.Queries.GetAttempts(ctx, ids)
+	return slicex.Map(found, func(row *gen.WaybillAttempt) driver.Attempt { return driver.Attempt(*row) }), err
+}
+
 func (a adapter) GetConsumers(ctx context.Context, queueIds []int64) ([]driver.Consumer, error) {
 	found, err := a.Queries.GetConsumers(ctx, queueIds)
 	return slicex.Map(found, func(row *gen.WaybillConsumer) driver.Consumer { return driver.Consumer(*row) }), err
@@ -95,6 +120,11 @@ func (a adapter) GetConsumers(ctx context.Context, queueIds []int64) ([]driver.C
 func (a adapter) GetDeliveries(ctx context.Context, ids []int64) ([]driver.Delivery, error) {
 	found, err := a.Queries.GetDeliveries(ctx, ids)
 	return slicex.Map(found, func(row *gen.WaybillDelivery) driver.Delivery { return driver.Delivery(*row) }), err
+}
+
+func (a adapter) GetErasure(ctx context.Context, id int64) ([]driver.Erasure, error) {
+	found, err := a.Queries.GetErasure(ctx, id)
+	return slicex.Map(found, func(row *gen.WaybillErasure) driver.Erasure { return driver.Erasure(*row) }), err
 }
 
 func (a adapter) GetEventHeads(ctx context.Context, ids []int64) ([]driver.EventHead, error) {
@@ -110,6 +140,11 @@ func (a adapter) GetEventType(ctx context.Context, name string) ([]driver.EventT
 func (a adapter) GetEvents(ctx context.Context, ids []int64) ([]driver.Event, error) {
 	found, err := a.Queries.GetEvents(ctx, ids)
 	return slicex.Map(found, func(row *gen.WaybillEvent) driver.Event { return driver.Event(*row) }), err
+}
+
+func (a adapter) GetForm(ctx context.Context, hash []byte) ([]driver.Form, error) {
+	found, err := a.Queries.GetForm(ctx, hash)
+	return slicex.Map(found, func(row *gen.WaybillForm) driver.Form { return driver.Form(*row) }), err
 }
 
 func (a adapter) GetKey(ctx context.Context, id int64) ([]driver.Key, error) {
@@ -147,6 +182,29 @@ func (a adapter) GetTargets(ctx context.Context, ids []int64) ([]driver.Target, 
 	return slicex.Map(found, func(row *gen.GetTargetsRow) driver.Target { return driver.Target(*row) }), err
 }
 
+func (a adapter) GetTenant(ctx context.Context, tenant string) ([]driver.Tenant, error) {
+	found, err := a.Queries.GetTenant(ctx, tenant)
+	return slicex.Map(found, func(row *gen.WaybillTenant) driver.Tenant { return driver.Tenant(*row) }), err
+}
+
+func (a adapter) InsertAudit(ctx context.Context, row driver.Audit) error {
+	return a.Queries.InsertAudit(ctx, gen.InsertAuditParams{
+		CreatedAt: row.CreatedAt,
+		Actor:     row.Actor,
+		ActorName: row.ActorName,
+		Via:       row.Via,
+		Address:   row.Address,
+		Action:    row.Action,
+		Target:    row.Target,
+		Tenant:    row.Tenant,
+		Detail:    row.Detail,
+	})
+}
+
+func (a adapter) InsertErasure(ctx context.Context, row driver.Erasure) error {
+	return a.Queries.InsertErasure(ctx, row.Selector, row.Progress, row.Token, row.CreatedAt)
+}
+
 func (a adapter) InsertKey(ctx context.Context, row driver.NewKey) error {
 	return a.Queries.InsertKey(ctx, gen.InsertKeyParams{
 		Name:      row.Name,
@@ -155,6 +213,8 @@ func (a adapter) InsertKey(ctx context.Context, row driver.NewKey) error {
 		Scopes:    row.Scopes,
 		Tenant:    row.Tenant,
 		CreatedAt: row.CreatedAt,
+		ExpiresAt: row.ExpiresAt,
+		Queues:    row.Queues,
 	})
 }
 
@@ -173,6 +233,20 @@ func (a adapter) InsertReplay(ctx context.Context, row driver.NewDelivery) (int6
 	})
 }
 
+func (a adapter) InsertSession(ctx context.Context, row driver.Session) error {
+	return a.Queries.InsertSession(ctx, gen.InsertSessionParams{
+		Hash:      row.Hash,
+		Kind:      row.Kind,
+		Tenant:    row.Tenant,
+		Grants:    row.Grants,
+		ExpiresAt: row.ExpiresAt,
+	})
+}
+
+func (a adapter) InsertTenant(ctx context.Context, row driver.Tenant) error {
+	return a.Queries.InsertTenant(ctx, row.Tenant, row.MaxSubscriptions, row.ApiRate)
+}
+
 func (a adapter) LatestRejected(ctx context.Context) ([]driver.RejectedKey, error) {
 	found, err := a.Queries.LatestRejected(ctx)
 	return slicex.Map(found, func(row *gen.LatestRejectedRow) driver.RejectedKey { return driver.RejectedKey(*row) }), err
@@ -181,6 +255,11 @@ func (a adapter) LatestRejected(ctx context.Context) ([]driver.RejectedKey, erro
 func (a adapter) ListAttempts(ctx context.Context, deliveryID int64) ([]driver.Attempt, error) {
 	found, err := a.Queries.ListAttempts(ctx, deliveryID)
 	return slicex.Map(found, func(row *gen.WaybillAttempt) driver.Attempt { return driver.Attempt(*row) }), err
+}
+
+func (a adapter) ListAudit(ctx context.Context, beforeID int64, limit int32) ([]driver.Audit, error) {
+	found, err := a.Queries.ListAudit(ctx, beforeID, limit)
+	return slicex.Map(found, func(row *gen.WaybillAudit) driver.Audit { return driver.Audit(*row) }), err
 }
 
 func (a adapter) ListDeadLetters(ctx context.Context, row driver.DeadLetterPage) ([]driver.Delivery, error) {
@@ -206,6 +285,11 @@ func (a adapter) ListDeliveries(ctx context.Context, row driver.DeliveryPage) ([
 	return slicex.Map(found, func(row *gen.WaybillDelivery) driver.Delivery { return driver.Delivery(*row) }), err
 }
 
+func (a adapter) ListErasures(ctx context.Context, beforeID int64) ([]driver.Erasure, error) {
+	found, err := a.Queries.ListErasures(ctx, beforeID)
+	return slicex.Map(found, func(row *gen.WaybillErasure) driver.Erasure { return driver.Erasure(*row) }), err
+}
+
 func (a adapter) ListEventTypes(ctx context.Context, afterName string) ([]driver.EventType, error) {
 	found, err := a.Queries.ListEventTypes(ctx, afterName)
 	return slicex.Map(found, func(row *gen.WaybillEventType) driver.EventType { return driver.EventType(*row) }), err
@@ -214,6 +298,11 @@ func (a adapter) ListEventTypes(ctx context.Context, afterName string) ([]driver
 func (a adapter) ListKeys(ctx context.Context, afterID int64) ([]driver.Key, error) {
 	found, err := a.Queries.ListKeys(ctx, afterID)
 	return slicex.Map(found, func(row *gen.WaybillApiKey) driver.Key { return driver.Key(*row) }), err
+}
+
+func (a adapter) ListPublicTypes(ctx context.Context, afterName string) ([]driver.EventType, error) {
+	found, err := a.Queries.ListPublicTypes(ctx, afterName)
+	return slicex.Map(found, func(row *gen.WaybillEventType) driver.EventType { return driver.EventType(*row) }), err
 }
 
 func (a adapter) ListQueues(ctx context.Context, afterName *string, kind string, limit int32) ([]driver.Queue, error) {
@@ -236,9 +325,19 @@ func (a adapter) ListSubscriptions(ctx context.Context, afterID int64, limit int
 	return slicex.Map(found, func(row *gen.WaybillSubscription) driver.Subscription { return driver.Subscription(*row) }), err
 }
 
+func (a adapter) ListTenantKeys(ctx context.Context, tenant *string, afterID int64) ([]driver.Key, error) {
+	found, err := a.Queries.ListTenantKeys(ctx, tenant, afterID)
+	return slicex.Map(found, func(row *gen.WaybillApiKey) driver.Key { return driver.Key(*row) }), err
+}
+
 func (a adapter) ListTenantSubscriptions(ctx context.Context, tenant string, afterID int64, limit int32) ([]driver.Subscription, error) {
 	found, err := a.Queries.ListTenantSubscriptions(ctx, tenant, afterID, limit)
 	return slicex.Map(found, func(row *gen.WaybillSubscription) driver.Subscription { return driver.Subscription(*row) }), err
+}
+
+func (a adapter) ListTenants(ctx context.Context, afterTenant string) ([]driver.Tenant, error) {
+	found, err := a.Queries.ListTenants(ctx, afterTenant)
+	return slicex.Map(found, func(row *gen.WaybillTenant) driver.Tenant { return driver.Tenant(*row) }), err
 }
 
 func (a adapter) LockConsumer(ctx context.Context, queueID int64) ([]driver.Consumer, error) {
@@ -261,9 +360,25 @@ func (a adapter) LockQueues(ctx context.Context, ids []int64) ([]driver.Queue, e
 	return slicex.Map(found, func(row *gen.WaybillQueue) driver.Queue { return driver.Queue(*row) }), err
 }
 
+func (a adapter) NewestDeliveries(ctx context.Context, row driver.NewestPage) ([]driver.Delivery, error) {
+	found, err := a.Queries.NewestDeliveries(ctx, gen.NewestDeliveriesParams{
+		State:      row.State,
+		QueueID:    row.QueueID,
+		BeforeTime: row.BeforeTime,
+		BeforeID:   row.BeforeID,
+		Limit:      row.Limit,
+	})
+	return slicex.Map(found, func(row *gen.WaybillDelivery) driver.Delivery { return driver.Delivery(*row) }), err
+}
+
 func (a adapter) NextTombstone(ctx context.Context, now *int64) ([]driver.Queue, error) {
 	found, err := a.Queries.NextTombstone(ctx, now)
 	return slicex.Map(found, func(row *gen.WaybillQueue) driver.Queue { return driver.Queue(*row) }), err
+}
+
+func (a adapter) OldAudit(ctx context.Context, cutoff int64) ([]driver.Audit, error) {
+	found, err := a.Queries.OldAudit(ctx, cutoff)
+	return slicex.Map(found, func(row *gen.WaybillAudit) driver.Audit { return driver.Audit(*row) }), err
 }
 
 func (a adapter) OldestByQueue(ctx context.Context, state string, afterID int64, limit int32) ([]driver.QueueAge, error) {
@@ -279,6 +394,16 @@ func (a adapter) PollNewest(ctx context.Context) ([]driver.Newest, error) {
 func (a adapter) PollWork(ctx context.Context) ([]driver.Work, error) {
 	found, err := a.Queries.PollWork(ctx)
 	return slicex.Map(found, func(row *gen.PollWorkRow) driver.Work { return driver.Work(*row) }), err
+}
+
+func (a adapter) ProbeFailingQueues(ctx context.Context, ids []int64) ([]driver.FailureProbe, error) {
+	found, err := a.Queries.ProbeFailingQueues(ctx, ids)
+	return slicex.Map(found, func(row *gen.ProbeFailingQueuesRow) driver.FailureProbe { return driver.FailureProbe(*row) }), err
+}
+
+func (a adapter) ProbeQueues(ctx context.Context, ids []int64) ([]driver.Probe, error) {
+	found, err := a.Queries.ProbeQueues(ctx, ids)
+	return slicex.Map(found, func(row *gen.ProbeQueuesRow) driver.Probe { return driver.Probe(*row) }), err
 }
 
 func (a adapter) ReadLines(ctx context.Context, subjectKeys [][]byte) ([]driver.Delivery, error) {
@@ -316,6 +441,11 @@ func (a adapter) RoutesOfTenants(ctx context.Context, tenants []string) ([]drive
 	return slicex.Map(found, func(row *gen.RoutesOfTenantsRow) driver.Route { return driver.Route(*row) }), err
 }
 
+func (a adapter) ScanArchives(ctx context.Context, afterID int64) ([]driver.Archive, error) {
+	found, err := a.Queries.ScanArchives(ctx, afterID)
+	return slicex.Map(found, func(row *gen.WaybillArchive) driver.Archive { return driver.Archive(*row) }), err
+}
+
 func (a adapter) ScanEvents(ctx context.Context, beforeID int64, limit int32) ([]driver.EventLabels, error) {
 	found, err := a.Queries.ScanEvents(ctx, beforeID, limit)
 	return slicex.Map(found, func(row *gen.ScanEventsRow) driver.EventLabels { return driver.EventLabels(*row) }), err
@@ -331,6 +461,11 @@ func (a adapter) ScanQueues(ctx context.Context, afterID int64, limit int32) ([]
 	return slicex.Map(found, func(row *gen.ScanQueuesRow) driver.QueueWork { return driver.QueueWork(*row) }), err
 }
 
+func (a adapter) ScanRejected(ctx context.Context, afterID int64) ([]driver.RejectedLabels, error) {
+	found, err := a.Queries.ScanRejected(ctx, afterID)
+	return slicex.Map(found, func(row *gen.ScanRejectedRow) driver.RejectedLabels { return driver.RejectedLabels(*row) }), err
+}
+
 func (a adapter) ScanTenantEvents(ctx context.Context, tenant string, beforePosition *int64, limit int32) ([]driver.EventLabels, error) {
 	found, err := a.Queries.ScanTenantEvents(ctx, tenant, beforePosition, limit)
 	return slicex.Map(found, func(row *gen.ScanTenantEventsRow) driver.EventLabels { return driver.EventLabels(*row) }), err
@@ -344,6 +479,11 @@ func (a adapter) SizeStaged(ctx context.Context, firstID int64, lastID int64, li
 func (a adapter) SomeDeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]driver.Delivery, error) {
 	found, err := a.Queries.SomeDeliveriesOfEvents(ctx, eventIds)
 	return slicex.Map(found, func(row *gen.WaybillDelivery) driver.Delivery { return driver.Delivery(*row) }), err
+}
+
+func (a adapter) TenantsWithRates(ctx context.Context) ([]driver.Tenant, error) {
+	found, err := a.Queries.TenantsWithRates(ctx)
+	return slicex.Map(found, func(row *gen.WaybillTenant) driver.Tenant { return driver.Tenant(*row) }), err
 }
 
 func (a adapter) TombstonesWithURL(ctx context.Context) ([]driver.Queue, error) {
@@ -399,12 +539,18 @@ func (a adapter) UpdateConsumer(ctx context.Context, row driver.Consumer) error 
 	})
 }
 
+func (a adapter) UpdateErasure(ctx context.Context, row driver.Erasure) error {
+	return a.Queries.UpdateErasure(ctx, row.Selector, row.Progress, row.FinishedAt, row.ID)
+}
+
 func (a adapter) UpdateEventType(ctx context.Context, row driver.EventType) error {
 	return a.Queries.UpdateEventType(ctx, gen.UpdateEventTypeParams{
 		Description: row.Description,
 		JsonSchema:  row.JsonSchema,
 		Example:     row.Example,
 		Deprecated:  row.Deprecated,
+		Internal:    row.Internal,
+		Validated:   row.Validated,
 		UpdatedAt:   row.UpdatedAt,
 		Name:        row.Name,
 	})
@@ -464,8 +610,14 @@ func (a adapter) UpdateSubscription(ctx context.Context, row driver.Subscription
 		ContentFilter:           row.ContentFilter,
 		Sources:                 row.Sources,
 		Credentials:             row.Credentials,
+		AnnouncedAt:             row.AnnouncedAt,
 		QueueID:                 row.QueueID,
 	})
+}
+
+func (a adapter) ValidatedTypes(ctx context.Context) ([]driver.TypeSchema, error) {
+	found, err := a.Queries.ValidatedTypes(ctx)
+	return slicex.Map(found, func(row *gen.ValidatedTypesRow) driver.TypeSchema { return driver.TypeSchema(*row) }), err
 }
 
 func (a adapter) WalkAgeChecks(ctx context.Context, now *int64, limit int32) ([]driver.Queue, error) {

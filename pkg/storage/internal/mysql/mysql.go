@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 	"github.com/waybillhq/waybill/pkg/storage/internal/multirow"
@@ -126,4 +127,19 @@ func (s stepwise) QueryContext(ctx context.Context, query string, args ...any) (
 
 func (s stepwise) QueryRowContext(ctx context.Context, query string, args ...any) gen.Row {
 	return s.db.QueryRowContext(ctx, query, args...)
+}
+
+// CountDeadInQueues passes pointers, which sqlc asks for because the column can be NULL.
+func (a adapter) CountDeadInQueues(ctx context.Context, queueIDs []int64) ([]driver.QueueCount, error) {
+	found, err := a.Queries.CountDeadInQueues(ctx, slicex.Map(queueIDs, func(id int64) *int64 { return &id }))
+	return slicex.Map(found, func(row *gen.CountDeadInQueuesRow) driver.QueueCount { return driver.QueueCount(*row) }), err
+}
+
+// NewestDeadLetters passes a struct, which sqlc asks for because MySQL's query has the time twice.
+func (a adapter) NewestDeadLetters(
+	ctx context.Context, queueID *int64, beforeTime, beforeID int64, limit int32,
+) ([]driver.Delivery, error) {
+	page := gen.NewestDeadLettersParams{QueueID: queueID, BeforeTime: beforeTime, BeforeID: beforeID, Limit: limit}
+	found, err := a.Queries.NewestDeadLetters(ctx, page)
+	return slicex.Map(found, func(row *gen.WaybillDelivery) driver.Delivery { return driver.Delivery(*row) }), err
 }

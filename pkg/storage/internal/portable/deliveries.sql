@@ -3,8 +3,5 @@ UPDATE waybill_deliveries
 SET replayed_by = sqlc.arg(replayed_by), dead_letter_in = NULL
 WHERE id = sqlc.arg(id) AND replayed_by IS NULL;
 
--- name: DiscardDeadLetter :exec
-UPDATE waybill_deliveries SET dead_letter_in = NULL WHERE id = sqlc.arg(id);
-
 -- name: ListAttempts :many
 SELECT * FROM waybill_attempts WHERE delivery_id = sqlc.arg(delivery_id) ORDER BY id;

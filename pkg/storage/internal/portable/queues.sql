@@ -52,3 +52,7 @@ DELETE FROM waybill_sources WHERE queue_id = sqlc.arg(queue_id);
 -- name: ExpiredSourceSecrets :many
 -- ExpiredSourceSecrets stops at 100.
 SELECT queue_id FROM waybill_sources WHERE previous_secret_expires_at <= sqlc.arg(now) ORDER BY queue_id LIMIT 100;
+
+-- name: ListQueueIDs :many
+-- ListQueueIDs has those of deleted queues too, and stops at 1,000.
+SELECT id FROM waybill_queues WHERE id > sqlc.arg(after_id) ORDER BY id LIMIT 1000;

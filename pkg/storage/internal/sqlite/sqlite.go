@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 	"github.com/waybillhq/waybill/pkg/storage/internal/multirow"
@@ -101,4 +102,10 @@ func (a adapter) LockConsumer(ctx context.Context, queueID int64) ([]driver.Cons
 
 func (a adapter) TryLockConsumer(ctx context.Context, queueID int64) ([]driver.Consumer, error) {
 	return a.LockConsumer(ctx, queueID)
+}
+
+// CountDeadInQueues passes pointers, which sqlc asks for because the column can be NULL.
+func (a adapter) CountDeadInQueues(ctx context.Context, queueIDs []int64) ([]driver.QueueCount, error) {
+	found, err := a.Queries.CountDeadInQueues(ctx, slicex.Map(queueIDs, func(id int64) *int64 { return &id }))
+	return slicex.Map(found, func(row *gen.CountDeadInQueuesRow) driver.QueueCount { return driver.QueueCount(*row) }), err
 }

@@ -9,6 +9,40 @@ import (
 	"context"
 )
 
+const allTypeRules = `-- name: AllTypeRules :many
+SELECT name, internal, deprecated FROM waybill_event_types ORDER BY name
+`
+
+type AllTypeRulesRow struct {
+	Name       string
+	Internal   bool
+	Deprecated bool
+}
+
+// returns: TypeRule
+func (q *Queries) AllTypeRules(ctx context.Context) ([]*AllTypeRulesRow, error) {
+	rows, err := q.db.QueryContext(ctx, allTypeRules)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []*AllTypeRulesRow
+	for rows.Next() {
+		var i AllTypeRulesRow
+		if err := rows.Scan(&i.Name, &i.Internal, &i.Deprecated); err != nil {
+			return nil, err
+		}
+		items = append(items, &i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const countEventTypes = `-- name: CountEventTypes :one
 SELECT count(*) FROM waybill_event_types
 `
@@ -30,7 +64,7 @@ func (q *Queries) DeleteEventType(ctx context.Context, name string) error {
 }
 
 const getEventType = `-- name: GetEventType :many
-SELECT name, description, json_schema, example, deprecated, options, created_at, updated_at FROM waybill_event_types WHERE name = ?
+SELECT name, description, json_schema, example, deprecated, options, created_at, updated_at, internal, validated FROM waybill_event_types WHERE name = ?
 `
 
 func (q *Queries) GetEventType(ctx context.Context, name string) ([]*WaybillEventType, error) {
@@ -51,6 +85,8 @@ func (q *Queries) GetEventType(ctx context.Context, name string) ([]*WaybillEven
 			&i.Options,
 			&i.CreatedAt,
 			&i.UpdatedAt,
+			&i.Internal,
+			&i.Validated,
 		); err != nil {
 			return nil, err
 		}
@@ -76,7 +112,7 @@ func (q *Queries) InsertEventType(ctx context.Context, name string, createdAt in
 }
 
 const listEventTypes = `-- name: ListEventTypes :many
-SELECT name, description, json_schema, example, deprecated, options, created_at, updated_at FROM waybill_event_types WHERE name > ? ORDER BY name LIMIT 101
+SELECT name, description, json_schema, example, deprecated, options, created_at, updated_at, internal, validated FROM waybill_event_types WHERE name > ? ORDER BY name LIMIT 101
 `
 
 // ListEventTypes stops one after the longest page, which is 100.
@@ -98,6 +134,46 @@ func (q *Queries) ListEventTypes(ctx context.Context, afterName string) ([]*Wayb
 			&i.Options,
 			&i.CreatedAt,
 			&i.UpdatedAt,
+			&i.Internal,
+			&i.Validated,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, &i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listPublicTypes = `-- name: ListPublicTypes :many
+SELECT name, description, json_schema, example, deprecated, options, created_at, updated_at, internal, validated FROM waybill_event_types WHERE name > ? AND NOT internal ORDER BY name LIMIT 101
+`
+
+func (q *Queries) ListPublicTypes(ctx context.Context, afterName string) ([]*WaybillEventType, error) {
+	rows, err := q.db.QueryContext(ctx, listPublicTypes, afterName)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []*WaybillEventType
+	for rows.Next() {
+		var i WaybillEventType
+		if err := rows.Scan(
+			&i.Name,
+			&i.Description,
+			&i.JsonSchema,
+			&i.Example,
+			&i.Deprecated,
+			&i.Options,
+			&i.CreatedAt,
+			&i.UpdatedAt,
+			&i.Internal,
+			&i.Validated,
 		); err != nil {
 			return nil, err
 		}
@@ -115,7 +191,8 @@ func (q *Queries) ListEventTypes(ctx context.Context, afterName string) ([]*Wayb
 const updateEventType = `-- name: UpdateEventType :exec
 UPDATE waybill_event_types
 SET description = ?, json_schema = ?, example = ?,
-    deprecated = ?, updated_at = ?
+    deprecated = ?, internal = ?, validated = ?,
+    updated_at = ?
 WHERE name = ?
 `
 
@@ -124,6 +201,8 @@ type UpdateEventTypeParams struct {
 	JsonSchema  []byte
 	Example     []byte
 	Deprecated  bool
+	Internal    bool
+	Validated   bool
 	UpdatedAt   int64
 	Name        string
 }
@@ -135,8 +214,43 @@ func (q *Queries) UpdateEventType(ctx context.Context, arg UpdateEventTypeParams
 		arg.JsonSchema,
 		arg.Example,
 		arg.Deprecated,
+		arg.Internal,
+		arg.Validated,
 		arg.UpdatedAt,
 		arg.Name,
 	)
 	return err
+}
+
+const validatedTypes = `-- name: ValidatedTypes :many
+SELECT name, json_schema FROM waybill_event_types WHERE validated ORDER BY name
+`
+
+type ValidatedTypesRow struct {
+	Name       string
+	JsonSchema []byte
+}
+
+// returns: TypeSchema
+func (q *Queries) ValidatedTypes(ctx context.Context) ([]*ValidatedTypesRow, error) {
+	rows, err := q.db.QueryContext(ctx, validatedTypes)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []*ValidatedTypesRow
+	for rows.Next() {
+		var i ValidatedTypesRow
+		if err := rows.Scan(&i.Name, &i.JsonSchema); err != nil {
+			return nil, err
+		}
+		items = append(items, &i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

@@ -128,15 +128,6 @@ func (q *Queries) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]*
 	return items, nil
 }
 
-const discardDeadLetter = `-- name: DiscardDeadLetter :exec
-UPDATE waybill_deliveries SET dead_letter_in = NULL WHERE id = ?
-`
-
-func (q *Queries) DiscardDeadLetter(ctx context.Context, id int64) error {
-	_, err := q.db.ExecContext(ctx, discardDeadLetter, id)
-	return err
-}
-
 const eventsInQueue = `-- name: EventsInQueue :many
 SELECT /*+ INDEX(waybill_deliveries idx_event_id_queue_id) */ event_id FROM waybill_deliveries
 WHERE queue_id = ? AND created_at >= ?
@@ -579,6 +570,126 @@ func (q *Queries) MoveDeliveries(ctx context.Context, state string, dueAt int64,
 	}
 	_, err := q.db.ExecContext(ctx, query, queryParams...)
 	return err
+}
+
+const newestDeadLetters = `-- name: NewestDeadLetters :many
+SELECT /*+ INDEX(waybill_deliveries idx_dead_letter_in_created_at_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries
+WHERE dead_letter_in = ?
+  AND (created_at < ? OR (created_at = ? AND id < ?))
+ORDER BY created_at DESC, id DESC LIMIT ?
+`
+
+type NewestDeadLettersParams struct {
+	QueueID    *int64
+	BeforeTime int64
+	BeforeID   int64
+	Limit      int32
+}
+
+func (q *Queries) NewestDeadLetters(ctx context.Context, arg NewestDeadLettersParams) ([]*WaybillDelivery, error) {
+	rows, err := q.db.QueryContext(ctx, newestDeadLetters,
+		arg.QueueID,
+		arg.BeforeTime,
+		arg.BeforeTime,
+		arg.BeforeID,
+		arg.Limit,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []*WaybillDelivery
+	for rows.Next() {
+		var i WaybillDelivery
+		if err := rows.Scan(
+			&i.ID,
+			&i.QueueID,
+			&i.EventID,
+			&i.State,
+			&i.Attempts,
+			&i.LeaseToken,
+			&i.EventSize,
+			&i.CreatedAt,
+			&i.DueAt,
+			&i.ReplayOf,
+			&i.ReplayedBy,
+			&i.DeadLetterIn,
+			&i.SubjectKey,
+			&i.ReviewAt,
+			&i.FilterID,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, &i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const newestDeliveries = `-- name: NewestDeliveries :many
+SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries
+WHERE state = ? AND queue_id = ?
+  AND (created_at < ? OR (created_at = ? AND id < ?))
+ORDER BY created_at DESC, id DESC LIMIT ?
+`
+
+type NewestDeliveriesParams struct {
+	State      string
+	QueueID    int64
+	BeforeTime int64
+	BeforeID   int64
+	Limit      int32
+}
+
+func (q *Queries) NewestDeliveries(ctx context.Context, arg NewestDeliveriesParams) ([]*WaybillDelivery, error) {
+	rows, err := q.db.QueryContext(ctx, newestDeliveries,
+		arg.State,
+		arg.QueueID,
+		arg.BeforeTime,
+		arg.BeforeTime,
+		arg.BeforeID,
+		arg.Limit,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []*WaybillDelivery
+	for rows.Next() {
+		var i WaybillDelivery
+		if err := rows.Scan(
+			&i.ID,
+			&i.QueueID,
+			&i.EventID,
+			&i.State,
+			&i.Attempts,
+			&i.LeaseToken,
+			&i.EventSize,
+			&i.CreatedAt,
+			&i.DueAt,
+			&i.ReplayOf,
+			&i.ReplayedBy,
+			&i.DeadLetterIn,
+			&i.SubjectKey,
+			&i.ReviewAt,
+			&i.FilterID,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, &i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const tryLockDeliveries = `-- name: TryLockDeliveries :many

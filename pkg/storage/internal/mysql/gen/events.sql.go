@@ -11,7 +11,7 @@ import (
 )
 
 const findEvents = `-- name: FindEvents :many
-SELECT /*+ INDEX(waybill_events idx_public_id) */ id, public_id, type, tenant, subject
+SELECT /*+ INDEX(waybill_events idx_public_id) */ id, public_id, type, tenant, subject, erased_at
 FROM waybill_events WHERE public_id IN (/*SLICE:public_ids*/?)
 `
 
@@ -21,6 +21,7 @@ type FindEventsRow struct {
 	Type     string
 	Tenant   string
 	Subject  string
+	ErasedAt *int64
 }
 
 func (q *Queries) FindEvents(ctx context.Context, publicIds [][]byte) ([]*FindEventsRow, error) {
@@ -48,6 +49,7 @@ func (q *Queries) FindEvents(ctx context.Context, publicIds [][]byte) ([]*FindEv
 			&i.Type,
 			&i.Tenant,
 			&i.Subject,
+			&i.ErasedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -63,7 +65,7 @@ func (q *Queries) FindEvents(ctx context.Context, publicIds [][]byte) ([]*FindEv
 }
 
 const getEventHeads = `-- name: GetEventHeads :many
-SELECT id, public_id, type, tenant, subject FROM waybill_events FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?)
+SELECT id, public_id, type, tenant, subject, erased_at FROM waybill_events FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?)
 `
 
 type GetEventHeadsRow struct {
@@ -72,6 +74,7 @@ type GetEventHeadsRow struct {
 	Type     string
 	Tenant   string
 	Subject  string
+	ErasedAt *int64
 }
 
 func (q *Queries) GetEventHeads(ctx context.Context, ids []int64) ([]*GetEventHeadsRow, error) {
@@ -99,6 +102,7 @@ func (q *Queries) GetEventHeads(ctx context.Context, ids []int64) ([]*GetEventHe
 			&i.Type,
 			&i.Tenant,
 			&i.Subject,
+			&i.ErasedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -151,7 +155,7 @@ func (q *Queries) GetEventSizes(ctx context.Context, ids []int64) ([]int64, erro
 }
 
 const getEvents = `-- name: GetEvents :many
-SELECT id, public_id, position, type, tenant, subject, source, actor, idempotency_key, content_type, occurred_at, created_at, size, metadata, headers, payload FROM waybill_events FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?)
+SELECT id, public_id, position, type, tenant, subject, source, actor, idempotency_key, content_type, occurred_at, created_at, size, metadata, headers, payload, erased_at FROM waybill_events FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?)
 `
 
 func (q *Queries) GetEvents(ctx context.Context, ids []int64) ([]*WaybillEvent, error) {
@@ -190,6 +194,7 @@ func (q *Queries) GetEvents(ctx context.Context, ids []int64) ([]*WaybillEvent, 
 			&i.Metadata,
 			&i.Headers,
 			&i.Payload,
+			&i.ErasedAt,
 		); err != nil {
 			return nil, err
 		}

@@ -11,7 +11,7 @@ import (
 )
 
 const findKeys = `-- name: FindKeys :many
-SELECT /*+ INDEX(waybill_api_keys idx_hash) */ id, name, hash, hint, scopes, tenant, created_at, used_at, revoked_at FROM waybill_api_keys WHERE hash IN (/*SLICE:hashes*/?)
+SELECT /*+ INDEX(waybill_api_keys idx_hash) */ id, name, hash, hint, scopes, tenant, created_at, used_at, revoked_at, expires_at, queues FROM waybill_api_keys WHERE hash IN (/*SLICE:hashes*/?)
 `
 
 func (q *Queries) FindKeys(ctx context.Context, hashes [][]byte) ([]*WaybillApiKey, error) {
@@ -43,6 +43,8 @@ func (q *Queries) FindKeys(ctx context.Context, hashes [][]byte) ([]*WaybillApiK
 			&i.CreatedAt,
 			&i.UsedAt,
 			&i.RevokedAt,
+			&i.ExpiresAt,
+			&i.Queues,
 		); err != nil {
 			return nil, err
 		}
@@ -58,7 +60,7 @@ func (q *Queries) FindKeys(ctx context.Context, hashes [][]byte) ([]*WaybillApiK
 }
 
 const getKey = `-- name: GetKey :many
-SELECT id, name, hash, hint, scopes, tenant, created_at, used_at, revoked_at FROM waybill_api_keys WHERE id = ?
+SELECT id, name, hash, hint, scopes, tenant, created_at, used_at, revoked_at, expires_at, queues FROM waybill_api_keys WHERE id = ?
 `
 
 // returns: Key
@@ -81,6 +83,8 @@ func (q *Queries) GetKey(ctx context.Context, id int64) ([]*WaybillApiKey, error
 			&i.CreatedAt,
 			&i.UsedAt,
 			&i.RevokedAt,
+			&i.ExpiresAt,
+			&i.Queues,
 		); err != nil {
 			return nil, err
 		}
@@ -96,8 +100,9 @@ func (q *Queries) GetKey(ctx context.Context, id int64) ([]*WaybillApiKey, error
 }
 
 const insertKey = `-- name: InsertKey :exec
-INSERT INTO waybill_api_keys (name, hash, hint, scopes, tenant, created_at)
-VALUES (?, ?, ?, ?, ?, ?)
+INSERT INTO waybill_api_keys (name, hash, hint, scopes, tenant, created_at, expires_at, queues)
+VALUES (?, ?, ?, ?, ?, ?,
+    ?, ?)
 `
 
 type InsertKeyParams struct {
@@ -107,6 +112,8 @@ type InsertKeyParams struct {
 	Scopes    string
 	Tenant    *string
 	CreatedAt int64
+	ExpiresAt *int64
+	Queues    []byte
 }
 
 // takes: NewKey
@@ -118,12 +125,14 @@ func (q *Queries) InsertKey(ctx context.Context, arg InsertKeyParams) error {
 		arg.Scopes,
 		arg.Tenant,
 		arg.CreatedAt,
+		arg.ExpiresAt,
+		arg.Queues,
 	)
 	return err
 }
 
 const listKeys = `-- name: ListKeys :many
-SELECT id, name, hash, hint, scopes, tenant, created_at, used_at, revoked_at FROM waybill_api_keys WHERE id > ? ORDER BY id LIMIT 1001
+SELECT id, name, hash, hint, scopes, tenant, created_at, used_at, revoked_at, expires_at, queues FROM waybill_api_keys WHERE id > ? ORDER BY id LIMIT 1001
 `
 
 // returns: Key
@@ -147,6 +156,49 @@ func (q *Queries) ListKeys(ctx context.Context, afterID int64) ([]*WaybillApiKey
 			&i.CreatedAt,
 			&i.UsedAt,
 			&i.RevokedAt,
+			&i.ExpiresAt,
+			&i.Queues,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, &i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listTenantKeys = `-- name: ListTenantKeys :many
+SELECT id, name, hash, hint, scopes, tenant, created_at, used_at, revoked_at, expires_at, queues FROM waybill_api_keys WHERE tenant = ? AND id > ? ORDER BY tenant, id LIMIT 1001
+`
+
+// returns: Key
+// ListTenantKeys stops one after the longest page.
+func (q *Queries) ListTenantKeys(ctx context.Context, tenant *string, afterID int64) ([]*WaybillApiKey, error) {
+	rows, err := q.db.QueryContext(ctx, listTenantKeys, tenant, afterID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []*WaybillApiKey
+	for rows.Next() {
+		var i WaybillApiKey
+		if err := rows.Scan(
+			&i.ID,
+			&i.Name,
+			&i.Hash,
+			&i.Hint,
+			&i.Scopes,
+			&i.Tenant,
+			&i.CreatedAt,
+			&i.UsedAt,
+			&i.RevokedAt,
+			&i.ExpiresAt,
+			&i.Queues,
 		); err != nil {
 			return nil, err
 		}
@@ -191,7 +243,7 @@ func (q *Queries) TouchKeys(ctx context.Context, usedAt *int64, ids []int64) err
 }
 
 const tryLockKeys = `-- name: TryLockKeys :many
-SELECT id, name, hash, hint, scopes, tenant, created_at, used_at, revoked_at FROM waybill_api_keys FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) FOR UPDATE SKIP LOCKED
+SELECT id, name, hash, hint, scopes, tenant, created_at, used_at, revoked_at, expires_at, queues FROM waybill_api_keys FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) FOR UPDATE SKIP LOCKED
 `
 
 func (q *Queries) TryLockKeys(ctx context.Context, ids []int64) ([]*WaybillApiKey, error) {
@@ -223,6 +275,8 @@ func (q *Queries) TryLockKeys(ctx context.Context, ids []int64) ([]*WaybillApiKe
 			&i.CreatedAt,
 			&i.UsedAt,
 			&i.RevokedAt,
+			&i.ExpiresAt,
+			&i.Queues,
 		); err != nil {
 			return nil, err
 		}

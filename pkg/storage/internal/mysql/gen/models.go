@@ -14,6 +14,15 @@ type WaybillApiKey struct {
 	CreatedAt int64
 	UsedAt    *int64
 	RevokedAt *int64
+	ExpiresAt *int64
+	Queues    []byte
+}
+
+type WaybillArchive struct {
+	ID        int64
+	Location  string
+	Digests   []byte
+	CreatedAt int64
 }
 
 type WaybillAttempt struct {
@@ -27,6 +36,19 @@ type WaybillAttempt struct {
 	Duration   *int64
 	Response   []byte
 	CreatedAt  int64
+}
+
+type WaybillAudit struct {
+	ID        int64
+	CreatedAt int64
+	Actor     string
+	ActorName string
+	Via       string
+	Address   string
+	Action    string
+	Target    string
+	Tenant    string
+	Detail    string
 }
 
 type WaybillConsumer struct {
@@ -68,6 +90,15 @@ type WaybillDelivery struct {
 	FilterID     *int64
 }
 
+type WaybillErasure struct {
+	ID         int64
+	Selector   []byte
+	Progress   []byte
+	Token      int64
+	CreatedAt  int64
+	FinishedAt int64
+}
+
 type WaybillEvent struct {
 	ID             int64
 	PublicID       []byte
@@ -85,6 +116,7 @@ type WaybillEvent struct {
 	Metadata       []byte
 	Headers        []byte
 	Payload        []byte
+	ErasedAt       *int64
 }
 
 type WaybillEventType struct {
@@ -96,6 +128,15 @@ type WaybillEventType struct {
 	Options     []byte
 	CreatedAt   int64
 	UpdatedAt   int64
+	Internal    bool
+	Validated   bool
+}
+
+type WaybillForm struct {
+	Hash      []byte
+	Outcome   []byte
+	Shown     bool
+	ExpiresAt int64
 }
 
 type WaybillMetum struct {
@@ -133,6 +174,16 @@ type WaybillRemoval struct {
 	DeliveryID int64
 	EventID    int64
 	EventSize  int64
+}
+
+type WaybillSession struct {
+	ID        int64
+	Hash      []byte
+	Kind      string
+	Tenant    string
+	Grants    []byte
+	Uses      int64
+	ExpiresAt int64
 }
 
 type WaybillSource struct {
@@ -173,4 +224,11 @@ type WaybillSubscription struct {
 	ContentFilter           []byte
 	Sources                 []byte
 	Credentials             []byte
+	AnnouncedAt             *int64
+}
+
+type WaybillTenant struct {
+	Tenant           string
+	MaxSubscriptions *int64
+	ApiRate          *float64
 }

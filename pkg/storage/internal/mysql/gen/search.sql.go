@@ -11,7 +11,7 @@ import (
 )
 
 const scanEvents = `-- name: ScanEvents :many
-SELECT id, public_id, position, type, tenant, subject, source, idempotency_key, size, created_at
+SELECT id, public_id, position, type, tenant, subject, source, idempotency_key, size, created_at, erased_at
 FROM waybill_events WHERE id < ? ORDER BY id DESC LIMIT ?
 `
 
@@ -26,6 +26,7 @@ type ScanEventsRow struct {
 	IdempotencyKey string
 	Size           int64
 	CreatedAt      int64
+	ErasedAt       *int64
 }
 
 func (q *Queries) ScanEvents(ctx context.Context, beforeID int64, limit int32) ([]*ScanEventsRow, error) {
@@ -48,6 +49,7 @@ func (q *Queries) ScanEvents(ctx context.Context, beforeID int64, limit int32) (
 			&i.IdempotencyKey,
 			&i.Size,
 			&i.CreatedAt,
+			&i.ErasedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -63,7 +65,7 @@ func (q *Queries) ScanEvents(ctx context.Context, beforeID int64, limit int32) (
 }
 
 const scanEventsForward = `-- name: ScanEventsForward :many
-SELECT id, public_id, position, type, tenant, subject, source, idempotency_key, size, created_at
+SELECT id, public_id, position, type, tenant, subject, source, idempotency_key, size, created_at, erased_at
 FROM waybill_events WHERE id > ? ORDER BY id LIMIT ?
 `
 
@@ -78,6 +80,7 @@ type ScanEventsForwardRow struct {
 	IdempotencyKey string
 	Size           int64
 	CreatedAt      int64
+	ErasedAt       *int64
 }
 
 func (q *Queries) ScanEventsForward(ctx context.Context, afterID int64, limit int32) ([]*ScanEventsForwardRow, error) {
@@ -100,6 +103,7 @@ func (q *Queries) ScanEventsForward(ctx context.Context, afterID int64, limit in
 			&i.IdempotencyKey,
 			&i.Size,
 			&i.CreatedAt,
+			&i.ErasedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -116,7 +120,7 @@ func (q *Queries) ScanEventsForward(ctx context.Context, afterID int64, limit in
 
 const scanTenantEvents = `-- name: ScanTenantEvents :many
 SELECT /*+ INDEX(waybill_events idx_tenant_position) */ id, public_id, position, type, tenant, subject, source,
-    idempotency_key, size, created_at
+    idempotency_key, size, created_at, erased_at
 FROM waybill_events
 WHERE tenant = ? AND position < ?
 ORDER BY tenant DESC, position DESC LIMIT ?
@@ -133,6 +137,7 @@ type ScanTenantEventsRow struct {
 	IdempotencyKey string
 	Size           int64
 	CreatedAt      int64
+	ErasedAt       *int64
 }
 
 func (q *Queries) ScanTenantEvents(ctx context.Context, tenant string, beforePosition *int64, limit int32) ([]*ScanTenantEventsRow, error) {
@@ -155,6 +160,7 @@ func (q *Queries) ScanTenantEvents(ctx context.Context, tenant string, beforePos
 			&i.IdempotencyKey,
 			&i.Size,
 			&i.CreatedAt,
+			&i.ErasedAt,
 		); err != nil {
 			return nil, err
 		}

@@ -97,7 +97,7 @@ func (q *Queries) ExpiredSecrets(ctx context.Context, now *int64, limit int32) (
 }
 
 const findSubscription = `-- name: FindSubscription :many
-SELECT tenant, name, all_tenants, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id, content_filter, sources, credentials FROM waybill_subscriptions WHERE tenant = ? AND name = ? ORDER BY name
+SELECT tenant, name, all_tenants, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id, content_filter, sources, credentials, announced_at FROM waybill_subscriptions WHERE tenant = ? AND name = ? ORDER BY name
 `
 
 func (q *Queries) FindSubscription(ctx context.Context, tenant string, name *string) ([]*WaybillSubscription, error) {
@@ -131,6 +131,7 @@ func (q *Queries) FindSubscription(ctx context.Context, tenant string, name *str
 			&i.ContentFilter,
 			&i.Sources,
 			&i.Credentials,
+			&i.AnnouncedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -146,7 +147,7 @@ func (q *Queries) FindSubscription(ctx context.Context, tenant string, name *str
 }
 
 const getSubscriptions = `-- name: GetSubscriptions :many
-SELECT tenant, name, all_tenants, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id, content_filter, sources, credentials FROM waybill_subscriptions FORCE INDEX (PRIMARY) WHERE queue_id IN (/*SLICE:queue_ids*/?)
+SELECT tenant, name, all_tenants, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id, content_filter, sources, credentials, announced_at FROM waybill_subscriptions FORCE INDEX (PRIMARY) WHERE queue_id IN (/*SLICE:queue_ids*/?)
 `
 
 func (q *Queries) GetSubscriptions(ctx context.Context, queueIds []int64) ([]*WaybillSubscription, error) {
@@ -190,6 +191,7 @@ func (q *Queries) GetSubscriptions(ctx context.Context, queueIds []int64) ([]*Wa
 			&i.ContentFilter,
 			&i.Sources,
 			&i.Credentials,
+			&i.AnnouncedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -214,7 +216,7 @@ func (q *Queries) InsertSubscription(ctx context.Context, tenant string, queueID
 }
 
 const listSubscriptions = `-- name: ListSubscriptions :many
-SELECT tenant, name, all_tenants, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id, content_filter, sources, credentials FROM waybill_subscriptions FORCE INDEX (PRIMARY) WHERE queue_id > ? ORDER BY queue_id LIMIT ?
+SELECT tenant, name, all_tenants, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id, content_filter, sources, credentials, announced_at FROM waybill_subscriptions FORCE INDEX (PRIMARY) WHERE queue_id > ? ORDER BY queue_id LIMIT ?
 `
 
 func (q *Queries) ListSubscriptions(ctx context.Context, afterID int64, limit int32) ([]*WaybillSubscription, error) {
@@ -248,6 +250,7 @@ func (q *Queries) ListSubscriptions(ctx context.Context, afterID int64, limit in
 			&i.ContentFilter,
 			&i.Sources,
 			&i.Credentials,
+			&i.AnnouncedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -263,7 +266,7 @@ func (q *Queries) ListSubscriptions(ctx context.Context, afterID int64, limit in
 }
 
 const listTenantSubscriptions = `-- name: ListTenantSubscriptions :many
-SELECT /*+ INDEX(waybill_subscriptions idx_tenant_queue_id) */ tenant, name, all_tenants, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id, content_filter, sources, credentials FROM waybill_subscriptions
+SELECT /*+ INDEX(waybill_subscriptions idx_tenant_queue_id) */ tenant, name, all_tenants, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id, content_filter, sources, credentials, announced_at FROM waybill_subscriptions
 WHERE tenant = ? AND queue_id > ?
 ORDER BY tenant, queue_id LIMIT ?
 `
@@ -299,6 +302,7 @@ func (q *Queries) ListTenantSubscriptions(ctx context.Context, tenant string, af
 			&i.ContentFilter,
 			&i.Sources,
 			&i.Credentials,
+			&i.AnnouncedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -443,6 +447,34 @@ func (q *Queries) SizeOfRules(ctx context.Context, tenant string) (int64, error)
 	return column_1, err
 }
 
+const tenantQueueIDs = `-- name: TenantQueueIDs :many
+SELECT queue_id FROM waybill_subscriptions WHERE tenant = ? ORDER BY tenant, queue_id LIMIT 20000
+`
+
+// TenantQueueIDs stops at 20,000, which is as many as a tenant can have.
+func (q *Queries) TenantQueueIDs(ctx context.Context, tenant string) ([]int64, error) {
+	rows, err := q.db.QueryContext(ctx, tenantQueueIDs, tenant)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var queue_id int64
+		if err := rows.Scan(&queue_id); err != nil {
+			return nil, err
+		}
+		items = append(items, queue_id)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const updateSubscription = `-- name: UpdateSubscription :exec
 UPDATE waybill_subscriptions
 SET tenant = ?, name = ?, all_tenants = ?,
@@ -452,7 +484,8 @@ SET tenant = ?, name = ?, all_tenants = ?,
     previous_secret_expires_at = ?, created_by = ?,
     failing_since = ?, failed_at = ?, disabled_at = ?,
     disabled_position = ?, disabled_reason = ?,
-    content_filter = ?, sources = ?, credentials = ?
+    content_filter = ?, sources = ?, credentials = ?,
+    announced_at = ?
 WHERE queue_id = ?
 `
 
@@ -477,6 +510,7 @@ type UpdateSubscriptionParams struct {
 	ContentFilter           []byte
 	Sources                 []byte
 	Credentials             []byte
+	AnnouncedAt             *int64
 	QueueID                 int64
 }
 
@@ -503,6 +537,7 @@ func (q *Queries) UpdateSubscription(ctx context.Context, arg UpdateSubscription
 		arg.ContentFilter,
 		arg.Sources,
 		arg.Credentials,
+		arg.AnnouncedAt,
 		arg.QueueID,
 	)
 	return err

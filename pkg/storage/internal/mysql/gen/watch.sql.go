@@ -62,18 +62,21 @@ SELECT
     CAST(coalesce((SELECT /*+ INDEX(t idx_state_due_at) */ t.due_at FROM waybill_deliveries t
         WHERE t.state = 'pending' ORDER BY t.due_at DESC LIMIT 1), 0) AS SIGNED) AS last_pending,
     CAST(coalesce((SELECT m.value FROM waybill_meta m
-        WHERE m.name = 'schema_oldest_binary'), 0) AS SIGNED) AS oldest_binary
+        WHERE m.name = 'schema_oldest_binary'), 0) AS SIGNED) AS oldest_binary,
+    CAST(coalesce((SELECT m.value FROM waybill_meta m
+        WHERE m.name = 'catalogue_version'), 0) AS SIGNED) AS catalogue_version
 `
 
 type PollWorkRow struct {
-	TakenAt      int64
-	LastStaged   int64
-	NextDue      int64
-	NextExpiry   int64
-	NextReview   int64
-	NextAgeCheck int64
-	LastPending  int64
-	OldestBinary int64
+	TakenAt          int64
+	LastStaged       int64
+	NextDue          int64
+	NextExpiry       int64
+	NextReview       int64
+	NextAgeCheck     int64
+	LastPending      int64
+	OldestBinary     int64
+	CatalogueVersion int64
 }
 
 func (q *Queries) PollWork(ctx context.Context) ([]*PollWorkRow, error) {
@@ -94,6 +97,7 @@ func (q *Queries) PollWork(ctx context.Context) ([]*PollWorkRow, error) {
 			&i.NextAgeCheck,
 			&i.LastPending,
 			&i.OldestBinary,
+			&i.CatalogueVersion,
 		); err != nil {
 			return nil, err
 		}

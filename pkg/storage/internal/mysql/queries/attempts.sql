@@ -21,3 +21,10 @@ DELETE /*+ INDEX(waybill_attempts PRIMARY) */ FROM waybill_attempts WHERE id IN 
 
 -- name: TryLockAttempts :many
 SELECT id FROM waybill_attempts FORCE INDEX (PRIMARY) WHERE id IN (sqlc.slice(ids)) FOR UPDATE SKIP LOCKED;
+
+-- name: GetAttempts :many
+SELECT * FROM waybill_attempts FORCE INDEX (PRIMARY) WHERE id IN (sqlc.slice(ids));
+
+-- name: RecentOutcomes :many
+SELECT /*+ INDEX(waybill_attempts idx_queue_id_id) */ outcome FROM waybill_attempts
+WHERE queue_id = sqlc.arg(queue_id) ORDER BY queue_id DESC, id DESC LIMIT 200;

@@ -113,3 +113,15 @@ SELECT count(*) FROM (
     SELECT /*+ INDEX(waybill_deliveries idx_dead_letter_in_created_at_id) */ 1 FROM waybill_deliveries
     WHERE dead_letter_in = sqlc.arg(queue_id) ORDER BY created_at LIMIT ?
 ) counted;
+
+-- name: NewestDeliveries :many
+SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */ * FROM waybill_deliveries
+WHERE state = sqlc.arg(state) AND queue_id = sqlc.arg(queue_id)
+  AND (created_at < sqlc.arg(before_time) OR (created_at = sqlc.arg(before_time) AND id < sqlc.arg(before_id)))
+ORDER BY created_at DESC, id DESC LIMIT ?;
+
+-- name: NewestDeadLetters :many
+SELECT /*+ INDEX(waybill_deliveries idx_dead_letter_in_created_at_id) */ * FROM waybill_deliveries
+WHERE dead_letter_in = sqlc.arg(queue_id)
+  AND (created_at < sqlc.arg(before_time) OR (created_at = sqlc.arg(before_time) AND id < sqlc.arg(before_id)))
+ORDER BY created_at DESC, id DESC LIMIT ?;

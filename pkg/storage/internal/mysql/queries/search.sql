@@ -1,14 +1,14 @@
 -- name: ScanEvents :many
-SELECT id, public_id, position, type, tenant, subject, source, idempotency_key, size, created_at
+SELECT id, public_id, position, type, tenant, subject, source, idempotency_key, size, created_at, erased_at
 FROM waybill_events WHERE id < sqlc.arg(before_id) ORDER BY id DESC LIMIT ?;
 
 -- name: ScanEventsForward :many
-SELECT id, public_id, position, type, tenant, subject, source, idempotency_key, size, created_at
+SELECT id, public_id, position, type, tenant, subject, source, idempotency_key, size, created_at, erased_at
 FROM waybill_events WHERE id > sqlc.arg(after_id) ORDER BY id LIMIT ?;
 
 -- name: ScanTenantEvents :many
 SELECT /*+ INDEX(waybill_events idx_tenant_position) */ id, public_id, position, type, tenant, subject, source,
-    idempotency_key, size, created_at
+    idempotency_key, size, created_at, erased_at
 FROM waybill_events
 WHERE tenant = sqlc.arg(tenant) AND position < sqlc.arg(before_position)
 ORDER BY tenant DESC, position DESC LIMIT ?;

@@ -15,3 +15,15 @@ SELECT queue_id, count(*) AS deliveries, CAST(min(due_at) AS SIGNED) AS earliest
 -- name: EarliestInState :many
 SELECT /*+ INDEX(waybill_deliveries idx_state_due_at) */ due_at FROM waybill_deliveries
 WHERE state = sqlc.arg(state) ORDER BY due_at LIMIT 1;
+
+-- name: CountInQueues :many
+SELECT queue_id, count(*) AS deliveries, CAST(min(due_at) AS SIGNED) AS earliest FROM (
+    SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */ queue_id, due_at FROM waybill_deliveries
+    WHERE state = sqlc.arg(state) AND queue_id IN (sqlc.slice(queue_ids)) ORDER BY queue_id, created_at LIMIT 1000
+) counted GROUP BY queue_id;
+
+-- name: CountDeadInQueues :many
+SELECT queue_id, count(*) AS deliveries, CAST(min(due_at) AS SIGNED) AS earliest FROM (
+    SELECT /*+ INDEX(waybill_deliveries idx_dead_letter_in_created_at_id) */ queue_id, due_at FROM waybill_deliveries
+    WHERE dead_letter_in IN (sqlc.slice(queue_ids)) ORDER BY dead_letter_in, created_at LIMIT 1000
+) counted GROUP BY queue_id;

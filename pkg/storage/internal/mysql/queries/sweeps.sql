@@ -14,3 +14,8 @@ WHERE (waybill_events.position IS NULL OR waybill_events.position <= sqlc.arg(lo
   AND waybill_events.id IN (sqlc.slice(ids))
   AND (SELECT /*+ INDEX(d idx_event_id_queue_id) */ d.id FROM waybill_deliveries d
       WHERE d.event_id = waybill_events.id LIMIT 1) IS NULL;
+
+-- name: UnusedEvents :many
+SELECT e.id FROM waybill_events e FORCE INDEX (PRIMARY)
+WHERE (e.position IS NULL OR e.position <= sqlc.arg(low_water)) AND e.id IN (sqlc.slice(ids))
+  AND (SELECT /*+ INDEX(d idx_event_id_queue_id) */ d.id FROM waybill_deliveries d WHERE d.event_id = e.id LIMIT 1) IS NULL;

@@ -110,6 +110,41 @@ func (q *Queries) ExcessAttempts(ctx context.Context, queueID int64, offset int3
 	return items, nil
 }
 
+const getAttempts = `-- name: GetAttempts :many
+SELECT id, delivery_id, queue_id, number, outcome, error, status, duration, response, created_at FROM waybill_attempts WHERE id = ANY($1::bigint[])
+`
+
+func (q *Queries) GetAttempts(ctx context.Context, ids []int64) ([]*WaybillAttempt, error) {
+	rows, err := q.db.Query(ctx, getAttempts, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []*WaybillAttempt
+	for rows.Next() {
+		var i WaybillAttempt
+		if err := rows.Scan(
+			&i.ID,
+			&i.DeliveryID,
+			&i.QueueID,
+			&i.Number,
+			&i.Outcome,
+			&i.Error,
+			&i.Status,
+			&i.Duration,
+			&i.Response,
+			&i.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, &i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const insertAttempts = `-- name: InsertAttempts :exec
 INSERT INTO waybill_attempts (delivery_id, queue_id, number, outcome, error, status, duration, response, created_at)
 SELECT unnest($1::bigint[]), unnest($2::bigint[]), unnest($3::bigint[]),
@@ -164,6 +199,32 @@ func (q *Queries) OldAttempts(ctx context.Context, cutoff int64, limit int32) ([
 			return nil, err
 		}
 		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const recentOutcomes = `-- name: RecentOutcomes :many
+SELECT outcome FROM waybill_attempts
+WHERE queue_id BETWEEN $1::bigint AND $1 ORDER BY queue_id DESC, id DESC LIMIT 200
+`
+
+// RecentOutcomes goes from the newest to the oldest, and stops at 200.
+func (q *Queries) RecentOutcomes(ctx context.Context, queueID int64) ([]string, error) {
+	rows, err := q.db.Query(ctx, recentOutcomes, queueID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var outcome string
+		if err := rows.Scan(&outcome); err != nil {
+			return nil, err
+		}
+		items = append(items, outcome)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

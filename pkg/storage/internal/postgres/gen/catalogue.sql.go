@@ -9,6 +9,37 @@ import (
 	"context"
 )
 
+const allTypeRules = `-- name: AllTypeRules :many
+SELECT name, internal, deprecated FROM waybill_event_types ORDER BY name
+`
+
+type AllTypeRulesRow struct {
+	Name       string
+	Internal   bool
+	Deprecated bool
+}
+
+// returns: TypeRule
+func (q *Queries) AllTypeRules(ctx context.Context) ([]*AllTypeRulesRow, error) {
+	rows, err := q.db.Query(ctx, allTypeRules)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []*AllTypeRulesRow
+	for rows.Next() {
+		var i AllTypeRulesRow
+		if err := rows.Scan(&i.Name, &i.Internal, &i.Deprecated); err != nil {
+			return nil, err
+		}
+		items = append(items, &i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const countEventTypes = `-- name: CountEventTypes :one
 SELECT count(*) FROM waybill_event_types
 `
@@ -30,7 +61,7 @@ func (q *Queries) DeleteEventType(ctx context.Context, name string) error {
 }
 
 const getEventType = `-- name: GetEventType :many
-SELECT name, description, json_schema, example, deprecated, options, created_at, updated_at FROM waybill_event_types WHERE name = $1
+SELECT name, description, json_schema, example, deprecated, options, created_at, updated_at, internal, validated FROM waybill_event_types WHERE name = $1
 `
 
 func (q *Queries) GetEventType(ctx context.Context, name string) ([]*WaybillEventType, error) {
@@ -51,6 +82,8 @@ func (q *Queries) GetEventType(ctx context.Context, name string) ([]*WaybillEven
 			&i.Options,
 			&i.CreatedAt,
 			&i.UpdatedAt,
+			&i.Internal,
+			&i.Validated,
 		); err != nil {
 			return nil, err
 		}
@@ -73,7 +106,7 @@ func (q *Queries) InsertEventType(ctx context.Context, name string, createdAt in
 }
 
 const listEventTypes = `-- name: ListEventTypes :many
-SELECT name, description, json_schema, example, deprecated, options, created_at, updated_at FROM waybill_event_types WHERE name > $1 ORDER BY name LIMIT 101
+SELECT name, description, json_schema, example, deprecated, options, created_at, updated_at, internal, validated FROM waybill_event_types WHERE name > $1 ORDER BY name LIMIT 101
 `
 
 // ListEventTypes stops one after the longest page, which is 100.
@@ -95,6 +128,43 @@ func (q *Queries) ListEventTypes(ctx context.Context, afterName string) ([]*Wayb
 			&i.Options,
 			&i.CreatedAt,
 			&i.UpdatedAt,
+			&i.Internal,
+			&i.Validated,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, &i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listPublicTypes = `-- name: ListPublicTypes :many
+SELECT name, description, json_schema, example, deprecated, options, created_at, updated_at, internal, validated FROM waybill_event_types WHERE name > $1 AND NOT internal ORDER BY name LIMIT 101
+`
+
+func (q *Queries) ListPublicTypes(ctx context.Context, afterName string) ([]*WaybillEventType, error) {
+	rows, err := q.db.Query(ctx, listPublicTypes, afterName)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []*WaybillEventType
+	for rows.Next() {
+		var i WaybillEventType
+		if err := rows.Scan(
+			&i.Name,
+			&i.Description,
+			&i.JsonSchema,
+			&i.Example,
+			&i.Deprecated,
+			&i.Options,
+			&i.CreatedAt,
+			&i.UpdatedAt,
+			&i.Internal,
+			&i.Validated,
 		); err != nil {
 			return nil, err
 		}
@@ -109,8 +179,9 @@ func (q *Queries) ListEventTypes(ctx context.Context, afterName string) ([]*Wayb
 const updateEventType = `-- name: UpdateEventType :exec
 UPDATE waybill_event_types
 SET description = $1, json_schema = $2, example = $3,
-    deprecated = $4, updated_at = $5
-WHERE name = $6
+    deprecated = $4, internal = $5, validated = $6,
+    updated_at = $7
+WHERE name = $8
 `
 
 type UpdateEventTypeParams struct {
@@ -118,6 +189,8 @@ type UpdateEventTypeParams struct {
 	JsonSchema  []byte
 	Example     []byte
 	Deprecated  bool
+	Internal    bool
+	Validated   bool
 	UpdatedAt   int64
 	Name        string
 }
@@ -129,8 +202,40 @@ func (q *Queries) UpdateEventType(ctx context.Context, arg UpdateEventTypeParams
 		arg.JsonSchema,
 		arg.Example,
 		arg.Deprecated,
+		arg.Internal,
+		arg.Validated,
 		arg.UpdatedAt,
 		arg.Name,
 	)
 	return err
+}
+
+const validatedTypes = `-- name: ValidatedTypes :many
+SELECT name, json_schema FROM waybill_event_types WHERE validated ORDER BY name
+`
+
+type ValidatedTypesRow struct {
+	Name       string
+	JsonSchema []byte
+}
+
+// returns: TypeSchema
+func (q *Queries) ValidatedTypes(ctx context.Context) ([]*ValidatedTypesRow, error) {
+	rows, err := q.db.Query(ctx, validatedTypes)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []*ValidatedTypesRow
+	for rows.Next() {
+		var i ValidatedTypesRow
+		if err := rows.Scan(&i.Name, &i.JsonSchema); err != nil {
+			return nil, err
+		}
+		items = append(items, &i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

@@ -10,7 +10,7 @@ import (
 )
 
 const findEvents = `-- name: FindEvents :many
-SELECT id, public_id, type, tenant, subject FROM waybill_events WHERE public_id = ANY($1::bytea[])
+SELECT id, public_id, type, tenant, subject, erased_at FROM waybill_events WHERE public_id = ANY($1::bytea[])
 `
 
 type FindEventsRow struct {
@@ -19,6 +19,7 @@ type FindEventsRow struct {
 	Type     string
 	Tenant   string
 	Subject  string
+	ErasedAt *int64
 }
 
 // returns: EventHead
@@ -37,6 +38,7 @@ func (q *Queries) FindEvents(ctx context.Context, publicIds [][]byte) ([]*FindEv
 			&i.Type,
 			&i.Tenant,
 			&i.Subject,
+			&i.ErasedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -49,7 +51,7 @@ func (q *Queries) FindEvents(ctx context.Context, publicIds [][]byte) ([]*FindEv
 }
 
 const getEventHeads = `-- name: GetEventHeads :many
-SELECT id, public_id, type, tenant, subject FROM waybill_events WHERE id = ANY($1::bigint[])
+SELECT id, public_id, type, tenant, subject, erased_at FROM waybill_events WHERE id = ANY($1::bigint[])
 `
 
 type GetEventHeadsRow struct {
@@ -58,6 +60,7 @@ type GetEventHeadsRow struct {
 	Type     string
 	Tenant   string
 	Subject  string
+	ErasedAt *int64
 }
 
 // returns: EventHead
@@ -76,6 +79,7 @@ func (q *Queries) GetEventHeads(ctx context.Context, ids []int64) ([]*GetEventHe
 			&i.Type,
 			&i.Tenant,
 			&i.Subject,
+			&i.ErasedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -112,7 +116,7 @@ func (q *Queries) GetEventSizes(ctx context.Context, ids []int64) ([]int64, erro
 }
 
 const getEvents = `-- name: GetEvents :many
-SELECT id, public_id, position, type, tenant, subject, source, actor, idempotency_key, content_type, occurred_at, created_at, size, metadata, headers, payload FROM waybill_events WHERE id = ANY($1::bigint[])
+SELECT id, public_id, position, type, tenant, subject, source, actor, idempotency_key, content_type, occurred_at, created_at, size, metadata, headers, payload, erased_at FROM waybill_events WHERE id = ANY($1::bigint[])
 `
 
 func (q *Queries) GetEvents(ctx context.Context, ids []int64) ([]*WaybillEvent, error) {
@@ -141,6 +145,7 @@ func (q *Queries) GetEvents(ctx context.Context, ids []int64) ([]*WaybillEvent, 
 			&i.Metadata,
 			&i.Headers,
 			&i.Payload,
+			&i.ErasedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -162,7 +167,7 @@ SELECT unnest($1::bytea[]), unnest($2::text[]), unnest($3::text[]), unnest($4::t
        unnest($13::bigint[]),
        unnest($14::bytea[]), unnest($15::bytea[]), unnest($16::bytea[])
 ON CONFLICT (public_id) DO NOTHING
-RETURNING id, public_id, type, tenant, subject
+RETURNING id, public_id, type, tenant, subject, erased_at
 `
 
 type InsertEventsParams struct {
@@ -190,6 +195,7 @@ type InsertEventsRow struct {
 	Type     string
 	Tenant   string
 	Subject  string
+	ErasedAt *int64
 }
 
 // takes: []Event
@@ -227,6 +233,7 @@ func (q *Queries) InsertEvents(ctx context.Context, arg InsertEventsParams) ([]*
 			&i.Type,
 			&i.Tenant,
 			&i.Subject,
+			&i.ErasedAt,
 		); err != nil {
 			return nil, err
 		}

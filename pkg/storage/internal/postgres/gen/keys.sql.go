@@ -10,7 +10,7 @@ import (
 )
 
 const findKeys = `-- name: FindKeys :many
-SELECT id, name, hash, hint, scopes, tenant, created_at, used_at, revoked_at FROM waybill_api_keys WHERE hash = ANY($1::bytea[])
+SELECT id, name, hash, hint, scopes, tenant, created_at, used_at, revoked_at, expires_at, queues FROM waybill_api_keys WHERE hash = ANY($1::bytea[])
 `
 
 // returns: Key
@@ -33,6 +33,8 @@ func (q *Queries) FindKeys(ctx context.Context, hashes [][]byte) ([]*WaybillApiK
 			&i.CreatedAt,
 			&i.UsedAt,
 			&i.RevokedAt,
+			&i.ExpiresAt,
+			&i.Queues,
 		); err != nil {
 			return nil, err
 		}
@@ -45,7 +47,7 @@ func (q *Queries) FindKeys(ctx context.Context, hashes [][]byte) ([]*WaybillApiK
 }
 
 const getKey = `-- name: GetKey :many
-SELECT id, name, hash, hint, scopes, tenant, created_at, used_at, revoked_at FROM waybill_api_keys WHERE id = $1
+SELECT id, name, hash, hint, scopes, tenant, created_at, used_at, revoked_at, expires_at, queues FROM waybill_api_keys WHERE id = $1
 `
 
 // returns: Key
@@ -68,6 +70,8 @@ func (q *Queries) GetKey(ctx context.Context, id int64) ([]*WaybillApiKey, error
 			&i.CreatedAt,
 			&i.UsedAt,
 			&i.RevokedAt,
+			&i.ExpiresAt,
+			&i.Queues,
 		); err != nil {
 			return nil, err
 		}
@@ -80,8 +84,9 @@ func (q *Queries) GetKey(ctx context.Context, id int64) ([]*WaybillApiKey, error
 }
 
 const insertKey = `-- name: InsertKey :exec
-INSERT INTO waybill_api_keys (name, hash, hint, scopes, tenant, created_at)
-VALUES ($1, $2, $3, $4, $5, $6)
+INSERT INTO waybill_api_keys (name, hash, hint, scopes, tenant, created_at, expires_at, queues)
+VALUES ($1, $2, $3, $4, $5, $6,
+    $7, $8)
 `
 
 type InsertKeyParams struct {
@@ -91,6 +96,8 @@ type InsertKeyParams struct {
 	Scopes    string
 	Tenant    *string
 	CreatedAt int64
+	ExpiresAt *int64
+	Queues    []byte
 }
 
 // takes: NewKey
@@ -102,12 +109,14 @@ func (q *Queries) InsertKey(ctx context.Context, arg InsertKeyParams) error {
 		arg.Scopes,
 		arg.Tenant,
 		arg.CreatedAt,
+		arg.ExpiresAt,
+		arg.Queues,
 	)
 	return err
 }
 
 const listKeys = `-- name: ListKeys :many
-SELECT id, name, hash, hint, scopes, tenant, created_at, used_at, revoked_at FROM waybill_api_keys WHERE id > $1 ORDER BY id LIMIT 1001
+SELECT id, name, hash, hint, scopes, tenant, created_at, used_at, revoked_at, expires_at, queues FROM waybill_api_keys WHERE id > $1 ORDER BY id LIMIT 1001
 `
 
 // returns: Key
@@ -131,6 +140,46 @@ func (q *Queries) ListKeys(ctx context.Context, afterID int64) ([]*WaybillApiKey
 			&i.CreatedAt,
 			&i.UsedAt,
 			&i.RevokedAt,
+			&i.ExpiresAt,
+			&i.Queues,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, &i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listTenantKeys = `-- name: ListTenantKeys :many
+SELECT id, name, hash, hint, scopes, tenant, created_at, used_at, revoked_at, expires_at, queues FROM waybill_api_keys WHERE tenant = $1 AND id > $2 ORDER BY tenant, id LIMIT 1001
+`
+
+// returns: Key
+// ListTenantKeys stops one after the longest page.
+func (q *Queries) ListTenantKeys(ctx context.Context, tenant *string, afterID int64) ([]*WaybillApiKey, error) {
+	rows, err := q.db.Query(ctx, listTenantKeys, tenant, afterID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []*WaybillApiKey
+	for rows.Next() {
+		var i WaybillApiKey
+		if err := rows.Scan(
+			&i.ID,
+			&i.Name,
+			&i.Hash,
+			&i.Hint,
+			&i.Scopes,
+			&i.Tenant,
+			&i.CreatedAt,
+			&i.UsedAt,
+			&i.RevokedAt,
+			&i.ExpiresAt,
+			&i.Queues,
 		); err != nil {
 			return nil, err
 		}
@@ -161,7 +210,7 @@ func (q *Queries) TouchKeys(ctx context.Context, usedAt *int64, ids []int64) err
 }
 
 const tryLockKeys = `-- name: TryLockKeys :many
-SELECT id, name, hash, hint, scopes, tenant, created_at, used_at, revoked_at FROM waybill_api_keys WHERE id = ANY($1::bigint[]) FOR UPDATE SKIP LOCKED
+SELECT id, name, hash, hint, scopes, tenant, created_at, used_at, revoked_at, expires_at, queues FROM waybill_api_keys WHERE id = ANY($1::bigint[]) FOR UPDATE SKIP LOCKED
 `
 
 // returns: Key
@@ -184,6 +233,8 @@ func (q *Queries) TryLockKeys(ctx context.Context, ids []int64) ([]*WaybillApiKe
 			&i.CreatedAt,
 			&i.UsedAt,
 			&i.RevokedAt,
+			&i.ExpiresAt,
+			&i.Queues,
 		); err != nil {
 			return nil, err
 		}

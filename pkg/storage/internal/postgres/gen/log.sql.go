@@ -10,7 +10,7 @@ import (
 )
 
 const readLog = `-- name: ReadLog :many
-SELECT id, position, type, tenant, subject, source, size, created_at
+SELECT id, position, type, tenant, subject, source, size, created_at, erased_at
 FROM waybill_events WHERE position > $1 ORDER BY position LIMIT $2
 `
 
@@ -23,6 +23,7 @@ type ReadLogRow struct {
 	Source    string
 	Size      int64
 	CreatedAt int64
+	ErasedAt  *int64
 }
 
 // returns: LogEntry
@@ -44,6 +45,7 @@ func (q *Queries) ReadLog(ctx context.Context, afterPosition *int64, limit int32
 			&i.Source,
 			&i.Size,
 			&i.CreatedAt,
+			&i.ErasedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -56,7 +58,7 @@ func (q *Queries) ReadLog(ctx context.Context, afterPosition *int64, limit int32
 }
 
 const readLogBySubject = `-- name: ReadLogBySubject :many
-SELECT id, position, type, tenant, subject, source, size, created_at
+SELECT id, position, type, tenant, subject, source, size, created_at, erased_at
 FROM waybill_events
 WHERE (subject, position) > ($1::text, $2::bigint) AND subject <= $1
   AND position IS NOT NULL
@@ -73,6 +75,7 @@ type ReadLogBySubjectRow struct {
 	Source    string
 	Size      int64
 	CreatedAt int64
+	ErasedAt  *int64
 }
 
 // returns: LogEntry
@@ -95,6 +98,7 @@ func (q *Queries) ReadLogBySubject(ctx context.Context, label string, afterPosit
 			&i.Source,
 			&i.Size,
 			&i.CreatedAt,
+			&i.ErasedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -107,7 +111,7 @@ func (q *Queries) ReadLogBySubject(ctx context.Context, label string, afterPosit
 }
 
 const readLogByTenant = `-- name: ReadLogByTenant :many
-SELECT id, position, type, tenant, subject, source, size, created_at
+SELECT id, position, type, tenant, subject, source, size, created_at, erased_at
 FROM waybill_events
 WHERE (tenant, position) > ($1::text, $2::bigint) AND tenant <= $1
   AND position IS NOT NULL
@@ -124,6 +128,7 @@ type ReadLogByTenantRow struct {
 	Source    string
 	Size      int64
 	CreatedAt int64
+	ErasedAt  *int64
 }
 
 // returns: LogEntry
@@ -145,6 +150,7 @@ func (q *Queries) ReadLogByTenant(ctx context.Context, label string, afterPositi
 			&i.Source,
 			&i.Size,
 			&i.CreatedAt,
+			&i.ErasedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -157,7 +163,7 @@ func (q *Queries) ReadLogByTenant(ctx context.Context, label string, afterPositi
 }
 
 const readLogByType = `-- name: ReadLogByType :many
-SELECT id, position, type, tenant, subject, source, size, created_at
+SELECT id, position, type, tenant, subject, source, size, created_at, erased_at
 FROM waybill_events
 WHERE (type, position) > ($1::text, $2::bigint) AND type <= $1 AND position IS NOT NULL
 ORDER BY type, position
@@ -173,6 +179,7 @@ type ReadLogByTypeRow struct {
 	Source    string
 	Size      int64
 	CreatedAt int64
+	ErasedAt  *int64
 }
 
 // returns: LogEntry
@@ -194,6 +201,7 @@ func (q *Queries) ReadLogByType(ctx context.Context, label string, afterPosition
 			&i.Source,
 			&i.Size,
 			&i.CreatedAt,
+			&i.ErasedAt,
 		); err != nil {
 			return nil, err
 		}

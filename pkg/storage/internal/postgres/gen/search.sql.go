@@ -10,7 +10,7 @@ import (
 )
 
 const scanEvents = `-- name: ScanEvents :many
-SELECT id, public_id, position, type, tenant, subject, source, idempotency_key, size, created_at
+SELECT id, public_id, position, type, tenant, subject, source, idempotency_key, size, created_at, erased_at
 FROM waybill_events WHERE id < $1 ORDER BY id DESC LIMIT $2
 `
 
@@ -25,6 +25,7 @@ type ScanEventsRow struct {
 	IdempotencyKey string
 	Size           int64
 	CreatedAt      int64
+	ErasedAt       *int64
 }
 
 // returns: EventLabels
@@ -49,6 +50,7 @@ func (q *Queries) ScanEvents(ctx context.Context, beforeID int64, limit int32) (
 			&i.IdempotencyKey,
 			&i.Size,
 			&i.CreatedAt,
+			&i.ErasedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -61,7 +63,7 @@ func (q *Queries) ScanEvents(ctx context.Context, beforeID int64, limit int32) (
 }
 
 const scanEventsForward = `-- name: ScanEventsForward :many
-SELECT id, public_id, position, type, tenant, subject, source, idempotency_key, size, created_at
+SELECT id, public_id, position, type, tenant, subject, source, idempotency_key, size, created_at, erased_at
 FROM waybill_events WHERE id > $1 ORDER BY id LIMIT $2
 `
 
@@ -76,6 +78,7 @@ type ScanEventsForwardRow struct {
 	IdempotencyKey string
 	Size           int64
 	CreatedAt      int64
+	ErasedAt       *int64
 }
 
 // returns: EventLabels
@@ -99,6 +102,7 @@ func (q *Queries) ScanEventsForward(ctx context.Context, afterID int64, limit in
 			&i.IdempotencyKey,
 			&i.Size,
 			&i.CreatedAt,
+			&i.ErasedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -111,7 +115,7 @@ func (q *Queries) ScanEventsForward(ctx context.Context, afterID int64, limit in
 }
 
 const scanTenantEvents = `-- name: ScanTenantEvents :many
-SELECT id, public_id, position, type, tenant, subject, source, idempotency_key, size, created_at
+SELECT id, public_id, position, type, tenant, subject, source, idempotency_key, size, created_at, erased_at
 FROM waybill_events
 WHERE (tenant, position) < ($1::text, $2::bigint) AND tenant >= $1
   AND position IS NOT NULL
@@ -129,6 +133,7 @@ type ScanTenantEventsRow struct {
 	IdempotencyKey string
 	Size           int64
 	CreatedAt      int64
+	ErasedAt       *int64
 }
 
 // returns: EventLabels
@@ -153,6 +158,7 @@ func (q *Queries) ScanTenantEvents(ctx context.Context, tenant string, beforePos
 			&i.IdempotencyKey,
 			&i.Size,
 			&i.CreatedAt,
+			&i.ErasedAt,
 		); err != nil {
 			return nil, err
 		}

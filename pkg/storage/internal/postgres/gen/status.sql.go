@@ -87,6 +87,80 @@ func (q *Queries) CountDeadByQueue(ctx context.Context, afterQueue *int64, lastQ
 	return items, nil
 }
 
+const countDeadInQueues = `-- name: CountDeadInQueues :many
+SELECT counted.queue_id, count(*) AS deliveries, (min(counted.due_at))::bigint AS earliest FROM (
+    SELECT d.queue_id, d.due_at FROM (SELECT unnest($1::bigint[]) AS id) q, LATERAL (
+        SELECT w.queue_id, w.due_at FROM waybill_deliveries w
+        WHERE w.dead_letter_in = q.id ORDER BY w.created_at LIMIT 1000
+    ) d LIMIT 1000
+) counted GROUP BY counted.queue_id
+`
+
+type CountDeadInQueuesRow struct {
+	QueueID    int64
+	Deliveries int64
+	Earliest   int64
+}
+
+// returns: QueueCount
+// CountDeadInQueues is CountInQueues for dead letters.
+func (q *Queries) CountDeadInQueues(ctx context.Context, queueIds []int64) ([]*CountDeadInQueuesRow, error) {
+	rows, err := q.db.Query(ctx, countDeadInQueues, queueIds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []*CountDeadInQueuesRow
+	for rows.Next() {
+		var i CountDeadInQueuesRow
+		if err := rows.Scan(&i.QueueID, &i.Deliveries, &i.Earliest); err != nil {
+			return nil, err
+		}
+		items = append(items, &i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const countInQueues = `-- name: CountInQueues :many
+SELECT counted.queue_id, count(*) AS deliveries, (min(counted.due_at))::bigint AS earliest FROM (
+    SELECT d.queue_id, d.due_at FROM (SELECT unnest($1::bigint[]) AS id) q, LATERAL (
+        SELECT w.queue_id, w.due_at FROM waybill_deliveries w
+        WHERE w.state = $2 AND w.queue_id = q.id ORDER BY w.created_at LIMIT 1000
+    ) d LIMIT 1000
+) counted GROUP BY counted.queue_id
+`
+
+type CountInQueuesRow struct {
+	QueueID    int64
+	Deliveries int64
+	Earliest   int64
+}
+
+// returns: QueueCount
+// CountInQueues is CountByQueue for some queues, whose ids must be in ascending order. Its limit is CountedRows.
+func (q *Queries) CountInQueues(ctx context.Context, queueIds []int64, state string) ([]*CountInQueuesRow, error) {
+	rows, err := q.db.Query(ctx, countInQueues, queueIds, state)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []*CountInQueuesRow
+	for rows.Next() {
+		var i CountInQueuesRow
+		if err := rows.Scan(&i.QueueID, &i.Deliveries, &i.Earliest); err != nil {
+			return nil, err
+		}
+		items = append(items, &i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const countRejected = `-- name: CountRejected :one
 SELECT count(*) FROM (SELECT id FROM waybill_rejected ORDER BY id LIMIT 10000) counted
 `

@@ -80,7 +80,7 @@ func (q *Queries) ExpiredSecrets(ctx context.Context, now *int64, limit int32) (
 }
 
 const findSubscription = `-- name: FindSubscription :many
-SELECT tenant, name, all_tenants, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id, content_filter, sources, credentials FROM waybill_subscriptions WHERE tenant = $1 AND name = $2 ORDER BY name
+SELECT tenant, name, all_tenants, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id, content_filter, sources, credentials, announced_at FROM waybill_subscriptions WHERE tenant = $1 AND name = $2 ORDER BY name
 `
 
 func (q *Queries) FindSubscription(ctx context.Context, tenant string, name *string) ([]*WaybillSubscription, error) {
@@ -114,6 +114,7 @@ func (q *Queries) FindSubscription(ctx context.Context, tenant string, name *str
 			&i.ContentFilter,
 			&i.Sources,
 			&i.Credentials,
+			&i.AnnouncedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -126,7 +127,7 @@ func (q *Queries) FindSubscription(ctx context.Context, tenant string, name *str
 }
 
 const getSubscriptions = `-- name: GetSubscriptions :many
-SELECT tenant, name, all_tenants, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id, content_filter, sources, credentials FROM waybill_subscriptions WHERE queue_id = ANY($1::bigint[])
+SELECT tenant, name, all_tenants, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id, content_filter, sources, credentials, announced_at FROM waybill_subscriptions WHERE queue_id = ANY($1::bigint[])
 `
 
 func (q *Queries) GetSubscriptions(ctx context.Context, queueIds []int64) ([]*WaybillSubscription, error) {
@@ -160,6 +161,7 @@ func (q *Queries) GetSubscriptions(ctx context.Context, queueIds []int64) ([]*Wa
 			&i.ContentFilter,
 			&i.Sources,
 			&i.Credentials,
+			&i.AnnouncedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -181,7 +183,7 @@ func (q *Queries) InsertSubscription(ctx context.Context, tenant string, queueID
 }
 
 const listSubscriptions = `-- name: ListSubscriptions :many
-SELECT tenant, name, all_tenants, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id, content_filter, sources, credentials FROM waybill_subscriptions WHERE queue_id > $1 ORDER BY queue_id LIMIT $2
+SELECT tenant, name, all_tenants, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id, content_filter, sources, credentials, announced_at FROM waybill_subscriptions WHERE queue_id > $1 ORDER BY queue_id LIMIT $2
 `
 
 func (q *Queries) ListSubscriptions(ctx context.Context, afterID int64, limit int32) ([]*WaybillSubscription, error) {
@@ -215,6 +217,7 @@ func (q *Queries) ListSubscriptions(ctx context.Context, afterID int64, limit in
 			&i.ContentFilter,
 			&i.Sources,
 			&i.Credentials,
+			&i.AnnouncedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -227,7 +230,7 @@ func (q *Queries) ListSubscriptions(ctx context.Context, afterID int64, limit in
 }
 
 const listTenantSubscriptions = `-- name: ListTenantSubscriptions :many
-SELECT tenant, name, all_tenants, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id, content_filter, sources, credentials FROM waybill_subscriptions
+SELECT tenant, name, all_tenants, event_types, options, headers, secret, secret_ref, previous_secret, previous_secret_ref, previous_secret_expires_at, created_by, failing_since, failed_at, disabled_at, disabled_position, disabled_reason, queue_id, content_filter, sources, credentials, announced_at FROM waybill_subscriptions
 WHERE (tenant, queue_id) > ($1::text, $2::bigint) AND tenant <= $1
 ORDER BY tenant, queue_id LIMIT $3
 `
@@ -263,6 +266,7 @@ func (q *Queries) ListTenantSubscriptions(ctx context.Context, tenant string, af
 			&i.ContentFilter,
 			&i.Sources,
 			&i.Credentials,
+			&i.AnnouncedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -378,6 +382,31 @@ func (q *Queries) SizeOfRules(ctx context.Context, tenant string) (int64, error)
 	return column_1, err
 }
 
+const tenantQueueIDs = `-- name: TenantQueueIDs :many
+SELECT queue_id FROM waybill_subscriptions WHERE tenant = $1 ORDER BY tenant, queue_id LIMIT 20000
+`
+
+// TenantQueueIDs stops at 20,000, which is as many as a tenant can have.
+func (q *Queries) TenantQueueIDs(ctx context.Context, tenant string) ([]int64, error) {
+	rows, err := q.db.Query(ctx, tenantQueueIDs, tenant)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var queue_id int64
+		if err := rows.Scan(&queue_id); err != nil {
+			return nil, err
+		}
+		items = append(items, queue_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const updateSubscription = `-- name: UpdateSubscription :exec
 UPDATE waybill_subscriptions
 SET tenant = $1, name = $2, all_tenants = $3,
@@ -387,8 +416,9 @@ SET tenant = $1, name = $2, all_tenants = $3,
     previous_secret_expires_at = $11, created_by = $12,
     failing_since = $13, failed_at = $14, disabled_at = $15,
     disabled_position = $16, disabled_reason = $17,
-    content_filter = $18, sources = $19, credentials = $20
-WHERE queue_id = $21
+    content_filter = $18, sources = $19, credentials = $20,
+    announced_at = $21
+WHERE queue_id = $22
 `
 
 type UpdateSubscriptionParams struct {
@@ -412,6 +442,7 @@ type UpdateSubscriptionParams struct {
 	ContentFilter           []byte
 	Sources                 []byte
 	Credentials             []byte
+	AnnouncedAt             *int64
 	QueueID                 int64
 }
 
@@ -438,6 +469,7 @@ func (q *Queries) UpdateSubscription(ctx context.Context, arg UpdateSubscription
 		arg.ContentFilter,
 		arg.Sources,
 		arg.Credentials,
+		arg.AnnouncedAt,
 		arg.QueueID,
 	)
 	return err

@@ -77,3 +77,30 @@ func (q *Queries) ListRemovals(ctx context.Context, limit int32) ([]*WaybillRemo
 	}
 	return items, nil
 }
+
+const unusedEvents = `-- name: UnusedEvents :many
+SELECT e.id FROM waybill_events e
+WHERE (e.position IS NULL OR e.position <= $1) IS TRUE AND e.id = ANY($2::bigint[])
+  AND (SELECT d.id FROM waybill_deliveries d WHERE d.event_id = e.id LIMIT 1) IS NULL
+`
+
+// UnusedEvents returns those that DeleteUnusedEvents would delete.
+func (q *Queries) UnusedEvents(ctx context.Context, lowWater *int64, ids []int64) ([]int64, error) {
+	rows, err := q.db.Query(ctx, unusedEvents, lowWater, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}

@@ -58,18 +58,21 @@ SELECT
         WHERE t.age_check_at IS NOT NULL ORDER BY t.age_check_at LIMIT 1), 0)::bigint AS next_age_check,
     coalesce((SELECT t.due_at FROM waybill_deliveries t
         WHERE t.state = 'pending' ORDER BY t.due_at DESC LIMIT 1), 0)::bigint AS last_pending,
-    coalesce((SELECT m.value FROM waybill_meta m WHERE m.name = 'schema_oldest_binary'), 0)::bigint AS oldest_binary
+    coalesce((SELECT m.value FROM waybill_meta m WHERE m.name = 'schema_oldest_binary'), 0)::bigint AS oldest_binary,
+    coalesce((SELECT m.value FROM waybill_meta m
+        WHERE m.name = 'catalogue_version'), 0)::bigint AS catalogue_version
 `
 
 type PollWorkRow struct {
-	TakenAt      int64
-	LastStaged   int64
-	NextDue      int64
-	NextExpiry   int64
-	NextReview   int64
-	NextAgeCheck int64
-	LastPending  int64
-	OldestBinary int64
+	TakenAt          int64
+	LastStaged       int64
+	NextDue          int64
+	NextExpiry       int64
+	NextReview       int64
+	NextAgeCheck     int64
+	LastPending      int64
+	OldestBinary     int64
+	CatalogueVersion int64
 }
 
 // returns: Work
@@ -92,6 +95,7 @@ func (q *Queries) PollWork(ctx context.Context) ([]*PollWorkRow, error) {
 			&i.NextAgeCheck,
 			&i.LastPending,
 			&i.OldestBinary,
+			&i.CatalogueVersion,
 		); err != nil {
 			return nil, err
 		}

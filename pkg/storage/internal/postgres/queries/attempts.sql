@@ -28,3 +28,11 @@ DELETE FROM waybill_attempts WHERE id = ANY(@ids::bigint[]);
 
 -- name: TryLockAttempts :many
 SELECT id FROM waybill_attempts WHERE id = ANY(@ids::bigint[]) FOR UPDATE SKIP LOCKED;
+
+-- name: GetAttempts :many
+SELECT * FROM waybill_attempts WHERE id = ANY(@ids::bigint[]);
+
+-- name: RecentOutcomes :many
+-- RecentOutcomes goes from the newest to the oldest, and stops at 200.
+SELECT outcome FROM waybill_attempts
+WHERE queue_id BETWEEN @queue_id::bigint AND @queue_id ORDER BY queue_id DESC, id DESC LIMIT 200;

@@ -140,3 +140,18 @@ SELECT count(*) FROM (
     SELECT 1 FROM waybill_deliveries
     WHERE dead_letter_in = @queue_id ORDER BY created_at LIMIT sqlc.arg('limit')
 ) counted;
+
+-- name: NewestDeliveries :many
+-- takes: NewestPage
+-- NewestDeliveries goes through one queue, from the newest to the oldest.
+SELECT * FROM waybill_deliveries
+WHERE state = @state AND queue_id = @queue_id
+  AND (created_at, id) < (@before_time::bigint, @before_id::bigint)
+ORDER BY created_at DESC, id DESC LIMIT sqlc.arg('limit');
+
+-- name: NewestDeadLetters :many
+-- NewestDeadLetters goes through one queue, from the newest to the oldest.
+SELECT * FROM waybill_deliveries
+WHERE dead_letter_in = @queue_id
+  AND (created_at, id) < (@before_time::bigint, @before_id::bigint)
+ORDER BY created_at DESC, id DESC LIMIT sqlc.arg('limit');

@@ -18,3 +18,9 @@ DELETE FROM waybill_removals WHERE delivery_id = ANY(@delivery_ids::bigint[]);
 DELETE FROM waybill_events e
 WHERE (e.position IS NULL OR e.position <= @low_water) IS TRUE AND e.id = ANY(@ids::bigint[])
   AND (SELECT d.id FROM waybill_deliveries d WHERE d.event_id = e.id LIMIT 1) IS NULL;
+
+-- name: UnusedEvents :many
+-- UnusedEvents returns those that DeleteUnusedEvents would delete.
+SELECT e.id FROM waybill_events e
+WHERE (e.position IS NULL OR e.position <= sqlc.arg(low_water)) IS TRUE AND e.id = ANY(@ids::bigint[])
+  AND (SELECT d.id FROM waybill_deliveries d WHERE d.event_id = e.id LIMIT 1) IS NULL;

@@ -15,7 +15,9 @@ SELECT
         WHERE t.age_check_at IS NOT NULL ORDER BY t.age_check_at LIMIT 1), 0)::bigint AS next_age_check,
     coalesce((SELECT t.due_at FROM waybill_deliveries t
         WHERE t.state = 'pending' ORDER BY t.due_at DESC LIMIT 1), 0)::bigint AS last_pending,
-    coalesce((SELECT m.value FROM waybill_meta m WHERE m.name = 'schema_oldest_binary'), 0)::bigint AS oldest_binary;
+    coalesce((SELECT m.value FROM waybill_meta m WHERE m.name = 'schema_oldest_binary'), 0)::bigint AS oldest_binary,
+    coalesce((SELECT m.value FROM waybill_meta m
+        WHERE m.name = 'catalogue_version'), 0)::bigint AS catalogue_version;
 
 -- name: PollNewest :many
 -- returns: Newest

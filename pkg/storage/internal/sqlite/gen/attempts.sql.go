@@ -138,6 +138,54 @@ func (q *Queries) ExcessAttempts(ctx context.Context, queueID int64, offset int3
 	return items, nil
 }
 
+const getAttempts = `-- name: GetAttempts :many
+SELECT id, delivery_id, queue_id, number, outcome, error, status, duration, response, created_at FROM waybill_attempts WHERE id IN (/*SLICE:ids*/?)
+`
+
+func (q *Queries) GetAttempts(ctx context.Context, ids []int64) ([]*WaybillAttempt, error) {
+	query := getAttempts
+	var queryParams []interface{}
+	if len(ids) > 0 {
+		for _, v := range ids {
+			queryParams = append(queryParams, v)
+		}
+		query = strings.Replace(query, "/*SLICE:ids*/?", strings.Repeat(",?", len(ids))[1:], 1)
+	} else {
+		query = strings.Replace(query, "/*SLICE:ids*/?", "NULL", 1)
+	}
+	rows, err := q.db.QueryContext(ctx, query, queryParams...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []*WaybillAttempt
+	for rows.Next() {
+		var i WaybillAttempt
+		if err := rows.Scan(
+			&i.ID,
+			&i.DeliveryID,
+			&i.QueueID,
+			&i.Number,
+			&i.Outcome,
+			&i.Error,
+			&i.Status,
+			&i.Duration,
+			&i.Response,
+			&i.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, &i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const oldAttempts = `-- name: OldAttempts :many
 SELECT id FROM waybill_attempts WHERE created_at <= ?1 ORDER BY created_at LIMIT CAST(?2 AS int4)
 `
@@ -155,6 +203,34 @@ func (q *Queries) OldAttempts(ctx context.Context, cutoff int64, limit int32) ([
 			return nil, err
 		}
 		items = append(items, id)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const recentOutcomes = `-- name: RecentOutcomes :many
+SELECT outcome FROM waybill_attempts
+WHERE queue_id = ?1 ORDER BY queue_id DESC, id DESC LIMIT 200
+`
+
+func (q *Queries) RecentOutcomes(ctx context.Context, queueID int64) ([]string, error) {
+	rows, err := q.db.QueryContext(ctx, recentOutcomes, queueID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var outcome string
+		if err := rows.Scan(&outcome); err != nil {
+			return nil, err
+		}
+		items = append(items, outcome)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err

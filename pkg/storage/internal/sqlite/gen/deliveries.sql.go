@@ -126,15 +126,6 @@ func (q *Queries) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]*
 	return items, nil
 }
 
-const discardDeadLetter = `-- name: DiscardDeadLetter :exec
-UPDATE waybill_deliveries SET dead_letter_in = NULL WHERE id = ?1
-`
-
-func (q *Queries) DiscardDeadLetter(ctx context.Context, id int64) error {
-	_, err := q.db.ExecContext(ctx, discardDeadLetter, id)
-	return err
-}
-
 const eventsInQueue = `-- name: EventsInQueue :many
 SELECT event_id FROM waybill_deliveries
 WHERE queue_id = ?1 AND created_at >= ?2
@@ -517,6 +508,117 @@ func (q *Queries) MoveDeliveries(ctx context.Context, state string, dueAt int64,
 	}
 	_, err := q.db.ExecContext(ctx, query, queryParams...)
 	return err
+}
+
+const newestDeadLetters = `-- name: NewestDeadLetters :many
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries
+WHERE dead_letter_in = ?1
+  AND (created_at, id) < (CAST(?2 AS integer), CAST(?3 AS integer))
+ORDER BY created_at DESC, id DESC LIMIT CAST(?4 AS int4)
+`
+
+func (q *Queries) NewestDeadLetters(ctx context.Context, queueID *int64, beforeTime int64, beforeID int64, limit int32) ([]*WaybillDelivery, error) {
+	rows, err := q.db.QueryContext(ctx, newestDeadLetters,
+		queueID,
+		beforeTime,
+		beforeID,
+		limit,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []*WaybillDelivery
+	for rows.Next() {
+		var i WaybillDelivery
+		if err := rows.Scan(
+			&i.ID,
+			&i.QueueID,
+			&i.EventID,
+			&i.State,
+			&i.Attempts,
+			&i.LeaseToken,
+			&i.EventSize,
+			&i.CreatedAt,
+			&i.DueAt,
+			&i.ReplayOf,
+			&i.ReplayedBy,
+			&i.DeadLetterIn,
+			&i.SubjectKey,
+			&i.ReviewAt,
+			&i.FilterID,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, &i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const newestDeliveries = `-- name: NewestDeliveries :many
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries
+WHERE state = ?1 AND queue_id = ?2
+  AND (created_at, id) < (CAST(?3 AS integer), CAST(?4 AS integer))
+ORDER BY created_at DESC, id DESC LIMIT CAST(?5 AS int4)
+`
+
+type NewestDeliveriesParams struct {
+	State      string
+	QueueID    int64
+	BeforeTime int64
+	BeforeID   int64
+	Limit      int32
+}
+
+func (q *Queries) NewestDeliveries(ctx context.Context, arg NewestDeliveriesParams) ([]*WaybillDelivery, error) {
+	rows, err := q.db.QueryContext(ctx, newestDeliveries,
+		arg.State,
+		arg.QueueID,
+		arg.BeforeTime,
+		arg.BeforeID,
+		arg.Limit,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []*WaybillDelivery
+	for rows.Next() {
+		var i WaybillDelivery
+		if err := rows.Scan(
+			&i.ID,
+			&i.QueueID,
+			&i.EventID,
+			&i.State,
+			&i.Attempts,
+			&i.LeaseToken,
+			&i.EventSize,
+			&i.CreatedAt,
+			&i.DueAt,
+			&i.ReplayOf,
+			&i.ReplayedBy,
+			&i.DeadLetterIn,
+			&i.SubjectKey,
+			&i.ReviewAt,
+			&i.FilterID,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, &i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const walkDue = `-- name: WalkDue :many

@@ -11,7 +11,7 @@ import (
 )
 
 const findEvents = `-- name: FindEvents :many
-SELECT id, public_id, type, tenant, subject FROM waybill_events WHERE public_id IN (/*SLICE:public_ids*/?)
+SELECT id, public_id, type, tenant, subject, erased_at FROM waybill_events WHERE public_id IN (/*SLICE:public_ids*/?)
 `
 
 type FindEventsRow struct {
@@ -20,6 +20,7 @@ type FindEventsRow struct {
 	Type     string
 	Tenant   string
 	Subject  string
+	ErasedAt *int64
 }
 
 func (q *Queries) FindEvents(ctx context.Context, publicIds [][]byte) ([]*FindEventsRow, error) {
@@ -47,6 +48,7 @@ func (q *Queries) FindEvents(ctx context.Context, publicIds [][]byte) ([]*FindEv
 			&i.Type,
 			&i.Tenant,
 			&i.Subject,
+			&i.ErasedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -62,7 +64,7 @@ func (q *Queries) FindEvents(ctx context.Context, publicIds [][]byte) ([]*FindEv
 }
 
 const getEventHeads = `-- name: GetEventHeads :many
-SELECT id, public_id, type, tenant, subject FROM waybill_events WHERE id IN (/*SLICE:ids*/?)
+SELECT id, public_id, type, tenant, subject, erased_at FROM waybill_events WHERE id IN (/*SLICE:ids*/?)
 `
 
 type GetEventHeadsRow struct {
@@ -71,6 +73,7 @@ type GetEventHeadsRow struct {
 	Type     string
 	Tenant   string
 	Subject  string
+	ErasedAt *int64
 }
 
 func (q *Queries) GetEventHeads(ctx context.Context, ids []int64) ([]*GetEventHeadsRow, error) {
@@ -98,6 +101,7 @@ func (q *Queries) GetEventHeads(ctx context.Context, ids []int64) ([]*GetEventHe
 			&i.Type,
 			&i.Tenant,
 			&i.Subject,
+			&i.ErasedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -150,7 +154,7 @@ func (q *Queries) GetEventSizes(ctx context.Context, ids []int64) ([]int64, erro
 }
 
 const getEvents = `-- name: GetEvents :many
-SELECT id, public_id, position, type, tenant, subject, source, actor, idempotency_key, content_type, occurred_at, created_at, size, metadata, headers, payload FROM waybill_events WHERE id IN (/*SLICE:ids*/?)
+SELECT id, public_id, position, type, tenant, subject, source, actor, idempotency_key, content_type, occurred_at, created_at, size, metadata, headers, payload, erased_at FROM waybill_events WHERE id IN (/*SLICE:ids*/?)
 `
 
 func (q *Queries) GetEvents(ctx context.Context, ids []int64) ([]*WaybillEvent, error) {
@@ -189,6 +193,7 @@ func (q *Queries) GetEvents(ctx context.Context, ids []int64) ([]*WaybillEvent, 
 			&i.Metadata,
 			&i.Headers,
 			&i.Payload,
+			&i.ErasedAt,
 		); err != nil {
 			return nil, err
 		}

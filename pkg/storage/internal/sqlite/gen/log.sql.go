@@ -10,7 +10,7 @@ import (
 )
 
 const readLog = `-- name: ReadLog :many
-SELECT id, position, type, tenant, subject, source, size, created_at
+SELECT id, position, type, tenant, subject, source, size, created_at, erased_at
 FROM waybill_events WHERE position > ?1 ORDER BY position LIMIT CAST(?2 AS int4)
 `
 
@@ -23,6 +23,7 @@ type ReadLogRow struct {
 	Source    string
 	Size      int64
 	CreatedAt int64
+	ErasedAt  *int64
 }
 
 func (q *Queries) ReadLog(ctx context.Context, afterPosition *int64, limit int32) ([]*ReadLogRow, error) {
@@ -43,6 +44,7 @@ func (q *Queries) ReadLog(ctx context.Context, afterPosition *int64, limit int32
 			&i.Source,
 			&i.Size,
 			&i.CreatedAt,
+			&i.ErasedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -58,7 +60,7 @@ func (q *Queries) ReadLog(ctx context.Context, afterPosition *int64, limit int32
 }
 
 const readLogBySubject = `-- name: ReadLogBySubject :many
-SELECT id, position, type, tenant, subject, source, size, created_at
+SELECT id, position, type, tenant, subject, source, size, created_at, erased_at
 FROM waybill_events
 WHERE subject = ?1 AND position > ?2
 ORDER BY subject, position
@@ -74,6 +76,7 @@ type ReadLogBySubjectRow struct {
 	Source    string
 	Size      int64
 	CreatedAt int64
+	ErasedAt  *int64
 }
 
 func (q *Queries) ReadLogBySubject(ctx context.Context, label string, afterPosition *int64, limit int32) ([]*ReadLogBySubjectRow, error) {
@@ -94,6 +97,7 @@ func (q *Queries) ReadLogBySubject(ctx context.Context, label string, afterPosit
 			&i.Source,
 			&i.Size,
 			&i.CreatedAt,
+			&i.ErasedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -109,7 +113,7 @@ func (q *Queries) ReadLogBySubject(ctx context.Context, label string, afterPosit
 }
 
 const readLogByTenant = `-- name: ReadLogByTenant :many
-SELECT id, position, type, tenant, subject, source, size, created_at
+SELECT id, position, type, tenant, subject, source, size, created_at, erased_at
 FROM waybill_events
 WHERE tenant = ?1 AND position > ?2
 ORDER BY tenant, position
@@ -125,6 +129,7 @@ type ReadLogByTenantRow struct {
 	Source    string
 	Size      int64
 	CreatedAt int64
+	ErasedAt  *int64
 }
 
 func (q *Queries) ReadLogByTenant(ctx context.Context, label string, afterPosition *int64, limit int32) ([]*ReadLogByTenantRow, error) {
@@ -145,6 +150,7 @@ func (q *Queries) ReadLogByTenant(ctx context.Context, label string, afterPositi
 			&i.Source,
 			&i.Size,
 			&i.CreatedAt,
+			&i.ErasedAt,
 		); err != nil {
 			return nil, err
 		}
@@ -160,7 +166,7 @@ func (q *Queries) ReadLogByTenant(ctx context.Context, label string, afterPositi
 }
 
 const readLogByType = `-- name: ReadLogByType :many
-SELECT id, position, type, tenant, subject, source, size, created_at
+SELECT id, position, type, tenant, subject, source, size, created_at, erased_at
 FROM waybill_events
 WHERE type = ?1 AND position > ?2
 ORDER BY type, position
@@ -176,6 +182,7 @@ type ReadLogByTypeRow struct {
 	Source    string
 	Size      int64
 	CreatedAt int64
+	ErasedAt  *int64
 }
 
 func (q *Queries) ReadLogByType(ctx context.Context, label string, afterPosition *int64, limit int32) ([]*ReadLogByTypeRow, error) {
@@ -196,6 +203,7 @@ func (q *Queries) ReadLogByType(ctx context.Context, label string, afterPosition
 			&i.Source,
 			&i.Size,
 			&i.CreatedAt,
+			&i.ErasedAt,
 		); err != nil {
 			return nil, err
 		}

@@ -440,6 +440,34 @@ func (q *Queries) InsertSource(ctx context.Context, queueID int64) error {
 	return err
 }
 
+const listQueueIDs = `-- name: ListQueueIDs :many
+SELECT id FROM waybill_queues WHERE id > ?1 ORDER BY id LIMIT 1000
+`
+
+// ListQueueIDs has those of deleted queues too, and stops at 1,000.
+func (q *Queries) ListQueueIDs(ctx context.Context, afterID int64) ([]int64, error) {
+	rows, err := q.db.QueryContext(ctx, listQueueIDs, afterID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listQueues = `-- name: ListQueues :many
 SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues
 WHERE live_name > ?1 AND kind LIKE ?2 ORDER BY live_name LIMIT CAST(?3 AS int4)

@@ -7,6 +7,7 @@ package gen
 
 import (
 	"context"
+	"strings"
 )
 
 const countByQueue = `-- name: CountByQueue :many
@@ -74,6 +75,99 @@ func (q *Queries) CountDeadByQueue(ctx context.Context, afterQueue *int64, lastQ
 	var items []*CountDeadByQueueRow
 	for rows.Next() {
 		var i CountDeadByQueueRow
+		if err := rows.Scan(&i.QueueID, &i.Deliveries, &i.Earliest); err != nil {
+			return nil, err
+		}
+		items = append(items, &i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const countDeadInQueues = `-- name: CountDeadInQueues :many
+SELECT queue_id, count(*) AS deliveries, CAST(min(due_at) AS integer) AS earliest FROM (
+    SELECT queue_id, due_at FROM waybill_deliveries
+    WHERE dead_letter_in IN (/*SLICE:queue_ids*/?) ORDER BY dead_letter_in, created_at LIMIT 1000
+) counted GROUP BY queue_id
+`
+
+type CountDeadInQueuesRow struct {
+	QueueID    int64
+	Deliveries int64
+	Earliest   int64
+}
+
+func (q *Queries) CountDeadInQueues(ctx context.Context, queueIds []*int64) ([]*CountDeadInQueuesRow, error) {
+	query := countDeadInQueues
+	var queryParams []interface{}
+	if len(queueIds) > 0 {
+		for _, v := range queueIds {
+			queryParams = append(queryParams, v)
+		}
+		query = strings.Replace(query, "/*SLICE:queue_ids*/?", strings.Repeat(",?", len(queueIds))[1:], 1)
+	} else {
+		query = strings.Replace(query, "/*SLICE:queue_ids*/?", "NULL", 1)
+	}
+	rows, err := q.db.QueryContext(ctx, query, queryParams...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []*CountDeadInQueuesRow
+	for rows.Next() {
+		var i CountDeadInQueuesRow
+		if err := rows.Scan(&i.QueueID, &i.Deliveries, &i.Earliest); err != nil {
+			return nil, err
+		}
+		items = append(items, &i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const countInQueues = `-- name: CountInQueues :many
+SELECT queue_id, count(*) AS deliveries, CAST(min(due_at) AS integer) AS earliest FROM (
+    SELECT queue_id, due_at FROM waybill_deliveries
+    WHERE state = ?1 AND queue_id IN (/*SLICE:queue_ids*/?) ORDER BY queue_id, created_at LIMIT 1000
+) counted GROUP BY queue_id
+`
+
+type CountInQueuesRow struct {
+	QueueID    int64
+	Deliveries int64
+	Earliest   int64
+}
+
+func (q *Queries) CountInQueues(ctx context.Context, state string, queueIds []int64) ([]*CountInQueuesRow, error) {
+	query := countInQueues
+	var queryParams []interface{}
+	queryParams = append(queryParams, state)
+	if len(queueIds) > 0 {
+		for _, v := range queueIds {
+			queryParams = append(queryParams, v)
+		}
+		query = strings.Replace(query, "/*SLICE:queue_ids*/?", strings.Repeat(",?", len(queueIds))[1:], 1)
+	} else {
+		query = strings.Replace(query, "/*SLICE:queue_ids*/?", "NULL", 1)
+	}
+	rows, err := q.db.QueryContext(ctx, query, queryParams...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []*CountInQueuesRow
+	for rows.Next() {
+		var i CountInQueuesRow
 		if err := rows.Scan(&i.QueueID, &i.Deliveries, &i.Earliest); err != nil {
 			return nil, err
 		}

@@ -100,3 +100,43 @@ func (q *Queries) ListRemovals(ctx context.Context, limit int32) ([]*WaybillRemo
 	}
 	return items, nil
 }
+
+const unusedEvents = `-- name: UnusedEvents :many
+SELECT e.id FROM waybill_events e
+WHERE (e.position IS NULL OR e.position <= ?1) IS TRUE AND e.id IN (/*SLICE:ids*/?)
+  AND (SELECT d.id FROM waybill_deliveries d WHERE d.event_id = e.id LIMIT 1) IS NULL
+`
+
+func (q *Queries) UnusedEvents(ctx context.Context, lowWater *int64, ids []int64) ([]int64, error) {
+	query := unusedEvents
+	var queryParams []interface{}
+	queryParams = append(queryParams, lowWater)
+	if len(ids) > 0 {
+		for _, v := range ids {
+			queryParams = append(queryParams, v)
+		}
+		query = strings.Replace(query, "/*SLICE:ids*/?", strings.Repeat(",?", len(ids))[1:], 1)
+	} else {
+		query = strings.Replace(query, "/*SLICE:ids*/?", "NULL", 1)
+	}
+	rows, err := q.db.QueryContext(ctx, query, queryParams...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}

@@ -19,3 +19,10 @@ DELETE FROM waybill_attempts WHERE id IN (sqlc.slice(ids));
 
 -- name: TryLockAttempts :many
 SELECT id FROM waybill_attempts WHERE id IN (sqlc.slice(ids));
+
+-- name: GetAttempts :many
+SELECT * FROM waybill_attempts WHERE id IN (sqlc.slice(ids));
+
+-- name: RecentOutcomes :many
+SELECT outcome FROM waybill_attempts
+WHERE queue_id = sqlc.arg(queue_id) ORDER BY queue_id DESC, id DESC LIMIT 200;

@@ -96,3 +96,15 @@ SELECT count(*) FROM (
     SELECT 1 FROM waybill_deliveries
     WHERE dead_letter_in = @queue_id ORDER BY created_at LIMIT CAST(sqlc.arg('limit') AS int4)
 ) counted;
+
+-- name: NewestDeliveries :many
+SELECT * FROM waybill_deliveries
+WHERE state = @state AND queue_id = @queue_id
+  AND (created_at, id) < (CAST(@before_time AS integer), CAST(@before_id AS integer))
+ORDER BY created_at DESC, id DESC LIMIT CAST(sqlc.arg('limit') AS int4);
+
+-- name: NewestDeadLetters :many
+SELECT * FROM waybill_deliveries
+WHERE dead_letter_in = @queue_id
+  AND (created_at, id) < (CAST(@before_time AS integer), CAST(@before_id AS integer))
+ORDER BY created_at DESC, id DESC LIMIT CAST(sqlc.arg('limit') AS int4);

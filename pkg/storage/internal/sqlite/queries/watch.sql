@@ -14,7 +14,9 @@ SELECT
     CAST(coalesce((SELECT t.due_at FROM waybill_deliveries t
         WHERE t.state = 'pending' ORDER BY t.due_at DESC LIMIT 1), 0) AS integer) AS last_pending,
     CAST(coalesce((SELECT m.value FROM waybill_meta m
-        WHERE m.name = 'schema_oldest_binary'), 0) AS integer) AS oldest_binary;
+        WHERE m.name = 'schema_oldest_binary'), 0) AS integer) AS oldest_binary,
+    CAST(coalesce((SELECT m.value FROM waybill_meta m
+        WHERE m.name = 'catalogue_version'), 0) AS integer) AS catalogue_version;
 
 -- name: PollNewest :many
 SELECT

@@ -1,0 +1,117 @@
+package storage
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/waybillhq/waybill/internal/base/slicex"
+	"github.com/waybillhq/waybill/internal/sender/health"
+	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
+)
+
+// These apply a store's view to what a query has returned.
+
+// visible takes a query's result, and leaves out the deliveries of queues that the view does not reach. A tenant also
+// sees none of an event whose type has become internal.
+func (t *tx) visible(rows []driver.Delivery, err error) ([]driver.Delivery, error) {
+	if err != nil || len(rows) == 0 || t.store.seesAllQueues() {
+		return rows, err
+	}
+	queues, err := t.queuesByID(queueIDs(rows))
+	rows = slices.DeleteFunc(rows, func(row driver.Delivery) bool {
+		queue := queues[row.QueueID]
+		return !t.store.seesQueue(queue.Name, queue.Kind, queue.Tenant)
+	})
+	if err != nil || t.store.tenant == "" {
+		return rows, err
+	}
+	isInternal, err := t.internalAmong(eventIDs(rows))
+	return slices.DeleteFunc(rows, func(row driver.Delivery) bool { return isInternal[row.EventID] }), err
+}
+
+// checkVisible is for an operation that would not otherwise read the delivery.
+func (t *tx) checkVisible(id DeliveryID) (err error) {
+	if !t.store.seesAllQueues() {
+		_, err = t.oneDelivery(id, driver.Queries.GetDeliveries)
+	}
+	return err
+}
+
+// visibleEvents is visible for events.
+func (t *tx) visibleEvents(heads []driver.EventHead, err error) ([]driver.EventHead, error) {
+	if err != nil || len(heads) == 0 || !t.store.isConfined() {
+		return heads, err
+	}
+	rules, err := t.catalogueFor(t.store.tenant)
+	heads = slices.DeleteFunc(heads, func(e driver.EventHead) bool {
+		return !t.store.seesTenant(e.Tenant) || rules.isInternal(e.Type)
+	})
+	if err != nil || len(heads) == 0 || t.store.queues == "" {
+		return heads, err
+	}
+	deliveries, err := t.visible(t.DeliveriesOfEvents(t.ctx, slicex.Map(heads, idOfEvent)))
+	isInOwnQueue := setOf(eventIDs(deliveries))
+	return slices.DeleteFunc(heads, func(e driver.EventHead) bool { return !isInOwnQueue[e.ID] }), err
+}
+
+// visibleAttempts is visible for the attempts of a queue that the view reaches.
+func (t *tx) visibleAttempts(rows []driver.Attempt) ([]driver.Attempt, error) {
+	rules, err := t.catalogueFor(t.store.tenant)
+	if err != nil || len(rows) == 0 || !rules.hidesAny() {
+		return rows, err
+	}
+	ids := slicex.Map(rows, func(row driver.Attempt) int64 { return row.DeliveryID })
+	deliveries, err := t.visible(t.GetDeliveries(t.ctx, ids))
+	isVisible := setOf(deliveryIDs(deliveries))
+	return slices.DeleteFunc(rows, func(row driver.Attempt) bool { return !isVisible[row.DeliveryID] }), err
+}
+
+// shownQueue keeps the server's files and keys, which the reason for a hold can name, from a tenant.
+func (v view) shownQueue(row driver.Queue) driver.Queue {
+	if v.tenant != "" && row.HeldReason != nil {
+		row.HeldReason = new(health.ForTenant(*row.HeldReason))
+	}
+	return row
+}
+
+// HiddenRef is the SecretRef that a tenant's key sees in place of any, since a reference names the server's files.
+const HiddenRef = "hidden"
+
+func (v view) shownSubscription(s Subscription, err error) (Subscription, error) {
+	if v.tenant != "" && s.SecretRef != "" {
+		s.SecretRef = HiddenRef
+	}
+	return s, err
+}
+
+// ownQueueIDs returns, in order, the ids of all the queues that a confined view reaches.
+func (t *tx) ownQueueIDs() ([]int64, error) {
+	if t.store.queues == "" {
+		return t.TenantQueueIDs(t.ctx, t.store.tenant)
+	}
+	return t.idsOfQueues(strings.Fields(t.store.queues))
+}
+
+// idsOfQueues returns, in order, the ids of those of the named queues that exist and that the view reaches.
+func (t *tx) idsOfQueues(names []string) (ids []int64, _ error) {
+	err := t.together(slicex.Map(names, func(name string) func() error {
+		return func() error {
+			queue, err := t.findQueue(name)
+			if err == nil {
+				ids = append(ids, queue.ID)
+			} else if errors.Is(err, ErrNotFound) {
+				return nil
+			}
+			return err
+		}
+	})...)
+	slices.Sort(ids)
+	return slices.Compact(ids), err
+}
+
+// idsAfter returns the part of some ordered ids that is after one.
+func idsAfter(ids []int64, after int64) []int64 {
+	at, _ := slices.BinarySearch(ids, after+1)
+	return ids[at:]
+}

@@ -1,0 +1,254 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/waybillhq/waybill/internal/base/check"
+	"github.com/waybillhq/waybill/internal/base/slicex"
+	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
+)
+
+// One rule says what needs attention in every kind of queue. The console, the portal, the status and the metrics all ask
+// it. It is worked out from the deliveries and attempts themselves, so no write keeps it true and no worker pays for it.
+
+// ConcernKind is what is wrong with a queue.
+type ConcernKind string
+
+// The kinds, the worst first. A queue has at most one of them, and perhaps ConcernDead too.
+const (
+	ConcernDisabled ConcernKind = "disabled" // The sender has disabled its subscription.
+	ConcernFailing  ConcernKind = "failing"  // Its latest attempt failed, nothing has succeeded since, and work remains.
+	ConcernHeld     ConcernKind = "held"     // The sender is holding back its work, and has not been able to try.
+	ConcernLate     ConcernKind = "late"     // Its oldest work has been ready for over five minutes.
+	ConcernDead     ConcernKind = "dead"     // It has dead letters.
+	ConcernPaused   ConcernKind = "paused"   // It is paused, and work is waiting.
+)
+
+// ConcernKinds returns them all, the worst first.
+func ConcernKinds() []ConcernKind {
+	return []ConcernKind{ConcernDisabled, ConcernFailing, ConcernHeld, ConcernLate, ConcernDead, ConcernPaused}
+}
+
+// LagAllowance is how long work may be ready before its queue or consumer is late.
+const LagAllowance = 5 * time.Minute
+
+// Concern is something about one queue that somebody should look at.
+type Concern struct {
+	Kind ConcernKind
+
+	// Queue is its name, and Label what to call it: a subscription's name, if it has one.
+	Queue, Label string
+	QueueKind    QueueKind
+	Tenant       string
+	// HasURL is true if the sender works on the queue, and false if workers or a consumer do.
+	HasURL bool
+
+	Since time.Time
+	// Error is the last one, or the reason for a hold. It is empty if the queue is only late or paused.
+	Error string
+	// DeadLetters is set for ConcernDead, up to [MaxCount].
+	DeadLetters int
+}
+
+// HealthOptions choose concerns.
+type HealthOptions struct {
+	// Queues, if there are any, are the names of the only ones to look at, up to [MaxBatch].
+	Queues []string
+	PageOptions
+}
+
+// Health is what needs attention.
+type Health struct {
+	// Its Items are the worst first.
+	Page[Concern]
+	// Counts has how many concerns there are of each kind, on all pages.
+	Counts map[ConcernKind]int
+	// Partial is true if there are over 100,000 queues, and the others were not looked at.
+	Partial bool
+}
+
+const maxProbedQueues = 100_000
+
+// Health looks at each queue that the store reaches. Its cost grows with their number, and not with what they hold.
+func (s *Store) Health(ctx context.Context, options HealthOptions) (Health, error) {
+	limit, skip, err := options.numbered()
+	if err == nil && len(options.Queues) > MaxBatch {
+		_, err = check.Count("the number of queues", len(options.Queues))
+	}
+	if err != nil {
+		return Health{}, err
+	}
+	return result(ctx, s.readNow, func(t *tx) (Health, error) {
+		all, partial, err := t.findConcerns(options.Queues)
+		if err != nil {
+			return Health{}, err
+		}
+		health := Health{Counts: map[ConcernKind]int{}, Partial: partial}
+		for _, found := range all {
+			health.Counts[found.kind]++
+		}
+		shown := all[min(skip, int64(len(all))):]
+		if len(shown) > int(limit) {
+			shown, health.Next = shown[:limit], strconv.FormatInt(skip+int64(limit), 10)
+		}
+		health.Items, err = t.describeConcerns(shown)
+		return health, err
+	})
+}
+
+// AllConcerns is Health for a scrape. Each concern has only its Kind, Queue and QueueKind.
+func (u Upkeep) AllConcerns(ctx context.Context) ([]Concern, error) {
+	return result(ctx, u.store.readNow, func(t *tx) ([]Concern, error) {
+		all, _, err := t.findConcerns(nil)
+		return slicex.Map(all, finding.outline), err
+	})
+}
+
+// finding is a concern before its details have been read.
+type finding struct {
+	kind      ConcernKind
+	queue     driver.Queue
+	since     int64
+	lastError string
+	// retrying is a delivery whose first attempt may be where a run of failures began.
+	retrying int64
+}
+
+func (f finding) outline() Concern {
+	return Concern{Kind: f.kind, Queue: f.queue.Name, QueueKind: QueueKind(f.queue.Kind)}
+}
+
+func (t *tx) findConcerns(names []string) (all []finding, partial bool, _ error) {
+	ids, partial, err := t.queuesToProbe(names)
+	if err != nil {
+		return nil, false, err
+	}
+	for chunk := range slices.Chunk(ids, MaxBatch) {
+		signs, err := t.readSigns(chunk)
+		if err != nil {
+			return nil, false, err
+		}
+		for _, s := range signs {
+			all = append(all, s.judge(t.now)...)
+		}
+	}
+	order := ConcernKinds()
+	slices.SortFunc(all, func(a, b finding) int {
+		return cmp.Or(slices.Index(order, a.kind)-slices.Index(order, b.kind), cmp.Compare(a.queue.ID, b.queue.ID))
+	})
+	return all, partial, nil
+}
+
+func (t *tx) queuesToProbe(names []string) (ids []int64, partial bool, err error) {
+	switch {
+	case len(names) > 0:
+		ids, err = t.idsOfQueues(names)
+		return ids, false, err
+	case t.store.isConfined():
+		ids, err = t.ownQueueIDs()
+		return ids, false, err
+	}
+	for after := int64(0); len(ids) < maxProbedQueues; after = ids[len(ids)-1] {
+		more, err := t.ListQueueIDs(t.ctx, after)
+		if ids = append(ids, more...); err != nil || len(more) < MaxBatch {
+			return ids, false, err
+		}
+	}
+	return ids, true, nil
+}
+
+// judge is the rule.
+func (s signs) judge(now int64) (found []finding) {
+	add := func(kind ConcernKind, since int64, lastError string) {
+		found = append(found, finding{kind, s.queue, since, check.Clean(lastError, maxConcernError), s.retrying})
+	}
+	isWaiting := s.readySince != 0
+	switch {
+	case s.disabledAt != 0:
+		add(ConcernDisabled, s.disabledAt, "")
+	case s.queue.Paused && (isWaiting || s.isFailing):
+		add(ConcernPaused, s.queue.UpdatedAt, "")
+	case s.queue.Paused:
+	case s.isFailing:
+		add(ConcernFailing, s.lastSuccess, s.lastError)
+	case s.queue.HeldReason != nil && isWaiting:
+		add(ConcernHeld, s.readySince, *s.queue.HeldReason)
+	case isWaiting && now-s.readySince > LagAllowance.Microseconds():
+		add(ConcernLate, s.readySince, "")
+	}
+	if s.deadSince != 0 {
+		add(ConcernDead, s.deadSince, "")
+	}
+	return found
+}
+
+const maxConcernError = 300
+
+func (t *tx) describeConcerns(found []finding) ([]Concern, error) {
+	concerns := make([]Concern, len(found))
+	if len(found) == 0 {
+		return concerns, nil
+	}
+	subscriptions, err := t.subscriptionsOf(slicex.Map(found, func(f finding) int64 { return f.queue.ID }))
+	if err != nil {
+		return nil, err
+	}
+	steps := make([]func() error, len(found))
+	for i, f := range found {
+		steps[i] = func() (err error) {
+			concerns[i], err = t.describeConcern(f, subscriptions[f.queue.ID])
+			return err
+		}
+	}
+	for chunk := range slices.Chunk(steps, defaultPageLimit) {
+		if err := t.together(chunk...); err != nil {
+			return nil, err
+		}
+	}
+	return concerns, nil
+}
+
+func (t *tx) describeConcern(f finding, subscription driver.Subscription) (c Concern, err error) {
+	c = f.outline()
+	c.Label, c.Tenant, c.HasURL = cmp.Or(valueOf(subscription.Name), c.Queue), f.queue.Tenant, hasDestination(f.queue)
+	c.Since, c.Error = timeAt(f.since), f.lastError
+	switch {
+	case f.kind == ConcernDisabled:
+		c.Error = check.Clean(valueOf(subscription.DisabledReason), maxConcernError)
+	case f.kind == ConcernFailing && subscription.FailingSince != nil: // The sender keeps count, to disable it.
+		c.Since = timeAt(*subscription.FailingSince)
+	case f.kind == ConcernFailing && f.retrying != 0:
+		var attempts []driver.Attempt
+		attempts, err = t.ListAttempts(t.ctx, f.retrying)
+		if first := slices.IndexFunc(attempts, func(a driver.Attempt) bool { return a.CreatedAt > f.since }); first >= 0 {
+			c.Since = timeAt(attempts[first].CreatedAt)
+		}
+	case f.kind == ConcernDead:
+		c.DeadLetters, c.Error, err = t.describeDeadLetters(f.queue.ID)
+	}
+	if c.Since.UnixMicro() == 0 {
+		c.Since = timeAt(f.queue.CreatedAt)
+	}
+	return c, err
+}
+
+func (t *tx) describeDeadLetters(queueID int64) (n int, lastError string, _ error) {
+	count, err := t.CountDeadLetters(t.ctx, &queueID, MaxCount)
+	if err != nil {
+		return 0, "", err
+	}
+	newest, err := t.NewestDeadLetters(t.ctx, &queueID, math.MaxInt64, 0, 1)
+	if err != nil || len(newest) == 0 {
+		return int(count), "", err
+	}
+	attempts, err := t.ListAttempts(t.ctx, newest[0].ID)
+	if len(attempts) > 0 {
+		lastError = check.Clean(attempts[len(attempts)-1].Error, maxConcernError)
+	}
+	return int(count), lastError, err
+}

@@ -1,0 +1,72 @@
+package storage
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
+)
+
+// Retry ends a delivery's wait for its next attempt, or for its delay. If it is about to be tried anyway, that does
+// nothing. A finished one is an [ErrConflict]: see [Store.Replay].
+func (s *Store) Retry(ctx context.Context, id DeliveryID) (Delivery, error) {
+	return s.changeDelivery(ctx, id, func(t *tx, row driver.Delivery) error {
+		switch state := State(row.State); {
+		case state.Finished():
+			return errorf(ErrConflict, "delivery %s is %s, so it has no retry to come; replay it instead", id, state)
+		case state != Scheduled:
+			return nil
+		}
+		if err := t.auditDelivery("delivery.retry", row); err != nil {
+			return err
+		}
+		return t.move(t.enter(Pending), []driver.Delivery{row})
+	})
+}
+
+// RetryQueue is Retry for each of a queue's deliveries that has failed and is waiting, which leaves out those that are
+// only delayed. It also ends a hold of the sender's. Like ReplayDeadLetters it works in batches.
+func (s *Store) RetryQueue(ctx context.Context, queue string, onProgress func(Progress)) (Progress, error) {
+	return s.inBatches(ctx, bulkCursor{until: math.MaxInt64}, onProgress, func(t *tx, at *bulkCursor) error {
+		row, err := t.findQueue(queue)
+		if err == nil && row.HeldReason != nil {
+			err = t.endHold(queue)
+		}
+		if err != nil {
+			return err
+		}
+		return t.retryBatch(row, at)
+	})
+}
+
+func (t *tx) endHold(name string) error {
+	queue, err := t.lockQueue(name)
+	if err != nil {
+		return err
+	}
+	queue.HeldUntil, queue.HeldReason = nil, nil
+	return t.saveQueue(&queue)
+}
+
+func (t *tx) retryBatch(queue driver.Queue, at *bulkCursor) error {
+	seen, err := t.ListDeliveries(t.ctx, driver.DeliveryPage{
+		State: string(Scheduled), AfterQueue: queue.ID, AfterTime: at.afterTime, AfterID: at.afterID, LastQueue: queue.ID,
+		Limit: MaxBatch,
+	})
+	seen = slices.DeleteFunc(seen, func(row driver.Delivery) bool { return row.CreatedAt > at.until })
+	if at.done = len(seen) < MaxBatch; err != nil || len(seen) == 0 {
+		return err
+	}
+	last := seen[len(seen)-1]
+	at.afterTime, at.afterID, at.Reached = last.CreatedAt, last.ID, timeAt(last.CreatedAt)
+	rows, err := t.LockDeliveries(t.ctx, deliveryIDs(seen))
+	if err != nil {
+		return err
+	}
+	rows = slices.DeleteFunc(rows, func(row driver.Delivery) bool { return State(row.State) != Scheduled || row.Attempts == 0 })
+	if err := t.move(t.enter(Pending), rows); err != nil {
+		return err
+	}
+	return at.count(t, len(rows), "queue.retry", queue)
+}
