@@ -2,6 +2,7 @@ package systemtest_test
 
 import (
 	"bytes"
+	"context"
 	"database/sql"
 	"encoding/json"
 	"flag"
@@ -67,10 +68,81 @@ func populate(t *testing.T, f *fixture.Fixture) {
 	require.NoError(t, err)
 	_, err = f.Enqueue(t.Context(), "tokens", waybill.NewEvent{Payload: []byte(key.Token)})
 	require.NoError(t, err)
+
+	populatePrivate(t, f)
+}
+
+var (
+	releasedLimits = waybill.TenantLimits{MaxSubscriptions: 7, APIRate: 2.5}
+	releasedExpiry = time.Date(2200, 1, 1, 0, 0, 0, 0, time.UTC)
+)
+
+// namedArchive keeps nothing, and gives locations that are the same on every machine.
+type namedArchive struct{}
+
+func (namedArchive) Put(context.Context, string, []byte) error { return nil }
+func (namedArchive) Location(name string) string               { return "archive/" + name }
+
+// populatePrivate adds what version 2 has for tenants and their data.
+func populatePrivate(t *testing.T, f *fixture.Fixture) {
+	ctx := t.Context()
+	_, err := f.PutTenant(ctx, "acme", releasedLimits)
+	require.NoError(t, err)
+	_, err = fixture.Open(t, f.DB.URL, waybill.Options{Archive: namedArchive{}, Retention: waybill.Retention{Audit: time.Microsecond}}).Reap(ctx, waybill.ReapOptions{})
+	require.NoError(t, err)
+	require.NoError(t, f.RequireArchive(ctx, false))
+
+	_, err = f.CreatePortalLink(ctx, waybill.PortalLinkOptions{Tenant: "acme"})
+	require.NoError(t, err)
+	_, err = f.CreateKey(ctx, waybill.KeyOptions{Tenant: "limited", Scopes: []waybill.Scope{waybill.ScopeInspect}, Queues: []string{"private"}, ExpiresAt: releasedExpiry})
+	require.NoError(t, err)
+	_, err = f.PutEventType(ctx, "b.internal", waybill.EventTypeOptions{Internal: true})
+	require.NoError(t, err)
+
+	_, err = f.DeclareQueue(ctx, "private", waybill.QueueOptions{})
+	require.NoError(t, err)
+	require.NoError(t, f.SetEncryption(ctx, true))
+	_, err = f.EnqueueMany(ctx, "private", []waybill.NewEvent{{Key: "erased", Subject: "gone"}, {Payload: []byte("encrypted")}})
+	require.NoError(t, err)
+	require.NoError(t, f.SetEncryption(ctx, false))
+	_, err = f.Erase(ctx, waybill.ErasureOptions{Subject: "gone", Note: "request 1"})
+	require.NoError(t, err)
+}
+
+func checkPrivate(t *testing.T, f *fixture.Fixture) {
+	ctx := t.Context()
+	tenant, err := f.GetTenant(ctx, "acme")
+	require.NoError(t, err)
+	require.Equal(t, releasedLimits, tenant.TenantLimits)
+	rehearsed, err := f.Erase(ctx, waybill.ErasureOptions{Tenant: "acme", DryRun: true})
+	require.NoError(t, err)
+	require.Len(t, rehearsed.Archives, 1)
+	audit, err := f.ListAudit(ctx, waybill.AuditFilter{Action: "portal.link", Tenant: "acme"})
+	require.NoError(t, err)
+	require.Len(t, audit.Items, 1)
+	keys, err := f.ListTenantKeys(ctx, "limited", waybill.PageOptions{})
+	require.NoError(t, err)
+	require.Equal(t, []string{"private"}, keys.Items[0].Queues)
+	require.Equal(t, releasedExpiry, keys.Items[0].ExpiresAt)
+	eventType, err := f.GetEventType(ctx, "b.internal")
+	require.NoError(t, err)
+	require.True(t, eventType.Internal)
+
+	erasures, err := f.ListErasures(ctx, waybill.PageOptions{})
+	require.NoError(t, err)
+	require.Equal(t, "request 1", erasures.Items[0].Note)
+	require.Equal(t, waybill.Erased{Events: 1, Dropped: 1}, erasures.Items[0].Erased)
+	repeat, err := f.Enqueue(ctx, "private", waybill.NewEvent{Key: "erased"})
+	require.NoError(t, err)
+	require.True(t, repeat.Duplicate)
+	claimed, err := f.Claim(ctx, "private", waybill.ClaimOptions{Max: 2})
+	require.NoError(t, err)
+	require.Equal(t, []string{"encrypted"}, fixture.Payloads(claimed))
 }
 
 func checkPopulated(t *testing.T, f *fixture.Fixture, version int) {
 	if version >= 2 {
+		checkPrivate(t, f)
 		eventType, err := f.GetEventType(t.Context(), "a.relayed")
 		require.NoError(t, err)
 		require.Equal(t, releasedEventType, eventType.EventTypeOptions)

@@ -18,8 +18,20 @@ CREATE TABLE waybill_api_keys (
     created_at bigint NOT NULL,
     used_at    bigint,
     revoked_at bigint,
+    expires_at bigint,
+    queues     mediumblob,
     PRIMARY KEY (id),
-    UNIQUE KEY idx_hash (hash)
+    UNIQUE KEY idx_hash (hash),
+    KEY idx_tenant_id (tenant, id)
+) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+CREATE TABLE waybill_archives (
+    id         bigint NOT NULL AUTO_INCREMENT,
+    location   varbinary(2048) NOT NULL,
+    digests    mediumblob NOT NULL,
+    created_at bigint NOT NULL,
+    PRIMARY KEY (id),
+    KEY idx_created_at (created_at)
 ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
 CREATE TABLE waybill_attempts (
@@ -37,6 +49,21 @@ CREATE TABLE waybill_attempts (
     KEY idx_delivery_id (delivery_id),
     KEY idx_created_at (created_at),
     KEY idx_queue_id_id (queue_id, id)
+) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+CREATE TABLE waybill_audit (
+    id         bigint NOT NULL AUTO_INCREMENT,
+    created_at bigint NOT NULL,
+    actor      varbinary(255) NOT NULL,
+    actor_name varbinary(255) NOT NULL,
+    via        varchar(32) CHARACTER SET ascii COLLATE ascii_bin NOT NULL,
+    address    varbinary(255) NOT NULL,
+    action     varchar(32) CHARACTER SET ascii COLLATE ascii_bin NOT NULL,
+    target     varbinary(255) NOT NULL,
+    tenant     varbinary(255) NOT NULL,
+    detail     varbinary(1024) NOT NULL,
+    PRIMARY KEY (id),
+    KEY idx_created_at (created_at)
 ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
 CREATE TABLE waybill_consumers (
@@ -86,6 +113,17 @@ CREATE TABLE waybill_deliveries (
     KEY idx_review_at (review_at)
 ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
+CREATE TABLE waybill_erasures (
+    id          bigint NOT NULL AUTO_INCREMENT,
+    selector    mediumblob,
+    progress    mediumblob NOT NULL,
+    token       bigint NOT NULL,
+    created_at  bigint NOT NULL,
+    finished_at bigint NOT NULL DEFAULT 0,
+    PRIMARY KEY (id),
+    KEY idx_finished_at (finished_at)
+) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
 CREATE TABLE waybill_event_types (
     name        varbinary(255) NOT NULL,
     description varbinary(16384) NOT NULL,
@@ -95,6 +133,8 @@ CREATE TABLE waybill_event_types (
     options     mediumblob,
     created_at  bigint NOT NULL,
     updated_at  bigint NOT NULL,
+    internal    tinyint(1) NOT NULL DEFAULT false,
+    validated   tinyint(1) NOT NULL DEFAULT false,
     PRIMARY KEY (name)
 ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
@@ -115,12 +155,22 @@ CREATE TABLE waybill_events (
     metadata        mediumblob,
     headers         mediumblob,
     payload         longblob NOT NULL,
+    erased_at       bigint,
     PRIMARY KEY (id),
     UNIQUE KEY idx_public_id (public_id),
     UNIQUE KEY idx_position (position),
     KEY idx_type_position (type, position),
     KEY idx_tenant_position (tenant, position),
     KEY idx_subject_position (subject, position)
+) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+CREATE TABLE waybill_forms (
+    hash       binary(32) NOT NULL,
+    outcome    mediumblob,
+    shown      tinyint(1) NOT NULL DEFAULT false,
+    expires_at bigint NOT NULL,
+    PRIMARY KEY (hash),
+    KEY idx_expires_at (expires_at)
 ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
 CREATE TABLE waybill_leases (
@@ -212,6 +262,20 @@ CREATE TABLE waybill_removals (
     PRIMARY KEY (delivery_id)
 ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
+CREATE TABLE waybill_sessions (
+    id         bigint NOT NULL AUTO_INCREMENT,
+    hash       binary(32) NOT NULL,
+    kind       varchar(32) CHARACTER SET ascii COLLATE ascii_bin NOT NULL,
+    tenant     varbinary(255) NOT NULL,
+    grants     mediumblob NOT NULL,
+    uses       bigint NOT NULL DEFAULT 0,
+    expires_at bigint NOT NULL,
+    PRIMARY KEY (id),
+    UNIQUE KEY idx_hash (hash),
+    KEY idx_tenant (tenant),
+    KEY idx_expires_at (expires_at)
+) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
 CREATE TABLE waybill_sources (
     provider                   varchar(32) CHARACTER SET ascii COLLATE ascii_bin,
     options                    mediumblob,
@@ -252,10 +316,18 @@ CREATE TABLE waybill_subscriptions (
     content_filter             mediumblob,
     sources                    mediumblob,
     credentials                mediumblob,
+    announced_at               bigint,
     PRIMARY KEY (queue_id),
     UNIQUE KEY idx_tenant_name (tenant, name),
     KEY idx_tenant_queue_id (tenant, queue_id),
     KEY idx_previous_secret_expires_at (previous_secret_expires_at)
+) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+CREATE TABLE waybill_tenants (
+    tenant            varbinary(255) NOT NULL,
+    max_subscriptions bigint,
+    api_rate          double,
+    PRIMARY KEY (tenant)
 ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
 CREATE TABLE waybill_tracked (

@@ -16,9 +16,20 @@ CREATE TABLE waybill_api_keys (
     tenant     text,
     created_at integer NOT NULL,
     used_at    integer,
-    revoked_at integer
+    revoked_at integer,
+    expires_at integer,
+    queues     blob
 );
 CREATE UNIQUE INDEX idx_waybill_api_keys_hash ON waybill_api_keys (hash);
+CREATE INDEX idx_waybill_api_keys_tenant_id ON waybill_api_keys (tenant, id);
+
+CREATE TABLE waybill_archives (
+    id         integer NOT NULL PRIMARY KEY AUTOINCREMENT,
+    location   text NOT NULL,
+    digests    blob NOT NULL,
+    created_at integer NOT NULL
+);
+CREATE INDEX idx_waybill_archives_created_at ON waybill_archives (created_at);
 
 CREATE TABLE waybill_attempts (
     id          integer NOT NULL PRIMARY KEY AUTOINCREMENT,
@@ -35,6 +46,20 @@ CREATE TABLE waybill_attempts (
 CREATE INDEX idx_waybill_attempts_delivery_id ON waybill_attempts (delivery_id);
 CREATE INDEX idx_waybill_attempts_created_at ON waybill_attempts (created_at);
 CREATE INDEX idx_waybill_attempts_queue_id_id ON waybill_attempts (queue_id, id);
+
+CREATE TABLE waybill_audit (
+    id         integer NOT NULL PRIMARY KEY AUTOINCREMENT,
+    created_at integer NOT NULL,
+    actor      text NOT NULL,
+    actor_name text NOT NULL,
+    via        text NOT NULL,
+    address    text NOT NULL,
+    action     text NOT NULL,
+    target     text NOT NULL,
+    tenant     text NOT NULL,
+    detail     text NOT NULL
+);
+CREATE INDEX idx_waybill_audit_created_at ON waybill_audit (created_at);
 
 CREATE TABLE waybill_consumers (
     event_types      blob,
@@ -82,6 +107,16 @@ CREATE INDEX idx_waybill_deliveries_dead_letter_in_created_at_id ON waybill_deli
 CREATE INDEX idx_waybill_deliveries_subject_key_id ON waybill_deliveries (subject_key, id) WHERE subject_key IS NOT NULL;
 CREATE INDEX idx_waybill_deliveries_review_at ON waybill_deliveries (review_at) WHERE review_at IS NOT NULL;
 
+CREATE TABLE waybill_erasures (
+    id          integer NOT NULL PRIMARY KEY AUTOINCREMENT,
+    selector    blob,
+    progress    blob NOT NULL,
+    token       integer NOT NULL,
+    created_at  integer NOT NULL,
+    finished_at integer NOT NULL DEFAULT 0
+);
+CREATE INDEX idx_waybill_erasures_finished_at ON waybill_erasures (finished_at);
+
 CREATE TABLE waybill_event_types (
     name        text NOT NULL,
     description text NOT NULL,
@@ -91,6 +126,8 @@ CREATE TABLE waybill_event_types (
     options     blob,
     created_at  integer NOT NULL,
     updated_at  integer NOT NULL,
+    internal    boolean NOT NULL DEFAULT false,
+    validated   boolean NOT NULL DEFAULT false,
     PRIMARY KEY (name)
 );
 
@@ -110,13 +147,23 @@ CREATE TABLE waybill_events (
     size            integer NOT NULL,
     metadata        blob,
     headers         blob,
-    payload         blob NOT NULL
+    payload         blob NOT NULL,
+    erased_at       integer
 );
 CREATE UNIQUE INDEX idx_waybill_events_public_id ON waybill_events (public_id);
 CREATE UNIQUE INDEX idx_waybill_events_position ON waybill_events (position) WHERE position IS NOT NULL;
 CREATE INDEX idx_waybill_events_type_position ON waybill_events (type, position) WHERE position IS NOT NULL;
 CREATE INDEX idx_waybill_events_tenant_position ON waybill_events (tenant, position) WHERE position IS NOT NULL;
 CREATE INDEX idx_waybill_events_subject_position ON waybill_events (subject, position) WHERE position IS NOT NULL;
+
+CREATE TABLE waybill_forms (
+    hash       blob NOT NULL,
+    outcome    blob,
+    shown      boolean NOT NULL DEFAULT false,
+    expires_at integer NOT NULL,
+    PRIMARY KEY (hash)
+);
+CREATE INDEX idx_waybill_forms_expires_at ON waybill_forms (expires_at);
 
 CREATE TABLE waybill_leases (
     name       text NOT NULL,
@@ -204,6 +251,19 @@ CREATE TABLE waybill_removals (
     PRIMARY KEY (delivery_id)
 );
 
+CREATE TABLE waybill_sessions (
+    id         integer NOT NULL PRIMARY KEY AUTOINCREMENT,
+    hash       blob NOT NULL,
+    kind       text NOT NULL,
+    tenant     text NOT NULL,
+    grants     blob NOT NULL,
+    uses       integer NOT NULL DEFAULT 0,
+    expires_at integer NOT NULL
+);
+CREATE UNIQUE INDEX idx_waybill_sessions_hash ON waybill_sessions (hash);
+CREATE INDEX idx_waybill_sessions_tenant ON waybill_sessions (tenant);
+CREATE INDEX idx_waybill_sessions_expires_at ON waybill_sessions (expires_at);
+
 CREATE TABLE waybill_sources (
     provider                   text,
     options                    blob,
@@ -244,11 +304,19 @@ CREATE TABLE waybill_subscriptions (
     content_filter             blob,
     sources                    blob,
     credentials                blob,
+    announced_at               integer,
     PRIMARY KEY (queue_id)
 );
 CREATE UNIQUE INDEX idx_waybill_subscriptions_tenant_name ON waybill_subscriptions (tenant, name);
 CREATE INDEX idx_waybill_subscriptions_tenant_queue_id ON waybill_subscriptions (tenant, queue_id);
 CREATE INDEX idx_waybill_subscriptions_previous_secret_expires_at ON waybill_subscriptions (previous_secret_expires_at) WHERE previous_secret_expires_at IS NOT NULL;
+
+CREATE TABLE waybill_tenants (
+    tenant            text NOT NULL,
+    max_subscriptions integer,
+    api_rate          real,
+    PRIMARY KEY (tenant)
+);
 
 CREATE TABLE waybill_tracked (
     name   text NOT NULL,
