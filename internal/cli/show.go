@@ -45,11 +45,20 @@ func (c showCommand) Run(ctx context.Context, s *session) error {
 	if err := s.printObject(s.lastAnswer, "payload", "payload_base64"); err != nil || s.json {
 		return err
 	}
+	return s.writeLine("\n" + terminal.Block(payloadText(event)))
+}
+
+func payloadText(event wire.Event) string {
 	var payload bytes.Buffer
-	if json.Indent(&payload, event.Payload, "", "  ") != nil {
-		payload.WriteString("The payload is not JSON; add --payload to get it.")
+	switch {
+	case !event.ErasedAt.IsZero():
+		return "The event has been erased, so it has no payload."
+	case event.ContentHidden:
+		return "The payload is hidden; to see it, use a key with the scope read."
+	case json.Indent(&payload, event.Payload, "", "  ") != nil:
+		return "The payload is not JSON; add --payload to get it."
 	}
-	return s.writeLine("\n" + terminal.Block(payload.String()))
+	return payload.String()
 }
 
 func (s *session) printDelivery(delivery wire.Delivery) error {

@@ -24,6 +24,9 @@ func (t trackCommand) Run(ctx context.Context, call *invocation) error {
 	if err != nil {
 		return err
 	}
+	if !t.DryRun && len(tracked.Statements) > 0 {
+		call.recordDDL(ctx, t.options().Action(), t.Table)
+	}
 	for _, warning := range tracked.Warnings {
 		call.log.WarnContext(ctx, warning)
 	}
@@ -61,10 +64,14 @@ func (t trackCommand) track(ctx context.Context, call *invocation) (track.Result
 			return track.Result{}, err
 		}
 	}
-	return track.Run(ctx, db, namespace, t.Table, track.Options{
+	return track.Run(ctx, db, namespace, t.Table, t.options())
+}
+
+func (t trackCommand) options() track.Options {
+	return track.Options{
 		Prefix: t.Prefix, TenantColumn: t.TenantColumn, Actor: t.Actor, Exclude: t.Exclude,
 		Remove: t.Remove, DryRun: t.DryRun,
-	})
+	}
 }
 
 // adoptTracked records the tables that an older binary has tracked. On MySQL, a service with the least rights cannot see
