@@ -160,6 +160,9 @@ func (v view) checkTypes(types ...string) error {
 
 // checkEvent keeps a tenant from passing an event off as another tenant's, as Waybill's own or as a tracked row.
 func (v view) checkEvent(e *staged.Event) error {
+	if v.queues != "" {
+		return errorf(ErrForbidden, "a key that is limited to some queues cannot emit, since an event goes to others too")
+	}
 	if v.tenant != "" && e.Source == staged.TrackedSource {
 		return errorf(ErrForbidden, "the source %s is reserved, and a tenant's key cannot use it", e.Source)
 	}

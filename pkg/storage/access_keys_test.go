@@ -2,6 +2,7 @@ package storage_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -134,5 +135,39 @@ func TestOnlyAnAdminsViewManagesKeys(t *testing.T) {
 			require.NoError(t, err, "what else a scope allows is the caller's to decide")
 		}
 		require.Equal(t, 1, f.DB.Count(t, "waybill_api_keys WHERE revoked_at IS NULL"))
+	})
+}
+
+func TestKeyExpiresAndIsListedByItsTenant(t *testing.T) {
+	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
+		ctx, scopes := t.Context(), []storage.Scope{storage.ScopeRead}
+		require.ErrorIs(t, errorOf(f.CreateKey(ctx, storage.KeyOptions{Scopes: scopes, ExpiresAt: time.Now()})), storage.ErrInvalid)
+		require.NoError(t, errorOf(f.CreateKey(ctx, storage.KeyOptions{Scopes: scopes, Tenant: "Acme"})))
+		expiry := time.Now().Add(time.Hour).Truncate(time.Second).UTC()
+		key, err := f.CreateKey(ctx, storage.KeyOptions{Scopes: scopes, Tenant: "acme", ExpiresAt: expiry})
+		require.NoError(t, err)
+		require.NoError(t, errorOf(f.Authenticate(ctx, key.Token)))
+		page, err := f.ListTenantKeys(ctx, "acme", storage.PageOptions{})
+		require.NoError(t, err)
+		require.Len(t, page.Items, 1)
+		require.Equal(t, expiry, page.Items[0].ExpiresAt)
+
+		f.DB.Exec(t, "UPDATE waybill_api_keys SET expires_at = 1")
+		_, err = f.Authenticate(ctx, key.Token)
+		require.ErrorIs(t, err, storage.ErrBadToken)
+		require.ErrorContains(t, err, "expired")
+	})
+}
+
+func TestKeyThatVersion1WouldLetDoMoreWaitsForTheFence(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+		createVersion1(t, db)
+		f, read := fixture.New(t, db, db.URL, waybill.Options{}), []storage.Scope{storage.ScopeRead}
+		require.NoError(t, errorOf(f.CreateKey(t.Context(), storage.KeyOptions{Scopes: read})))
+		for _, options := range []storage.KeyOptions{
+			{Scopes: read, ExpiresAt: time.Now().Add(time.Hour)}, {Scopes: read, Queues: []string{queue}}, {Scopes: []storage.Scope{storage.ScopeInspect}},
+		} {
+			require.ErrorContains(t, errorOf(f.CreateKey(t.Context(), options)), "`waybill schema fence`")
+		}
 	})
 }

@@ -75,6 +75,18 @@ func (v view) shownQueue(row driver.Queue) driver.Queue {
 	return row
 }
 
+// updateQueue writes a locked row that may have come through shownQueue, and keeps the reason that the operator sees.
+func (t *tx) updateQueue(row driver.Queue) error {
+	if t.store.tenant != "" && row.HeldReason != nil {
+		stored, err := only(t.GetQueues(t.ctx, []int64{row.ID}))
+		if err != nil {
+			return err
+		}
+		row.HeldReason = stored.HeldReason
+	}
+	return t.UpdateQueue(t.ctx, row)
+}
+
 // HiddenRef is the SecretRef that a tenant's key sees in place of any, since a reference names the server's files.
 const HiddenRef = "hidden"
 

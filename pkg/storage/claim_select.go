@@ -99,7 +99,7 @@ func (t *tx) chargeRate(queue driver.Queue, taken int) (wait time.Duration, err 
 	next, interval := t.rateOf(queue)
 	queue.NextClaimAt = new(next + int64(math.Ceil(float64(taken)*interval)))
 	if taken > 0 {
-		err = t.UpdateQueue(t.ctx, queue)
+		err = t.updateQueue(queue)
 	}
 	return max(durationOf(*queue.NextClaimAt-t.now), 0), err
 }

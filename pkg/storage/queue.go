@@ -212,7 +212,7 @@ func (t *tx) pageOfOwnQueues(kind string, options PageOptions) (Page[driver.Queu
 func (t *tx) saveQueue(row *driver.Queue) error {
 	row.UpdatedAt = t.now
 	t.changes.Reconfigured = append(t.changes.Reconfigured, row.ID)
-	return t.UpdateQueue(t.ctx, *row)
+	return t.updateQueue(*row)
 }
 
 func idOfQueue(queue driver.Queue) int64 {

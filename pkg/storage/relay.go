@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/waybillhq/waybill/internal/base/pause"
+	"github.com/waybillhq/waybill/internal/event/typeschema"
 )
 
 const (
@@ -128,7 +129,8 @@ func (s *Store) relayOnce(ctx context.Context) (relayPass, error) {
 		s.relay.limit = int32(min(2*pass.taken, MaxBatch)) //nolint:gosec // Bounded on this line.
 	}
 	for _, r := range pass.rejected {
-		s.log.ErrorContext(ctx, "a staged event was set aside in waybill_rejected", "reason", r.reason)
+		// No erasure reaches a log, so this quotes no payload.
+		s.log.ErrorContext(ctx, "a staged event was set aside in waybill_rejected", "reason", typeschema.WithoutValues(r.reason))
 	}
 	return pass, nil
 }

@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/waybillhq/waybill/internal/event/staged"
+	"github.com/waybillhq/waybill/internal/event/typeschema"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
@@ -119,6 +120,9 @@ func (s *Store) ListRejected(ctx context.Context, options PageOptions) (Page[Rej
 	})
 	page := cutNumberedPage(rows, limit, func(row driver.Rejected) int64 { return row.ID })
 	return mapPage(page, func(row driver.Rejected) Rejected {
+		if !s.seesContent() {
+			row.Reason = typeschema.WithoutValues(row.Reason)
+		}
 		return Rejected{ID: row.ID, Reason: row.Reason, RejectedAt: timeAt(row.RejectedAt)}
 	}), err
 }

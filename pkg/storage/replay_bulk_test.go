@@ -99,3 +99,42 @@ func TestBackfillSendsPastEventsOnce(t *testing.T) {
 		require.ErrorIs(t, err, storage.ErrInvalid)
 	})
 }
+
+func TestDiedSinceGoesByWhenALetterDiedAndNotWhenItWasMade(t *testing.T) {
+	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
+		f.Dead(storage.NewEvent{Payload: []byte("died long ago")})
+		f.Add("died just now")
+		f.Advance(72 * time.Hour)
+		require.NoError(t, f.Fail(t.Context(), storage.Failure{Lease: f.TakeOne().Lease, Permanent: true}))
+		done, err := f.ReplayDeadLetters(t.Context(), queue, storage.ReplayOptions{DiedSince: time.Now().Add(-time.Hour)})
+		require.NoError(t, err)
+		require.EqualValues(t, 1, done.Queued)
+		require.Equal(t, []string{"died just now"}, fixture.Payloads(f.Take(2)))
+	})
+}
+
+func TestDiscardCountsNoReplayedLetterAndReachesADeletedQueue(t *testing.T) {
+	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
+		ctx, replayed := t.Context(), f.Dead(storage.NewEvent{})
+		f.Dead(storage.NewEvent{})
+		f.Dead(storage.NewEvent{})
+		_, err := f.Replay(ctx, replayed)
+		require.NoError(t, err)
+		delivery, err := f.Discard(ctx, replayed)
+		require.NoError(t, err)
+		require.False(t, delivery.Discarded)
+
+		require.NoError(t, f.DeleteQueue(ctx, queue))
+		live, err := f.ListDeliveries(ctx, storage.DeliveryFilter{State: storage.Dead, SkipDeleted: true})
+		require.NoError(t, err)
+		require.Empty(t, live.Items)
+		_, err = f.ReplayDeadLetters(ctx, queue, storage.ReplayOptions{})
+		require.ErrorIs(t, err, storage.ErrNotFound)
+		for _, want := range []int64{2, 0} {
+			done, err := f.DiscardDeadLetters(ctx, queue, storage.ReplayOptions{})
+			require.NoError(t, err)
+			require.Equal(t, want, done.Queued)
+		}
+		require.Empty(t, f.List(storage.Dead))
+	})
+}

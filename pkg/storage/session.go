@@ -45,15 +45,16 @@ var errSessionEnded = errorf(ErrBadToken, "your session has ended")
 
 // grants is the column of that name.
 type grants struct {
-	ID     string  `json:"id"`
-	Name   string  `json:"name,omitempty"`
-	Scopes []Scope `json:"scopes"`
+	ID     string   `json:"id"`
+	Name   string   `json:"name,omitempty"`
+	Scopes []Scope  `json:"scopes"`
+	Queues []string `json:"queues,omitempty"`
 	// Maker is the stored key, if there is one, with which the session ends. In the console it is also the ID.
 	Maker string `json:"maker,omitempty"`
 }
 
 func grantsOf(key Key) grants {
-	g := grants{ID: key.ID, Name: key.Name, Scopes: key.Scopes}
+	g := grants{ID: key.ID, Name: key.Name, Scopes: key.Scopes, Queues: key.Queues}
 	if strings.HasPrefix(key.ID, keyIDPrefix) && !key.CreatedAt.IsZero() {
 		g.Maker = key.ID
 	}
@@ -123,7 +124,7 @@ func (t *tx) findSession(kind, token string) (Session, error) {
 	if err != nil {
 		return Session{}, err
 	}
-	key := Key{ID: g.ID, Name: g.Name, Scopes: g.Scopes, Tenant: row.Tenant}
+	key := Key{ID: g.ID, Name: g.Name, Scopes: g.Scopes, Queues: g.Queues, Tenant: row.Tenant}
 	if g.Maker != "" {
 		stored, err := t.keyWithID(g.Maker)
 		if errors.Is(err, ErrNotFound) {

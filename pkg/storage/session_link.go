@@ -55,6 +55,9 @@ func (s *Store) CreatePortalLink(ctx context.Context, options PortalLinkOptions)
 	if err != nil {
 		return PortalLink{}, err
 	}
+	if !s.key.ExpiresAt.IsZero() {
+		ttl = min(ttl, time.Until(s.key.ExpiresAt))
+	}
 	g := grants{Name: options.User, Scopes: []Scope{ScopeRead}, Maker: grantsOf(s.key).Maker}
 	link, detail := PortalLink{ReadOnly: options.ReadOnly || !s.hasScope(ScopeSubscriptions)}, "read-only"
 	if !link.ReadOnly {

@@ -209,6 +209,7 @@ func (r subscriptionRows) describe() (Subscription, error) {
 	if request.Signature.Scheme == SchemeHex {
 		stored.PublicKey = ""
 	}
+	missedSince, missedUntil := stored.extent()
 	return Subscription{
 		ID: r.queue.Name, Tenant: r.Tenant, AllTenants: r.AllTenants, Name: valueOf(r.Name), EventTypes: rule.Types.Escaped(),
 		Sources: rule.Sources, Filter: string(r.ContentFilter), Description: stored.Description, Metadata: stored.Metadata,
@@ -217,7 +218,7 @@ func (r subscriptionRows) describe() (Subscription, error) {
 		SecretRef: valueOf(r.SecretRef), PreviousSecretExpiresAt: timeOrZero(r.PreviousSecretExpiresAt),
 		Enabled: r.isEnabled(), DisabledAt: timeOrZero(r.DisabledAt), DisabledReason: valueOf(r.DisabledReason),
 		FailingSince: timeOrZero(r.FailingSince), Queue: queue,
-		MissedSince: timeOrZero(orNull(stored.MissedSince)), MissedUntil: timeOrZero(orNull(stored.MissedUntil)),
+		MissedSince: missedSince, MissedUntil: missedUntil,
 	}, cmp.Or(queueErr, ruleErr, storedErr)
 }
 

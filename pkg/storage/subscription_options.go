@@ -200,7 +200,7 @@ type storedOptions struct {
 	addressSettings
 	keySettings
 	filterHistory
-	gap
+	gapHistory
 	notes
 }
 

@@ -1,8 +1,9 @@
 package storage
 
 import (
-	"cmp"
 	"context"
+	"slices"
+	"time"
 )
 
 // Recover brings a subscription back after an outage of its receiver. It replays its dead letters, sends the events
@@ -15,13 +16,7 @@ func (s *Store) Recover(ctx context.Context, id string, onProgress func(Progress
 			onProgress(Progress{Queued: total.Queued + step.Queued, Reached: step.Reached})
 		}
 	}
-	sendMissed := func() (Progress, error) {
-		missed, err := result(ctx, s.readNow, func(t *tx) (*Missed, error) { return t.unsent(id) })
-		if err != nil || missed == nil {
-			return Progress{}, err
-		}
-		return s.Backfill(ctx, id, BackfillOptions{Since: missed.Since, Until: missed.Until, OnProgress: report})
-	}
+	sendMissed := func() (Progress, error) { return s.sendMissed(ctx, id, report) }
 	if _, err := result(ctx, s.read, func(t *tx) (subscriptionRows, error) {
 		return t.subscriptionToChange(id, t.findQueue)
 	}); err != nil {
@@ -47,8 +42,24 @@ func (s *Store) Recover(ctx context.Context, id string, onProgress func(Progress
 	return total, nil
 }
 
-// unsent returns the time in which a subscription has missed events that no backfill has sent yet, or nil.
-func (t *tx) unsent(id string) (*Missed, error) {
+// sendMissed backfills each gap by itself. What lies between two was sent, and its deliveries may have been reaped since.
+func (s *Store) sendMissed(ctx context.Context, id string, onProgress func(Progress)) (total Progress, _ error) {
+	unsent, err := result(ctx, s.readNow, func(t *tx) ([]gap, error) { return t.unsent(id) })
+	if err != nil {
+		return total, err
+	}
+	report := func(step Progress) { onProgress(Progress{Queued: total.Queued + step.Queued, Reached: step.Reached}) }
+	for _, g := range unsent {
+		done, err := s.Backfill(ctx, id, BackfillOptions{Since: timeAt(g.Since), Until: timeAt(g.Until), OnProgress: report})
+		if total.Queued += done.Queued; err != nil {
+			return total, err
+		}
+	}
+	return total, nil
+}
+
+// unsent returns a subscription's gaps, with the one that is still open if it is disabled.
+func (t *tx) unsent(id string) ([]gap, error) {
 	r, err := t.subscription(id, t.findQueue)
 	if err != nil {
 		return nil, err
@@ -62,43 +73,60 @@ func (t *tx) unsent(id string) (*Missed, error) {
 			return nil, err
 		}
 	}
-	stored, err := decodeOptions[gap](r.Options)
-	if stored.MissedSince == 0 {
-		return nil, err
-	}
-	return &Missed{Since: timeAt(stored.MissedSince), Until: timeAt(stored.MissedUntil)}, err
+	stored, err := decodeOptions[gapHistory](r.Options)
+	return stored.Gaps, err
 }
 
-// gap is the part of a subscription's options column that says when it missed events, until a backfill has sent them.
+// gap is a time in which a subscription missed events that no backfill has sent yet.
 type gap struct {
-	MissedSince int64 `json:"missed_since,omitempty"`
-	MissedUntil int64 `json:"missed_until,omitempty"`
+	Since int64 `json:"since"`
+	Until int64 `json:"until"`
 }
 
-// addGap widens the gap, in memory.
+// gapHistory is the part of a subscription's options column that has its gaps, oldest first.
+type gapHistory struct {
+	Gaps []gap `json:"gaps,omitempty"`
+}
+
+// maxGaps bounds that column. Beyond it, the oldest two gaps become one.
+const maxGaps = 20
+
+// extent returns when the first gap began and the last one ended, or zero times.
+func (h gapHistory) extent() (since, until time.Time) {
+	if len(h.Gaps) == 0 {
+		return since, until
+	}
+	return timeAt(h.Gaps[0].Since), timeAt(h.Gaps[len(h.Gaps)-1].Until)
+}
+
+// addGap changes the row in memory alone.
 func (r *subscriptionRows) addGap(missed *Missed) error {
-	before, err := decodeOptions[gap](r.Options)
+	h, err := decodeOptions[gapHistory](r.Options)
 	if err != nil || missed.Events == 0 && !missed.More {
 		return err
 	}
-	r.Options, err = encodeOptions(r.Options, gap{cmp.Or(before.MissedSince, missed.Since.UnixMicro()), missed.Until.UnixMicro()})
+	if h.Gaps = append(h.Gaps, gap{missed.Since.UnixMicro(), missed.Until.UnixMicro()}); len(h.Gaps) > maxGaps {
+		h.Gaps[1].Since = h.Gaps[0].Since
+		h.Gaps = h.Gaps[1:]
+	}
+	r.Options, err = encodeOptions(r.Options, h)
 	return err
 }
 
-// noteBackfilled closes the gap if a backfill that has ended covers it.
+// noteBackfilled closes the gaps that a backfill which has ended covers.
 func (t *tx) noteBackfilled(r subscriptionRows, done BackfillOptions) error {
-	isCovered := func() bool {
-		stored, _ := decodeOptions[gap](r.Options)
-		return stored.MissedSince != 0 && done.Since.UnixMicro() <= stored.MissedSince && untilColumn(done.Until) >= stored.MissedUntil
-	}
-	if !isCovered() {
-		return nil
-	}
-	r, err := t.subscription(r.queue.Name, t.lockQueue)
-	if err != nil || !isCovered() {
+	isCovered := func(g gap) bool { return done.Since.UnixMicro() <= g.Since && untilColumn(done.Until) >= g.Until }
+	h, err := decodeOptions[gapHistory](r.Options)
+	if err != nil || !slices.ContainsFunc(h.Gaps, isCovered) {
 		return err
 	}
-	if r.Options, err = encodeOptions(r.Options, gap{}); err != nil {
+	if r, err = t.subscription(r.queue.Name, t.lockQueue); err != nil {
+		return err
+	}
+	if h, err = decodeOptions[gapHistory](r.Options); err != nil {
+		return err
+	}
+	if r.Options, err = encodeOptions(r.Options, gapHistory{slices.DeleteFunc(h.Gaps, isCovered)}); err != nil {
 		return err
 	}
 	return r.update(t)

@@ -19,6 +19,8 @@ const (
 	// name stands for the schema's address, which the library needs and shows in its errors.
 	name = "waybill:///schema"
 
+	misfit = "does not fit the schema"
+
 	maxFaults, maxFault = 3, 200
 )
 
@@ -68,9 +70,17 @@ func (s *Schema) Check(payload []byte) error {
 		err = s.compiled.Validate(value)
 	}
 	if err != nil {
-		return errors.New("does not fit the schema: " + faultsOf(err))
+		return errors.New(misfit + ": " + faultsOf(err))
 	}
 	return nil
+}
+
+// WithoutValues cuts the faults, which quote the payload, from a text that ends with an error of Check's.
+func WithoutValues(text string) string {
+	if before, _, found := strings.Cut(text, misfit); found {
+		return before + misfit
+	}
+	return text
 }
 
 // The library compares numbers exactly, so one like 1e999999 would keep it busy, and the relay with it.
