@@ -54,7 +54,10 @@ func New(
 ) (*Reaper, error) {
 	sweeps, err := upkeep.Sweeps(retention)
 	r := &Reaper{sweeps: sweeps, interval: longestInterval, log: log, meter: upkeep.Meter(), missing: missing}
-	ages := []time.Duration{retention.Completed, retention.Dead, retention.Attempts, retention.Events, retention.MaxAge}
+	ages := []time.Duration{
+		retention.Completed, retention.Dead, retention.Attempts, retention.Events, retention.MaxAge, retention.Audit,
+		retention.Archives,
+	}
 	for _, age := range ages {
 		if age > 0 { // A short retention should be seen to work.
 			r.interval = min(r.interval, max(age, shortestInterval))

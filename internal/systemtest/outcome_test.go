@@ -129,7 +129,7 @@ func TestGoneDisablesAndEnablingResumesAndSaysWhatWasMissed(t *testing.T) {
 		f.Publish(waybill.OutboxEvent{Type: "first", Tenant: "acme"})
 		notice := operator.Next()
 		require.Equal(t, "waybill.subscription.disabled acme", notice.Header.Get("Waybill-Event-Type")+" "+notice.Header.Get("Waybill-Tenant"))
-		require.Contains(t, string(notice.Body), `"data":{"queue":"`+s.ID+`","reason":"the receiver answered 410 Gone"}`)
+		require.Contains(t, string(notice.Body), `"data":{"queue":"`+s.ID+`","reason":"the receiver answered 410 Gone","tenant":"acme","url":"`+receiver.URL+`"}`)
 		s = f.Subscription(s.ID)
 		require.False(t, s.Enabled)
 		require.True(t, s.Queue.Paused)

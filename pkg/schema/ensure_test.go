@@ -100,12 +100,12 @@ func TestMissingTableColumnAndIndexesAreAddedAndRowsKept(t *testing.T) {
 		fresh := liveTables(t, db)
 		db.Exec(t, "INSERT INTO waybill_sources (queue_id, provider) VALUES (7, 'github')")
 		db.Exec(t, "DROP TABLE waybill_attempts")
-		db.Exec(t, "ALTER TABLE waybill_api_keys DROP COLUMN revoked_at")
+		db.Exec(t, "ALTER TABLE waybill_api_keys DROP COLUMN queues")
 		db.DropIndex(t, "waybill_deliveries", "state_due_at")
 		db.DropIndex(t, "waybill_events", "public_id")
 
 		_, err := ensureLogged(t.Context(), db.SQL, Options{VerifyOnly: true})
-		require.ErrorContains(t, err, "lacks table waybill_attempts, column waybill_api_keys.revoked_at, index idx_")
+		require.ErrorContains(t, err, "lacks table waybill_attempts, column waybill_api_keys.queues, index idx_")
 		require.NotEqual(t, fresh, liveTables(t, db), "verifying changes nothing")
 
 		mustEnsure(t, db, Options{})

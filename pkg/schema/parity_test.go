@@ -34,7 +34,7 @@ func TestEveryDialectHasTheSameTablesColumnsAndIndexes(t *testing.T) {
 		reference := dbtest.New(t, database.SQLite)
 		mustEnsure(t, reference, Options{})
 		mustEnsure(t, db, Options{})
-		require.Len(t, liveTables(t, db), 17)
+		require.Len(t, liveTables(t, db), 23)
 		require.Equal(t, outline(liveTables(t, reference)), outline(liveTables(t, db)))
 	})
 }

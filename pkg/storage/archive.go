@@ -32,10 +32,13 @@ const (
 	archiveProbe = "probe"
 )
 
+// archivedSweeps are those that remove records. The others, such as that of erasures, go on while the archive is down.
+var archivedSweeps = []string{"audit", "attempts", "deliveries", "dead_letters", "events", "history"}
+
 var archiveSwitch = dbSwitch{name: "archiving", counter: "archive_required"}
 
 // RequireArchive says whether the reaper of a process that has no archive must leave what is due alone. That comes on by
-// itself with the first batch that is archived. Turn it off to stop archiving.
+// itself with the first pass of a reaper that has one. Turn it off to stop archiving.
 func (s *Store) RequireArchive(ctx context.Context, on bool) error {
 	return s.setSwitch(ctx, archiveSwitch, on)
 }
@@ -56,22 +59,10 @@ func (t *tx) onceArchived(kind string, ids []int64, load func(ids []int64) ([]ar
 	switch {
 	case len(ids) == 0:
 		return nil, nil
-	case a != nil && a.isStored:
-		return slicex.Filter(ids, func(id int64) bool { return a.holds[id] }), nil
-	}
-	required, err := t.counter(archiveSwitch.counter)
-	switch {
-	case err != nil:
-		return nil, err
-	case a == nil && required == 1:
-		return nil, errorf(ErrConflict, "this database's rows are archived before they are removed, and this process has no "+
-			"archive; set archive.url as in the others or, to stop archiving, to none")
 	case a == nil:
-		return ids, nil
-	case required != 1:
-		if err := archiveSwitch.set(t, true); err != nil {
-			return nil, err
-		}
+		return ids, t.checkNoArchiveRequired()
+	case a.isStored:
+		return slicex.Filter(ids, func(id int64) bool { return a.holds[id] }), nil
 	}
 	records, err := load(ids)
 	if err != nil {
@@ -86,25 +77,39 @@ func (t *tx) onceArchived(kind string, ids []int64, load func(ids []int64) ([]ar
 	return nil, t.InsertArchive(t.ctx, location, digestsOf(records), t.now)
 }
 
+func (t *tx) checkNoArchiveRequired() error {
+	required, err := t.counter(archiveSwitch.counter)
+	if err == nil && required == 1 {
+		return errorf(ErrConflict, "this database's rows are archived before they are removed, and this process has no "+
+			"archive; set archive.url as in the others or, to stop archiving, to none")
+	}
+	return err
+}
+
 const maxLocation = 2048
 
 // archivedBatch is Sweep.Batch with an archive.
 func (s Sweep) archivedBatch(ctx context.Context) (Swept, error) {
+	if err := s.store.RequireArchive(ctx, true); err != nil { // A process with no archive may be the first to find a row due.
+		return Swept{}, err
+	}
 	if s.store.archiveIsDown.Load() { // Each try would otherwise record one more file that is not there.
 		if err := s.store.putInArchive(ctx, archiveProbe, nil); err != nil {
 			return Swept{}, err
 		}
 	}
 	a := &archiving{}
-	swept, err := s.transaction(ctx, a)
+	first, err := s.transaction(ctx, a)
 	if err != nil || a.content == nil {
-		return swept, err
+		return first, err
 	}
 	if err := s.store.putInArchive(ctx, a.name, a.content); err != nil {
 		return Swept{}, errors.Join(err, s.Resign(ctx))
 	}
 	a.content, a.isStored = nil, true
-	return s.transaction(ctx, a)
+	second, err := s.transaction(ctx, a)
+	second.More = err == nil && (first.More || second.More) // The first may have made room for rows that are not in the file.
+	return second, err
 }
 
 func (s *Store) putInArchive(ctx context.Context, name string, content []byte) error {

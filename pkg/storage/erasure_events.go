@@ -8,15 +8,15 @@ import (
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
-// eraseEvents erases as many of some events as fit into a batch, from the first on, and returns how many that is.
-func (e *eraser) eraseEvents(ids []int64) (done int, _ error) {
+// eraseEvents erases as many of some events as fit into a batch, from the first on, and returns how many that is. None
+// of them has a position after lastPosition.
+func (e *eraser) eraseEvents(ids []int64, lastPosition int64) (done int, _ error) {
 	if len(ids) == 0 {
 		return 0, nil
 	}
-	if !e.DryRun { // From here on, nothing can give them another delivery.
-		if _, err := e.LockEvents(e.ctx, ids); err != nil {
-			return 0, err
-		}
+	consumers, err := e.lockOut(ids, lastPosition)
+	if err != nil {
+		return 0, err
 	}
 	ids, deliveries, err := e.fewEnoughDeliveries(ids)
 	if err != nil {
@@ -38,7 +38,31 @@ func (e *eraser) eraseEvents(ids []int64) (done int, _ error) {
 	if e.DryRun {
 		return len(ids), nil
 	}
-	return len(ids), e.leaveMarkers(ids, whole)
+	return len(ids), e.leaveMarkers(ids, whole, consumers)
+}
+
+// lockOut keeps anything from giving the events another delivery, and returns the consumers that have yet to pass them. It
+// locks those too, since a consumer takes an event, and makes a dead letter of it, without the event's lock.
+func (e *eraser) lockOut(ids []int64, lastPosition int64) (behind []driver.Consumer, _ error) {
+	if e.DryRun {
+		return nil, nil
+	}
+	consumers, err := e.AllConsumers(e.ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, seen := range consumers {
+		if seen.Position >= lastPosition {
+			continue
+		}
+		rows, err := e.lockConsumer(seen.QueueID)
+		if err != nil {
+			return nil, err
+		}
+		behind = append(behind, rows...)
+	}
+	_, err = e.LockEvents(e.ctx, ids)
+	return behind, err
 }
 
 // fewEnoughDeliveries returns the deliveries of as many of the events as one query reads, or of the first event alone.
@@ -80,12 +104,12 @@ func (e *eraser) eraseDeliveries(rows []driver.Delivery) (err error) {
 }
 
 // leaveMarkers takes all of a batch's events, and those of them that no earlier erasure has had.
-func (e *eraser) leaveMarkers(ids, whole []int64) error {
+func (e *eraser) leaveMarkers(ids, whole []int64, consumers []driver.Consumer) error {
 	if len(whole) > 0 {
 		if err := e.EraseEvents(e.ctx, &e.now, whole); err != nil {
 			return err
 		}
-		if err := e.resetConsumers(whole); err != nil {
+		if err := e.resetConsumers(consumers, whole); err != nil {
 			return err
 		}
 	}
@@ -97,32 +121,28 @@ func (e *eraser) leaveMarkers(ids, whole []int64) error {
 
 // resetConsumers ends the lease, and forgets the last error, of each consumer that has been handed one of the events and
 // has not acked it. What its holder reports might quote the payload. The rest of its batch comes again.
-func (e *eraser) resetConsumers(erased []int64) error {
-	consumers, err := e.AllConsumers(e.ctx)
+func (e *eraser) resetConsumers(locked []driver.Consumer, erased []int64) error {
 	isErased := setOf(erased)
-	for _, seen := range consumers {
-		if seen.HandedPosition <= seen.Position || seen.LeaseToken == 0 && seen.LastError == nil {
+	for _, row := range locked {
+		if row.HandedPosition <= row.Position || row.LeaseToken == 0 && row.LastError == nil {
 			continue
 		}
 		search := logScan{
-			read: e.wholeLog, position: seen.Position, limit: 1, bytes: math.MaxInt64,
-			matches: func(entry driver.LogEntry) bool { return isErased[entry.ID] || *entry.Position > seen.HandedPosition },
+			read: e.wholeLog, position: row.Position, limit: 1, bytes: math.MaxInt64,
+			matches: func(entry driver.LogEntry) bool { return isErased[entry.ID] || *entry.Position > row.HandedPosition },
 		}
 		if err := search.run(); err != nil {
 			return err
 		}
-		if len(search.found) == 0 || *search.found[0].Position > seen.HandedPosition {
+		if len(search.found) == 0 || *search.found[0].Position > row.HandedPosition {
 			continue
 		}
-		rows, err := e.lockConsumer(seen.QueueID)
-		for _, row := range rows {
-			if err = e.placeCursor(&row, row.Position); err == nil {
-				err = e.UpdateConsumer(e.ctx, row)
-			}
+		if err := e.placeCursor(&row, row.Position); err != nil {
+			return err
 		}
-		if err != nil {
+		if err := e.UpdateConsumer(e.ctx, row); err != nil {
 			return err
 		}
 	}
-	return err
+	return nil
 }

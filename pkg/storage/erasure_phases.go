@@ -4,13 +4,16 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/waybillhq/waybill/internal/base/paste"
 	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/internal/base/units"
 	"github.com/waybillhq/waybill/internal/event/staged"
+	"github.com/waybillhq/waybill/internal/origin"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
@@ -30,7 +33,7 @@ type erasureProgress struct {
 // erasurePhases each do one batch, and report whether they have ended. Their order is part of the stored format.
 var erasurePhases = []func(*eraser) (ended bool, _ error){
 	(*eraser).staged, (*eraser).rejected, (*eraser).namedEvent, (*eraser).outboxEvents, (*eraser).inboundEvents,
-	(*eraser).staged, (*eraser).notices, // A notice of a dead letter may have been staged meanwhile.
+	(*eraser).stagedSince, (*eraser).notices, // A notice of a dead letter may have been staged meanwhile.
 	(*eraser).tombstones, (*eraser).auditEntries, (*eraser).tenantRecords, (*eraser).archives,
 }
 
@@ -86,6 +89,15 @@ func (e *eraser) stopAt(last []int64, err error) error {
 // staged relays what has been staged, and gives the events that match no deliveries. To delete those rows instead would
 // leave no marker by which to recognise a repeat.
 func (e *eraser) staged() (bool, error) {
+	return e.relayStaged(func(row driver.Event) bool { return e.matches(row.PublicID, row.Tenant, row.Subject) })
+}
+
+// stagedSince withholds nothing. An event that matches has come too late to be erased, so it must be delivered.
+func (e *eraser) stagedSince() (bool, error) {
+	return e.relayStaged(nil)
+}
+
+func (e *eraser) relayStaged(withholds func(driver.Event) bool) (bool, error) {
 	if e.DryRun {
 		return true, nil
 	}
@@ -93,10 +105,7 @@ func (e *eraser) staged() (bool, error) {
 	if e.stopAt(last, err) != nil || len(last) == 0 {
 		return err == nil, err
 	}
-	pass := relayPass{
-		maxPayload: e.store.writer.MaxPayload, routes: &routeCache{},
-		withholds: func(row driver.Event) bool { return e.matches(row.PublicID, row.Tenant, row.Subject) },
-	}
+	pass := relayPass{maxPayload: e.store.writer.MaxPayload, routes: &routeCache{}, withholds: withholds}
 	err = pass.run(e.tx, MaxBatch)
 	return !pass.more || pass.lastTaken >= e.Last, err
 }
@@ -129,7 +138,10 @@ func (e *eraser) namedEvent() (bool, error) {
 	if err != nil || len(heads) == 0 || !e.matches(heads[0].PublicID, heads[0].Tenant, heads[0].Subject) {
 		return true, err
 	}
-	_, err = e.eraseEvents([]int64{heads[0].ID})
+	head, err := e.counter(logHead)
+	if err == nil {
+		_, err = e.eraseEvents([]int64{heads[0].ID}, head)
+	}
 	return true, err
 }
 
@@ -163,8 +175,9 @@ func (e *eraser) throughLog(
 	if err != nil {
 		return false, err
 	}
-	done, err := e.eraseEvents(entryIDs(chosen))
-	if e.Cursor = *entries[len(entries)-1].Position; done < len(chosen) {
+	e.Cursor = *entries[len(entries)-1].Position
+	done, err := e.eraseEvents(entryIDs(chosen), e.Cursor)
+	if done < len(chosen) {
 		e.Cursor = *chosen[done].Position - 1
 	}
 	return false, err
@@ -184,7 +197,7 @@ func (e *eraser) inboundEvents() (bool, error) {
 		return true, err
 	}
 	chosen := slicex.Filter(rows, func(row driver.EventLabels) bool { return row.Position == nil && row.Subject == e.Subject })
-	done, err := e.eraseEvents(slicex.Map(chosen[:min(len(chosen), erasedRows)], idOfLabels))
+	done, err := e.eraseEvents(slicex.Map(chosen[:min(len(chosen), erasedRows)], idOfLabels), 0)
 	if e.Cursor = rows[len(rows)-1].ID; done < len(chosen) {
 		e.Cursor = chosen[done].ID - 1
 	}
@@ -200,6 +213,7 @@ func (e *eraser) notices() (bool, error) {
 	if e.DryRun || e.Events == 0 {
 		return true, nil
 	}
+	defer func(matched Erased) { e.Erased = matched }(e.Erased) // A dry run cannot find them, and must give the same counts.
 	return e.throughLog(e.ReadLogByType, deadNotice, func(entries []driver.LogEntry) ([]driver.LogEntry, error) {
 		entries = slicex.Filter(entries, func(entry driver.LogEntry) bool { return entry.ErasedAt == nil && entry.Size <= maxNotice })
 		events, err := e.loadEvents(entryIDs(entries))
@@ -241,7 +255,29 @@ func (e *eraser) auditEntries() (bool, error) {
 		return true, err
 	}
 	e.Cursor = rows[len(rows)-1].ID
+	rows = slicex.Filter(rows, func(row driver.Audit) bool { return row.Tenant == e.Tenant })
+	for actor, row := range slicex.ByKey(rows, func(row driver.Audit) string { return row.Actor }) {
+		isOwn, err := e.isTenantsOwn(row)
+		if isOwn {
+			err = e.EraseActor(e.ctx, e.Cursor, before, actor)
+		}
+		if err != nil {
+			return false, err
+		}
+	}
 	return false, e.EraseAudit(e.ctx, e.Cursor, before, e.Tenant)
+}
+
+// isTenantsOwn reports whether an entry was made by one of the tenant's people or keys. The operator's keep their names.
+func (e *eraser) isTenantsOwn(entry driver.Audit) (bool, error) {
+	if !strings.HasPrefix(entry.Actor, keyIDPrefix) {
+		return entry.Via == origin.Portal, nil
+	}
+	key, err := e.keyWithID(entry.Actor)
+	if errors.Is(err, ErrNotFound) {
+		return false, nil
+	}
+	return valueOf(key.Tenant) == e.Tenant, err
 }
 
 func (e *eraser) tenantRecords() (_ bool, err error) {

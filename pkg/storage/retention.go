@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/base/units"
@@ -70,10 +71,12 @@ func (u Upkeep) Sweeps(r Retention) ([]Sweep, error) {
 	byCreation := []string{"waybill_attempts (created_at)"}
 	byAge := []string{"waybill_deliveries (state, due_at)", "waybill_attempts (delivery_id)"}
 	byEvent := []string{"waybill_deliveries (event_id, queue_id)"}
+	byFinish, byTime := []string{"waybill_erasures (finished_at)"}, []string{"waybill_audit (created_at)"}
+	byExpiry := []string{"waybill_sessions (expires_at)", "waybill_forms (expires_at)"}
 	sweeps := []Sweep{
-		{Name: "erasures", batch: (*tx).sweepErasures, count: (*tx).countErasures},
-		{Name: "sessions", batch: (*tx).sweepSessions, count: (*tx).countSessions},
-		{Name: "audit", batch: audit.sweep, count: audit.count},
+		{Name: "erasures", Indexes: byFinish, batch: (*tx).sweepErasures, count: (*tx).countErasures},
+		{Name: "sessions", Indexes: byExpiry, batch: (*tx).sweepSessions, count: (*tx).countSessions},
+		{Name: "audit", Indexes: byTime, batch: audit.sweep, count: audit.count},
 		{Name: "secrets", Indexes: bySecretExpiry, batch: (*tx).sweepSecrets, count: (*tx).countSecrets},
 		{Name: "deleted_queues", Indexes: byQueue, batch: (*tx).sweepTombstone, count: (*tx).countStranded},
 		{Name: "attempts", Indexes: byCreation, batch: attempts.sweep, count: attempts.count, behind: attempts.behind},
@@ -87,8 +90,8 @@ func (u Upkeep) Sweeps(r Retention) ([]Sweep, error) {
 		sweeps = append(sweeps, Sweep{Name: "overdue", Indexes: byQueue, batch: waiting.sweep, count: waiting.count})
 	}
 	if r.Archives != 0 && r.Archives != Forever {
-		files := archiveExpiry{r.Archives}
-		sweeps = append(sweeps, Sweep{Name: "archives", batch: files.sweep, count: files.count})
+		files, byWriting := archiveExpiry{r.Archives}, []string{"waybill_archives (created_at)"}
+		sweeps = append(sweeps, Sweep{Name: "archives", Indexes: byWriting, batch: files.sweep, count: files.count})
 	}
 	for i := range sweeps {
 		sweeps[i].store, sweeps[i].holder = u.store, newToken()
@@ -131,7 +134,7 @@ type Swept struct {
 // Batch does a bounded amount of the sweep's work. It keeps the election while there is more to
 // do, and returns [ErrLocked] if another process has it.
 func (s Sweep) Batch(ctx context.Context) (Swept, error) {
-	if s.store.archive != nil {
+	if s.store.archive != nil && slices.Contains(archivedSweeps, s.Name) {
 		return s.archivedBatch(ctx)
 	}
 	return s.transaction(ctx, nil)

@@ -30,7 +30,7 @@ func (t *tx) sweepEvents() (Swept, error) {
 	if err != nil {
 		return Swept{}, err
 	}
-	locked, _, err := t.lockArchived(lowWater, ids)
+	locked, err := t.lockArchived(lowWater, ids)
 	if err != nil {
 		return Swept{}, err
 	}
@@ -59,22 +59,22 @@ func (t *tx) sweepEvents() (Swept, error) {
 }
 
 // lockArchived returns those of the events that it has locked, but for the unused ones that have yet to be archived.
-func (t *tx) lockArchived(lowWater int64, eventIDs []int64) (locked []int64, isUnarchived map[int64]bool, err error) {
+func (t *tx) lockArchived(lowWater int64, eventIDs []int64) (locked []int64, err error) {
 	if locked, err = t.TryLockEvents(t.ctx, eventIDs); err != nil || len(locked) == 0 {
-		return nil, nil, err
+		return nil, err
 	}
 	unused := locked
 	if t.archiving != nil {
 		if unused, err = t.UnusedEvents(t.ctx, &lowWater, locked); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
 	mayGo, err := t.onceArchived(eventRecords, unused, t.archivedEvents)
-	isUnarchived = setOf(unused)
+	isUnarchived := setOf(unused)
 	for _, id := range mayGo {
 		delete(isUnarchived, id)
 	}
-	return slices.DeleteFunc(locked, func(id int64) bool { return isUnarchived[id] }), isUnarchived, err
+	return slices.DeleteFunc(locked, func(id int64) bool { return isUnarchived[id] }), err
 }
 
 // deleteUnused takes events that an earlier statement has locked. It therefore sees any delivery that was added under an
@@ -107,11 +107,14 @@ func (e eventExpiry) sweepHistory(t *tx) (Swept, error) {
 		return Swept{}, err
 	}
 	due = slices.DeleteFunc(due, func(entry driver.LogEntry) bool { return *entry.Position > mark })
-	locked, isUnarchived, err := t.lockArchived(mark, entryIDs(due))
+	locked, err := t.lockArchived(mark, entryIDs(due))
 	if err != nil {
 		return Swept{}, err
 	}
-	if first := slices.IndexFunc(due, func(entry driver.LogEntry) bool { return isUnarchived[entry.ID] }); first >= 0 {
+	// The mark waits for an event that has yet to be archived, or that an erasure or a change of key has locked. Such an event
+	// may have no delivery, and then nothing else would ever remove it.
+	isLocked := setOf(locked)
+	if first := slices.IndexFunc(due, func(entry driver.LogEntry) bool { return !isLocked[entry.ID] }); first >= 0 {
 		mark = *due[first].Position - 1
 	}
 	if err := t.SetCounter(t.ctx, mark, lowWaterMark); err != nil {

@@ -63,7 +63,7 @@ func TestEachKindOfRowGoesAtItsOwnAgeAndUnfinishedWorkNever(t *testing.T) {
 		f.Advance(30 * units.Day)
 		require.Equal(t, map[string]int64{"dead_letters": 1, "events": 1}, reap(t, f))
 		f.Advance(1000 * units.Day)
-		require.Empty(t, reap(t, f))
+		require.Equal(t, map[string]int64{"audit": 1}, reap(t, f))
 
 		require.Len(t, f.Take(10), 3)
 		require.Zero(t, db.Count(t, "waybill_removals"))
@@ -162,7 +162,7 @@ func TestIndexesThatSweepsWaitForExist(t *testing.T) {
 	t.Parallel()
 	var printed strings.Builder
 	require.NoError(t, schema.Print(&printed, "postgres", ""))
-	sweeps, err := storage.UpkeepOf(nil).Sweeps(storage.Retention{})
+	sweeps, err := storage.UpkeepOf(nil).Sweeps(storage.Retention{Archives: time.Hour})
 	require.NoError(t, err)
 	for _, sweep := range sweeps {
 		require.NotEmpty(t, sweep.Indexes, sweep.Name)

@@ -26,7 +26,11 @@ func (s *Store) rekeyPayloads(ctx context.Context, total *Rekeyed) error {
 				return Rekeyed{}, err
 			}
 			batch = withinBudget(rows, sweepBytes, func(row driver.EventLabels) int64 { return row.Size })
-			return t.rekeyEvents(slicex.Map(batch, idOfLabels), setting == encryptionOn)
+			done, err := t.rekeyEvents(slicex.Map(batch, idOfLabels), setting == encryptionOn)
+			if err != nil || done.Payloads == 0 || total.Payloads > 0 { // An entry for each batch would bury the others.
+				return done, err
+			}
+			return done, t.audit(act{action: "payloads.rekey"})
 		})
 		if err != nil || len(batch) == 0 {
 			return err

@@ -45,7 +45,8 @@ func Open(options Options) (*Bucket, error) {
 		}
 	}
 	server, err := url.Parse(cmp.Or(u.Query().Get("endpoint"), "https://s3.amazonaws.com"))
-	if err != nil || server.Scheme != "https" && server.Scheme != "http" || strings.Trim(server.Path, "/") != "" {
+	isHTTP := err == nil && (server.Scheme == "https" || server.Scheme == "http")
+	if !isHTTP || server.Host == "" || strings.Trim(server.Path, "/") != "" {
 		return nil, errors.New("its endpoint must look like https://storage.example.com, with no path")
 	}
 	login := credentials.NewStaticV4(options.AccessKey, options.SecretKey, "")

@@ -145,9 +145,11 @@ type sqlcQueries interface {
 	// EnsureQueue does nothing if the name is taken.
 	EnsureQueue(ctx context.Context, row NewQueue) error
 
+	EraseActor(ctx context.Context, firstID int64, beforeID int64, actor string) error
+
 	EraseAttempts(ctx context.Context, ids []int64) error
 
-	// EraseAudit leaves who did what and when, but for the addresses of the tenant's own people.
+	// EraseAudit leaves who did what and when. MySQL assigns from left to right, so the target goes before the tenant.
 	EraseAudit(ctx context.Context, firstID int64, beforeID int64, tenant string) error
 
 	// EraseEvents leaves a webhook its source, which is the operator's name for it.

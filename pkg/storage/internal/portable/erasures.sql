@@ -43,11 +43,13 @@ UPDATE waybill_queues SET tenant = '', url = NULL, held_reason = NULL
 WHERE id > sqlc.arg(after_id) AND id <= sqlc.arg(last_id) AND (live_name IS NULL) IS TRUE AND tenant = sqlc.arg(tenant);
 
 -- name: EraseAudit :exec
--- EraseAudit leaves who did what and when, but for the addresses of the tenant's own people.
-UPDATE waybill_audit
-SET target = CASE WHEN target = tenant THEN '' ELSE target END, tenant = '', detail = '',
-    actor_name = CASE WHEN via = 'portal' THEN '' ELSE actor_name END, address = CASE WHEN via = 'portal' THEN '' ELSE address END
+-- EraseAudit leaves who did what and when. MySQL assigns from left to right, so the target goes before the tenant.
+UPDATE waybill_audit SET target = CASE WHEN target = tenant THEN '' ELSE target END, tenant = '', detail = ''
 WHERE id >= sqlc.arg(first_id) AND id < sqlc.arg(before_id) AND tenant = sqlc.arg(tenant);
+
+-- name: EraseActor :exec
+UPDATE waybill_audit SET actor_name = '', address = ''
+WHERE id >= sqlc.arg(first_id) AND id < sqlc.arg(before_id) AND actor = sqlc.arg(actor);
 
 -- name: EraseRevokedKeys :exec
 UPDATE waybill_api_keys SET tenant = NULL, name = '' WHERE tenant = sqlc.arg(tenant) AND revoked_at IS NOT NULL;

@@ -60,6 +60,16 @@ func (q *Queries) DiscardDeadLetters(ctx context.Context, ids []int64) error {
 	return err
 }
 
+const eraseActor = `-- name: EraseActor :exec
+UPDATE waybill_audit SET actor_name = '', address = ''
+WHERE id >= ? AND id < ? AND actor = ?
+`
+
+func (q *Queries) EraseActor(ctx context.Context, firstID int64, beforeID int64, actor string) error {
+	_, err := q.db.ExecContext(ctx, eraseActor, firstID, beforeID, actor)
+	return err
+}
+
 const eraseAttempts = `-- name: EraseAttempts :exec
 UPDATE waybill_attempts FORCE INDEX (PRIMARY) SET error = '', response = NULL WHERE id IN (/*SLICE:ids*/?)
 `
@@ -80,13 +90,11 @@ func (q *Queries) EraseAttempts(ctx context.Context, ids []int64) error {
 }
 
 const eraseAudit = `-- name: EraseAudit :exec
-UPDATE waybill_audit
-SET target = CASE WHEN target = tenant THEN '' ELSE target END, tenant = '', detail = '',
-    actor_name = CASE WHEN via = 'portal' THEN '' ELSE actor_name END, address = CASE WHEN via = 'portal' THEN '' ELSE address END
+UPDATE waybill_audit SET target = CASE WHEN target = tenant THEN '' ELSE target END, tenant = '', detail = ''
 WHERE id >= ? AND id < ? AND tenant = ?
 `
 
-// EraseAudit leaves who did what and when, but for the addresses of the tenant's own people.
+// EraseAudit leaves who did what and when. MySQL assigns from left to right, so the target goes before the tenant.
 func (q *Queries) EraseAudit(ctx context.Context, firstID int64, beforeID int64, tenant string) error {
 	_, err := q.db.ExecContext(ctx, eraseAudit, firstID, beforeID, tenant)
 	return err
