@@ -75,6 +75,19 @@ func (v view) shownQueue(row driver.Queue) driver.Queue {
 	return row
 }
 
+// shownError takes a text that ends with an attempt's error. That of an expression can quote the payload.
+func (v view) shownError(text string) string {
+	for _, failed := range []string{"the filter failed", "the transformation failed"} {
+		if before, _, found := strings.Cut(text, failed); found && !v.seesContent() {
+			return before + failed
+		}
+	}
+	if v.tenant != "" {
+		return health.ErrorForTenant(text)
+	}
+	return text
+}
+
 // updateQueue writes a locked row that may have come through shownQueue, and keeps the reason that the operator sees.
 func (t *tx) updateQueue(row driver.Queue) error {
 	if t.store.tenant != "" && row.HeldReason != nil {
@@ -94,6 +107,7 @@ func (v view) shownSubscription(s Subscription, err error) (Subscription, error)
 	if v.tenant != "" && s.SecretRef != "" {
 		s.SecretRef = HiddenRef
 	}
+	s.DisabledReason = v.shownError(s.DisabledReason)
 	return s, err
 }
 

@@ -63,12 +63,12 @@ func TestInspectScopeShowsEventsAndNoneOfTheirContent(t *testing.T) {
 		f.Subscribe(storage.SubscriptionOptions{Tenant: "acme", Filter: "event.payload.card == 'other'"})
 		id := f.Publish(outbox.Event{Type: "card.added", Tenant: "acme", Key: "k", Payload: []byte(`{"card": "planted-payload"}`), Metadata: []byte(`{"by": "planted-metadata"}`)})
 		echo := refused
-		echo.Attempt.Response = []byte("planted-response")
+		echo.Attempt.Response, echo.Attempt.Error, echo.Gone = []byte("planted-response"), "the transformation failed: no such key: planted-error", true
 		answerAll(t, f, echo)
 		fromGitHub(t, f, storage.SourceOptions{})("push", "planned", `{"a": "planted-webhook"}`)
 
 		shown := allThatIsShown(t, f.Store, s.ID, id)
-		for _, planted := range []string{"row", "payload", "metadata", "response", "webhook"} {
+		for _, planted := range []string{"row", "payload", "metadata", "response", "error", "webhook"} {
 			require.Contains(t, shown, "planted-"+planted)
 		}
 		for _, tenant := range []string{"", "acme"} {
@@ -129,4 +129,17 @@ func TestKeyForSomeQueuesReachesNoOther(t *testing.T) {
 
 func errorOf[T any](_ T, err error) error {
 	return err
+}
+
+func TestTenantsKeyIsShownNoAdviceForTheOperator(t *testing.T) {
+	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
+		fixture.Run(t, f.Client) // Its sender may reach no private network, and so not the receiver.
+		s := f.Subscribe(storage.SubscriptionOptions{Tenant: "acme", QueueOptions: storage.QueueOptions{URL: fixture.NewReceiver(t).URL}})
+		id := forAcme(f, "a")
+		f.Await(s.ID, 1, storage.Scheduled)
+		require.Contains(t, allThatIsShown(t, f.Store, s.ID, id), "sender.allow_networks")
+		shown := allThatIsShown(t, forTenant(t, f, "acme"), s.ID, id)
+		require.Contains(t, shown, "not a public address")
+		require.NotContains(t, shown, "an operator")
+	})
 }

@@ -49,6 +49,8 @@ func TestEveryAdministrativeChangeIsAuditedWithItsActorAndNoSecret(t *testing.T)
 		did("source.update", errorOf(s.PutSource(ctx, "github", storage.SourceOptions{Provider: "github", Secret: secret + "2"})))
 		did("source.update", errorOf(s.PutSource(ctx, "github", storage.SourceOptions{Provider: "github", Secret: secret + "2", QueueOptions: storage.QueueOptions{URL: oldURL + "/" + secret}})))
 		did("source.rotate", errorOf(s.RotateSourceSecret(ctx, "github", storage.Rotation{Secret: secret + "3"})))
+		did("source.create", errorOf(s.PutSource(ctx, "meta", storage.SourceOptions{Provider: "meta", Secret: secret, VerifyToken: secret})))
+		did("source.update", errorOf(s.PutSource(ctx, "meta", storage.SourceOptions{Provider: "meta", VerifyToken: secret + "2"})))
 		did("source.delete", s.DeleteSource(ctx, "github"))
 
 		sub, _, err := s.CreateSubscription(ctx, storage.SubscriptionOptions{Tenant: "acme", QueueOptions: storage.QueueOptions{URL: oldURL}})

@@ -152,7 +152,8 @@ func (t *tx) trimAttempts(queue driver.Queue) error {
 
 func (v view) attemptFrom(row driver.Attempt) Attempt {
 	attempt := Attempt{
-		DeliveryID: DeliveryID(row.DeliveryID), Number: int(row.Number), Outcome: Outcome(row.Outcome), Error: row.Error,
+		DeliveryID: DeliveryID(row.DeliveryID), Number: int(row.Number), Outcome: Outcome(row.Outcome),
+		Error:  v.shownError(row.Error),
 		Status: int(valueOf(row.Status)), Duration: durationOf(valueOf(row.Duration)), EndedAt: timeAt(row.CreatedAt),
 	}
 	if len(row.Response) > 0 && v.seesContent() { // Drivers differ on whether an empty value is nil.

@@ -242,7 +242,7 @@ func (x *explainer) addDelivery(row driver.Delivery, r subscriptionRows) error {
 			Deleted: isDeleted(r.queue), Paused: queue.Paused, HasDestination: hasDestination(r.queue),
 			Retries: len(queue.RetrySchedule), MaxInFlight: int64(queue.MaxInFlight), RateLimit: queue.RateLimit,
 			NextClaimAt: timeOrZero(r.queue.NextClaimAt), HeldUntil: queue.HeldUntil, HeldReason: queue.HeldReason,
-			DisabledReason: valueOf(r.DisabledReason),
+			DisabledReason: x.store.shownError(valueOf(r.DisabledReason)),
 		},
 	}
 	if delivery.State == Pending && queue.MaxInFlight > 0 {

@@ -165,7 +165,7 @@ func (t *tx) queuesToProbe(names []string) (ids []int64, partial bool, err error
 // judge is the rule.
 func (s signs) judge(now int64) (found []finding) {
 	add := func(kind ConcernKind, since int64, lastError string) {
-		found = append(found, finding{kind, s.queue, since, check.Clean(lastError, maxConcernError), s.retrying})
+		found = append(found, finding{kind, s.queue, since, lastError, s.retrying})
 	}
 	isWaiting := s.readySince != 0
 	switch {
@@ -219,7 +219,7 @@ func (t *tx) describeConcern(f finding, subscription driver.Subscription) (c Con
 	c.Since, c.Error = timeAt(f.since), f.lastError
 	switch {
 	case f.kind == ConcernDisabled:
-		c.Error = check.Clean(valueOf(subscription.DisabledReason), maxConcernError)
+		c.Error = valueOf(subscription.DisabledReason)
 	case f.kind == ConcernFailing && subscription.FailingSince != nil: // The sender keeps count, to disable it.
 		c.Since = timeAt(*subscription.FailingSince)
 	case f.kind == ConcernFailing && f.retrying != 0:
@@ -231,6 +231,7 @@ func (t *tx) describeConcern(f finding, subscription driver.Subscription) (c Con
 	case f.kind == ConcernDead:
 		c.DeadLetters, c.Error, err = t.describeDeadLetters(f.queue.ID)
 	}
+	c.Error = check.Clean(t.store.shownError(c.Error), maxConcernError)
 	if c.Since.UnixMicro() == 0 {
 		c.Since = timeAt(f.queue.CreatedAt)
 	}
@@ -248,7 +249,7 @@ func (t *tx) describeDeadLetters(queueID int64) (n int, lastError string, _ erro
 	}
 	attempts, err := t.ListAttempts(t.ctx, newest[0].ID)
 	if len(attempts) > 0 {
-		lastError = check.Clean(attempts[len(attempts)-1].Error, maxConcernError)
+		lastError = attempts[len(attempts)-1].Error
 	}
 	return int(count), lastError, err
 }

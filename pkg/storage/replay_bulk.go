@@ -51,7 +51,7 @@ func (s *Store) ReplayDeadLetters(ctx context.Context, queue string, options Rep
 	if err := checkRange(options.Since, options.Until); err != nil {
 		return Progress{}, err
 	}
-	return s.eachDeadLetter(ctx, queue, options, "queue.replay", (*tx).replayAll)
+	return s.eachDeadLetter(ctx, queue, options, deadLetterAction{"queue.replay", (*tx).findQueue, (*tx).replayAll})
 }
 
 // DiscardDeadLetters is ReplayDeadLetters, but only takes them off the list, as Discard does. It counts them as Queued.
@@ -60,15 +60,13 @@ func (s *Store) DiscardDeadLetters(ctx context.Context, queue string, options Re
 	if err := checkRange(options.Since, options.Until); err != nil {
 		return Progress{}, err
 	}
-	return s.eachDeadLetter(ctx, queue, options, "queue.discard", func(t *tx, _ driver.Queue, rows []driver.Delivery) error {
+	discard := func(t *tx, _ driver.Queue, rows []driver.Delivery) error {
 		return t.DiscardDeadLetters(t.ctx, deliveryIDs(rows))
-	})
+	}
+	return s.eachDeadLetter(ctx, queue, options, deadLetterAction{"queue.discard", (*tx).findLatestQueue, discard})
 }
 
 func (t *tx) replayAll(queue driver.Queue, rows []driver.Delivery) error {
-	if isDeleted(queue) {
-		return errorf(ErrNotFound, "the queue %s has been deleted, so its dead letters can only be discarded", queue.Name)
-	}
 	additions, err := t.replaysOf(rows, queue)
 	if err != nil {
 		return err
@@ -79,13 +77,19 @@ func (t *tx) replayAll(queue driver.Queue, rows []driver.Delivery) error {
 	return t.LinkReplays(t.ctx, deliveryIDs(rows))
 }
 
-// eachDeadLetter calls change with each batch of a queue's dead letters, locked and in order.
-func (s *Store) eachDeadLetter(
-	ctx context.Context, name string, options ReplayOptions, action string, change func(*tx, driver.Queue, []driver.Delivery) error,
-) (Progress, error) {
+// deadLetterAction is what to do with a queue's dead letters.
+type deadLetterAction struct {
+	// name is for the audit log.
+	name      string
+	findQueue func(t *tx, name string) (driver.Queue, error)
+	// apply gets each batch, locked and in order.
+	apply func(*tx, driver.Queue, []driver.Delivery) error
+}
+
+func (s *Store) eachDeadLetter(ctx context.Context, name string, options ReplayOptions, a deadLetterAction) (Progress, error) {
 	start := bulkCursor{afterTime: options.Since.UnixMicro(), until: untilColumn(options.Until)}
 	return s.inBatches(ctx, start, options.OnProgress, func(t *tx, at *bulkCursor) error {
-		queue, err := t.findLatestQueue(name)
+		queue, err := a.findQueue(t, name)
 		if err != nil {
 			return err
 		}
@@ -93,10 +97,10 @@ func (s *Store) eachDeadLetter(
 		if err != nil || len(rows) == 0 {
 			return err
 		}
-		if err := change(t, queue, rows); err != nil {
+		if err := a.apply(t, queue, rows); err != nil {
 			return err
 		}
-		return at.count(t, len(rows), action, queue)
+		return at.count(t, len(rows), a.name, queue)
 	})
 }
 

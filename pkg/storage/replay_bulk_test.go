@@ -136,5 +136,6 @@ func TestDiscardCountsNoReplayedLetterAndReachesADeletedQueue(t *testing.T) {
 			require.Equal(t, want, done.Queued)
 		}
 		require.Empty(t, f.List(storage.Dead))
+		require.ErrorIs(t, errorOf(f.ReplayDeadLetters(ctx, queue, storage.ReplayOptions{})), storage.ErrNotFound)
 	})
 }

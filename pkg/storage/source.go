@@ -229,6 +229,11 @@ func (t *tx) source(name string, queueNamed func(string) (driver.Queue, error)) 
 	return sourceRows{queue, row}, err
 }
 
+func (r sourceRows) verifyTokenHash() string {
+	settings, _ := decodeOptions[sourceSettings](r.Options) // One that cannot be read counts as none.
+	return settings.VerifyTokenHash
+}
+
 // saveSource takes the action for the audit log.
 func (t *tx) saveSource(r sourceRows, action string) (Source, error) {
 	stored, err := t.source(r.queue.Name, t.findQueue)
@@ -238,6 +243,9 @@ func (t *tx) saveSource(r sourceRows, action string) (Source, error) {
 	before, _ := stored.describe() // New options must be able to mend a column that cannot be read.
 	after, _ := r.describe()
 	changed := append(changedOptions(before, after), t.store.changedSecrets(&stored, &r)...)
+	if stored.verifyTokenHash() != r.verifyTokenHash() {
+		changed = append(changed, "verify_token")
+	}
 	if err := t.auditChange(kindSource, r.queue.CreatedAt == t.now, act{action: action, target: after.Name}, changed); err != nil {
 		return Source{}, err
 	}

@@ -5,7 +5,6 @@ package health
 import (
 	"cmp"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/base/units"
@@ -106,13 +105,4 @@ func (e Evidence) IsFailing(streak Streak, now time.Time, disableAfter time.Dura
 // HasRecovered reports whether a subscription that was failing works again.
 func (e Evidence) HasRecovered() bool {
 	return e.succeeded
-}
-
-// ForTenant returns a reason for a hold, or a test's error, as a tenant may see it. One about a secret, a key or a
-// payload that cannot be read names the server's files and settings, and only the operator can mend it.
-func ForTenant(reason string) string {
-	if strings.Contains(reason, " cannot be read") && !strings.HasPrefix(reason, "the receiver") {
-		return "nothing can be sent at the moment, for a reason on the sender's side; what is waiting is kept"
-	}
-	return reason
 }
