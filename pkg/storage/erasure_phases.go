@@ -215,7 +215,7 @@ func (e *eraser) notices() (bool, error) {
 	}
 	defer func(matched Erased) { e.Erased = matched }(e.Erased) // A dry run cannot find them, and must give the same counts.
 	return e.throughLog(e.ReadLogByType, deadNotice, func(entries []driver.LogEntry) ([]driver.LogEntry, error) {
-		entries = slicex.Filter(entries, func(entry driver.LogEntry) bool { return entry.ErasedAt == nil && entry.Size <= maxNotice })
+		entries = slicex.Filter(entries, couldBeNotice)
 		events, err := e.loadEvents(entryIDs(entries))
 		if err != nil || len(entries) == 0 {
 			return nil, err
@@ -227,8 +227,13 @@ func (e *eraser) notices() (bool, error) {
 		}
 		heads, err := e.FindEvents(e.ctx, slicex.Map(entries, isAbout))
 		byID := slicex.ByKey(heads, func(head driver.EventHead) string { return string(head.PublicID) })
-		return slicex.Filter(entries, func(entry driver.LogEntry) bool { return byID[string(isAbout(entry))].ErasedAt != nil }), err
+		isAboutErased := func(entry driver.LogEntry) bool { return byID[string(isAbout(entry))].ErasedAt != nil }
+		return slicex.Filter(entries, isAboutErased), err
 	})
+}
+
+func couldBeNotice(entry driver.LogEntry) bool {
+	return entry.ErasedAt == nil && entry.Size <= maxNotice
 }
 
 // maxNotice is more than any of Waybill's own notices has.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -393,6 +394,54 @@ func TestErasureThatSeveralResumeAtOnceCountsEachEventOnce(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, storage.Erased{Events: 200, Dropped: 6000}, erasure.Erased)
 		require.Zero(t, f.DB.Count(t, "waybill_deliveries WHERE state <> 'dropped'"))
+	})
+}
+
+func TestErasureBesideWorkersThatQuotePayloadsLeavesNoTrace(t *testing.T) {
+	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
+		ctx := t.Context()
+		pulled := f.Subscribe(storage.SubscriptionOptions{Tenant: "acme", EventTypes: []string{"user.*"}, QueueOptions: storage.QueueOptions{Mode: storage.Ordered}})
+		f.Register(storage.ConsumerOptions{EventTypes: []string{"user.*"}})
+		var events []waybill.OutboxEvent
+		for i := range 500 {
+			events = append(events, personalEvent("acme", planted, fmt.Sprint(i)))
+		}
+		f.Publish(events...)
+		var isOver atomic.Bool
+		keepOn := func(step func() error) <-chan error {
+			require.NoError(t, step())
+			return dbtest.Go(func() error {
+				for !isOver.Load() {
+					if err := step(); err != nil && !errors.Is(err, storage.ErrLeaseLost) {
+						return err
+					}
+				}
+				return nil
+			})
+		}
+		options := storage.ClaimOptions{Max: 1, Wait: 10 * time.Millisecond}
+		worker := keepOn(func() error {
+			claimed, err := f.Claim(ctx, pulled.ID, options)
+			if len(claimed) == 0 {
+				return err
+			}
+			return f.Fail(ctx, storage.Failure{Lease: claimed[0].Lease, Error: string(claimed[0].Event.Payload), Permanent: true})
+		})
+		consumer := keepOn(func() error {
+			batch, err := f.ClaimEvents(ctx, fixture.Consumer, options)
+			if len(batch.Events) == 0 {
+				return err
+			}
+			return f.FailEvents(ctx, storage.BatchFailure{Lease: batch.Lease, Error: string(batch.Events[0].Payload), Permanent: true})
+		})
+
+		erasure, err := f.Erase(ctx, storage.ErasureOptions{Tenant: "acme", Subject: planted})
+		isOver.Store(true)
+
+		require.NoError(t, errors.Join(err, dbtest.Receive(t, worker), dbtest.Receive(t, consumer)))
+		require.EqualValues(t, len(events), erasure.Events)
+		require.Empty(t, f.DB.Search(t, planted))
+		require.Zero(t, f.DB.Count(t, "waybill_deliveries WHERE state NOT IN ('dead', 'dropped') OR dead_letter_in IS NOT NULL"))
 	})
 }
 

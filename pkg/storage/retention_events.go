@@ -39,7 +39,8 @@ func (t *tx) sweepEvents() (Swept, error) {
 		return Swept{}, err
 	}
 
-	// An event that is there but could not be locked is being replayed, or has yet to be archived. Its note stays for the next pass.
+	// An event that is there but could not be locked is being replayed, or has yet to be archived. Its note stays for
+	// the next pass.
 	remaining, err := t.GetEventHeads(t.ctx, ids)
 	if err != nil {
 		return Swept{}, err
