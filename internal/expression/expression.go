@@ -52,17 +52,20 @@ func Takes(filter string, event *Event) (bool, error) {
 	return compiled(source{Filter, filter}).takes(event, fullCost)
 }
 
+// FilterFailed begins every error of Takes.
+const FilterFailed = "the filter failed"
+
 func (p *program) takes(event *Event, cost int64) (bool, error) {
 	value, err := p.evaluate(event, cost)
 	if err != nil && isMissingField(err) {
 		return false, nil
 	}
 	if err != nil {
-		return false, fmt.Errorf("the filter failed: %w", err)
+		return false, fmt.Errorf("%s: %w", FilterFailed, err)
 	}
 	taken, isBool := value.(types.Bool)
 	if !isBool {
-		return false, fmt.Errorf("the filter failed: its value is a %s, and not true or false", value.Type().TypeName())
+		return false, fmt.Errorf("%s: its value is a %s, and not true or false", FilterFailed, value.Type().TypeName())
 	}
 	return bool(taken), nil
 }

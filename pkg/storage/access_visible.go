@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/waybillhq/waybill/internal/base/slicex"
+	"github.com/waybillhq/waybill/internal/expression"
 	"github.com/waybillhq/waybill/internal/sender/health"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
@@ -18,15 +19,23 @@ func (t *tx) visible(rows []driver.Delivery, err error) ([]driver.Delivery, erro
 	if err != nil || len(rows) == 0 || t.store.seesAllQueues() {
 		return rows, err
 	}
-	queues, err := t.queuesByID(queueIDs(rows))
+	var queues map[int64]driver.Queue
+	var rules *catalogue
+	err = t.together(func() (err error) {
+		queues, err = t.queuesByID(queueIDs(rows))
+		return err
+	}, func() (err error) {
+		rules, err = t.catalogueFor(t.store.tenant)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
 	rows = slices.DeleteFunc(rows, func(row driver.Delivery) bool {
 		queue := queues[row.QueueID]
 		return !t.store.seesQueue(queue.Name, queue.Kind, queue.Tenant)
 	})
-	if err != nil || t.store.tenant == "" {
-		return rows, err
-	}
-	isInternal, err := t.internalAmong(eventIDs(rows))
+	isInternal, err := t.internalAmong(rules, eventIDs(rows), nil)
 	return slices.DeleteFunc(rows, func(row driver.Delivery) bool { return isInternal[row.EventID] }), err
 }
 
@@ -75,15 +84,23 @@ func (v view) shownQueue(row driver.Queue) driver.Queue {
 	return row
 }
 
-// shownError takes a text that ends with an attempt's error. That of an expression can quote the payload.
+// shownError takes a text that ends with an attempt's error.
 func (v view) shownError(text string) string {
-	for _, failed := range []string{"the filter failed", "the transformation failed"} {
-		if before, _, found := strings.Cut(text, failed); found && !v.seesContent() {
-			return before + failed
-		}
+	if !v.seesContent() {
+		text = withoutPayload(text)
 	}
 	if v.tenant != "" {
 		return health.ErrorForTenant(text)
+	}
+	return text
+}
+
+// withoutPayload cuts the cause from the error of a filter or a transformation, since it can quote the payload.
+func withoutPayload(text string) string {
+	for _, failed := range []string{expression.FilterFailed, transformFailed} {
+		if before, _, found := strings.Cut(text, failed); found {
+			return before + failed
+		}
 	}
 	return text
 }

@@ -47,7 +47,8 @@ func (s *Store) PutEventType(ctx context.Context, name string, options EventType
 			return before, err
 		}
 		row.Description, row.JsonSchema, row.Example = options.Description, options.Schema, options.Example
-		row.Deprecated, row.Internal, row.Validated, row.UpdatedAt = options.Deprecated, options.Internal, options.Validated, t.now
+		row.Deprecated, row.Internal, row.Validated = options.Deprecated, options.Internal, options.Validated
+		row.UpdatedAt = t.now
 		if err := t.UpdateEventType(t.ctx, row); err != nil {
 			return EventType{}, err
 		}

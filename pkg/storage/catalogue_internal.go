@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/waybillhq/waybill/internal/base/slicex"
@@ -10,25 +11,21 @@ import (
 // The relay and backfills make no delivery of an internal type for a tenant. But a type can become internal while its
 // deliveries are waiting, and a replay makes new ones. So a claim on a tenant's queue looks too, and drops them.
 
-// internalAmong returns which of some events are of internal types.
-func (t *tx) internalAmong(eventIDs []int64) (map[int64]bool, error) {
-	if len(eventIDs) == 0 {
+// internalAmong returns which of some events are of internal types. It reads only those that have not been loaded.
+func (t *tx) internalAmong(rules *catalogue, eventIDs []int64, loaded map[int64]Event) (map[int64]bool, error) {
+	if !rules.hidesAny() {
 		return nil, nil
 	}
-	rules, err := t.catalogue()
-	if err != nil || !rules.hidesAny() {
-		return nil, err
-	}
-	heads, err := t.eventHeads(eventIDs)
-	isInternal := make(map[int64]bool, len(heads))
-	for id, head := range heads {
-		isInternal[id] = rules.isInternal(head.Type)
+	heads, err := t.eventHeads(slicex.Filter(eventIDs, func(id int64) bool { return loaded[id].Type == "" }))
+	isInternal := make(map[int64]bool, len(eventIDs))
+	for _, id := range eventIDs {
+		isInternal[id] = rules.isInternal(cmp.Or(loaded[id].Type, heads[id].Type))
 	}
 	return isInternal, err
 }
 
-func (t *tx) internalCandidates(leased []driver.Candidate) ([]driver.Candidate, error) {
-	isInternal, err := t.internalAmong(eventsOfCandidates(leased))
+func (t *tx) internalCandidates(rules *catalogue, leased []driver.Candidate, loaded map[int64]Event) ([]driver.Candidate, error) {
+	isInternal, err := t.internalAmong(rules, eventsOfCandidates(leased), loaded)
 	if len(isInternal) == 0 {
 		return nil, err
 	}

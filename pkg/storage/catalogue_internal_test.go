@@ -51,7 +51,8 @@ func TestTypeThatBecomesInternalIsDroppedFromWhatWaitsAndFromReplays(t *testing.
 		forAcme(f, "risk.scored")
 		answerAll(t, f, accepted)
 		sent := f.In(pushed.ID, "")[0].ID
-		f.Publish(outbox.Event{Type: "risk.scored", Tenant: "acme", Subject: "s"}, outbox.Event{Type: "public", Tenant: "acme", Subject: "s"})
+		// A claim for the sender loads no event that is this large.
+		f.Publish(outbox.Event{Type: "risk.scored", Tenant: "acme", Subject: "s", Payload: objectOf(300 << 10)}, outbox.Event{Type: "public", Tenant: "acme", Subject: "s"})
 		putType(t, f, "risk.scored", storage.EventTypeOptions{Internal: true})
 
 		require.ErrorIs(t, errorOf(acme.Replay(ctx, sent)), storage.ErrNotFound)

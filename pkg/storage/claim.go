@@ -116,16 +116,9 @@ func (c *claim) leaseAndLoad(ctx context.Context) ([]Claimed, error) {
 		return true, t.LeaseDeliveries(t.ctx, token, t.after(c.options.Lease), candidateIDs(leased))
 	}
 	var internal []driver.Candidate
-	load := func(t *tx) error {
-		return t.together(func() (err error) {
-			events, err = t.loadEvents(eventsOfCandidates(leased))
-			return err
-		}, func() (err error) {
-			if c.queue.Tenant != "" {
-				internal, err = t.internalCandidates(leased)
-			}
-			return err
-		})
+	load := func(t *tx) (err error) {
+		events, internal, err = c.load(t, leased)
+		return err
 	}
 	if committed, err := c.store.writeThenRead(ctx, lease, load); err != nil || len(leased) == 0 {
 		if committed {
@@ -136,6 +129,22 @@ func (c *claim) leaseAndLoad(ctx context.Context) ([]Claimed, error) {
 	c.store.dropInternal(ctx, internal, token)
 	c.droppedAny = len(internal) > 0
 	return claimedFrom(without(leased, internal), events, token, deadline), nil
+}
+
+// load also returns the deliveries that must not be handed out.
+func (c *claim) load(t *tx, leased []driver.Candidate) (events map[int64]Event, internal []driver.Candidate, _ error) {
+	var rules *catalogue
+	err := t.together(func() (err error) {
+		events, err = t.loadEvents(eventsOfCandidates(leased))
+		return err
+	}, func() (err error) {
+		rules, err = t.catalogueFor(c.queue.Tenant)
+		return err
+	})
+	if err == nil {
+		internal, err = t.internalCandidates(rules, leased, events)
+	}
+	return events, internal, err
 }
 
 // selectDeliveries locks the deliveries to lease, and charges them to the queue's rate limit.

@@ -29,7 +29,8 @@ func (t *tx) readSigns(ids []int64) ([]*signs, error) {
 	probes = slices.DeleteFunc(probes, func(p driver.Probe) bool {
 		isLate := p.PendingSince != 0 && t.now-p.PendingSince > LagAllowance.Microseconds()
 		isStopped := p.PendingSince != 0 && (p.Paused || p.HeldReason != nil)
-		return p.LiveName == nil || p.Kind != kindConsumer && p.DisabledAt+p.DeadSince+p.FailedAttempt == 0 && !isLate && !isStopped
+		hasFailed := p.DisabledAt != 0 || p.DeadSince != 0 || p.FailedAttempt != 0
+		return p.LiveName == nil || p.Kind != kindConsumer && !hasFailed && !isLate && !isStopped
 	})
 	if err != nil || len(probes) == 0 {
 		return nil, err

@@ -223,6 +223,7 @@ func (c *senderClaim) load(t *tx) error {
 	var events map[int64]Event
 	var unreadable map[int64]error
 	var targets map[int64]*Target
+	var rules *catalogue
 	err := t.together(func() (err error) {
 		isLarge := func(d driver.Candidate) bool { return eventRefOf(d).IsLarge() }
 		events, unreadable, err = t.loadReadable(eventsOfCandidates(slices.DeleteFunc(slices.Clone(c.leased), isLarge)))
@@ -231,9 +232,14 @@ func (c *senderClaim) load(t *tx) error {
 		targets, err = t.targetsOf(ids)
 		return err
 	}, func() (err error) {
-		c.internal, err = t.internalCandidates(c.ofTenants)
+		if len(c.ofTenants) > 0 {
+			rules, err = t.catalogue()
+		}
 		return err
 	})
+	if err == nil {
+		c.internal, err = t.internalCandidates(rules, c.ofTenants, events)
+	}
 	for i, want := range c.Wants {
 		turn := &c.turns[i]
 		turn.Target, turn.Claimed, turn.Events = targets[want.QueueID], nil, nil

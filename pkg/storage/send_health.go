@@ -11,7 +11,8 @@ import (
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
-// evidenceFrom sums up reports by queue. What an old URL answered is no evidence about the new one.
+// evidenceFrom sums up reports by queue. What an old URL answered is no evidence about the new one. Its errors
+// go into reasons and notices, where no erasure would find what they quote.
 func evidenceFrom(
 	held []driver.Delivery, reportOf func(driver.Delivery) Report, queues map[int64]driver.Queue,
 ) map[int64]health.Evidence {
@@ -21,7 +22,7 @@ func evidenceFrom(
 		if id := r.Target.QueueID; r.Target.URL == valueOf(queues[id].URL) && !r.FilterFailed {
 			byQueue[id] = byQueue[id].With(health.Attempt{
 				Succeeded: r.Attempt.Outcome == AttemptSucceeded, Failed: r.Attempt.Outcome == AttemptFailed,
-				Gone: r.Gone, Hold: r.Hold, Error: r.Attempt.Error, Number: row.Attempts,
+				Gone: r.Gone, Hold: r.Hold, Error: withoutPayload(r.Attempt.Error), Number: row.Attempts,
 			})
 		}
 	}

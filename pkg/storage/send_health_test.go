@@ -48,3 +48,14 @@ func TestFailingAndRecoveredAreEachAnnouncedOnceWithTheNameAndURL(t *testing.T) 
 		require.Len(t, audited(t, f, storage.AuditFilter{Actor: "sender"}), 1)
 	})
 }
+
+func TestReasonsAndNoticesQuoteNoPayload(t *testing.T) {
+	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
+		s, failed := endpointOf(f, "acme", ""), gone
+		failed.Attempt.Error = "the transformation failed: no such key: planted"
+		forAcme(f, "a")
+		answerAll(t, f, failed)
+		require.Equal(t, "the transformation failed", f.Subscription(s.ID).DisabledReason)
+		require.Equal(t, []string{"waybill_attempts.error"}, f.DB.Search(t, "planted"))
+	})
+}

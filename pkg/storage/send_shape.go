@@ -80,11 +80,13 @@ func (t *Target) Wraps() bool {
 	return t.Format == FormatEnvelope || t.Format == FormatCloudEventStructured
 }
 
+const transformFailed = "the transformation failed"
+
 // Shape returns the event with the body that is to be sent as its payload, and the headers that the transformation gives.
 func (t *Target) Shape(e Event) (_ Event, headers map[string]string, err error) {
 	if !t.Transform.IsZero() {
 		if e, headers, err = t.Transform.apply(e); err != nil {
-			return Event{}, nil, fmt.Errorf("the transformation failed: %w", err)
+			return Event{}, nil, fmt.Errorf("%s: %w", transformFailed, err)
 		}
 	}
 	var body bytes.Buffer

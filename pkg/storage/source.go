@@ -246,7 +246,8 @@ func (t *tx) saveSource(r sourceRows, action string) (Source, error) {
 	if stored.verifyTokenHash() != r.verifyTokenHash() {
 		changed = append(changed, "verify_token")
 	}
-	if err := t.auditChange(kindSource, r.queue.CreatedAt == t.now, act{action: action, target: after.Name}, changed); err != nil {
+	a := act{action: action, target: after.Name}
+	if err := t.auditChange(kindSource, r.queue.CreatedAt == t.now, a, changed); err != nil {
 		return Source{}, err
 	}
 	if err := r.update(t); err != nil {

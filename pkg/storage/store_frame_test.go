@@ -110,6 +110,18 @@ func TestRoundTripsOfSendingDoNotGrowWithTheQueues(t *testing.T) {
 	})
 }
 
+func TestCatalogueCostsATenantsSendingNoRoundTrip(t *testing.T) {
+	dbtest.On(t, onServers, func(t *testing.T, db *dbtest.DB) {
+		f, takes := onCountedLink(t, db)
+		endpointOf(f, "acme", "")
+		wants := wantsOfAll(t, f, 8)
+		for _, isInternal := range []bool{false, true} {
+			putType(t, f, "b", storage.EventTypeOptions{Internal: isInternal})
+			takes(2, func() { forAcme(f, "a") }, func() { require.Len(t, claimToSend(t, f, wants)[0].Claimed, 1) })
+		}
+	})
+}
+
 func TestOrderedSubjectAdvancesInSixRoundTrips(t *testing.T) {
 	dbtest.On(t, onServers, func(t *testing.T, db *dbtest.DB) {
 		f, takes := onCountedLink(t, db)

@@ -131,7 +131,8 @@ func (t *tx) ownSubscriptions(tenant *string, after int64) ([]driver.Subscriptio
 	}
 	rows, err := t.GetSubscriptions(t.ctx, ids)
 	slices.SortFunc(rows, func(a, b driver.Subscription) int { return cmp.Compare(a.QueueID, b.QueueID) })
-	return slices.DeleteFunc(rows, func(row driver.Subscription) bool { return valueOf(tenant) != "" && row.Tenant != *tenant }), err
+	isAnothers := func(row driver.Subscription) bool { return valueOf(tenant) != "" && row.Tenant != *tenant }
+	return slices.DeleteFunc(rows, isAnothers), err
 }
 
 // DeleteSubscription is DeleteQueue for a subscription's id.

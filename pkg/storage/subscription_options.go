@@ -153,7 +153,8 @@ func (o SubscriptionOptions) checkSettings() error {
 	}
 	return cmp.Or(
 		check.InField("event_types", routing.Patterns(o.EventTypes).Check()), check.InField("sources", checkSources(o.Sources)),
-		checkFilter(o.Filter), o.Transform.check(), check.InField("headers", o.checkRequest()), o.notes().check(), o.checkLimits(),
+		checkFilter(o.Filter), o.Transform.check(), check.InField("headers", o.checkRequest()),
+		o.notes().check(), o.checkLimits(),
 	)
 }
 
