@@ -27,7 +27,7 @@ func TestReapCountsAndThenRemoves(t *testing.T) {
 		require.NoError(t, f.Complete(t.Context(), f.Held()))
 		f.Advance(time.Hour)
 		environment := []string{"WAYBILL_DB=" + f.DB.URL, "WAYBILL_RETENTION_COMPLETED=30m"}
-		const counts = " secrets 0 deleted_queues 0 attempts 0 deliveries 1 dead_letters 0 events 1 history 0"
+		const counts = " erasures 0 sessions 0 audit 0 secrets 0 deleted_queues 0 attempts 0 deliveries 1 dead_letters 0 events 1 history 0"
 
 		output, err := invoke(t, environment, "reap", "--dry-run")
 		require.NoError(t, err)

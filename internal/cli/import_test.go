@@ -388,11 +388,14 @@ func TestImportFillsTheCatalogue(t *testing.T) {
 	paid := &svixtest.EventType{Name: "invoice.paid", Description: "Paid", Schemas: `{"9": {}, "10": {"title": "<a>", "examples": [{"id": 9007199254740993}, 2]}}`}
 	m.svix.EventTypes = []*svixtest.EventType{
 		paid, {Name: "old", Archived: true}, {Name: "huge", Schemas: `{"1": {"title": "` + strings.Repeat("x", 200_000) + `"}}`}, {Name: "plain"},
+		{Name: "outside", Schemas: `{"1": {"$ref": "common.json"}}`}, {Name: "wordy", Description: strings.Repeat("x", 20_000)},
 	}
 	require.Equal(t, map[string]string{
 		"invoice.paid": "created; of its schemas, only the newest is moved",
 		"old":          "created; it is archived in Svix, and so deprecated in the catalogue",
-		"huge":         "failed! the schema is 200012 bytes long; the limit is 131072",
+		"huge":         "created; its schema is not moved: the schema is 200012 bytes long; the limit is 131072",
+		"outside":      `created; its schema is not moved: the schema refers to "common.json", which is outside it; put that under $defs`,
+		"wordy":        "failed! the description is 20000 bytes long; the limit is 16384",
 		"plain":        "created",
 	}, m.imports())
 	require.Equal(t, `["Paid",{"id":9007199254740993}]`, m.reads("event-types show invoice.paid", "[description,example]"))

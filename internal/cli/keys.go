@@ -37,7 +37,7 @@ type createKey struct {
 	Scopes  []string  `required:"" placeholder:"SCOPE" help:"Any of admin, emit, work, read, inspect and subscriptions."`
 	Tenant  *string   `help:"The only tenant that it reaches."`
 	Queues  *[]string `placeholder:"QUEUE" help:"The only sources, consumers and subscription ids that it reaches."`
-	Expires string    `placeholder:"TIME" help:"When it stops working: a time, or how long from now, like 90d."`
+	Expires *string   `placeholder:"TIME" help:"When it stops working: a time, or how long from now, like 90d."`
 }
 
 func (c createKey) Run(ctx context.Context, s *session) error {
@@ -45,9 +45,9 @@ func (c createKey) Run(ctx context.Context, s *session) error {
 		return errors.New("--tenant is empty; leave it out to make a key that reaches every tenant")
 	}
 	options := wire.KeyOptions{Name: c.Name, Scopes: c.Scopes, Tenant: c.Tenant, Queues: c.Queues}
-	if c.Expires != "" {
+	if c.Expires != nil {
 		var err error
-		if options.ExpiresAt, err = units.ParseDeadline(c.Expires, time.Now()); err != nil {
+		if options.ExpiresAt, err = units.ParseDeadline(*c.Expires, time.Now()); err != nil {
 			return fmt.Errorf("--expires: %w", err)
 		}
 	}

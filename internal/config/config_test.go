@@ -31,7 +31,7 @@ func TestFlagBeatsEnvironmentWhichBeatsFileWhichBeatsDefault(t *testing.T) {
 		},
 	})
 	require.NoError(t, err)
-	require.Equal(t, waybill.Retention{Completed: units.Day, Dead: waybill.Forever, Attempts: 3 * units.Day, Events: 30 * units.Day, IgnoreIdle: waybill.Forever, MaxAge: waybill.Forever}, config.Client.Retention)
+	require.Equal(t, waybill.Retention{Completed: units.Day, Dead: waybill.Forever, Attempts: 3 * units.Day, Events: 30 * units.Day, IgnoreIdle: waybill.Forever, MaxAge: waybill.Forever, Audit: 365 * units.Day, Archives: waybill.Forever}, config.Client.Retention)
 	require.True(t, config.Client.DisableReaper)
 	require.Equal(t, []any{"127.0.0.1:8470", "sqlite:waybill-data/waybill.db", 5 * time.Minute, int64(25 << 20)},
 		[]any{config.Listen, config.DB, config.Client.Schema.Timeout, config.Client.MaxPayload})

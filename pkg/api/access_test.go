@@ -45,26 +45,38 @@ var routeCases = map[string]routeCase{
 	"POST /in/{source}": {public, "", "", 401}, "GET /healthz": {public, "", "", 200},
 	"GET /readyz": {public, "", "", 200},
 
-	"GET /metrics":                    {operators, "read", "", 200},
-	"GET /v1/sources":                 {operators, "read", "", 200},
-	"GET /v1/sources/{name}":          {operators, "read", "", 200},
+	"GET /metrics":                    {operators, "read inspect", "", 200},
+	"GET /v1/sources":                 {operators, "read inspect", "", 200},
+	"GET /v1/sources/{name}":          {operators, "read inspect", "", 200},
 	"PUT /v1/sources/{name}":          {operators, "", `{"provider": "github"}`, 200},
 	"POST /v1/sources/{name}/rotate":  {operators, "", `{"secret": "new"}`, 200},
 	"GET /v1/keys":                    {operators, "", "", 200},
 	"POST /v1/keys":                   {operators, "", `{"scopes": ["read"]}`, 201},
 	"GET /v1/keys/{id}":               {operators, "", "", 200},
 	"DELETE /v1/keys/{id}":            {operators, "", "", 204},
-	"GET /v1/outbox/rejected":         {operators, "read", "", 200},
-	"GET /v1/consumers":               {operators, "read", "", 200},
-	"GET /v1/consumers/{name}":        {operators, "read", "", 200},
+	"GET /v1/outbox/rejected":         {operators, "read inspect", "", 200},
+	"GET /v1/consumers":               {operators, "read inspect", "", 200},
+	"GET /v1/consumers/{name}":        {operators, "read inspect", "", 200},
 	"PUT /v1/consumers/{name}":        {operators, "work", "", 200},
 	"POST /v1/consumers/{name}/seek":  {operators, "", `{"position": 0}`, 200},
 	"POST /v1/consumers/{name}/claim": {operators, "work", "", 200},
 
-	"GET /v1/event-types":           {operators, "read", "", 200},
-	"GET /v1/event-types/{type}":    {operators, "read", "", 200},
+	"GET /v1/catalogue/openapi":     {filtered, "read inspect subscriptions", "", 200},
+	"GET /v1/event-types":           {filtered, "read inspect subscriptions", "", 200},
+	"GET /v1/event-types/{type}":    {filtered, "read inspect subscriptions", "", 200},
 	"PUT /v1/event-types/{type}":    {operators, "", "{}", 200},
 	"DELETE /v1/event-types/{type}": {operators, "", "", 204},
+
+	"GET /v1/audit":                 {operators, "", "", 200},
+	"POST /v1/erasures":             {operators, "", `{"subject": "nobody"}`, 200},
+	"GET /v1/erasures":              {operators, "", "", 200},
+	"GET /v1/erasures/{id}":         {operators, "", "", 200},
+	"POST /v1/erasures/{id}/resume": {operators, "", "", 200},
+	"GET /v1/tenants":               {operators, "read inspect", "", 200},
+	"GET /v1/tenants/{name}":        {operators, "read inspect", "", 200},
+	"PUT /v1/tenants/{name}":        {operators, "", `{"max_subscriptions": 1000}`, 200},
+	"POST /v1/portal/links":         {owned, "read", `{"tenant": "acme"}`, 201},
+	"POST /v1/portal/logout":        {owned, "subscriptions", `{"tenant": "acme"}`, 204},
 
 	"POST /v1/consumers/{name}/ack":     {operators, "work", staleToken, 409},
 	"POST /v1/consumers/{name}/extend":  {operators, "work", staleToken, 409},
@@ -72,14 +84,15 @@ var routeCases = map[string]routeCase{
 	"POST /v1/consumers/{name}/release": {operators, "work", staleToken, 409},
 
 	"POST /v1/events":        {filtered, "emit", `{"type": "other"}`, 202},
-	"GET /v1/events":         {filtered, "read", "", 200},
-	"GET /v1/events/search":  {filtered, "read", "", 200},
-	"GET /v1/deliveries":     {filtered, "read", "", 200},
-	"GET /v1/queues":         {filtered, "read", "", 200},
-	"GET /v1/status":         {filtered, "read", "", 200},
-	"GET /v1/activity":       {filtered, "read", "", 200},
+	"GET /v1/events":         {filtered, "read inspect", "", 200},
+	"GET /v1/events/search":  {filtered, "read inspect", "", 200},
+	"GET /v1/deliveries":     {filtered, "read inspect", "", 200},
+	"GET /v1/queues":         {filtered, "read inspect", "", 200},
+	"GET /v1/status":         {filtered, "read inspect", "", 200},
+	"GET /v1/concerns":       {filtered, "read inspect subscriptions", "", 200},
+	"GET /v1/activity":       {filtered, "read inspect", "", 200},
 	"POST /v1/previews":      {filtered, "read subscriptions", "{}", 200},
-	"GET /v1/subscriptions":  {filtered, "read subscriptions", "", 200},
+	"GET /v1/subscriptions":  {filtered, "read inspect subscriptions", "", 200},
 	"POST /v1/subscriptions": {filtered, "subscriptions", `{"event_types": ["none"]}`, 201},
 
 	"POST /v1/deliveries/complete": {filtered, "work", staleBatch, 200},
@@ -87,22 +100,27 @@ var routeCases = map[string]routeCase{
 	"POST /v1/deliveries/fail":     {filtered, "work", staleBatch, 200},
 	"POST /v1/deliveries/release":  {filtered, "work", staleBatch, 200},
 
-	"GET /v1/explain":                      {owned, "read", "", 200},
-	"GET /v1/events/{id}":                  {owned, "read", "", 200},
+	"GET /v1/explain":                      {owned, "read inspect", "", 200},
+	"GET /v1/events/{id}":                  {owned, "read inspect", "", 200},
 	"GET /v1/events/{id}/payload":          {owned, "read", "", 200},
-	"GET /v1/subscriptions/{id}":           {owned, "read subscriptions", "", 200},
+	"GET /v1/subscriptions/{id}":           {owned, "read inspect subscriptions", "", 200},
 	"PATCH /v1/subscriptions/{id}":         {owned, "subscriptions", "{}", 200},
 	"POST /v1/subscriptions/{id}/rotate":   {owned, "subscriptions", "", 200},
 	"POST /v1/subscriptions/{id}/test":     {owned, "subscriptions", "", 409},
 	"POST /v1/subscriptions/{id}/backfill": {owned, "subscriptions", `{"since": "2020-01-01T00:00:00Z"}`, 200},
-	"GET /v1/queues/{queue}":               {owned, "read", "", 200},
-	"GET /v1/queues/{queue}/counts":        {owned, "read", "", 200},
-	"GET /v1/queues/{queue}/attempts":      {owned, "read", "", 200},
+	"POST /v1/subscriptions/{id}/recover":  {owned, "subscriptions", "", 200},
+	"GET /v1/queues/{queue}/success":       {owned, "read inspect", "", 200},
+	"POST /v1/queues/{queue}/retry":        {owned, "subscriptions", "", 200},
+	"POST /v1/queues/{queue}/discard":      {owned, "subscriptions", "", 200},
+	"POST /v1/deliveries/{id}/retry":       {owned, "subscriptions", "", 409},
+	"GET /v1/queues/{queue}":               {owned, "read inspect", "", 200},
+	"GET /v1/queues/{queue}/counts":        {owned, "read inspect", "", 200},
+	"GET /v1/queues/{queue}/attempts":      {owned, "read inspect", "", 200},
 	"POST /v1/queues/{queue}/claim":        {owned, "work", "", 200},
 	"POST /v1/queues/{queue}/pause":        {owned, "subscriptions", "", 200},
 	"POST /v1/queues/{queue}/resume":       {owned, "subscriptions", "", 200},
 	"POST /v1/queues/{queue}/replay":       {owned, "subscriptions", "", 200},
-	"GET /v1/deliveries/{id}":              {owned, "read", "", 200},
+	"GET /v1/deliveries/{id}":              {owned, "read inspect", "", 200},
 	"POST /v1/deliveries/{id}/replay":      {owned, "subscriptions", "", 409},
 	"POST /v1/deliveries/{id}/cancel":      {owned, "subscriptions", "", 409},
 	"POST /v1/deliveries/{id}/discard":     {owned, "subscriptions", "", 200},
@@ -118,22 +136,34 @@ var routeCases = map[string]routeCase{
 	"DELETE /v1/queues/{queue}":       {owned, "", "", 204},
 }
 
+// acrossQueues are the routes that are about more than any list of queues, with what a key that has such a list gets.
+var acrossQueues = map[string]int{
+	"GET /metrics": 404, "GET /v1/activity": 404, "GET /v1/events": 404, "GET /v1/events/search": 404, "POST /v1/previews": 404,
+	"GET /v1/outbox/rejected": 404, "GET /v1/tenants": 404, "GET /v1/tenants/{name}": 404,
+	"POST /v1/portal/links": 404, "POST /v1/portal/logout": 404, "POST /v1/subscriptions": 403,
+}
+
+// secretText is in every payload, metadata and header of a world.
+const secretText = "confidential"
+
 // world is what the routes are pointed at: a source, a consumer, and acme's subscription with a dead letter that was
 // replayed.
 type world struct {
 	*fixture.API
-	t                             *testing.T
-	db                            *dbtest.DB
-	subscription, delivery, event string
+	t                                      *testing.T
+	db                                     *dbtest.DB
+	subscription, delivery, event, erasure string
 }
 
 func newWorld(t *testing.T, db *dbtest.DB) *world {
 	w := &world{API: serve(t, db.URL, waybill.Options{}, waybill.APIOptions{}), t: t, db: db}
 	w.Call("PUT /v1/consumers/billing", "").Is(http.StatusOK)
-	w.Call("PUT /v1/event-types/private", "").Is(http.StatusOK)
-	w.Webhook("private", "1", []byte("{}")).Is(http.StatusOK)
+	w.Call("PUT /v1/event-types/listed", "").Is(http.StatusOK)
+	w.Call("PUT /v1/event-types/private.note", `{"internal": true}`).Is(http.StatusOK)
+	w.erasure = w.Call("POST /v1/erasures", `{"subject": "nobody"}`).Is(http.StatusOK).Field("id")
+	w.Webhook("private", "1", []byte(`"`+secretText+`"`)).Is(http.StatusOK)
 	w.subscription = w.Call("POST /v1/subscriptions", `{"tenant": "acme", "event_types": ["private"]}`).Field("id")
-	w.event = w.Call("POST /v1/events", `{"type": "private", "tenant": "acme"}`).Field("id")
+	w.event = w.Call("POST /v1/events", fmt.Sprintf(`{"type": "private", "tenant": "acme", "payload": %[1]q, "metadata": {"a": %[1]q}}`, secretText)).Field("id")
 	w.Call("GET /v1/events/"+w.event, "").Is(http.StatusOK)
 	var claim struct{ Deliveries []fixture.Claimed }
 	require.NoError(t, json.Unmarshal([]byte(w.Call("POST /v1/queues/"+w.subscription+"/claim", "").Body), &claim))
@@ -149,7 +179,8 @@ func (w *world) aim(route string) string {
 	kind := strings.Split(route, "/")[min(2, strings.Count(route, "/"))]
 	target := map[string]string{
 		"{source}": "github", "sources": "github", "consumers": "billing", "keys": "key_1", "events": w.event,
-		"subscriptions": w.subscription, "queues": w.subscription, "deliveries": w.delivery, "event-types": "private",
+		"subscriptions": w.subscription, "queues": w.subscription, "deliveries": w.delivery, "event-types": "listed",
+		"erasures": w.erasure, "tenants": "acme",
 	}[kind]
 	switch {
 	case kind == "explain":
@@ -169,9 +200,12 @@ func (w *world) aim(route string) string {
 
 type keyCase struct {
 	scope, tenant, token string
+	// queues is own for a key that is limited to the world's queues, and other for one that is limited to another.
+	queues string
 }
 
-func (c routeCase) statusFor(key keyCase) int {
+func (c routeCase) statusFor(route string, key keyCase) int {
+	isListOfQueues := route == "GET /v1/sources" || route == "GET /v1/consumers"
 	switch {
 	case c.reach == public:
 	case key.scope == "":
@@ -180,26 +214,45 @@ func (c routeCase) statusFor(key keyCase) int {
 		return http.StatusForbidden
 	case key.tenant != "" && c.reach == operators, key.tenant == "globex" && c.reach == owned:
 		return http.StatusNotFound
+	case key.queues != "" && acrossQueues[route] != 0:
+		return acrossQueues[route]
+	case key.queues == "other" && c.reach != filtered && !isListOfQueues:
+		return http.StatusNotFound
+	case key.queues == "own" && route == "DELETE /v1/subscriptions/{id}": // It is aimed at a new one.
+		return http.StatusNotFound
 	}
 	return c.status
+}
+
+// everyKindOfKey also has those that do not work, which have no scope.
+func (w *world) everyKindOfKey() []keyCase {
+	create := func(options string) fixture.Answer { return w.Call("POST /v1/keys", options).Is(http.StatusCreated) }
+	revoked := create(`{"scopes": ["admin"]}`)
+	w.Call("DELETE /v1/keys/"+revoked.Field("id"), "").Is(http.StatusNoContent)
+	expired := create(`{"scopes": ["admin"], "expires_at": "2999-01-01T00:00:00Z"}`)
+	w.db.Exec(w.t, "UPDATE waybill_api_keys SET expires_at = 1 WHERE expires_at IS NOT NULL")
+	keys := []keyCase{
+		{scope: "admin", token: fixture.AdminToken}, {token: ""}, {token: "wrong"}, {token: "wbk_WRONG"},
+		{token: revoked.Field("token")}, {token: expired.Field("token")},
+	}
+	for _, scope := range []string{"admin", "emit", "work", "read", "inspect", "subscriptions"} {
+		for key, member := range map[keyCase]string{
+			{}: `"expires_at": "2999-01-01T00:00:00Z"`, {tenant: "acme"}: `"tenant": "acme"`, {tenant: "globex"}: `"tenant": "globex"`,
+			{queues: "own"}: `"queues": ["github", "billing", "` + w.subscription + `"]`, {queues: "other"}: `"queues": ["other"]`,
+		} {
+			if scope != "admin" || key.queues == "" {
+				key.scope, key.token = scope, create(fmt.Sprintf(`{"scopes": [%q], %s}`, scope, member)).Field("token")
+				keys = append(keys, key)
+			}
+		}
+	}
+	return keys
 }
 
 func TestEveryRouteAnswersEveryKindOfKeyAsItShould(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
 		w := newWorld(t, db)
-		revoked := w.Call("POST /v1/keys", `{"scopes": ["admin"]}`).Is(http.StatusCreated)
-		w.Call("DELETE /v1/keys/"+revoked.Field("id"), "").Is(http.StatusNoContent)
-		keys := []keyCase{{"admin", "", fixture.AdminToken}, {token: ""}, {token: "wrong"}, {token: "wbk_WRONG"},
-			{token: revoked.Field("token")}}
-		for _, scope := range []string{"admin", "emit", "work", "read", "subscriptions"} {
-			for tenant, member := range map[string]string{
-				"": "", "acme": `, "tenant": "acme"`, "globex": `, "tenant": "globex"`,
-			} {
-				keys = append(keys, keyCase{scope, tenant,
-					w.Call("POST /v1/keys", fmt.Sprintf(`{"scopes": [%q]%s}`, scope, member)).Field("token")})
-			}
-		}
-
+		keys := w.everyKindOfKey()
 		documented := documentedScopes(t, w.API)
 		require.ElementsMatch(t, slices.Collect(maps.Keys(routeCases)), slices.Collect(maps.Keys(documented)))
 		for route, c := range routeCases {
@@ -210,11 +263,15 @@ func TestEveryRouteAnswersEveryKindOfKeyAsItShould(t *testing.T) {
 			for _, key := range keys {
 				answer := w.Send(aimed, http.Header{"Authorization": {"Bearer " + key.token}},
 					strings.NewReader(strings.Replace(c.body, "DELIVERY", w.delivery, 1)))
-				assert.Equal(t, c.statusFor(key), answer.Status, "%s with %s of %q: %s", route, key.scope, key.tenant,
-					answer.Body)
-				if key.tenant == "globex" && answer.Status < http.StatusBadRequest {
-					assert.NotRegexp(t, `acme|private|github|billing|"system"|"status":409|`+w.subscription,
-						answer.Body, route)
+				assert.Equal(t, c.statusFor(route, key), answer.Status, "%s with %+v: %s", route, key, answer.Body)
+				if (key.tenant == "globex" || key.queues == "other") && answer.Status < http.StatusBadRequest {
+					assert.NotRegexp(t, `acme|"private"|github|billing|"system"|"status":409|`+w.subscription, answer.Body, route)
+				}
+				if key.tenant != "" {
+					assert.NotContains(t, answer.Body, "private.note", route)
+				}
+				if key.scope == "inspect" {
+					assert.NotContains(t, answer.Body, secretText, route)
 				}
 				if answer.Status == http.StatusNoContent {
 					aimed = w.aim(route)
@@ -295,6 +352,13 @@ func TestKeyCannotReachPastItsLimitsThroughABodyOrAParameter(t *testing.T) {
 			{w.API, "POST /v1/keys", `{"scopes": ["read"], "tenant": ""}`, 422},
 			{w.API, "POST /v1/keys", `{"scopes": ["read"], "tenant": null}`, 422},
 			{w.API, "POST /v1/keys", `{"scopes": []}`, 422},
+			{w.API, "POST /v1/keys", `{"scopes": ["read"], "queues": []}`, 422},
+			{w.API, "POST /v1/keys", `{"scopes": ["read"], "queues": null}`, 422},
+			{w.API, "POST /v1/keys", `{"scopes": ["read"], "queues": [""]}`, 422},
+			{w.API, "POST /v1/keys", `{"scopes": ["admin"], "queues": ["github"]}`, 422},
+			{w.API, "POST /v1/keys", `{"scopes": ["read"], "expires_at": "2020-01-01T00:00:00Z"}`, 422},
+			{acme, "GET /v1/event-types/private.note", "", 404},
+			{acme, "POST /v1/portal/links", `{"tenant": "globex"}`, 404},
 		} {
 			answer := c.api.Call(c.route, c.body)
 			assert.Equal(t, c.status, answer.Status, "%s %s: %s", c.route, c.body, answer.Body)

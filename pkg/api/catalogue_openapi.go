@@ -19,8 +19,8 @@ const maxWebhooksDocument = 8 * units.MiB
 
 // webhooksDocument is the part of OpenAPI 3.1 that the catalogue needs.
 type webhooksDocument struct {
-	OpenAPI    string                        `json:"openapi"`
-	Info       map[string]string             `json:"info"`
+	OpenAPI    string                                 `json:"openapi"`
+	Info       map[string]string                      `json:"info"`
 	Webhooks   map[string]map[string]describedWebhook `json:"webhooks"`
 	Components struct {
 		Schemas map[string]json.RawMessage `json:"schemas"`

@@ -48,7 +48,7 @@ func TestBodyIsBoundedInBytesValuesAndDepthAndSoIsItsError(t *testing.T) {
 		{"POST /v1/deliveries/complete", `{"deliveries":[{"id":"` + long + `","token":"1"}]}`, 200, `"code":"not_found"`},
 		{"POST /v1/subscriptions/x/test", `{"` + long + `":1}`, 422, "unknown field"},
 		{"POST /v1/queues/github/pause", long + long + long, 413, "limit of 1 MiB"},
-		{"POST /console/login", long, 413, "limit of 64 KiB"},
+		{"POST /console/login", long, 413, "limit of 128 KiB"},
 		{"GET /v1/queues?" + long[:30_000], "", 422, "unknown query parameter"},
 
 		// These have good reason to be large, and get as far as the store.

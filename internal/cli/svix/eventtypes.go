@@ -31,13 +31,14 @@ func (im *importer) importEventType(ctx context.Context, t eventType) error {
 // putEventType fills in the outcome. It returns only the errors of Waybill's API.
 func (im *importer) putEventType(ctx context.Context, t eventType, outcome *Outcome) error {
 	want, notes := translateEventType(t)
-	want.Internal, want.Validated = im.catalogue[t.Name].Internal, im.catalogue[t.Name].Validated // Svix has neither.
+	have, exists := im.catalogue[t.Name]
+	want.Internal, want.Validated = have.Internal, have.Validated // Svix has neither.
 	if err := storage.EventTypeOptions(want).Validate(t.Name); err != nil {
 		outcome.fail(err)
 		return nil
 	}
 	outcome.Action, outcome.Notes = Created, notes
-	if have, exists := im.catalogue[t.Name]; exists {
+	if exists {
 		outcome.setChanges(differences(have.EventTypeOptions, want))
 	}
 	if im.DryRun || outcome.Action == Unchanged {
@@ -66,6 +67,10 @@ func translateEventType(t eventType) (options wire.EventTypeOptions, notes []str
 	var schema struct{ Examples []json.RawMessage }
 	if json.Unmarshal(options.Schema, &schema) == nil && len(schema.Examples) > 0 {
 		options.Example = schema.Examples[0] // It is the one that Svix shows and sends.
+	}
+	// Svix takes schemas that Waybill cannot use, such as one that refers to a URL. The type is worth having without it.
+	if err := (storage.EventTypeOptions{Schema: options.Schema}).Validate("any"); err != nil {
+		options.Schema, notes = nil, append(notes, "its schema is not moved: "+err.Error())
 	}
 	return options, notes
 }

@@ -50,6 +50,7 @@ const (
 
 	// CodeRateLimited (429) is a request of a tenant that is over its rate. Nothing was changed.
 	CodeRateLimited = "rate_limited"
+
 	// CodeInternal (500) is a fault of the server.
 	CodeInternal = "internal"
 
