@@ -46,7 +46,7 @@ event_types:
 			Example: []byte(`{"id":9007199254740993,"total":1.50,"url":"","note":"<a>","day":"2026-01-31","paid":true,"by":null}`),
 		}, page.Items[1].EventTypeOptions)
 
-		_, err = f.CreateSubscription(t.Context(), waybill.SubscriptionOptions{Tenant: "acme", EventTypes: []string{"unlisted"}})
+		_, _, err = f.CreateSubscription(t.Context(), waybill.SubscriptionOptions{Tenant: "acme", EventTypes: []string{"unlisted"}})
 		require.ErrorContains(t, err, "not in the catalogue")
 	})
 }
