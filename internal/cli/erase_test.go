@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding/base64"
 	"io/fs"
 	"path/filepath"
 	"strings"
@@ -48,7 +49,7 @@ func TestArchiveIsReadableAndAnErasureReportsIt(t *testing.T) {
 		return err
 	}))
 	require.Len(t, files, 1)
-	o.sees("archive "+files[0], "planted", "ann")
+	o.sees("archive "+files[0], base64.StdEncoding.EncodeToString([]byte(`"planted"`)), "ann")
 	o.sees("erase --tenant acme --subject ann", "still in", filepath.Base(files[0]))
 	operator{t, nil}.isRefused("archive "+files[0], "key")
 }

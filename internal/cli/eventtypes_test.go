@@ -22,7 +22,7 @@ func TestOperatorKeepsTheCatalogue(t *testing.T) {
 	require.NoError(t, os.WriteFile(file, []byte("\uFEFF{\"type\": \"object\"}\r\n"), 0o600))
 
 	o.sees("event-types put invoice.paid --description Paid\x1b[2J --schema-file " + file + " --example '{\"id\":\"\u009b\"}' --deprecated")
-	o.sees("event-types", `invoice.paid yes yes yes Paid\x1b[2J`)
+	o.sees("event-types", `invoice.paid yes yes yes - - Paid\x1b[2J`)
 	o.sees("event-types show invoice.paid", `Schema: { "type": "object" }`, `Example: { "id": "\u009b" }`)
 	require.Equal(t, "object", o.reads("event-types show invoice.paid", "schema.type"))
 	require.Equal(t, `["text"]`, o.reads(`event-types put invoice.paid --example "text"`, "[example,schema]"))

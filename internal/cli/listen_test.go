@@ -313,7 +313,7 @@ func TestListenNamesWhatKeepsItFromStarting(t *testing.T) {
 		command := "listen --source github --forward-to " + l.receiver.URL + "/hook --state-dir " + l.stateDir
 		for flags, cause := range map[string]string{
 			"": "is damaged; say where to start with --since", " --source typo": `no source named "typo"`, " --forward-to ftp://localhost": "--forward-to: the url must start",
-			" --timeout 0s": "--timeout must be from", " --since yesterday": "is not a time", " --state-dir " + files[0]: "name one with --state-dir",
+			" --timeout 0s": "--timeout must be from", " --since lately": "is not a time", " --state-dir " + files[0]: "name one with --state-dir",
 			" --source bot --secret abc": "Ed25519 private key", " --secret ''": "only white space or quotes",
 		} {
 			o.isRefused(command+flags, cause)

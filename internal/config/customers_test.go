@@ -94,11 +94,11 @@ func TestBadEventTypeOrLimitIsRefusedWithItsLine(t *testing.T) {
 		"event_types:\n- name: a.*\n":                                                          "is a pattern",
 		"event_types:\n- name: a\n- name: a\n":                                                 "is taken on line 2",
 		"tenants:\n  api_rate: 10/s\n":                                                         "line 2: tenants.api_rate: \"10/s\" is not a number",
-		"portal:\n  color: #2757d6\n":                                                          "line 2: portal.color: it is empty",
+		"portal:\n  color: #2757d6\n":                                                          "line 2: portal.color: a value that starts with # needs quotes",
 		"catalogue:\n  unlisted: private\n":                                                    "is not public or internal",
 		"archive:\n  url: gs://bucket\n":                                                       "archive.url: it must be a folder",
 	} {
 		_, _, err := Load(Inputs{File: file(t, text)})
-		assert.ErrorContains(t, err, want)
+		assert.ErrorContains(t, err, want, text)
 	}
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"encoding/binary"
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"testing"
@@ -98,6 +99,9 @@ func TestBadValueIsRefusedWithItsLineAndKeyAndWithoutASecret(t *testing.T) {
 func TestEveryMemberOfARequestCanBeDeclared(t *testing.T) {
 	var check func(path string, value reflect.Value)
 	check = func(path string, value reflect.Value) {
+		if value.Type() == reflect.TypeFor[json.RawMessage]() { // It takes any value.
+			return
+		}
 		switch value.Kind() {
 		case reflect.Pointer, reflect.Slice, reflect.Map:
 			check(path, reflect.New(value.Type().Elem()).Elem())

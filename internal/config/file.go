@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -77,6 +78,8 @@ func (r *fileReader) readSection(prefix string, section node) error {
 	return nil
 }
 
+var hexComment = regexp.MustCompile(`^#[[:xdigit:]]{3,6}\b`)
+
 func (r *fileReader) readMember(prefix string, key *yaml.Node, value node) error {
 	path := prefix + key.Value
 	if len(r.keysUnder(path+".")) > 0 {
@@ -92,6 +95,8 @@ func (r *fileReader) readMember(prefix string, key *yaml.Node, value node) error
 	}
 	var text string
 	switch {
+	case value.isNull() && path == "portal.color" && hexComment.MatchString(key.LineComment+value.LineComment):
+		return fmt.Errorf("%s: a value that starts with # needs quotes, or it is a comment", place)
 	case value.isNull():
 	case slices.Contains(declarationKeys, path):
 		if err := r.declared.read(value); err != nil {

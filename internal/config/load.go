@@ -108,7 +108,9 @@ func unknownIn(environment map[string]string, settings []Setting) (unknown []Unk
 			continue
 		}
 		u := Unknown{Variable: name}
-		if closest := suggest.Closest(strings.TrimPrefix(name, variablePrefix), known); closest != "" {
+		// Kubernetes sets WAYBILL_PORT for a service of that name, and it is no misspelling of a setting of the portal.
+		word := strings.TrimPrefix(name, variablePrefix)
+		if closest := suggest.Closest(word, known); closest != "" && word != "PORT" {
 			u.Closest = variablePrefix + closest
 		}
 		unknown = append(unknown, u)
