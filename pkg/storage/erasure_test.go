@@ -502,3 +502,17 @@ func TestFeaturesForPrivacyWaitForTheFence(t *testing.T) {
 func withoutValue[T any](_ T, err error) error {
 	return err
 }
+
+func TestFailedTransformationLeavesNoQuoteThatAnErasureMisses(t *testing.T) {
+	fixture.EachSending(t, func(t *testing.T, f *fixture.Fixture, receiver *fixture.Receiver) {
+		s := f.Subscribe(storage.SubscriptionOptions{
+			Tenant: "acme", Transform: storage.Transform{Body: `{"a": 1}[event.payload]`},
+			QueueOptions: storage.QueueOptions{URL: receiver.URL, RetrySchedule: []time.Duration{0, 0, 0}},
+		})
+		f.Publish(personalEvent("acme", planted, ""))
+		require.Contains(t, f.Attempts(f.Await(s.ID, 1, storage.Dead)[0].ID)[0].Error, planted)
+		require.Len(t, f.History(storage.EventFilter{}), 3, "the subscription has been announced as failing, and the delivery as dead")
+		erase(t, f, storage.ErasureOptions{Tenant: "acme", Subject: planted})
+		require.Empty(t, f.DB.Search(t, planted))
+	})
+}
