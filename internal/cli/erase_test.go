@@ -51,14 +51,14 @@ func TestArchiveIsReadableAndAnErasureReportsIt(t *testing.T) {
 	require.Len(t, files, 1)
 	o.sees("archive "+files[0], base64.StdEncoding.EncodeToString([]byte(`"planted"`)), "ann")
 	o.sees("erase --tenant acme --subject ann", "still in", filepath.Base(files[0]))
-	operator{t, nil}.isRefused("archive "+files[0], "key")
+	operator{t, nil}.isRefused("archive "+files[0], "set WAYBILL_SECRET_KEY")
 }
 
 func TestAuditLogNamesWhoRanACommand(t *testing.T) {
 	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
 		o := onDatabase(t, f)
 		remote := operator{t, []string{"WAYBILL_SERVER=" + f.Serve().URL, "WAYBILL_TOKEN=" + o.reads("keys create ops --scopes admin", "token")}}
-		remote.sees("sources put jobs")
+		remote.sees("sources put shop")
 		f.DB.Exec(t, "CREATE TABLE users (id integer PRIMARY KEY)")
 		o.sees("track users --dry-run")
 		o.sees("track users")
@@ -66,8 +66,8 @@ func TestAuditLogNamesWhoRanACommand(t *testing.T) {
 
 		user := "user:" + userName()
 		require.JSONEq(t, `[["table.untrack", "users", "`+user+`", "cli"], ["table.track", "users", "`+user+`", "cli"],
-			["source.create", "jobs", "key_1", "cli"], ["key.create", "key_1", "`+user+`", "cli"]]`,
+			["source.create", "shop", "key_1", "cli"], ["key.create", "key_1", "`+user+`", "cli"]]`,
 			remote.reads("audit --limit 4", "items.#.[action,target,actor,via]"))
-		o.sees("audit --actor ops", "key_1 ops cli source.create jobs")
+		o.sees("audit --actor ops", "key_1 ops cli source.create shop")
 	})
 }

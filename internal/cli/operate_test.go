@@ -59,7 +59,7 @@ func TestOperatorFindsOutWhyAWebhookDidNotArrive(t *testing.T) {
 		event := f.Serve().Webhook("push", "guid-1", []byte("{\"a\": \"\u009b2J\"}")).Is(http.StatusOK).Field("id")
 		dead := f.Await("github", 1, waybill.Dead)[0].ID.String()
 
-		o.sees("status", "github - - active 0 0 0 0 1")
+		o.sees("status", "source github: 1 dead letter since", "github - - dead letters 0 0 0 0 1")
 		o.sees("list --source github", event+" push github - - 1 dead")
 		o.sees("list dead", dead+" github dead 1")
 		o.sees("explain guid-1", "Event "+event, "github: dead", "the receiver answered 418")
