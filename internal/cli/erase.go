@@ -28,13 +28,15 @@ func (eraseCommand) Help() string {
 
 func (c eraseCommand) Run(ctx context.Context, s *session) (err error) {
 	options := wire.ErasureOptions{Tenant: c.Tenant, Subject: c.Subject, Event: c.Event, Note: c.Note, DryRun: c.DryRun}
-	erasure := wire.Erasure{ID: c.Resume}
+	var erasure wire.Erasure
 	switch {
 	case (c.List || c.Resume != "") && options != wire.ErasureOptions{}:
 		return errors.New("--list and --resume go with no other flag")
 	case c.List:
 		return printList(ctx, s, s.api.ListErasures, wire.Paging{}, 0, erasureRow)
-	case c.Resume == "":
+	case c.Resume != "":
+		erasure, err = s.api.ResumeErasure(ctx, c.Resume)
+	default:
 		erasure, err = s.api.Erase(ctx, options)
 	}
 	for err == nil && !erasure.Done && !c.DryRun {
@@ -50,6 +52,14 @@ func (c eraseCommand) Run(ctx context.Context, s *session) (err error) {
 	for _, file := range erasure.Archives {
 		fmt.Fprintln(s.stdout, terminal.Line("still in "+file))
 	}
+	c.remarkOn(s, erasure)
+	return nil
+}
+
+func (c eraseCommand) remarkOn(s *session, erasure wire.Erasure) {
+	if erasure.Events == 0 && c.Subject != nil && c.Tenant == nil {
+		s.remark("It looked only at the events that have no tenant. For a tenant's, add --tenant.")
+	}
 	switch {
 	case !erasure.Done:
 		s.remark("The count stopped after 10 seconds, so there is more.")
@@ -58,7 +68,6 @@ func (c eraseCommand) Run(ctx context.Context, s *session) (err error) {
 	case erasure.Subscriptions+erasure.Keys > 0:
 		s.remark("The tenant still has subscriptions or keys, which keep its name. Delete and revoke them, and erase again.")
 	}
-	return nil
 }
 
 func erasureRow(e wire.Erasure) row {
