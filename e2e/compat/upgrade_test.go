@@ -1,6 +1,7 @@
 package compat
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"github.com/waybillhq/waybill/internal/testkit/dbtest"
 )
@@ -135,6 +137,7 @@ func readAll(s *server) map[string]gjson.Result {
 	for _, list := range []string{"sources", "subscriptions", "consumers", "keys", "events", "outbox/rejected", "status"} {
 		read("/v1/" + list)
 	}
+	answers["/v1/status"] = withSweepsByName(s.t, answers["/v1/status"])
 	for _, queue := range texts(read("/v1/queues").Get("items.#.name")) {
 		read("/v1/queues/" + queue + "/counts")
 		read("/v1/queues/" + queue + "/attempts")
@@ -150,6 +153,17 @@ func readAll(s *server) map[string]gjson.Result {
 		answers["/v1/events/"+id+"/payload"] = gjson.Result{Type: gjson.String, Str: payload, Raw: strconv.Quote(payload)}
 	}
 	return answers
+}
+
+// withSweepsByName makes an object of a status's list of sweeps, since a release may add to them.
+func withSweepsByName(t *testing.T, status gjson.Result) gjson.Result {
+	byName := map[string]json.RawMessage{}
+	for _, sweep := range status.Get("system.sweeps").Array() {
+		byName[sweep.Get("name").Str] = json.RawMessage(sweep.Raw)
+	}
+	text, err := sjson.Set(status.Raw, "system.sweeps", byName)
+	require.NoError(t, err)
+	return gjson.Parse(text)
 }
 
 // listAll returns what the commands print that have a default below them, which their help does not show.

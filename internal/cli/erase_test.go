@@ -3,6 +3,7 @@ package cli
 import (
 	"encoding/base64"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/testkit/fixture"
 )
 
@@ -52,6 +54,21 @@ func TestArchiveIsReadableAndAnErasureReportsIt(t *testing.T) {
 	o.sees("archive "+files[0], base64.StdEncoding.EncodeToString([]byte(`"planted"`)), "ann")
 	o.sees("erase --tenant acme --subject ann", "still in", filepath.Base(files[0]))
 	operator{t, nil}.isRefused("archive "+files[0], "set WAYBILL_SECRET_KEY")
+}
+
+func TestRekeyEncryptsOlderPayloadsWithTheKeyBesideASQLiteFile(t *testing.T) {
+	f := onSQLite(t)
+	o := operator{t, []string{"WAYBILL_DB=" + f.DB.URL}}
+	id := o.sees(`emit a "planted"`)
+	o.sees("show " + id)
+	require.NoError(t, f.SetEncryption(t.Context(), true))
+	o.isRefused("rekey", "set WAYBILL_SECRET_KEY")
+
+	db, err := database.ParseURL(f.DB.URL)
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(db.Path+".secret-key", []byte(fixture.SecretKey), 0o600))
+	o.sees("rekey", "Payloads encrypted anew: 1")
+	o.sees("show "+id, "planted")
 }
 
 func TestAuditLogNamesWhoRanACommand(t *testing.T) {

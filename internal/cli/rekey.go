@@ -11,6 +11,9 @@ import (
 type rekeyCommand struct{}
 
 func (rekeyCommand) Run(ctx context.Context, call *invocation) error {
+	if err := call.LoadSecretKey(); err != nil {
+		return err
+	}
 	if call.Client.SecretKey == "" {
 		return fmt.Errorf("%w: set WAYBILL_SECRET_KEY to the new key, and WAYBILL_EXTRA_SECRET_KEYS to the old one",
 			waybill.ErrInvalid)

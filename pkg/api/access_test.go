@@ -140,7 +140,7 @@ var routeCases = map[string]routeCase{
 var acrossQueues = map[string]int{
 	"GET /metrics": 404, "GET /v1/activity": 404, "GET /v1/events": 404, "GET /v1/events/search": 404, "POST /v1/previews": 404,
 	"GET /v1/outbox/rejected": 404, "GET /v1/tenants": 404, "GET /v1/tenants/{name}": 404,
-	"POST /v1/portal/links": 404, "POST /v1/portal/logout": 404, "POST /v1/subscriptions": 403,
+	"POST /v1/portal/links": 404, "POST /v1/portal/logout": 404, "POST /v1/subscriptions": 403, "POST /v1/events": 403,
 }
 
 // secretText is in every payload, metadata and header of a world.
