@@ -96,12 +96,16 @@ func newChart(title, unit string, steps []storage.Activity, q quantity, all ...s
 	}
 	c := chart{Title: title, Unit: unit, Series: all, Empty: highest == 0}
 	c.Scale = [3]string{q.format(top), q.format(top / 2), "0"}
+	layout := "15:04"
+	if steps[len(steps)-1].Start.Sub(steps[0].Start) > 12*time.Hour {
+		layout = "Jan 2 15:04"
+	}
 	for i, at := range []int{0, len(steps) / 2, len(steps) - 1} {
-		c.Axis[i] = steps[at].Start.Format("15:04")
+		c.Axis[i] = steps[at].Start.Format(layout)
 	}
 	for x, a := range steps {
 		parts := slicex.Map(all, func(s series) string { return q.format(s.value(a)) + " " + s.Name })
-		c.Steps = append(c.Steps, step{X: x, Tip: a.Start.Format("15:04:05 UTC: ") + strings.Join(parts, ", ")})
+		c.Steps = append(c.Steps, step{X: x, Tip: a.Start.Format("Jan 2 15:04:05 UTC: ") + strings.Join(parts, ", ")})
 	}
 	return c
 }

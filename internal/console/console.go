@@ -1,163 +1,123 @@
-// Package console is the web console. It renders every page on the server and serves no script, so its content
-// security policy can forbid scripts: whatever a payload, a header or a response holds stays text.
-//
-// It has no rules of its own on who may see what. Each request gets a view of the store that is limited to its key.
+// Package console is the operators' site. It serves no script, so its content security policy can forbid scripts.
 package console
 
 import (
 	"context"
 	"embed"
-	"html/template"
+	"errors"
 	"net/http"
-	"net/url"
-	"strings"
-	"sync"
 
+	"golang.org/x/time/rate"
+
+	"github.com/waybillhq/waybill/internal/base/check"
 	"github.com/waybillhq/waybill/internal/base/publicurl"
 	"github.com/waybillhq/waybill/internal/console/oidc"
+	"github.com/waybillhq/waybill/internal/origin"
 	"github.com/waybillhq/waybill/internal/telemetry/system"
 	"github.com/waybillhq/waybill/internal/web"
+	"github.com/waybillhq/waybill/internal/web/form"
+	"github.com/waybillhq/waybill/internal/web/manage"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
-//go:embed pages static
+//go:embed pages
 var files embed.FS
 
 const (
-	root = "/console/"
-
+	root   = "/console/"
 	policy = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; " +
 		"base-uri 'none'; frame-ancestors 'none'"
 
-	pageSize    = 50
-	summaryRows = 10 // The queues in a table that is not a page's main list.
+	summaryRows = 10 // The rows of a table that is not a page's main list.
 )
 
 // Parts are what the console is made from.
 type Parts struct {
 	web.Parts
-	Portal publicurl.URL
-	OIDC   *oidc.Options
-	System system.Reader
-
-	// Test sends a test event to the subscription with that id, through a key's view of the store.
-
+	System       system.Reader
 	Authenticate func(ctx context.Context, token string) (storage.Key, error)
-
-	// These two sign the cookie, so every replica accepts it, and a change to either ends every session.
+	// A change to either of these ends every session.
 	AdminToken, SecretKey string
-
-	// Public is where browsers find Waybill. Paths in this package have no prefix: links and the cookie get it as they
-	// are written, and redirects from [publicurl.URL.Mount].
-
-	pages func() map[string]*template.Template
+	// Portal is where the portal's links lead.
+	Portal publicurl.URL
+	// OIDC is nil unless operators log in through an identity provider.
+	OIDC *oidc.Options
 }
 
-// routes are the pages and forms that need a session.
-var routes = map[string]func(*request) error{
-	"GET /console/{$}":                          (*request).overview,
-	"GET /console/queues":                       (*request).queues,
-	"GET /console/queues/{name}":                (*request).queue,
-	"GET /console/events":                       (*request).events,
-	"GET /console/events/{id}":                  (*request).event,
-	"GET /console/events/{id}/payload":          (*request).payload,
-	"GET /console/find":                         (*request).find,
-	"GET /console/dead":                         (*request).deadLetters,
-	"GET /console/subscriptions":                (*request).subscriptions,
-	"GET /console/consumers":                    (*request).consumers,
-	"GET /console/system":                       (*request).system,
-	"POST /console/logout":                      (*request).logOut,
-	"POST /console/queues/{name}/pause":         action((*request).pause),
-	"POST /console/queues/{name}/replay":        action((*request).replayAll),
-	"POST /console/deliveries":                  action((*request).changeDeliveries),
-	"POST /console/subscriptions":               action((*request).subscribe),
-	"POST /console/subscriptions/{name}/test":   action((*request).test),
-	"POST /console/subscriptions/{name}/rotate": action((*request).rotate),
-	"POST /console/subscriptions/{name}/enable": action((*request).enable),
-	"POST /console/subscriptions/{name}/delete": action((*request).unsubscribe),
-	root: func(*request) error { return errNoPage },
+type console struct {
+	Parts
+	provider *oidc.Provider
+	refusals *rate.Limiter
 }
 
-// New returns the handler of everything under /console/. Package api bounds its forms and its answers.
+// New returns the handler of everything under /console/.
 func New(parts Parts) (http.Handler, error) {
-	parts.pages = sync.OnceValue(parts.parsePages)
-	mux := http.NewServeMux()
-	handle := func(pattern string, serve func(*request)) {
-		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			serve(&request{Parts: &parts, Request: r, w: w})
-		})
-	}
-	handle("GET /console/static/{file}", (*request).static)
-	handle("GET /console/login", (*request).showLogin)
-	handle("POST /console/login", (*request).logIn)
-	for pattern, route := range routes {
-		handle(pattern, func(r *request) { r.serve(route) })
-	}
-	guarded := parts.guardOrigin(mux)
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Security-Policy", policy)
-		w.Header().Set("X-Content-Type-Options", "nosniff")
-		w.Header().Set("Referrer-Policy", "same-origin")
-		w.Header().Set("Cache-Control", "no-store")
-		guarded.ServeHTTP(w, r)
-	}), nil
-}
-
-// request is one request to the console, with all that is needed to answer it.
-type request struct {
-	*Parts
-	*http.Request
-	w http.ResponseWriter
-
-	// These are set once the session has been checked. The store is the view that the key may read.
-	session session
-	key     storage.Key
-	store   *storage.Store
-}
-
-func (r *request) static() {
-	r.w.Header().Set("Cache-Control", "max-age=3600") // A page links to the style sheet with its hash.
-	http.ServeFileFS(r.w, r.Request, files, "static/"+r.PathValue("file"))
-}
-
-// serve runs a route for somebody who has logged in, and sends anybody else to the login page.
-func (r *request) serve(route func(*request) error) {
-	if err := r.authorize(); err != nil {
-		r.fail(err)
-	} else if err := route(r); err != nil {
-		r.fail(err)
-	}
-}
-
-// action wraps a route that changes something. It gives it the view with which the key may do so, and logs it.
-func action(route func(*request, *storage.Store) error) func(*request) error {
-	return func(r *request) error {
-		path := r.URL.Path[:min(len(r.URL.Path), 256)]
-		store, err := r.Store.As(r.key, storage.ScopeSubscriptions)
-		if err == nil {
-			err = route(r, store)
+	c := &console{Parts: parts, refusals: rate.NewLimiter(rate.Every(refusalPause), refusalBurst)}
+	if parts.OIDC != nil {
+		if err := parts.OIDC.Validate(parts.Public.String()); err != nil {
+			return nil, err
 		}
-		r.Logger.InfoContext(r.Context(), "console action", "path", path, "key", r.key.ID, "done", err == nil)
-		return err
+		c.provider = oidc.New(*parts.OIDC, parts.Public.String()+callbackPath)
+	}
+	site := &web.Site{
+		Parts: parts.Parts, Via: origin.Console, Pattern: root, Policy: policy, Files: files, Funcs: formats,
+		Identify: c.identify, LoggedOut: sendToLogin, Reword: func(text string) string { return text }, Subscriptions: "queues",
+	}
+	c.addLoginRoutes(site)
+	for path, page := range map[string]func(*web.Request) error{
+		"{$}": c.overview, "concerns": concerns, "queues": queues, "queues/{name}": queue, "dead": deadLetters,
+		"events": manage.SearchEvents, "events/{id}": manage.ShowEvent, "find": find, "subscriptions": subscriptions,
+	} {
+		site.Page(path, page)
+	}
+	manage.AddRoutes(site, "subscriptions", "queues")
+	addSourceRoutes(site)
+	addConsumerRoutes(site)
+	addEventTypeRoutes(site)
+	addKeyRoutes(site)
+	addErasureRoutes(site)
+	c.addTenantRoutes(site)
+	c.addSystemRoutes(site)
+	return site.Handler(), nil
+}
+
+// listPage returns a page that shows one of the store's lists, through the view of a scope.
+func listPage[Row any](
+	name, title string, scope storage.Scope,
+	list func(*storage.Store, context.Context, storage.PageOptions) (storage.Page[Row], error),
+) func(*web.Request) error {
+	return func(r *web.Request) error {
+		store, err := viewOf(r, scope)
+		if err != nil {
+			return err
+		}
+		page, err := list(store, r.Context(), r.PageOptions())
+		if err != nil {
+			return err
+		}
+		return web.ShowList(r, name, title, len(page.Items), page)
 	}
 }
 
-// redirect ends a route by sending the browser to a page of the console.
-func (r *request) redirect(target string) error {
-	http.Redirect(r.w, r.Request, target, http.StatusSeeOther)
-	return nil
-}
-
-// local parses the target of a redirect that a request asks for. It replaces any outside the console with the root.
-func local(target string) *url.URL {
-	u, err := url.Parse(target)
-	inside := err == nil && strings.HasPrefix(target, root)
-	if !inside || strings.Contains(u.Path, "..") || strings.Contains(u.Path, `\`) {
-		return &url.URL{Path: root}
+// viewOf takes [storage.ScopeRead] for whichever scope has let the key in.
+func viewOf(r *web.Request, scope storage.Scope) (*storage.Store, error) {
+	if scope == storage.ScopeRead {
+		return r.Store, nil
 	}
-	return u
+	return r.Site.Store.As(r.Key, scope)
 }
 
-func (r *request) pageOptions() storage.PageOptions {
-	return storage.PageOptions{Limit: pageSize, Cursor: r.FormValue("cursor")}
+// refuseTaken keeps a form that adds something from replacing what has that name. It takes the error of looking for it.
+func refuseTaken(lookup error) error {
+	switch {
+	case lookup == nil:
+		return form.Mistake("name", "that name is taken")
+	case errors.Is(lookup, storage.ErrNotFound):
+		return nil
+	}
+	return check.InField("name", lookup)
+}
+
+func nameField(name *string, hint string) *form.Field {
+	return form.Bind(name, form.Text, form.Field{Name: "name", Label: "Name", Required: true, Hint: hint})
 }

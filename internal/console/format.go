@@ -1,50 +1,23 @@
 package console
 
 import (
-	"bytes"
-	"encoding/hex"
-	"encoding/json"
-	"html/template"
 	"net/url"
 	"slices"
 	"strings"
-	"time"
-	"unicode"
-	"unicode/utf8"
+	"html/template"
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/waybillhq/waybill/internal/base/jsonx"
-	"github.com/waybillhq/waybill/internal/base/slicex"
-	"github.com/waybillhq/waybill/internal/base/terminal"
-	"github.com/waybillhq/waybill/internal/base/units"
+	"github.com/waybillhq/waybill/internal/telemetry/system"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
-// formats are the templates' functions. None returns template.HTML, so the templates escape all that they give.
 var formats = template.FuncMap{
-	"number":  humanize.Comma,
-	"roughly": units.Roughly,
-	"clock":   func(at time.Time) string { return at.UTC().Format("2006-01-02 15:04:05 UTC") },
-	"ago":     ago,
-	"bytes":   func(text []byte) string { return humanize.IBytes(uint64(len(text))) },
-	"words":   func(reason storage.Reason) string { return strings.ReplaceAll(string(reason), "_", " ") },
-	"join":    func(items []string) string { return strings.Join(items, ", ") },
-	"cut":     func(most int, text string) string { return terminal.Cut(text, most) },
-	"queue":   queuePath,
-	"count":   count,
-	"states":  func() []storage.State { return backlogStates },
-	"stateOf": stateOf,
-	"lagging": isLagging,
-	"excerpt": excerptOf,
-	"sentence": func(text string) string {
-		first, size := utf8.DecodeRuneInString(text)
-		return string(unicode.ToUpper(first)) + strings.TrimSuffix(text[size:], ".") + "."
-	},
-	"waits": func(schedule []time.Duration) string {
-		waits := slicex.Map(schedule, func(d time.Duration) string { return units.Duration(d).String() })
-		return strings.Join(waits, ", ")
-	},
+	"words":  func(reason storage.Reason) string { return strings.ReplaceAll(string(reason), "_", " ") },
+	"queue":  queuePath,
+	"count":  count,
+	"states": func() []storage.State { return backlogStates },
+	"remedy": system.Remedy,
 }
 
 var backlogStates = []storage.State{storage.Pending, storage.Leased, storage.Scheduled, storage.Blocked, storage.Dead}
@@ -57,49 +30,6 @@ func count(b storage.Backlog, state storage.State) string {
 	return humanize.Comma(int64(b.In(state)))
 }
 
-func ago(at time.Time) string {
-	switch since := time.Since(at); {
-	case since.Abs() < time.Second:
-		return "just now"
-	case since < 0:
-		return "in " + units.Roughly(-since)
-	default:
-		return units.Roughly(since) + " ago"
-	}
-}
-
 func queuePath(name string) string {
 	return root + "queues/" + url.PathEscape(name)
-}
-
-// excerpt is what a page shows of a payload or a response.
-type excerpt struct {
-	Text string
-
-	// Note says how it differs from the bytes.
-	Note string
-}
-
-const (
-	maxShown = 256 * units.KiB
-	maxDump  = 2 * units.KiB
-)
-
-func excerptOf(data []byte) excerpt {
-	if len(data) <= maxShown && jsonx.Embeddable(data) {
-		var indented bytes.Buffer
-		if json.Indent(&indented, data, "", "  ") == nil && indented.Len() <= 4*maxShown {
-			return excerpt{Text: terminal.Block(indented.String()), Note: "indented"}
-		}
-	}
-	start := data[:min(len(data), maxShown)]
-	text := strings.ToValidUTF8(string(start), "")
-	switch {
-	case len(start)-len(text) >= utf8.UTFMax || bytes.IndexByte(start, 0) >= 0: // Less may be a character cut in two.
-		dump := hex.Dump(data[:min(len(data), maxDump)])
-		return excerpt{Text: dump, Note: "not text, so up to " + units.Size(maxDump).String() + " in hex"}
-	case len(start) < len(data):
-		return excerpt{Text: terminal.Block(text), Note: "the first " + units.Size(maxShown).String()}
-	}
-	return excerpt{Text: terminal.Block(strings.ReplaceAll(string(data), "\r\n", "\n"))}
 }

@@ -3,9 +3,12 @@ package console
 import (
 	"cmp"
 	"errors"
+	"strconv"
 
 	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/internal/telemetry/system"
+	"github.com/waybillhq/waybill/internal/web"
+	"github.com/waybillhq/waybill/internal/web/manage"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
@@ -15,52 +18,53 @@ type queueRow struct {
 	Label, State string
 }
 
-func (r *request) rowsOf(queues []storage.QueueBacklog) ([]queueRow, error) {
+func rowsOf(r *web.Request, queues []storage.QueueBacklog) ([]queueRow, error) {
+	concerns, err := manage.ConcernsOf(r, slicex.Map(queues, func(q storage.QueueBacklog) string { return q.Queue.Name }))
+	if err != nil {
+		return nil, err
+	}
 	rows := make([]queueRow, len(queues))
 	for i, q := range queues {
-		subscription, err := r.subscriptionOf(q.Queue.Name)
+		subscription, err := subscriptionOf(r, q.Queue.Name)
 		if err != nil {
 			return nil, err
 		}
-		rows[i] = queueRow{q, cmp.Or(subscription.Name, q.Queue.Name), stateOf(q.Queue, subscription)}
+		rows[i] = queueRow{q, cmp.Or(subscription.Name, q.Queue.Name), manage.StateOf(q.Queue, subscription, concerns[q.Queue.Name])}
 	}
 	return rows, nil
 }
 
 // subscriptionOf returns the subscription that feeds a queue, or the zero value if there is none.
-func (r *request) subscriptionOf(queue string) (storage.Subscription, error) {
+func subscriptionOf(r *web.Request, queue string) (storage.Subscription, error) {
 	if !system.IsSubscriptionID(queue) {
 		return storage.Subscription{}, nil
 	}
-	subscription, err := r.store.GetSubscription(r.Context(), queue)
+	subscription, err := r.Store.GetSubscription(r.Context(), queue)
 	if errors.Is(err, storage.ErrNotFound) {
 		return storage.Subscription{}, nil
 	}
 	return subscription, err
 }
 
-func stateOf(q storage.Queue, s storage.Subscription) string {
-	return "active"
-}
-
 type queuesPage struct {
-	Queues  []queueRow
+	storage.Page[queueRow]
 	Partial bool
-	Next    string
 }
 
-func (r *request) queues() error {
-	status, err := r.store.Status(r.Context())
+func queues(r *web.Request) error {
+	status, err := r.Store.Status(r.Context())
 	if err != nil {
 		return err
 	}
 	p := queuesPage{Partial: status.Partial}
 	var shown []storage.QueueBacklog
 	if r.Param("busy") != "" {
-		shown = status.Queues[:min(len(status.Queues), pageSize)]
-		p.Partial = p.Partial || len(shown) < len(status.Queues)
+		skip, _ := strconv.Atoi(r.Param("cursor")) // Anything else is the first page.
+		if shown = status.Queues[min(max(skip, 0), len(status.Queues)):]; len(shown) > web.PageSize {
+			shown, p.Next = shown[:web.PageSize], strconv.Itoa(max(skip, 0)+web.PageSize)
+		}
 	} else {
-		page, err := r.store.ListQueues(r.Context(), r.pageOptions())
+		page, err := r.Store.ListQueues(r.Context(), r.PageOptions())
 		if err != nil {
 			return err
 		}
@@ -70,36 +74,71 @@ func (r *request) queues() error {
 		}
 		p.Next = page.Next
 	}
-	if p.Queues, err = r.rowsOf(shown); err != nil {
+	if p.Items, err = rowsOf(r, shown); err != nil {
 		return err
 	}
-	return show(r, "queues", "Queues", p)
+	return web.Show(r, "queues", "Queues", p)
+}
+
+func subscriptions(r *web.Request) error {
+	var tenant *string
+	if r.Param("tenant") != "" {
+		tenant = new(r.Param("tenant"))
+	}
+	page, err := manage.ListSubscriptions(r, tenant)
+	if err != nil {
+		return err
+	}
+	return web.Show(r, "subscriptions", "Subscriptions", page)
 }
 
 type queuePage struct {
 	queueRow
+	// One of these three is set.
 	Subscription storage.Subscription
 	Source       storage.Source
+	Consumer     storage.Consumer
 
+	Concerns []storage.Concern
 	// Shown is the state whose deliveries are listed.
-	Shown      storage.State
-	Deliveries storage.Page[storage.Delivery]
-	Attempts   storage.Page[storage.Attempt]
-
-	// These are set when the page answers a form.
-	Secret string
-	Tested *storage.Attempt
+	Shown storage.State
+	storage.Page[manage.DeliveryRow]
+	Attempts storage.Page[storage.Attempt]
 }
 
-func (r *request) queue() error {
-	return r.showQueue(r.PathValue("name"), queuePage{})
-}
-
-func (r *request) showQueue(name string, p queuePage) (err error) {
-	if p.Queue, err = r.store.GetQueue(r.Context(), name); err != nil {
+func queue(r *web.Request) (err error) {
+	var p queuePage
+	name := r.PathValue("name")
+	if p.Queue, err = r.Store.GetQueue(r.Context(), name); err != nil {
 		return err
 	}
-	if p.Counts, err = r.store.CountDeliveries(r.Context(), name); err != nil {
+	switch p.Queue.Kind {
+	case storage.SourceQueue:
+		p.Source, err = r.Store.GetSource(r.Context(), name)
+	case storage.ConsumerQueue:
+		p.Consumer, err = r.Store.GetConsumer(r.Context(), name)
+	default:
+		p.Subscription, err = subscriptionOf(r, name)
+	}
+	if err != nil {
+		return err
+	}
+	concerns, err := manage.ConcernsOf(r, []string{name})
+	if err != nil {
+		return err
+	}
+	p.Concerns = concerns[name]
+	p.Label, p.State = cmp.Or(p.Subscription.Name, name), manage.StateOf(p.Queue, p.Subscription, p.Concerns)
+	if err := p.readDeliveries(r); err != nil {
+		return err
+	}
+	return web.Show(r, "queue", p.Label, p)
+}
+
+func (p *queuePage) readDeliveries(r *web.Request) (err error) {
+	const rows = 20
+	name := p.Queue.Name
+	if p.Counts, err = r.Store.CountDeliveries(r.Context(), name); err != nil {
 		return err
 	}
 	p.Shown = storage.State(r.Param("state"))
@@ -111,34 +150,12 @@ func (r *request) showQueue(name string, p queuePage) (err error) {
 			p.Shown = state
 		}
 	}
-	p.Shown = cmp.Or(p.Shown, storage.Pending)
-	filter := storage.DeliveryFilter{Queue: name, State: p.Shown}
-	filter.PageOptions = storage.PageOptions{Limit: 20, Cursor: r.Param("cursor")}
-	if p.Deliveries, err = r.store.ListDeliveries(r.Context(), filter); err != nil {
+	p.Shown = cmp.Or(p.Shown, storage.Completed)
+	filter := storage.DeliveryFilter{Queue: name, State: p.Shown, NewestFirst: p.Shown.Finished()}
+	filter.PageOptions = storage.PageOptions{Limit: rows, Cursor: r.Param("cursor")}
+	if p.Page, err = manage.ListDeliveries(r, filter); err != nil {
 		return err
 	}
-	if p.Attempts, err = r.store.ListQueueAttempts(r.Context(), name, storage.PageOptions{Limit: 20}); err != nil {
-		return err
-	}
-	if p.Queue.Kind == storage.SourceQueue {
-		p.Source, err = r.store.GetSource(r.Context(), name)
-	} else {
-		p.Subscription, err = r.subscriptionOf(name)
-	}
-	if err != nil {
-		return err
-	}
-	p.Label, p.State = cmp.Or(p.Subscription.Name, name), stateOf(p.Queue, p.Subscription)
-	return show(r, "queue", p.Label, p)
-}
-
-func (r *request) pause(store *storage.Store) error {
-	change, notice := store.ResumeQueue, "resumed"
-	if r.PostFormValue("paused") == "true" {
-		change, notice = store.PauseQueue, "paused"
-	}
-	if _, err := change(r.Context(), r.PathValue("name")); err != nil {
-		return err
-	}
-	return r.back(notice, 0)
+	p.Attempts, err = r.Store.ListQueueAttempts(r.Context(), name, storage.PageOptions{Limit: rows})
+	return err
 }
