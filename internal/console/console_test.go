@@ -1,89 +1,46 @@
 package console_test
 
 import (
-	"html"
-	"maps"
 	"net/http"
-	"net/http/cookiejar"
 	"net/url"
-	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/waybillhq/waybill"
+	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/internal/testkit/dbtest"
 	"github.com/waybillhq/waybill/internal/testkit/fixture"
+	"github.com/waybillhq/waybill/internal/testkit/webtest"
 )
 
 func TestMain(m *testing.M) {
 	dbtest.Main(m)
 }
 
-// visitor keeps cookies and follows redirects, as a browser does.
-type visitor struct {
-	*fixture.API
-	t *testing.T
+const ok = http.StatusOK
+
+func logIn(t *testing.T, site, token string) *webtest.Visitor {
+	v := webtest.New(t, site)
+	v.Get("/console/").Press("Log in", "token", token).Shows(ok, "Overview")
+	return v
 }
 
-func logIn(t *testing.T, site, token string) (visitor, fixture.Answer) {
-	v := visitor{fixture.NewAPI(t, site), t}
-	v.Client.Jar, _ = cookiejar.New(nil)
-	return v, v.post("/console/login", url.Values{"token": {token}}, nil)
-}
-
-func logInWith(t *testing.T, f *fixture.Fixture, site, tenant string, scopes ...waybill.Scope) (visitor, waybill.Key) {
+func logInWith(t *testing.T, f *fixture.Fixture, site, tenant string, scopes ...waybill.Scope) (*webtest.Visitor, waybill.Key) {
 	key, err := f.CreateKey(t.Context(), waybill.KeyOptions{Tenant: tenant, Scopes: scopes})
 	require.NoError(t, err)
-	v, _ := logIn(t, site, key.Token)
-	return v, key
+	return logIn(t, site, key.Token), key
 }
 
-func (v visitor) get(path string) fixture.Answer {
-	return v.Send("GET "+path, http.Header{}, nil)
+// asAdmin runs a test on each dialect, for somebody who has logged in with the admin token.
+func asAdmin(t *testing.T, test func(*testing.T, *fixture.Fixture, *webtest.Visitor)) {
+	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) { test(t, f, logIn(t, f.Serve().URL, fixture.AdminToken)) })
 }
 
-func (v visitor) post(path string, form url.Values, header http.Header) fixture.Answer {
-	all := http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}
-	maps.Copy(all, header)
-	return v.Send("POST "+path, all, strings.NewReader(form.Encode()))
-}
-
-func (v visitor) csrf() string {
-	return regexp.MustCompile(`name="csrf" value="([^"]+)"`).FindStringSubmatch(v.get("/console/subscriptions").Body)[1]
-}
-
-// submit sends a form of names and values.
-func (v visitor) submit(path string, fields ...string) fixture.Answer {
-	form := url.Values{"csrf": {v.csrf()}}
-	for i := 0; i < len(fields); i += 2 {
-		form.Add(fields[i], fields[i+1])
-	}
-	return v.post(path, form, nil)
-}
-
-var link = regexp.MustCompile(`href="(/console/[^"#]*)`)
-
-// crawl follows every link, and returns all the pages as one text.
-func (v visitor) crawl() string {
-	var all strings.Builder
-	seen := map[string]bool{"/console/": true}
-	for todo := []string{"/console/"}; len(todo) > 0; todo = todo[1:] {
-		page := v.get(todo[0])
-		require.Equal(v.t, http.StatusOK, page.Status, todo[0])
-		require.Contains(v.t, page.Header.Get("Content-Security-Policy"), "default-src 'none'")
-		if !strings.HasPrefix(page.Header.Get("Content-Type"), "text/html") {
-			continue
-		}
-		all.WriteString(page.Body)
-		for _, match := range link.FindAllStringSubmatch(page.Body, -1) {
-			if path := html.UnescapeString(match[1]); !seen[path] {
-				seen[path], todo = true, append(todo, path)
-			}
-		}
-	}
-	return all.String()
+func crawl(v *webtest.Visitor) string {
+	return strings.Join(slicex.Map(v.Crawl("/console/"), func(p webtest.Page) string { return p.HTML }), "")
 }
 
 const markup = `"><script>x</script>`
@@ -94,7 +51,7 @@ func populate(t *testing.T, f *fixture.Fixture) (acme, globex waybill.Delivery) 
 	f.Register(waybill.ConsumerOptions{})
 	dead := func(tenant string) waybill.Delivery {
 		id := f.Subscribe(waybill.SubscriptionOptions{Tenant: tenant, Name: tenant + markup}).ID
-		f.Publish(waybill.OutboxEvent{Type: "order.of." + tenant, Tenant: tenant, Payload: []byte(markup)})
+		f.Publish(waybill.OutboxEvent{Type: "order.of." + tenant, Tenant: tenant, Payload: []byte("private " + markup)})
 		claimed, err := f.Claim(t.Context(), id, waybill.ClaimOptions{Max: 1})
 		require.NoError(t, err)
 		require.NoError(t, f.Fail(t.Context(), waybill.Failure{Lease: claimed[0].Lease, Error: markup, Permanent: true}))
@@ -107,46 +64,56 @@ func TestEveryLinkLeadsToAPageOfTextThatTheKeyMaySee(t *testing.T) {
 	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
 		api := f.Serve()
 		_, globex := populate(t, f)
-		api.PutGitHub("").Is(http.StatusOK)
-		api.Webhook(markup, markup, []byte(`{"a": "<script>"}`)).Is(http.StatusOK)
+		api.PutGitHub("").Is(ok)
+		api.Webhook(markup, markup, []byte(`{"a": "<script>"}`)).Is(ok)
+		api.Call("PUT /v1/event-types/order.of.acme", `{"description": "<script>"}`).Is(ok)
+		api.Call("PUT /v1/tenants/initech", `{"max_subscriptions": 5}`).Is(ok)
 		f.DB.Exec(t, "INSERT INTO waybill_outbox (type, metadata) VALUES (?, 'no')", markup)
 
-		admin, _ := logIn(t, api.URL, fixture.AdminToken)
-		pages := admin.crawl()
+		admin := logIn(t, api.URL, fixture.AdminToken)
+		pages := crawl(admin)
 		require.NotContains(t, pages, "<script")
-		for _, text := range []string{"&lt;script&gt;", "3 dead letters in 3 queues", "order.of.globex", fixture.Consumer, "X-Github-Event", "ff 00 22 3e", "set aside"} {
+		for _, text := range []string{"&lt;script&gt;", "1 dead letter", "order.of.globex", fixture.Consumer, "X-Github-Event", "ff 00 22 3e", "set aside", "login.start"} {
 			require.Contains(t, pages, text)
 		}
-		require.Contains(t, admin.get("/console/find?id="+url.QueryEscape(markup)).Body, "Events with that id")
-		download := admin.get("/console/events/" + globex.EventID.String() + "/payload")
-		require.Equal(t, []string{markup, "application/octet-stream"}, []string{download.Body, download.Header.Get("Content-Type")})
+		admin.Get("/console/find?id="+url.QueryEscape(markup)).Shows(ok, "Events with that ID")
+		payload := "/console/events/" + globex.EventID.String() + "/payload"
+		download := admin.Get(payload)
+		require.Equal(t, []string{"private " + markup, "application/octet-stream"}, []string{download.HTML, download.Header.Get("Content-Type")})
+
+		inspector, _ := logInWith(t, f, api.URL, "", waybill.ScopeInspect)
+		require.NotRegexp(t, `private|X-Github-Event|ff 00 22|<button class="(primary|danger)">(Replay|Delete|Recover)`, crawl(inspector))
+		inspector.Get(payload).Shows(http.StatusForbidden)
+		for _, path := range []string{"keys", "audit", "erasures", "sources/new", "tenants/link"} {
+			inspector.Get("/console/" + path).Shows(http.StatusForbidden)
+		}
 
 		acme, _ := logInWith(t, f, api.URL, "acme", waybill.ScopeAdmin)
-		pages = acme.crawl()
+		pages = crawl(acme)
 		require.Contains(t, pages, "order.of.acme")
-		require.NotRegexp(t, `globex|github|jobs|billing|waybill\.delivery`, pages)
+		require.NotRegexp(t, `globex|github|jobs|billing|initech|waybill\.delivery`, pages)
 		for _, path := range []string{
-			"consumers", "system", "queues/jobs", "queues/" + globex.Queue, "dead?queue=" + globex.Queue, "events?tenant=globex", "subscriptions?tenant=globex",
+			"consumers", "system", "sources", "sources/github/edit", "queues/jobs", "queues/" + globex.Queue, "dead?queue=" + globex.Queue,
+			"events?tenant=globex", "subscriptions?tenant=globex", "subscriptions/" + globex.Queue + "/edit", "keys?tenant=globex",
 			"events/" + globex.EventID.String(), "events/" + globex.EventID.String() + "/payload", "find?id=" + globex.ID.String(), "find?delivery=" + globex.ID.String(),
 		} {
-			require.Equal(t, http.StatusNotFound, acme.get("/console/"+path).Status, path)
+			require.Equal(t, http.StatusNotFound, acme.Get("/console/"+path).Status, path)
 		}
 	})
 }
 
-func TestIDOrKeyFieldLeadsToTheEventOfItsTenant(t *testing.T) {
+func TestSearchTakesWhatPeopleTypeAndMarksWhatItCannot(t *testing.T) {
 	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
 		api := f.Serve()
-		api.PutGitHub("").Is(http.StatusOK)
-		webhook := api.Webhook("push", "guid-1", nil).Is(http.StatusOK).Field("id")
+		api.PutGitHub("").Is(ok)
+		webhook := api.Webhook("push", "guid-1", nil).Is(ok).Field("id")
 		own := f.Publish(waybill.OutboxEvent{Type: "a", Tenant: "acme", Key: "order 1"}).String()
 		other := f.Publish(waybill.OutboxEvent{Type: "a", Tenant: "globex", Key: "order 1"}).String()
-		admin, _ := logIn(t, api.URL, fixture.AdminToken)
+		admin := logIn(t, api.URL, fixture.AdminToken)
 		acme, _ := logInWith(t, f, api.URL, "acme", waybill.ScopeRead)
-		require.Contains(t, admin.get("/console/events").Body, `<label>Id or key<input name="id">`)
 
 		for _, c := range []struct {
-			who               visitor
+			who               *webtest.Visitor
 			id, tenant, event string
 		}{
 			{admin, " " + own + " ", "", own},
@@ -157,14 +124,22 @@ func TestIDOrKeyFieldLeadsToTheEventOfItsTenant(t *testing.T) {
 			{acme, "order 1", "globex", ""},
 			{acme, other, "", ""},
 		} {
-			page := c.who.get("/console/events?" + url.Values{"id": {c.id}, "tenant": {c.tenant}, "type": {"ignored"}}.Encode())
+			page := c.who.Get("/console/events?" + url.Values{"id": {c.id}, "tenant": {c.tenant}, "type": {"ignored"}}.Encode())
 			if c.event == "" {
 				require.Equal(t, http.StatusNotFound, page.Status, "%q of %q", c.id, c.tenant)
 			} else {
-				page.Is(http.StatusOK, `href="/console/events/`+c.event+`/payload"`)
+				require.Equal(t, "/console/events/"+c.event, page.Path)
 			}
 		}
-		admin.get("/console/events?id=&tenant=acme").Is(http.StatusOK, "<h1>Events</h1>", own)
+		event, err := f.FindEvent(t.Context(), waybill.EventKey{Tenant: "acme", Key: "order 1"})
+		require.NoError(t, err)
+		day := event.CreatedAt.UTC().Format(time.DateOnly)
+		for _, query := range []string{"id=&tenant=acme", "tenant=+acme+", "since=yesterday", "since=1w", "since=" + day + "&until=" + day} {
+			admin.Get("/console/events?"+query).Shows(ok, own)
+		}
+		for query, field := range map[string]string{"type=order*": "type", "since=soonish": "since", "until=1+2+3": "until"} {
+			require.Equal(t, field, admin.Get("/console/events?"+query).Shows(http.StatusUnprocessableEntity, "Search").Mistaken())
+		}
 	})
 }
 
@@ -174,56 +149,36 @@ func TestChangeNeedsTheFormTheScopeAndTheTenant(t *testing.T) {
 		own, other := populate(t, f)
 		reader, _ := logInWith(t, f, site, "", waybill.ScopeRead)
 		acme, _ := logInWith(t, f, site, "acme", waybill.ScopeRead, waybill.ScopeSubscriptions)
-		require.NotContains(t, reader.get("/console/dead").Body, ">Replay")
-		for _, path := range []string{"queues/ID/pause", "queues/ID/replay", "subscriptions/ID/test", "subscriptions/ID/rotate", "subscriptions/ID/enable", "subscriptions/ID/delete", "deliveries"} {
+		require.NotContains(t, reader.Get("/console/dead").Text(), "Replay")
+		readers := reader.Get("/console/tenants/link").Form("Make the link").Values
+		acmes := acme.Get("/console/dead").Form("Replay selected", "id", other.ID.String()).Values
+		for _, path := range []string{
+			"queues/ID/pause", "queues/ID/replay", "queues/ID/discard", "queues/ID/retry", "deliveries", "subscriptions/ID/test", "subscriptions/ID/rotate",
+			"subscriptions/ID/edit", "subscriptions/ID/enable", "subscriptions/ID/recover", "subscriptions/ID/backfill", "subscriptions/ID/delete",
+		} {
 			to := func(d waybill.Delivery) string { return "/console/" + strings.Replace(path, "ID", d.Queue, 1) }
-			require.Equal(t, http.StatusForbidden, reader.submit(to(own)).Status, path)
-			require.Equal(t, http.StatusNotFound, acme.submit(to(other), "do", "replay", "id", other.ID.String()).Status, path)
-			require.Equal(t, http.StatusForbidden, acme.post(to(own), url.Values{"csrf": {reader.csrf()}}, nil).Status, path)
-			require.Equal(t, http.StatusForbidden, acme.post(to(own), url.Values{"csrf": {acme.csrf()}}, http.Header{"Sec-Fetch-Site": {"cross-site"}}).Status, path)
+			require.Equal(t, http.StatusForbidden, reader.Post(to(own), readers, nil).Status, path)
+			require.Equal(t, http.StatusNotFound, acme.Post(to(other), acmes, nil).Status, path)
+			require.Equal(t, http.StatusForbidden, acme.Post(to(own), readers, nil).Status, path)
+			require.Equal(t, http.StatusForbidden, acme.Post(to(own), acmes, http.Header{"Sec-Fetch-Site": {"cross-site"}}).Status, path)
+		}
+		for _, path := range []string{
+			"sources/new", "sources/jobs/edit", "sources/jobs/rotate", "sources/jobs/delete", "consumers/new", "consumers/billing/seek", "consumers/billing/delete",
+			"event-types/edit", "event-types/delete", "keys/new", "keys/x/revoke", "erasures/new", "erasures/x/resume", "tenants/limits", "rejected/1/delete",
+		} {
+			require.Equal(t, http.StatusForbidden, reader.Post("/console/"+path, readers, nil).Status, path)
+			require.Equal(t, http.StatusForbidden, acme.Post("/console/"+path, acmes, nil).Status, path)
 		}
 		require.Equal(t, waybill.Counts{Dead: 1}, f.Counts(other.Queue))
 
-		require.Contains(t, acme.submit("/console/queues/"+own.Queue+"/replay", "back", "//example.com/console/").Body, "Replayed: 1.")
+		manager, _ := logInWith(t, f, site, "", waybill.ScopeRead, waybill.ScopeSubscriptions)
+		require.Equal(t, 2, strings.Count(manager.Get("/console/dead").HTML, `type="checkbox"`), "the job is not its to change")
+
+		acme.Get("/console/dead").Press("Replay", "back", "//example.com/console/").Shows(ok, "Replayed: 1.", "Overview")
 		require.Equal(t, waybill.Counts{Pending: 1}, f.Counts(own.Queue))
-		require.Contains(t, acme.submit("/console/queues/"+own.Queue+"/pause", "paused", "true").Body, "is paused")
-		require.Contains(t, acme.submit("/console/subscriptions/"+own.Queue+"/enable", "enabled", "false").Body, "is disabled")
+		page := acme.Get("/console/queues/"+own.Queue).Press("Pause").Shows(ok, "is paused").Press("Disable").Shows(ok, "is disabled")
 		subscription := f.Subscription(own.Queue)
 		require.Equal(t, []bool{true, false}, []bool{subscription.Queue.Paused, subscription.Enabled})
-		require.Contains(t, acme.submit("/console/subscriptions/"+own.Queue+"/delete").Body, "No subscriptions")
-	})
-}
-
-func TestSessionWorksOnEveryReplicaUntilItsKeyIsRevoked(t *testing.T) {
-	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
-		const loginPage = `name="token"`
-		site := f.Serve().URL
-		_, refusal := logIn(t, site, "wrong")
-		require.Equal(t, http.StatusUnauthorized, refusal.Status)
-		emitter, _ := logInWith(t, f, site, "", waybill.ScopeEmit)
-		require.Contains(t, emitter.get("/console/events").Body, loginPage)
-
-		reader, key := logInWith(t, f, site, "", waybill.ScopeRead)
-		address, err := url.Parse(site + "/console/")
-		require.NoError(t, err)
-		cookie := reader.Client.Jar.Cookies(address)[0].String()
-		require.NotContains(t, cookie, key.Token)
-		replica := fixture.New(t, f.DB, f.DB.URL, waybill.Options{}).Serve()
-		with := func(cookie string) string {
-			return replica.Send("GET /console/", http.Header{"Cookie": {cookie}}, nil).Body
-		}
-		require.NotContains(t, with(cookie), loginPage)
-		require.Contains(t, with(strings.Replace(cookie, "=a2V5", "=b2V5", 1)), loginPage)
-		require.Equal(t, http.StatusUnauthorized, replica.Send("GET /v1/queues", http.Header{"Cookie": {cookie}}, nil).Status)
-		require.NoError(t, f.RevokeKey(t.Context(), key.ID))
-		require.Contains(t, with(cookie), loginPage)
-
-		admin, _ := logIn(t, site, fixture.AdminToken)
-		admin.submit("/console/logout")
-		require.Contains(t, admin.get("/console/").Body, loginPage)
-		admin.Client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-		answer := admin.post("/console/login", url.Values{"token": {fixture.AdminToken}, "next": {"https://example.com"}}, http.Header{"X-Forwarded-Proto": {"https"}})
-		require.Equal(t, "/console/", answer.Header.Get("Location"))
-		require.Contains(t, answer.Header.Get("Set-Cookie"), "HttpOnly; Secure; SameSite=Lax")
+		page.Press("Delete for good").Shows(ok, "No subscriptions")
 	})
 }

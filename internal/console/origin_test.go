@@ -1,13 +1,10 @@
 package console_test
 
 import (
-	"html"
 	"net/http"
-	"net/http/cookiejar"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -17,29 +14,22 @@ import (
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/testkit/dbtest"
 	"github.com/waybillhq/waybill/internal/testkit/fixture"
+	"github.com/waybillhq/waybill/internal/testkit/webtest"
 )
 
 // behindProxy serves the console through a proxy that rewrites Host, takes only paths under a prefix, and removes strip
-// from them. It returns a visitor who has not logged in.
-func behindProxy(t *testing.T, f *fixture.Fixture, prefix, strip string, setPublicURL bool) visitor {
+// from them. It returns the proxy's origin.
+func behindProxy(t *testing.T, f *fixture.Fixture, prefix, strip string, options func(publicURL string) waybill.APIOptions) string {
 	mux := http.NewServeMux()
 	front := httptest.NewServer(mux)
 	t.Cleanup(front.Close)
-	var options waybill.APIOptions
-	if setPublicURL {
-		options.PublicURL = front.URL + prefix + "/"
-	}
-	back := fixture.Serve(t, f.Client, options)
+	back := fixture.Serve(t, f.Client, options(front.URL+prefix+"/"))
 	target, err := url.Parse(back.URL)
 	require.NoError(t, err)
 	proxy := &httputil.ReverseProxy{Transport: back.Client.Transport, Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(target) }}
 	mux.Handle(prefix+"/", http.StripPrefix(strip, proxy))
-	v := visitor{fixture.NewAPI(t, front.URL), t}
-	v.Client.Jar, _ = cookiejar.New(nil)
-	return v
+	return front.URL
 }
-
-var anyAddress = regexp.MustCompile(`(href|src|action)="([^"#]+)`)
 
 func TestConsoleWorksUnderAPrefixWhetherOrNotTheProxyKeepsIt(t *testing.T) {
 	dbtest.On(t, []database.Dialect{database.SQLite}, func(t *testing.T, db *dbtest.DB) {
@@ -47,61 +37,46 @@ func TestConsoleWorksUnderAPrefixWhetherOrNotTheProxyKeepsIt(t *testing.T) {
 		populate(t, f)
 		const prefix = "/ops/hooks"
 		for _, strip := range []string{"", prefix} {
-			v := behindProxy(t, f, prefix, strip, true)
-			origin := http.Header{"Origin": {v.URL}}
+			site := behindProxy(t, f, prefix, strip, func(public string) waybill.APIOptions { return waybill.APIOptions{PublicURL: public} })
+			v := webtest.New(t, site)
 			for _, path := range []string{"", "/", "/console", "/console/dead"} {
-				require.Contains(t, v.get(prefix+path).Body, `action="`+prefix+`/console/login"`, path)
+				require.Equal(t, prefix+"/console/login", v.Get(prefix+path).Form("Log in").Action, path)
 			}
-			page := v.post(prefix+"/console/login", url.Values{"token": {fixture.AdminToken}, "next": {"/console/dead"}}, origin)
-			require.Contains(t, page.Body, "<h1>Dead letters</h1>")
-
-			seen := map[string]bool{}
-			for todo := []string{prefix + "/console/"}; len(todo) > 0; todo = todo[1:] {
-				page := v.get(todo[0])
-				require.Equal(t, http.StatusOK, page.Status, todo[0])
-				for _, match := range anyAddress.FindAllStringSubmatch(page.Body, -1) {
-					path := html.UnescapeString(match[2])
-					require.True(t, strings.HasPrefix(path, prefix+"/console/"), "%s on %s", path, todo[0])
-					if match[1] != "action" && !seen[path] {
-						seen[path], todo = true, append(todo, path)
-					}
-				}
+			v.Get(prefix+"/console/dead").Press("Log in", "token", fixture.AdminToken).Shows(ok, "Queue by queue")
+			for _, page := range v.Crawl(prefix + "/console/") {
+				require.NotRegexp(t, `(href|src|action)="/console`, page.HTML, page.Path)
 			}
 
 			queue := prefix + "/console/queues/" + fixture.Queue
-			form := url.Values{}
-			for _, field := range regexp.MustCompile(`name="(csrf|back)" value="([^"]*)"`).FindAllStringSubmatch(v.get(queue).Body, 2) {
-				form.Set(field[1], field[2])
-			}
-			require.Contains(t, v.post(queue+"/pause", form, origin).Body, `action="`+queue+`/pause"`, "it goes back to the queue")
-			v.post(prefix+"/console/logout", form, origin)
-			require.Contains(t, v.get(queue).Body, "/console/login")
+			page := v.Get(queue).Press("Pause").Press("Resume").Shows(ok, "It is resumed.")
+			require.True(t, strings.HasPrefix(page.Path, queue+"?"), "it goes back to the queue")
+			page.Press("Log out")
+			v.Get(queue).Shows(ok, "Admin token or API key")
 
-			v.Call("PUT "+prefix+"/v1/sources/ci", `{"provider": "none"}`).Is(http.StatusOK, `"webhook_url":"`+v.URL+prefix+`/in/ci"`)
-			v.Call("POST "+prefix+"/in/ci", "{}").Is(http.StatusOK)
-			v.get(prefix+"/openapi.json").Is(http.StatusOK, `"servers":[{"url":"`+v.URL+prefix+`"}]`)
+			api := fixture.NewAPI(t, site)
+			api.Call("PUT "+prefix+"/v1/sources/ci", `{"provider": "none"}`).Is(ok, `"webhook_url":"`+site+prefix+`/in/ci"`)
+			api.Call("POST "+prefix+"/in/ci", "{}").Is(ok)
+			api.Call("GET "+prefix+"/openapi.json", "").Is(ok, `"servers":[{"url":"`+site+prefix+`"}]`)
 
-			foreign := v.post(prefix+"/console/login", url.Values{"token": {fixture.AdminToken}}, http.Header{"Origin": {"http://other.example"}})
-			require.Equal(t, http.StatusForbidden, foreign.Status)
+			v.Post(prefix+"/console/login", url.Values{"token": {fixture.AdminToken}}, http.Header{"Origin": {"http://other.example"}}).Shows(http.StatusForbidden)
 		}
 	})
 }
 
 func TestLoginBehindAProxyThatRewritesHostNamesTheSetting(t *testing.T) {
 	dbtest.On(t, []database.Dialect{database.SQLite}, func(t *testing.T, db *dbtest.DB) {
-		v := behindProxy(t, fixture.New(t, db, db.URL, waybill.Options{}), "", "", false)
-		page := v.post("/console/login", url.Values{"token": {fixture.AdminToken}}, http.Header{"Origin": {v.URL}})
-		require.Equal(t, http.StatusForbidden, page.Status)
-		require.Contains(t, page.Body, "set public_url")
+		site := behindProxy(t, fixture.New(t, db, db.URL, waybill.Options{}), "", "", func(string) waybill.APIOptions { return waybill.APIOptions{} })
+		webtest.New(t, site).Get("/console/").Press("Log in", "token", fixture.AdminToken).Shows(http.StatusForbidden, "set public_url")
 	})
 }
 
 func TestCookieIsSecureUnderAnHTTPSPublicURLUnlessTheBrowserWentRoundIt(t *testing.T) {
 	dbtest.On(t, []database.Dialect{database.SQLite}, func(t *testing.T, db *dbtest.DB) {
-		v := visitor{fixture.Serve(t, fixture.Open(t, db.URL, waybill.Options{}), waybill.APIOptions{PublicURL: "https://a.example/w"}), t}
+		site := fixture.Serve(t, fixture.Open(t, db.URL, waybill.Options{}), waybill.APIOptions{PublicURL: "https://a.example/w"}).URL
+		v := webtest.New(t, site)
 		v.Client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-		for origin, want := range map[string]bool{"": true, "https://a.example": true, v.URL: false} {
-			page := v.post("/w/console/login", url.Values{"token": {fixture.AdminToken}}, http.Header{"Origin": {origin}})
+		for origin, want := range map[string]bool{"": true, "https://a.example": true, site: false} {
+			page := v.Post("/w/console/login", url.Values{"token": {fixture.AdminToken}}, http.Header{"Origin": {origin}})
 			cookie, err := http.ParseSetCookie(page.Header.Get("Set-Cookie"))
 			require.NoError(t, err)
 			require.Equal(t, []any{"/w/console/", want}, []any{cookie.Path, cookie.Secure}, origin)

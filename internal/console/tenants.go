@@ -61,8 +61,9 @@ func (c *console) newPortalLink(r *web.Request, store *storage.Store) (*web.Edit
 func endSessions(r *web.Request, store *storage.Store) (*web.Editor, error) {
 	tenant := cmp.Or(store.Tenant(), r.Param("tenant"))
 	return &web.Editor{
-		Title: "Log a tenant out", Submit: "Log out", Cancel: root + "tenants", Fields: form.Fields{tenantField(&tenant)},
-		Intro: "This ends all of its portal links, and its sessions in the portal and the console. Its keys go on working.",
+		Title: "Log a tenant out", Submit: "Log the tenant out", Cancel: root + "tenants",
+		Fields: form.Fields{tenantField(&tenant)},
+		Intro:  "This ends all of its portal links, and its sessions in the portal and the console. Its keys go on working.",
 		Save: func() (web.Outcome, error) {
 			return web.Outcome{Target: root + "tenants", Text: "The tenant is logged out."}, store.EndSessions(r.Context(), tenant)
 		},
