@@ -52,7 +52,7 @@ linters:
         2-rules:
           files:
             - "${config-path}/internal/**"
-            - "!${config-path}/internal/{base,cli,config,console,doctor,reaper,systemtest,testkit,track,worker}/**"
+            - "!${config-path}/internal/{base,cli,config,console,doctor,portal,reaper,systemtest,testkit,track,web,worker}/**"
             - "!${config-path}/internal/event/cloudevent/**"
             - "!${config-path}/internal/sender/*.go"
             - "!${config-path}/internal/sender/{brokers,destination,netguard,webhook}/**"
@@ -66,6 +66,7 @@ linters:
             - github.com/waybillhq/waybill/internal/explain
             - github.com/waybillhq/waybill/internal/expression
             - github.com/waybillhq/waybill/internal/ingest
+            - github.com/waybillhq/waybill/internal/origin
             - github.com/waybillhq/waybill/internal/routing
             - github.com/waybillhq/waybill/internal/secret
             - github.com/waybillhq/waybill/internal/sender/endpoint
@@ -117,6 +118,7 @@ linters:
             - github.com/waybillhq/waybill/internal/explain
             - github.com/waybillhq/waybill/internal/expression
             - github.com/waybillhq/waybill/internal/ingest
+            - github.com/waybillhq/waybill/internal/origin
             - github.com/waybillhq/waybill/internal/routing
             - github.com/waybillhq/waybill/internal/secret
             - github.com/waybillhq/waybill/internal/sender/endpoint
@@ -150,6 +152,7 @@ linters:
         5-services:
           files:
             - "${config-path}/internal/{reaper,sender,track,worker}/**"
+            - "${config-path}/pkg/archive/**"
             - "${config-path}/internal/telemetry/{metrics,system}/**"
             - "!$test"
           list-mode: lax
@@ -159,6 +162,8 @@ linters:
             - { pkg: github.com/waybillhq/waybill/internal/config, desc: it is above the services }
             - { pkg: github.com/waybillhq/waybill/internal/console, desc: it is above the services }
             - { pkg: github.com/waybillhq/waybill/internal/doctor, desc: it is above the services }
+            - { pkg: github.com/waybillhq/waybill/internal/portal, desc: it is above the services }
+            - { pkg: github.com/waybillhq/waybill/internal/web, desc: it is above the services }
             - { pkg: github.com/waybillhq/waybill/pkg/api, desc: it is above the services }
 
         # The wire types and the client, which a program can import without the server.
@@ -176,7 +181,7 @@ linters:
         6-http:
           files:
             - "${config-path}/pkg/api/**"
-            - "${config-path}/internal/console/**"
+            - "${config-path}/internal/{console,portal,web}/**"
             - "!$test"
           list-mode: lax
           deny:

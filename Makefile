@@ -79,8 +79,9 @@ RACE_TESTS := -skip '/^(mysql|sqlite)$$' ./pkg/storage/... ./internal/sender/...
 test-race: testdb
 	CGO_ENABLED=1 $(WITH_SERVERS) $(GO_TEST) -race -gcflags=modernc.org/sqlite/lib=-race=false $(or $(TEST),$(RACE_TESTS))
 
-test-browser:
-	cd e2e && $(GO_TEST) -tags browser -run '^TestBrowser' .
+test-browser: testdb
+	test -e '$(AXE)' || npm install --silent --ignore-scripts --prefix '$(AXE_FOLDER)' axe-core@$(AXE_VERSION)
+	cd e2e && WAYBILL_TEST_AXE='$(AXE)' $(WITH_SERVERS) $(GO_TEST) -tags browser -run '^TestBrowser' .
 
 test-sdks: testdb
 	cd e2e && $(WITH_SERVERS) $(GO_TEST) ./sdks
@@ -112,11 +113,14 @@ bench: testdb
 
 SQLC_VERSION := v1.31.1
 LINT_VERSION := v2.12.2
+AXE_VERSION := 4.14.1
 
 # Tools are installed once, outside go.mod, into a folder named for their version.
 TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/waybill-tools
 SQLC := $(TOOLS)/sqlc-$(SQLC_VERSION)/sqlc
 LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
+AXE_FOLDER := $(TOOLS)/axe-core-$(AXE_VERSION)
+AXE := $(AXE_FOLDER)/node_modules/axe-core/axe.min.js
 
 tools: $(SQLC) $(LINT)
 

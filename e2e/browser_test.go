@@ -3,16 +3,22 @@
 package e2e
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
+	"regexp"
 	"sync"
 	"testing"
 
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/waybillhq/waybill/internal/testkit/dbtest"
@@ -28,6 +34,9 @@ type browser struct {
 	messages []string
 }
 
+// expected matches advice, which varies by version, and the status of a form with a mistake.
+var expected = regexp.MustCompile(`^\[DOM\]|status of 422`)
+
 func openBrowser(t *testing.T, site string) *browser {
 	t.Helper()
 	program, err := exec.LookPath("chromium")
@@ -40,7 +49,9 @@ func openBrowser(t *testing.T, site string) *browser {
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.WSURLReadTimeout(dbtest.Patience),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")) // It reaches only what the test has started.
+		chromedp.Flag("ignore-certificate-errors", true), chromedp.Flag("test-third-party-cookie-phaseout", true),
+		chromedp.Flag("disable-site-isolation-trials", true),                                               // The tab then reaches into its frames.
+		chromedp.Flag("host-resolver-rules", "MAP app.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")) // It reaches only what the test has started.
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox) // It does not start otherwise.
 	}
@@ -56,7 +67,7 @@ func openBrowser(t *testing.T, site string) *browser {
 	messages := chromedp.Console(tab)
 	go func() {
 		for message, err := range messages {
-			if b.mu.Lock(); err == nil && !strings.HasPrefix(message.Text, "[DOM]") { // Those are advice, which varies by version.
+			if b.mu.Lock(); err == nil && !expected.MatchString(message.Text) {
 				b.messages = append(b.messages, message.Text)
 			}
 			b.mu.Unlock()
@@ -119,6 +130,45 @@ func evaluate[T any](b *browser, expression string) T {
 func (b *browser) text(selector string) string {
 	b.t.Helper()
 	return evaluate[string](b, "document.querySelector(`"+selector+"`).innerText")
+}
+
+// audit requires that axe-core finds no violation of any of its rules.
+func (b *browser) audit(name string) {
+	b.t.Helper()
+	axe, err := os.ReadFile(os.Getenv("WAYBILL_TEST_AXE"))
+	require.NoError(b.t, err, "make test-browser installs axe-core")
+	const run = `;axe.run({preload: false}).then(found => found.violations.flatMap(v => v.nodes.map(n => v.id + ": " + n.html + n.failureSummary)))`
+	violations, err := chromedp.Run(b.ctx, chromedp.Evaluate[[]string](string(axe)+run, chromedp.EvalAwaitPromise))
+	require.NoError(b.t, err)
+	assert.Empty(b.t, violations, name)
+}
+
+// press types keys into whatever has the focus.
+func (b *browser) press(keys string) {
+	b.t.Helper()
+	require.NoError(b.t, chromedp.Do(b.ctx, chromedp.KeyEvent(keys)))
+}
+
+// tabTo presses Tab until an element has the focus.
+func (b *browser) tabTo(selector string) {
+	b.t.Helper()
+	for presses := 0; !evaluate[bool](b, "document.activeElement.matches(`"+selector+"`)"); presses++ {
+		require.Less(b.t, presses, 60, "Tab does not reach %s", selector)
+		b.press("\t")
+	}
+}
+
+// inFrame evaluates an expression in the page's one frame, which may be of another site. It fails while that is loading.
+func (b *browser) inFrame(expression string) (string, error) {
+	tree, err := chromedp.Call(b.ctx, page.GetFrameTree, cdp.Empty{})
+	if err != nil || len(tree.FrameTree.ChildFrames) == 0 {
+		return "", cmp.Or(err, errors.New("there is no frame"))
+	}
+	world, err := chromedp.Call(b.ctx, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: tree.FrameTree.ChildFrames[0].Frame.ID})
+	if err != nil {
+		return "", err
+	}
+	return chromedp.Run(b.ctx, chromedp.Evaluate[string](expression, func(p *runtime.EvaluateParams) { p.ContextID = world.ExecutionContextID }))
 }
 
 // inspect requires that the page fits its window, and that the browser has complained of nothing, as it would of anything that

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"regexp"
 	"strings"
 	"testing"
@@ -17,13 +18,13 @@ import (
 	"github.com/waybillhq/waybill/internal/testkit/fixture"
 )
 
-var sections = []string{"", "queues", "events", "dead", "subscriptions", "consumers", "system"}
+var sections = []string{"", "queues", "events", "dead", "subscriptions", "sources", "consumers", "event-types", "tenants", "keys", "audit", "erasures", "system", "concerns"}
 
 func TestBrowserShowsEveryPageOfTheDemoInLightDarkAndNarrow(t *testing.T) {
 	t.Parallel()
 	demo := launch(t, t.TempDir(), []string{"WAYBILL_DB=sqlite:/nowhere/real.db"}, "demo")
 	demo.Output.Await(t, "Ctrl-C")
-	printed := regexp.MustCompile(`Console +(\S+)\s+Token +(\S+)\s.* with (\S+)`).FindStringSubmatch(demo.Output.String())
+	printed := regexp.MustCompile(`Console +(\S+)\s+Token +(\S+)\s+Portal +(\S+)`).FindStringSubmatch(demo.Output.String())
 	require.Equal(t, demo.URL+"/console/", printed[1])
 	api := fixture.NewAPI(t, demo.URL)
 	api.Token = printed[2]
@@ -43,6 +44,9 @@ func TestBrowserShowsEveryPageOfTheDemoInLightDarkAndNarrow(t *testing.T) {
 		for _, section := range sections {
 			b.open("/console/" + section)
 			b.inspect(name + "-" + section)
+			if name == "light" {
+				b.audit(section)
+			}
 		}
 		b.open("/console/dead")
 		b.follow("form.card .name a")
@@ -50,26 +54,35 @@ func TestBrowserShowsEveryPageOfTheDemoInLightDarkAndNarrow(t *testing.T) {
 		b.inspect(name + "-event")
 		b.follow(".fate h2 a")
 		b.inspect(name + "-queue")
+		b.audit(name + "-queue")
+		b.open(strings.TrimPrefix(printed[3], demo.URL))
+		require.NotRegexp(t, "acme|initech|Consumers|System", b.text("body"))
+		for _, step := range [][2]string{
+			{"endpoints", `nav a`}, {"endpoint", "tr:has(.badge:not(.active)) .name a"}, {"event", ".history .name a"},
+			{"events", `nav [href$=events]`}, {"types", `nav [href$=types]`},
+		} {
+			b.follow(step[1])
+			b.inspect(name + "-portal-" + step[0])
+			b.audit(name + "-portal-" + step[0])
+		}
 		backgrounds[evaluate[string](b, "getComputedStyle(document.body).backgroundColor")] = true
 	}
 	require.Len(t, backgrounds, 2)
 	b.open("/console/")
 	require.Positive(t, evaluate[float64](b, "document.querySelector('.series.completed').getBBox().height"))
-
-	b.follow("header button")
-	b.logIn(printed[3])
-	b.look("light", 1280)
-	b.inspect("portal")
-	b.open("/console/subscriptions")
-	require.Contains(t, b.text("body"), "globex-billing")
-	require.NotRegexp(t, "acme|initech|Consumers|System", b.text("body"))
 }
 
 func TestBrowserLetsAnOperatorMendAFailureAndRunsNothingFromOutside(t *testing.T) {
-	t.Parallel()
+	dbtest.Each(t, mendInTheConsole)
+}
+
+func mendInTheConsole(t *testing.T, db *dbtest.DB) {
 	const markup = `</pre></title><img src=x onerror="document.title='ran'"><script>document.title='ran'</script>`
-	service := launch(t, t.TempDir(), []string{"WAYBILL_ADMIN_TOKEN=" + fixture.AdminToken, "WAYBILL_SENDER_ALLOW_NETWORKS=127.0.0.1"}, "serve")
-	api, receiver, b := fixture.NewAPI(t, service.URL), fixture.NewReceiver(t), openBrowser(t, service.URL)
+	site := httptest.NewUnstartedServer(nil)
+	site.Config.Handler = twoReplicas(t, db, "WAYBILL_PUBLIC_URL=http://"+site.Listener.Addr().String())
+	site.Start()
+	t.Cleanup(site.Close)
+	api, receiver, b := fixture.NewAPI(t, site.URL), fixture.NewReceiver(t), openBrowser(t, site.URL)
 	b.open("/console/subscriptions")
 	b.inspect("login")
 	b.logIn(fixture.AdminToken)
@@ -79,21 +92,22 @@ func TestBrowserLetsAnOperatorMendAFailureAndRunsNothingFromOutside(t *testing.T
 		b.inspect("empty-" + section)
 	}
 
-	b.open("/console/subscriptions")
-	b.fill("#add [name=name]", markup)
-	b.fill("#add [name=url]", receiver.URL)
-	b.follow("#add button")
+	b.open("/console/subscriptions/new")
+	b.fill("[name=name]", markup)
+	b.fill("[name=url]", receiver.URL)
+	b.follow("#save")
 	first, id := b.text(".secret"), b.text("dd code")
-	b.follow("form[action$='/test'] button")
+	b.follow("#test")
+	b.follow("#save")
 	require.Contains(t, b.text(".notice"), "was delivered")
 	require.Equal(t, "waybill.test", receiver.Next().Header.Get("Waybill-Event-Type"))
-	b.tick("#rotate summary")
-	b.follow("#rotate button")
+	b.follow("#rotate")
+	b.follow("#save")
 	second := b.text(".secret")
 	require.NotEqual(t, first, second)
 	b.inspect("rotated")
 	b.load(chromedp.Reload())
-	require.Equal(t, second, b.text(".secret"), "a reload must not rotate again")
+	require.NotContains(t, b.text("main"), "whsec_", "a reload must neither rotate again nor show the secret")
 
 	receiver.AnswerWith(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, markup, http.StatusTeapot) })
 	api.Call("PATCH /v1/subscriptions/"+id, `{"retry_schedule": []}`).Is(http.StatusOK)
@@ -105,7 +119,7 @@ func TestBrowserLetsAnOperatorMendAFailureAndRunsNothingFromOutside(t *testing.T
 	dbtest.Eventually(t, "it is dead", func() bool { return strings.Contains(api.Call("GET /v1/deliveries?state=dead", "").Body, `"dead"`) })
 
 	b.open("/console/")
-	require.Contains(t, b.text(".concerns"), "1 dead letter")
+	require.Contains(t, b.text(".attention"), "1 dead letter")
 	b.load(chromedp.SendKeys(chromedp.CSS(".find input"), "k-1\r"))
 	b.tick(".timeline summary")
 	for _, part := range []string{"h1", ".timeline pre", ".fate h2"} {
@@ -118,6 +132,7 @@ func TestBrowserLetsAnOperatorMendAFailureAndRunsNothingFromOutside(t *testing.T
 	receiver.Answer(http.StatusOK)
 	b.open("/console/dead")
 	b.tick(".pick input")
+	b.press("\r") // That must not press a button.
 	b.follow("[value=replay]")
 	require.Contains(t, b.text("main"), "Replayed: 1.")
 	require.Contains(t, b.text("main"), "No dead letters")
