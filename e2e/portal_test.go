@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -26,9 +27,8 @@ func twoReplicas(t *testing.T, db *dbtest.DB, env ...string) http.Handler {
 		"WAYBILL_SENDER_ALLOW_NETWORKS=127.0.0.1")
 	var replicas [2]*url.URL
 	for i := range replicas {
-		var err error
-		replicas[i], err = url.Parse(launch(t, t.TempDir(), env, "serve").URL)
-		require.NoError(t, err)
+		log := launch(t, t.TempDir(), env, "serve").Output.String() // Its URL is the public one, which is this proxy's.
+		replicas[i] = &url.URL{Scheme: "http", Host: regexp.MustCompile(`msg=listening address=(\S+)`).FindStringSubmatch(log)[1]}
 	}
 	var turn atomic.Int32
 	transport := &http.Transport{}

@@ -30,12 +30,10 @@ func TestFormThatIsSentAgainChangesNothing(t *testing.T) {
 		require.Equal(t, "again", again.Mistaken())
 		page = again.Press("Rotate", "now", "on")
 		require.NotEmpty(t, page.Secret())
-		stored := f.DB.Dump(t)
 		replica := fixture.New(t, f.DB, f.DB.URL, waybill.Options{}).Serve().URL
 		resent := admin.Post(replica+first.Action, first.Values, http.Header{"Origin": {replica}})
 		require.Empty(t, resent.Shows(ok, "changed nothing").Secret())
-		require.Equal(t, strings.Count(stored, "subscription.rotate"), strings.Count(f.DB.Dump(t), "subscription.rotate"))
-		require.Equal(t, 2, strings.Count(stored, "subscription.rotate"))
+		require.Equal(t, 2, strings.Count(admin.Get("/console/audit").Text(), "subscription.rotate"))
 
 		page.Press("Delete for good")
 		add.Send().Shows(ok, "changed nothing")

@@ -50,7 +50,7 @@ func TestCustomerSetsUpMendsAndRecoversAnEndpointInTheirOwnWords(t *testing.T) {
 		}
 
 		form := home.Follow("Add an endpoint")
-		for field, value := range map[string]string{"url": "http://10.0.0.1/", "event_types": "invoice.piad", "name": "by reference"} {
+		for field, value := range map[string]string{"url": "htp://x", "event_types": "invoice.piad", "name": "by reference"} {
 			page := form.Press("Add", "name", "erp", "url", receiver.URL, field, value)
 			require.Equal(t, field, page.Mistaken(), page.Text())
 			require.NotRegexp(t, operatorsWords, page.Text())
@@ -71,7 +71,9 @@ func TestCustomerSetsUpMendsAndRecoversAnEndpointInTheirOwnWords(t *testing.T) {
 		requireOwnWords()
 
 		receiver.Answer(ok)
-		edit := page.Follow("Edit").Press("Try on recent events", "url", receiver.URL, "filter", "event.payload.amount > 1").Shows(ok, "taken invoice.paid")
+		edit := page.Follow("Edit").Press("Save", "url", receiver.URL)
+		require.Equal(t, "headers", edit.Mistaken(), "a stored token must not follow to another URL by itself")
+		edit = edit.Press("Try on recent events", "headers", "Authorization: Bearer 2", "filter", "event.payload.amount > 1").Shows(ok, "taken invoice.paid")
 		edit.Press("Save").Shows(ok, "The changes are saved.").Press("Retry now")
 		f.Await(id, 1, waybill.Completed)
 		page.Reload().Shows(ok, "erp active", "Success rate 50%", "invoice.paid delivered", "Headers Authorization")

@@ -56,7 +56,7 @@ var (
 
 // reword puts a message into the customer's words, and leaves out those of its clauses that are for operators.
 func reword(message string) string {
-	if strings.Contains(message, "needs the scope") {
+	if strings.Contains(message, "needs a key with the scope") {
 		return "this login is read-only"
 	}
 	clauses := slices.DeleteFunc(strings.Split(health.ForTenant(message), "; "), forOperators.MatchString)
