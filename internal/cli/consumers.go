@@ -27,7 +27,8 @@ func (q queueStates) consumerRow(c wire.Consumer) row {
 type listConsumers struct{}
 
 func (listConsumers) Run(ctx context.Context, s *session) error {
-	return printList(ctx, s, s.api.ListConsumers, wire.Paging{}, 0, s.queueStates(ctx).consumerRow)
+	nameOf := func(c wire.Consumer) string { return c.Name }
+	return printWithStates(ctx, s, s.api.ListConsumers, wire.Paging{}, nameOf, queueStates.consumerRow)
 }
 
 type showConsumer struct{ nameArgument }

@@ -144,6 +144,10 @@ func (l listener) forward(ctx context.Context, summary wire.Summary) error {
 	switch problem, isProblem := errors.AsType[*wire.Problem](err); {
 	case isProblem && problem.Code == wire.CodeNotFound:
 		err = l.writeOutcome(summary, outcome{Error: "it has been removed from the server"})
+	case err == nil && event.ContentHidden:
+		return errors.New("this key sees no payloads, so there is nothing to forward; use one with the scope read")
+	case err == nil && !event.ErasedAt.IsZero():
+		err = l.writeOutcome(summary, outcome{Error: "it has been erased"})
 	case err == nil && event.Position == nil: // An emitter may give any source's name, and its event is no webhook.
 		result := l.receiver.post(ctx, event)
 		if result.Status == 0 && ctx.Err() != nil {

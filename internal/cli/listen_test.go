@@ -294,6 +294,21 @@ func TestListenEndsWhenItsKeyIsRevoked(t *testing.T) {
 	})
 }
 
+func TestListenForwardsNoEmptyBodyInPlaceOfAPayloadThatIsErasedOrHidden(t *testing.T) {
+	onLaptop(t, func(t *testing.T, l *laptop) {
+		erased := l.api.Webhook("push", "erased", []byte("{}")).Is(http.StatusOK).Field("id")
+		l.api.Call("POST /v1/erasures", `{"event": "`+erased+`"}`).Is(http.StatusOK)
+		l.push("1")
+		run := l.listen("--since", "1h")
+		l.gets("1")
+		run.stop()
+
+		token := l.api.Call("POST /v1/keys", `{"scopes": ["inspect"]}`).Field("token")
+		operator{t, append(l.environment, "WAYBILL_TOKEN="+token)}.
+			isRefused("listen --source github --since 1h --forward-to "+l.receiver.URL+" --state-dir "+l.stateDir, "sees no payloads")
+	})
+}
+
 func TestListenNamesWhatKeepsItFromStarting(t *testing.T) {
 	onLaptop(t, func(t *testing.T, l *laptop) {
 		l.listen().stop()

@@ -3,13 +3,9 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/waybillhq/waybill/internal/base/terminal"
-	"github.com/waybillhq/waybill/internal/telemetry/system"
-	"github.com/waybillhq/waybill/pkg/api/client"
 	"github.com/waybillhq/waybill/pkg/api/wire"
-	"github.com/waybillhq/waybill/pkg/storage"
 )
 
 type queuesCommand struct {
@@ -33,28 +29,11 @@ func (a queueArgument) ProvideName(ctx context.Context, s *session) (queueName, 
 	return queueName(name), err
 }
 
-// queueStates has the worst concern of each queue that has any.
-type queueStates map[string]storage.ConcernKind
-
-// queueStates is for a list, which is worth showing without them too: an older server has no concerns.
-func (s *session) queueStates(ctx context.Context) queueStates {
-	concerns, _ := client.Collect(ctx, s.api.ListConcerns, wire.ConcernQuery{}, 0)
-	states := queueStates{}
-	for _, c := range slices.Backward(concerns.Items) {
-		states[c.Queue] = storage.ConcernKind(c.Kind)
-	}
-	return states
-}
-
-func (q queueStates) of(queue string, isDisabled, isPaused bool) string {
-	return system.StateOf(isDisabled || q[queue] == storage.ConcernDisabled, isPaused, q[queue])
-}
-
 type listQueues struct{}
 
 func (listQueues) Run(ctx context.Context, s *session) error {
-	states := s.queueStates(ctx)
-	return printList(ctx, s, s.api.ListQueues, wire.Paging{}, 0, func(queue wire.Queue) row {
+	nameOf := func(queue wire.Queue) string { return queue.Name }
+	return printWithStates(ctx, s, s.api.ListQueues, wire.Paging{}, nameOf, func(states queueStates, queue wire.Queue) row {
 		return row{
 			{"NAME", queue.Name}, {"KIND", queue.Kind}, {"TENANT", short(queue.Tenant)}, {"MODE", queue.Mode},
 			{"STATE", states.of(queue.Name, false, orZero(queue.Paused))}, {"URL", short(orZero(queue.URL))},

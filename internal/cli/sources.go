@@ -19,8 +19,8 @@ type sourcesCommand struct {
 type listSources struct{}
 
 func (listSources) Run(ctx context.Context, s *session) error {
-	states := s.queueStates(ctx)
-	return printList(ctx, s, s.api.ListSources, wire.Paging{}, 0, func(source wire.Source) row {
+	nameOf := func(source wire.Source) string { return source.Name }
+	return printWithStates(ctx, s, s.api.ListSources, wire.Paging{}, nameOf, func(states queueStates, source wire.Source) row {
 		return row{
 			{"NAME", source.Name}, {"PROVIDER", source.Provider}, {"PATH", cmp.Or(source.WebhookURL, source.Path)},
 			{"MODE", source.Mode}, {"STATE", states.of(source.Name, false, orZero(source.Paused))},

@@ -44,8 +44,11 @@ func (statusCommand) Run(ctx context.Context, s *session) error {
 	if err := s.writeConcerns(status); err != nil {
 		return err
 	}
-	states := s.queueStates(ctx)
-	if err := s.writeBacklogs(ctx, status, states); err != nil || len(consumers.Items) == 0 {
+	if err := s.writeBacklogs(ctx, status); err != nil || len(consumers.Items) == 0 {
+		return err
+	}
+	states, err := s.queueStates(ctx, slicex.Map(consumers.Items, func(c item[wire.Consumer]) string { return c.value.Name }))
+	if err != nil {
 		return err
 	}
 	fmt.Fprintln(s.stdout)
@@ -125,7 +128,7 @@ func (s *session) writeConcerns(status wire.Overview) error {
 	return nil
 }
 
-func (s *session) writeBacklogs(ctx context.Context, status wire.Overview, states queueStates) error {
+func (s *session) writeBacklogs(ctx context.Context, status wire.Overview) error {
 	const most = 50
 	if len(status.Queues) == 0 {
 		return s.writeLine("No delivery is waiting or dead.")
@@ -133,8 +136,13 @@ func (s *session) writeBacklogs(ctx context.Context, status wire.Overview, state
 	if len(status.Queues) > most || status.Partial {
 		defer s.remark("More queues have a backlog than are shown here.")
 	}
+	shown := status.Queues[:min(len(status.Queues), most)]
+	states, err := s.queueStates(ctx, slicex.Map(shown, func(backlog wire.Backlog) string { return backlog.Queue }))
+	if err != nil {
+		return err
+	}
 	var rows []row
-	for _, backlog := range status.Queues[:min(len(status.Queues), most)] {
+	for _, backlog := range shown {
 		subscription, found := s.subscriptionOf(ctx, backlog.Queue)
 		state := states.of(backlog.Queue, found && !subscription.Enabled, backlog.Paused)
 		rows = append(rows, backlogRow(backlog, subscription.Name, state))

@@ -45,8 +45,8 @@ func (c listSubscriptions) Run(ctx context.Context, s *session) error {
 	if c.Tenant != "" {
 		query.Tenant = &c.Tenant
 	}
-	states := s.queueStates(ctx)
-	return printList(ctx, s, s.api.ListSubscriptions, query, 0, func(sub wire.Subscription) row {
+	idOf := func(sub wire.Subscription) string { return sub.ID }
+	return printWithStates(ctx, s, s.api.ListSubscriptions, query, idOf, func(states queueStates, sub wire.Subscription) row {
 		if sub.AllTenants {
 			sub.Tenant = "(all)"
 		}

@@ -37,10 +37,11 @@ var (
 
 func parseMoment(text string, now time.Time, direction time.Duration) (_ time.Time, isDay bool, _ error) {
 	text, now = strings.TrimSpace(text), now.UTC()
-	words := strings.ToLower(text)
+	length := text
 	if direction < 0 {
-		words = strings.TrimSuffix(words, " ago")
+		length = strings.TrimSuffix(text, " ago")
 	}
+	words := strings.ToLower(length)
 	var span Duration
 	switch match := spelledOut.FindStringSubmatch(words); {
 	case words == "now":
@@ -52,7 +53,7 @@ func parseMoment(text string, now time.Time, direction time.Duration) (_ time.Ti
 	case match != nil:
 		n, _ := strconv.Atoi(match[1])                                                 // It has a few digits.
 		return now.Add(direction * time.Duration(n) * unitOf[match[2][0]]), false, nil //nolint:durationcheck // Two are factors.
-	case span.UnmarshalText([]byte(strings.TrimSuffix(text, " ago"))) == nil:
+	case span.UnmarshalText([]byte(length)) == nil:
 		return now.Add(direction * time.Duration(span)), false, nil //nolint:durationcheck // One is a sign.
 	}
 	iso := strings.Replace(strings.TrimSuffix(text, " UTC"), " ", "T", 1)

@@ -35,7 +35,7 @@ type Concern struct {
 
 // ConcernQuery filters the list of concerns.
 type ConcernQuery struct {
-	Queue string `query:"queue"`
+	Queue string `query:"queue" doc:"A queue's name, or up to 1,000 with spaces between them."`
 	Paging
 }
 
