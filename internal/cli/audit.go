@@ -18,8 +18,8 @@ func (c auditCommand) Run(ctx context.Context, s *session) error {
 	query := wire.AuditQuery{Actor: c.Actor, Action: c.Action, Target: c.Target, Tenant: c.Tenant}
 	return printList(ctx, s, s.api.ListAudit, query, c.Limit, func(e wire.AuditEntry) row {
 		return row{
-			{"TIME", timeText(e.Time)}, {"ACTOR", short(e.Actor)}, {"NAME", short(e.ActorName)}, {"VIA", e.Via}, {"ACTION", e.Action},
-			{"TARGET", short(e.Target)}, {"TENANT", short(e.Tenant)}, {"DETAIL", short(e.Detail)},
+			{"TIME", timeText(e.Time)}, {"ACTOR", short(e.Actor)}, {"NAME", short(e.ActorName)}, {"VIA", e.Via},
+			{"ACTION", e.Action}, {"TARGET", short(e.Target)}, {"TENANT", short(e.Tenant)}, {"DETAIL", short(e.Detail)},
 		}
 	})
 }

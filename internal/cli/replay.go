@@ -18,7 +18,8 @@ type replayCommand struct {
 }
 
 func (c replayCommand) Run(ctx context.Context, s *session) error {
-	return c.run(ctx, s, c.IDs, deliveryAction{verb: "replay", call: s.api.Replay, states: []string{"dead"}}, s.api.ReplayDeadLetters)
+	one := deliveryAction{verb: "replay", call: s.api.Replay, states: []string{"dead"}}
+	return c.run(ctx, s, c.IDs, one, s.api.ReplayDeadLetters)
 }
 
 // deadLetterFlags choose many dead letters, in place of ids.
@@ -44,7 +45,8 @@ func (f deadLetterFlags) run(
 	if err != nil {
 		return err
 	}
-	last, err := all(ctx, queue, wire.Replay{Since: f.Since.time, Until: f.Until.time, DiedSince: f.DiedSince.time}, s.remarkProgress)
+	span := wire.Replay{Since: f.Since.time, Until: f.Until.time, DiedSince: f.DiedSince.time}
+	last, err := all(ctx, queue, span, s.remarkProgress)
 	if err == nil && one.verb == "discard" {
 		return s.print(s.lastAnswer, "Discarded "+humanize.Comma(last.Queued)+".")
 	}
@@ -85,7 +87,8 @@ type discardCommand struct {
 }
 
 func (c discardCommand) Run(ctx context.Context, s *session) error {
-	return c.run(ctx, s, c.IDs, deliveryAction{verb: "discard", call: s.api.Discard, states: []string{"dead"}}, s.api.DiscardDeadLetters)
+	one := deliveryAction{verb: "discard", call: s.api.Discard, states: []string{"dead"}}
+	return c.run(ctx, s, c.IDs, one, s.api.DiscardDeadLetters)
 }
 
 // deliveryAction is what replay, retry, cancel or discard does to each delivery.

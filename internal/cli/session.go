@@ -41,10 +41,11 @@ func (call *invocation) connect(ctx context.Context) (_ *session, err error) {
 		return nil, err
 	}
 	adminToken := rand.Text()
+	portalURL := cmp.Or(call.API.Portal.URL, call.API.PublicURL, call.listenURL())
 	handler, err := call.local.Handler(waybill.APIOptions{
 		AdminToken: adminToken, DisableConsole: true, DisableMetrics: true,
 		PublicURL: call.API.PublicURL, DisableIngest: call.IngestListen != "", // These decide a source's webhook_url.
-		DisablePortal: true, Portal: &waybill.PortalOptions{URL: cmp.Or(call.API.Portal.URL, call.API.PublicURL, call.listenURL())},
+		DisablePortal: true, Portal: &waybill.PortalOptions{URL: portalURL},
 	})
 	if err != nil {
 		return nil, err

@@ -121,7 +121,8 @@ func (s *session) writeConcerns(status wire.Overview) error {
 	}
 	switch {
 	case total > most:
-		return s.writeLine(fmt.Sprintf("And %s more; the console and GET /v1/concerns list them all.\n", humanize.Comma(int64(total-most))))
+		rest := humanize.Comma(int64(total - most))
+		return s.writeLine("And " + rest + " more; the console and GET /v1/concerns list them all.\n")
 	case total > 0:
 		return s.writeLine("")
 	}

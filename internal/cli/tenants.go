@@ -21,7 +21,8 @@ type listTenants struct{}
 func (listTenants) Run(ctx context.Context, s *session) error {
 	return printList(ctx, s, s.api.ListTenants, wire.Paging{}, 0, func(t wire.Tenant) row {
 		return row{
-			{"TENANT", t.Name}, {"MAX SUBSCRIPTIONS", numberText(float64(t.MaxSubscriptions))}, {"API RATE", numberText(t.APIRate)},
+			{"TENANT", t.Name},
+			{"MAX SUBSCRIPTIONS", numberText(float64(t.MaxSubscriptions))}, {"API RATE", numberText(t.APIRate)},
 		}
 	})
 }
@@ -49,7 +50,8 @@ type portalLink struct {
 }
 
 func (c portalLink) Run(ctx context.Context, s *session) error {
-	link, err := s.api.CreatePortalLink(ctx, wire.PortalLinkOptions{Tenant: c.Tenant, TTL: c.TTL, ReadOnly: c.ReadOnly, User: c.User})
+	options := wire.PortalLinkOptions{Tenant: c.Tenant, TTL: c.TTL, ReadOnly: c.ReadOnly, User: c.User}
+	link, err := s.api.CreatePortalLink(ctx, options)
 	if err != nil {
 		return err
 	}

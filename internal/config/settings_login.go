@@ -23,7 +23,8 @@ func (c *Config) loginSettings() []Setting {
 		}
 	}
 	return []Setting{
-		{Path: "oidc.issuer", set: verbatim(&o.Issuer), Help: "The URL of an OpenID Connect provider, for logins to the console."},
+		{Path: "oidc.issuer", set: verbatim(&o.Issuer),
+			Help: "The URL of an OpenID Connect provider, for logins to the console."},
 		{Path: "oidc.client_id", set: verbatim(&o.ClientID), Help: "Waybill's client id there."},
 		{Path: "oidc.client_secret", set: verbatim(&o.ClientSecret), Help: "Its secret."},
 		{Path: "oidc.scopes", set: list(&o.Scopes, asItIs), Help: "Scopes to ask for besides openid, profile and email."},

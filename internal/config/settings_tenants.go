@@ -18,7 +18,7 @@ func (c *Config) tenantSettings() []Setting {
 		{Path: "tenants.api_rate", set: apiRate(limits),
 			Help: "Most requests a second that such a tenant's keys and portal make to each replica. The default is no limit."},
 		{Path: "catalogue.unlisted", set: optional(&c.switches.unlistedInternal, "public", "internal"),
-			Help: "internal keeps the types that the catalogue lacks from tenants. It is stored, and holds until serve says public."},
+			Help: "internal keeps types that the catalogue lacks from tenants. It is stored, and holds until serve says public."},
 
 		{Path: "portal.url", set: checked(&c.portal.URL, checkPortalURL),
 			Help: "Where customers find the portal, if that is not under public_url."},

@@ -79,7 +79,9 @@ var notInComponentName = regexp.MustCompile(`[^A-Za-z0-9.-]`)
 func (d *webhooksDocument) add(t storage.EventType) {
 	hook := describedWebhook{
 		OperationID: t.Name, Summary: t.Name, Description: t.Description, Deprecated: t.Deprecated, Internal: t.Internal,
-		Responses: map[string]map[string]string{"2XX": {"description": "The event was received. Any other answer causes a retry."}},
+		Responses: map[string]map[string]string{
+			"2XX": {"description": "The event was received. Any other answer causes a retry."},
+		},
 	}
 	body := webhookBody{Example: t.Example}
 	if len(t.Schema) > 0 {

@@ -14,7 +14,8 @@ import (
 func (s *server) addStatusRoutes() {
 	route(s, forRead, "GET /v1/status", "status",
 		"See what needs attention, where work is waiting, and how the schema and the reaper stand", s.overview)
-	route(s, forReadOrSubscriptions, "GET /v1/concerns", "list-concerns", "List what needs attention, the worst first", listConcerns)
+	route(s, forReadOrSubscriptions, "GET /v1/concerns", "list-concerns",
+		"List what needs attention, the worst first", listConcerns)
 	route(s, forRead, "GET /v1/activity", "activity", "Get the numbers behind the console's charts", activity)
 }
 
@@ -46,7 +47,8 @@ func (s *server) overview(ctx context.Context, _ *struct{}) (wire.Overview, erro
 }
 
 func listConcerns(ctx context.Context, in *wire.ConcernQuery) (wire.Page[wire.Concern], error) {
-	health, err := storeIn(ctx).Health(ctx, storage.HealthOptions{Queues: strings.Fields(in.Queue), PageOptions: pageOptions(in.Paging)})
+	options := storage.HealthOptions{Queues: strings.Fields(in.Queue), PageOptions: pageOptions(in.Paging)}
+	health, err := storeIn(ctx).Health(ctx, options)
 	return pageOf(health.Page, concernOf), err
 }
 

@@ -39,7 +39,8 @@ func (s *server) createPortalLink(ctx context.Context, in *request[wire.PortalLi
 	}
 	link, err := storeIn(ctx).CreatePortalLink(ctx, byName[storage.PortalLinkOptions](in.Body))
 	site := cmp.Or(s.options.PortalURL, ctx.Value(callerKey{}).(caller).site)
-	return &answer[wire.PortalLink]{wire.PortalLink{URL: site + link.Path, ExpiresAt: link.ExpiresAt, ReadOnly: link.ReadOnly}}, err
+	body := wire.PortalLink{URL: site + link.Path, ExpiresAt: link.ExpiresAt, ReadOnly: link.ReadOnly}
+	return &answer[wire.PortalLink]{body}, err
 }
 
 func endSessions(ctx context.Context, in *request[wire.PortalLogout]) error {
