@@ -33,7 +33,10 @@ func twoReplicas(t *testing.T, db *dbtest.DB, env ...string) http.Handler {
 	var turn atomic.Int32
 	transport := &http.Transport{}
 	t.Cleanup(transport.CloseIdleConnections)
-	return &httputil.ReverseProxy{Transport: transport, Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(replicas[turn.Add(1)%2]) }}
+	return &httputil.ReverseProxy{Transport: transport, Rewrite: func(r *httputil.ProxyRequest) {
+		r.SetURL(replicas[turn.Add(1)%2])
+		r.SetXForwarded()
+	}}
 }
 
 func TestBrowserLetsACustomerUseThePortalByKeyboardOnAPhoneAndInAFrame(t *testing.T) {
@@ -98,10 +101,7 @@ func mendByKeyboard(t *testing.T, b *browser, api *fixture.API, link string) {
 
 // useInFrames has third-party cookies blocked. HTTPS still gets a partitioned one, and plain HTTP none at all.
 func useInFrames(t *testing.T, b *browser, plain *httptest.Server, link string) {
-	secure := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		r.Header.Set("X-Forwarded-Proto", "https")
-		plain.Config.Handler.ServeHTTP(w, r)
-	}))
+	secure := httptest.NewTLSServer(plain.Config.Handler)
 	t.Cleanup(secure.Close)
 	app := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, `<!doctype html><iframe src="%s" width="380" height="700"></iframe>`, html.EscapeString(r.FormValue("link")))
