@@ -88,6 +88,12 @@ func TestEveryLinkLeadsToAPageOfTextThatTheKeyMaySee(t *testing.T) {
 			inspector.Get("/console/" + path).Shows(http.StatusForbidden)
 		}
 
+		worker, _ := logInWith(t, f, api.URL, "", waybill.ScopeRead, waybill.ScopeWork)
+		worker.Get("/console/consumers/" + fixture.Consumer + "/seek").Shows(http.StatusForbidden)
+		limited, err := f.CreateKey(t.Context(), waybill.KeyOptions{Scopes: []waybill.Scope{waybill.ScopeRead}, Queues: []string{"github"}})
+		require.NoError(t, err)
+		require.NotContains(t, crawl(logIn(t, api.URL, limited.Token)), "globex")
+
 		acme, _ := logInWith(t, f, api.URL, "acme", waybill.ScopeAdmin)
 		pages = crawl(acme)
 		require.Contains(t, pages, "order.of.acme")

@@ -16,7 +16,7 @@ func addConsumerRoutes(site *web.Site) {
 	site.Page("consumers", consumers)
 	site.Editor("consumers/new", storage.ScopeWork, newConsumer)
 	site.Editor("consumers/{name}/edit", storage.ScopeWork, editConsumer)
-	site.Editor("consumers/{name}/seek", storage.ScopeWork, seek)
+	site.Editor("consumers/{name}/seek", storage.ScopeAdmin, seek)
 	site.Action("consumers/{name}/delete", storage.ScopeAdmin, func(r *web.Request, store *storage.Store) (web.Outcome, error) {
 		outcome := web.Outcome{Target: root + "consumers", Text: "The consumer is deleted."}
 		return outcome, store.DeleteConsumer(r.Context(), r.PathValue("name"))
@@ -45,8 +45,12 @@ func consumers(r *web.Request) error {
 
 func consumerFields(o *storage.ConsumerOptions) form.Fields {
 	return form.Fields{
-		form.Bind(&o.EventTypes, form.Words, form.Field{Name: "event_types", Label: "Event types", Hint: "With none, it takes all."}),
-		form.Bind(&o.Filter, form.Text, form.Field{Name: "filter", Label: "Filter", Kind: form.Area, Hint: "A condition in CEL."}),
+		form.Bind(&o.EventTypes, form.Words, form.Field{
+			Name: "event_types", Label: "Event types", Hint: "With none, it takes all.",
+		}),
+		form.Bind(&o.Filter, form.Text, form.Field{
+			Name: "filter", Label: "Filter", Kind: form.Area, Hint: "A condition in CEL.",
+		}),
 		form.Bind(&o.MaxAttempts, form.Count, form.Field{Name: "max_attempts", Label: "Attempts before a dead letter"}),
 		form.Bind(&o.MaxBackoff, form.Duration, form.Field{Name: "max_backoff", Label: "Longest wait after a failure"}),
 	}
@@ -56,9 +60,10 @@ func newConsumer(r *web.Request, store *storage.Store) (*web.Editor, error) {
 	var name string
 	var options storage.ConsumerOptions
 	fromStart := form.Field{Name: "from_start", Label: "Begin with the oldest event that is retained", Kind: form.Checkbox}
+	fields := form.Fields{nameField(&name, ""), form.Bind(&options.FromStart, form.Bool, fromStart)}
 	return &web.Editor{
 		Title: "Add a consumer", Submit: "Add", Cancel: root + "consumers",
-		Fields: append(form.Fields{nameField(&name, ""), form.Bind(&options.FromStart, form.Bool, fromStart)}, consumerFields(&options)...),
+		Fields: append(fields, consumerFields(&options)...),
 		Save: func() (web.Outcome, error) {
 			_, err := store.GetConsumer(r.Context(), name)
 			if err = refuseTaken(err); err == nil {
@@ -71,7 +76,9 @@ func newConsumer(r *web.Request, store *storage.Store) (*web.Editor, error) {
 
 func editConsumer(r *web.Request, store *storage.Store) (*web.Editor, error) {
 	c, err := store.GetConsumer(r.Context(), r.PathValue("name"))
-	options := storage.ConsumerOptions{EventTypes: c.EventTypes, Filter: c.Filter, MaxAttempts: c.MaxAttempts, MaxBackoff: c.MaxBackoff}
+	options := storage.ConsumerOptions{
+		EventTypes: c.EventTypes, Filter: c.Filter, MaxAttempts: c.MaxAttempts, MaxBackoff: c.MaxBackoff,
+	}
 	return &web.Editor{
 		Title: "Edit " + c.Name, Submit: "Save", Cancel: queuePath(c.Name), Fields: consumerFields(&options),
 		Intro: "A program that registers this consumer puts its own options back when it next starts.",
@@ -91,7 +98,9 @@ func seek(r *web.Request, store *storage.Store) (*web.Editor, error) {
 		Intro: fmt.Sprintf("It is at position %d. To skip the event that it fails on, move it to that event's position.", c.Position),
 		Fields: form.Fields{
 			form.Bind(&position, form.Text, form.Field{Name: "position", Label: "Go on after position"}),
-			form.Bind(&at, form.Since, form.Field{Name: "time", Label: "Or go on from a time", Hint: "Such as 2h or 2026-01-31 12:00."}),
+			form.Bind(&at, form.Since, form.Field{
+				Name: "time", Label: "Or go on from a time", Hint: "Such as 2h or 2026-01-31 12:00.",
+			}),
 		},
 		Save: func() (outcome web.Outcome, err error) {
 			n, notNumber := strconv.ParseInt(position, 10, 64)

@@ -31,8 +31,12 @@ func newErasure(r *web.Request, store *storage.Store) (*web.Editor, error) {
 			form.Bind(&options.Tenant, form.Text, form.Field{Name: "tenant", Label: "Tenant"}),
 			form.Bind(&options.Subject, form.Text, form.Field{Name: "subject", Label: "Subject"}),
 			form.Bind(&options.Event, form.Text, form.Field{Name: "event", Label: "Event's ID"}),
-			form.Bind(&options.Note, form.Text, form.Field{Name: "note", Label: "Note", Hint: "It is kept, so it must not name the person."}),
-			form.Bind(&confirmed, form.Bool, form.Field{Name: "confirmed", Label: "I know that this cannot be undone", Kind: form.Checkbox}),
+			form.Bind(&options.Note, form.Text, form.Field{
+				Name: "note", Label: "Note", Hint: "It is kept, so it must not name the person.",
+			}),
+			form.Bind(&confirmed, form.Bool, form.Field{
+				Name: "confirmed", Label: "I know that this cannot be undone", Kind: form.Checkbox,
+			}),
 		},
 	}
 	editor.Try = func() error {

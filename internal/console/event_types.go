@@ -31,8 +31,12 @@ func editEventType(r *web.Request, store *storage.Store) (_ *web.Editor, err err
 		form.Bind(&t.Description, form.Text, form.Field{Name: "description", Label: "Description", Kind: form.Area}),
 		form.Bind(&t.Schema, form.JSON, form.Field{Name: "schema", Label: "JSON Schema of the payload", Kind: form.Area}),
 		form.Bind(&t.Example, form.JSON, form.Field{Name: "example", Label: "Example", Kind: form.Area, Hint: "Tests send it."}),
-		form.Bind(&t.Internal, form.Bool, form.Field{Name: "internal", Label: "Internal: no tenant gets or sees it", Kind: form.Checkbox}),
-		form.Bind(&t.Validated, form.Bool, form.Field{Name: "validated", Label: "Refuse an emit that does not fit", Kind: form.Checkbox}),
+		form.Bind(&t.Internal, form.Bool, form.Field{
+			Name: "internal", Label: "Internal: no tenant gets or sees it", Kind: form.Checkbox,
+		}),
+		form.Bind(&t.Validated, form.Bool, form.Field{
+			Name: "validated", Label: "Refuse an emit that does not fit", Kind: form.Checkbox,
+		}),
 		form.Bind(&t.Deprecated, form.Bool, form.Field{Name: "deprecated", Label: "Deprecated", Kind: form.Checkbox}))
 	editor.Save = func() (_ web.Outcome, err error) {
 		if isNew {

@@ -1,10 +1,10 @@
 package console
 
 import (
+	"html/template"
 	"net/url"
 	"slices"
 	"strings"
-	"html/template"
 
 	"github.com/dustin/go-humanize"
 

@@ -66,10 +66,10 @@ func TestMistakeKeepsTheFormAndMarksTheField(t *testing.T) {
 		f.Subscribe(waybill.SubscriptionOptions{Name: "taken"})
 		for field, value := range map[string]string{
 			"url": "htp://x", "event_types": "order*", "filter": "event.payload.amount >", "headers": "no colon", "timeout": "soon",
-			"rate_limit": "-1", "transform.body": "{", "name": "taken", "secret": "short", "retry_schedule": "5s, later",
+			"rate_limit": "-1", "transform.body": "{", "name": "taken", "secret": "short", "tls_ca": "no PEM", "signature.header": "X-Sig", "retry_schedule": "5s, later",
 		} {
 			page := admin.Get("/console/subscriptions/new").Press("Add", "name", "erp", "description", markup, field, value)
-			require.Equal(t, field, page.Shows(http.StatusUnprocessableEntity).Mistaken(), page.Text())
+			require.Equal(t, field, page.Mistaken(), page.Text())
 			kept := page.Form("Add").Values
 			require.Equal(t, []string{value, markup}, []string{kept.Get(field), kept.Get("description")})
 		}
@@ -96,6 +96,11 @@ func TestEditChangesOnlyWhatWasChanged(t *testing.T) {
 		after = f.Subscription(before.ID)
 		require.Empty(t, after.HeaderNames)
 		require.Len(t, after.Queue.RetrySchedule, 9)
+		for _, scheme := range []waybill.Scheme{waybill.SchemeHex, waybill.SchemeStandard} {
+			edit.Reload().Press("Save", "signature.scheme", string(scheme)).Shows(ok, "Signature "+string(scheme))
+		}
+		f.Change(before.ID, waybill.SubscriptionChange{Paused: new(true)})
+		admin.Get("/console/subscriptions/"+before.ID+"/backfill").Press("Send", "since", "1h").Shows(ok, "nothing is sent while it is paused")
 	})
 }
 
@@ -109,6 +114,8 @@ func TestOperatorManagesWhatTheAPIDoes(t *testing.T) {
 		event := api.Webhook("push", "1", []byte(`{"id": "planted"}`)).Is(ok).Field("id")
 		admin.Get("/console/events?subject=planted").Shows(ok, event)
 		require.Equal(t, "name", admin.Get("/console/sources/new").Press("Add", "name", "github").Mistaken())
+		admin.Get("/console/sources/new").Press("Add", "name", "ci", "provider", "token", "secret", "s3cret-s3cret-s3cret", "custom.header", "X-Auth", "custom.prefix", "Key ")
+		api.Send("POST /in/ci", http.Header{"X-Auth": {"Key s3cret-s3cret-s3cret"}}, strings.NewReader("{}")).Is(ok)
 		admin.Get("/console/queues/"+fixture.Queue).Follow("Edit").Press("Save", "max_in_flight", "3").Shows(ok, "Most in flight 3")
 
 		erase := admin.Get("/console/erasures/new").Press("Count only", "subject", "planted").Shows(ok, "This would erase 1 event")

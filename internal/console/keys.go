@@ -48,10 +48,14 @@ func newKey(r *web.Request, store *storage.Store) (*web.Editor, error) {
 		Title: "Create a key", Submit: "Create", Cancel: root + "keys",
 		Fields: form.Fields{
 			nameField(&options.Name, "What it is for."),
-			form.Bind(&scopes, form.Lines, form.Field{Name: "scopes", Label: "Scopes", Kind: form.Choices, Options: scopeOptions}),
+			form.Bind(&scopes, form.Lines, form.Field{
+				Name: "scopes", Label: "Scopes", Kind: form.Choices, Options: scopeOptions,
+			}),
 			form.Bind(&options.Tenant, form.Text, form.Field{Name: "tenant", Label: "Only for the tenant"}),
 			form.Bind(&options.Queues, form.Words, form.Field{Name: "queues", Label: "Only for the queues"}),
-			form.Bind(&options.ExpiresAt, form.Deadline, form.Field{Name: "expires_at", Label: "Expires", Hint: "Such as 90d or 2027-01-31."}),
+			form.Bind(&options.ExpiresAt, form.Deadline, form.Field{
+				Name: "expires_at", Label: "Expires", Hint: "Such as 90d or 2027-01-31.",
+			}),
 		},
 		Save: func() (web.Outcome, error) {
 			options.Scopes = slicex.Map(scopes, func(scope string) storage.Scope { return storage.Scope(scope) })

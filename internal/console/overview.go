@@ -26,6 +26,9 @@ type overviewPage struct {
 var spans = []string{"15m", "3h", "24h"}
 
 func (c *console) overview(r *web.Request) (err error) {
+	if len(r.Key.Queues) > 0 { // The charts and the totals are of more than it reaches.
+		return concerns(r)
+	}
 	p := overviewPage{Span: cmp.Or(r.Param("span"), spans[0]), Spans: spans}
 	span, _ := time.ParseDuration(p.Span) // The store refuses any but these spans.
 	steps, err := r.Store.Activity(r.Context(), span)
@@ -35,7 +38,8 @@ func (c *console) overview(r *web.Request) (err error) {
 	if p.Status, err = r.Store.Status(r.Context()); err != nil {
 		return err
 	}
-	if p.Health, err = r.Store.Health(r.Context(), storage.HealthOptions{PageOptions: storage.PageOptions{Limit: summaryRows}}); err != nil {
+	worst := storage.HealthOptions{PageOptions: storage.PageOptions{Limit: summaryRows}}
+	if p.Health, err = r.Store.Health(r.Context(), worst); err != nil {
 		return err
 	}
 	first, err := r.Store.ListQueues(r.Context(), storage.PageOptions{Limit: 1})

@@ -18,7 +18,8 @@ func addSourceRoutes(site *web.Site) {
 	site.Editor("sources/{name}/edit", storage.ScopeAdmin, editSource)
 	site.Editor("sources/{name}/rotate", storage.ScopeAdmin, rotateSource)
 	site.Action("sources/{name}/delete", storage.ScopeAdmin, func(r *web.Request, store *storage.Store) (web.Outcome, error) {
-		return web.Outcome{Target: root + "sources", Text: "The source is deleted."}, store.DeleteSource(r.Context(), r.PathValue("name"))
+		outcome := web.Outcome{Target: root + "sources", Text: "The source is deleted."}
+		return outcome, store.DeleteSource(r.Context(), r.PathValue("name"))
 	})
 }
 
@@ -88,21 +89,31 @@ func sourceFields(o *storage.SourceOptions, isNew bool) form.Fields {
 	}
 	return slices.Concat(
 		form.Fields{
-			form.Bind(&o.Provider, form.Text, form.Field{Name: "provider", Label: "Provider", Kind: form.Select, Options: providers}),
+			form.Bind(&o.Provider, form.Text, form.Field{
+				Name: "provider", Label: "Provider", Kind: form.Select, Options: providers,
+			}),
 			form.Bind(&o.Secret, form.Text, secret),
-			form.Bind(&o.URL, form.Text, form.Field{Name: "url", Label: "Forward to", Hint: "A URL. Without one, workers claim."}),
+			form.Bind(&o.URL, form.Text, form.Field{
+				Name: "url", Label: "Forward to", Hint: "A URL. Without one, workers claim.",
+			}),
 			form.Bind(&o.FanOutOnly, form.Bool, form.Field{
 				Name: "fan_out_only", Label: "Give its events only to the subscriptions that name it", Kind: form.Checkbox,
 			}),
 		},
 		form.Folded("Labels and verification",
-			form.Bind(&o.SubjectPaths, form.Words, form.Field{Name: "subject_paths", Label: "Subject paths", Hint: "Such as repository.id."}),
-			form.Bind(&o.TypeSuffixPath, form.Text, form.Field{Name: "type_suffix_path", Label: "Type suffix path", Hint: "Such as action."}),
+			form.Bind(&o.SubjectPaths, form.Words, form.Field{
+				Name: "subject_paths", Label: "Subject paths", Hint: "Such as repository.id.",
+			}),
+			form.Bind(&o.TypeSuffixPath, form.Text, form.Field{
+				Name: "type_suffix_path", Label: "Type suffix path", Hint: "Such as action.",
+			}),
 			form.Bind(&o.QueryParameters, form.Words, form.Field{Name: "query_parameters", Label: "Query parameters to keep"}),
 			form.Bind(&o.Delay, form.Duration, form.Field{Name: "delay", Label: "Delay"}),
 			form.Bind(&o.Tolerance, form.Duration, form.Field{Name: "tolerance", Label: "Tolerance of a signed time"}),
 			form.Bind(&o.SignedURL, form.Text, form.Field{Name: "signed_url", Label: "URL that the provider signs"}),
-			form.Bind(&o.VerifyToken, form.Text, form.Field{Name: "verify_token", Label: "Meta's verify token", Kind: form.Password})),
+			form.Bind(&o.VerifyToken, form.Text, form.Field{
+				Name: "verify_token", Label: "Meta's verify token", Kind: form.Password,
+			})),
 		form.Folded("For the providers hmac, token and none", customFields(&o.Custom)...),
 		form.Folded("Retries and limits", manage.QueueFields(&o.QueueOptions, isNew)...),
 	)
@@ -111,10 +122,11 @@ func sourceFields(o *storage.SourceOptions, isNew bool) form.Fields {
 func customFields(c *storage.CustomProvider) form.Fields {
 	field := func(target *string, name, hint string) *form.Field {
 		label := strings.TrimSuffix(web.Sentence(strings.ReplaceAll(name, "_", " ")), ".")
-		return form.Bind(target, form.Text, form.Field{Name: "custom." + name, Label: label, Hint: hint})
+		isExact := name == "prefix" || name == "separator"
+		return form.Bind(target, form.Text, form.Field{Name: "custom." + name, Label: label, Hint: hint, Exact: isExact})
 	}
 	return form.Fields{
-		field(&c.Header, "header", "It holds the signature or the token."), field(&c.Prefix, "prefix", ""),
+		field(&c.Header, "header", "It holds the signature or the token."), field(&c.Prefix, "prefix", "Spaces count."),
 		field(&c.Algorithm, "algorithm", "sha256, sha1 or sha512."), field(&c.Encoding, "encoding", "hex or base64."),
 		field(&c.Signed, "signed", "Such as {id}.{timestamp}.{body}."), field(&c.TimestampHeader, "timestamp_header", ""),
 		field(&c.TimestampPrefix, "timestamp_prefix", ""),
@@ -128,10 +140,13 @@ func rotateSource(r *web.Request, store *storage.Store) (*web.Editor, error) {
 	s, err := store.GetSource(r.Context(), r.PathValue("name"))
 	var rotation storage.Rotation
 	fields, readOverlap := manage.RotationFields(s.PreviousSecretExpiresAt)
-	secret := form.Bind(&rotation.Secret, form.Text, form.Field{Name: "secret", Label: "New secret", Kind: form.Password, Required: true})
+	secret := form.Bind(&rotation.Secret, form.Text, form.Field{
+		Name: "secret", Label: "New secret", Kind: form.Password, Required: true,
+	})
 	return &web.Editor{
-		Title: "Rotate the secret of " + s.Name, Submit: "Rotate", Cancel: queuePath(s.Name), Fields: append(form.Fields{secret}, fields...),
-		Intro: "For a while, webhooks with either secret are taken. Give the provider the new one in that time.",
+		Title: "Rotate the secret of " + s.Name, Submit: "Rotate", Cancel: queuePath(s.Name),
+		Fields: append(form.Fields{secret}, fields...),
+		Intro:  "For a while, webhooks with either secret are taken. Give the provider the new one in that time.",
 		Save: func() (_ web.Outcome, err error) {
 			if rotation.Overlap, err = readOverlap(); err == nil {
 				_, err = store.RotateSourceSecret(r.Context(), s.Name, rotation)

@@ -72,7 +72,9 @@ func (c *console) alerts(r *web.Request, status storage.Status) (all []alert, _ 
 }
 
 func audit(r *web.Request) error {
-	filter := storage.AuditFilter{Actor: r.Param("actor"), Action: r.Param("action"), Target: r.Param("target"), Tenant: r.Param("tenant")}
+	filter := storage.AuditFilter{
+		Actor: r.Param("actor"), Action: r.Param("action"), Target: r.Param("target"), Tenant: r.Param("tenant"),
+	}
 	list := func(store *storage.Store, ctx context.Context, options storage.PageOptions) (storage.Page[storage.AuditEntry], error) {
 		filter.PageOptions = options
 		return store.ListAudit(ctx, filter)

@@ -62,7 +62,7 @@ func identify(r *http.Request) (token, sessionRoot string) {
 
 func logIn(r *web.Request, mayBeFramed bool) error {
 	setCookie := func(name, value, path string, lasts time.Duration) {
-		cookie := r.NewCookie(name, value, path, lasts)
+		cookie := r.NewCookie(name, value, path, lasts) //nolint:gosec // A frame needs SameSite=None.
 		if mayBeFramed && cookie.Secure {
 			cookie.SameSite, cookie.Partitioned = http.SameSiteNoneMode, true
 		}

@@ -4,8 +4,8 @@ package portal
 
 import (
 	"embed"
-	"net/http"
 	"html/template"
+	"net/http"
 
 	"github.com/waybillhq/waybill/internal/origin"
 	"github.com/waybillhq/waybill/internal/web"
@@ -22,7 +22,8 @@ func New(parts web.Parts, options Options) (http.Handler, error) {
 		return nil, err
 	}
 	funcs := template.FuncMap{
-		"brand": func() *look { return brand }, "endpointState": endpointState, "stateWord": stateWord, "deliveryState": deliveryState,
+		"brand":         func() *look { return brand },
+		"endpointState": endpointState, "stateWord": stateWord, "deliveryState": deliveryState,
 	}
 	site := &web.Site{
 		Parts: parts, Via: origin.Portal, Pattern: sessionsPath + "{login}/", Policy: brand.policy(), Files: files, Funcs: funcs,

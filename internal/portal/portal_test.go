@@ -58,7 +58,7 @@ func TestCustomerSetsUpMendsAndRecoversAnEndpointInTheirOwnWords(t *testing.T) {
 		page := form.Press("Add", "name", "erp", "url", receiver.URL+"/wrong", "picked", "invoice.paid", "headers", "Authorization: Bearer 1", "retry_schedule", "1h")
 		require.Regexp(t, "^whsec_", page.Shows(ok, "Event types invoice.paid").Secret())
 		id := path.Base(strings.Split(page.Path, "?")[0])
-		page.Follow("Send a test").Press("Send", "type", "invoice.paid").Shows(ok, "The test event was delivered.")
+		page.Follow("Send a test").Press("Send", "picked", "invoice.paid").Shows(ok, "The test event was delivered.")
 		test := receiver.Next()
 		require.Equal(t, []string{`{"id":"in_1"}`, "Bearer 1"}, []string{string(test.Body), test.Header.Get("Authorization")})
 

@@ -60,8 +60,8 @@ func (s *Site) hashOf(name string) string {
 
 func serveStatic(r *Request) error {
 	name := r.PathValue("file")
-	r.W.Header().Set("Cache-Control", "max-age=3600") // A page links to it with its hash.
-	http.ServeFileFS(r.W, r.Request, r.Site.staticFolder(name), "static/"+name)
+	r.W.Header().Set("Cache-Control", "max-age=3600")                           // A page links to it with its hash.
+	http.ServeFileFS(r.W, r.Request, r.Site.staticFolder(name), "static/"+name) //nolint:gosec // The files are embedded.
 	return nil
 }
 

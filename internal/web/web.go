@@ -118,7 +118,7 @@ func (s *Site) Handler() http.Handler {
 
 // Redirect ends a route by sending the browser to a path.
 func (r *Request) Redirect(target string) error {
-	http.Redirect(r.W, r.Request, target, http.StatusSeeOther)
+	http.Redirect(r.W, r.Request, target, http.StatusSeeOther) //nolint:gosec // One from a request has been through Local.
 	return nil
 }
 

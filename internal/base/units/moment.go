@@ -54,7 +54,7 @@ func parseMoment(text string, now time.Time, direction time.Duration) (_ time.Ti
 		n, _ := strconv.Atoi(match[1])                                                 // It has a few digits.
 		return now.Add(direction * time.Duration(n) * unitOf[match[2][0]]), false, nil //nolint:durationcheck // Two are factors.
 	case span.UnmarshalText([]byte(length)) == nil:
-		return now.Add(direction * time.Duration(span)), false, nil //nolint:durationcheck // One is a sign.
+		return now.Add(direction * time.Duration(span)), false, nil
 	}
 	iso := strings.Replace(strings.TrimSuffix(text, " UTC"), " ", "T", 1)
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {

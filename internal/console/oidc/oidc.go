@@ -71,8 +71,8 @@ func (p *Provider) discover(ctx context.Context) (*oidc.Provider, *oauth2.Config
 		p.discovered.Store(provider)
 	}
 	return provider, &oauth2.Config{
-		ClientID: p.options.ClientID, ClientSecret: p.options.ClientSecret, Endpoint: provider.Endpoint(), RedirectURL: p.callback,
-		Scopes: append([]string{oidc.ScopeOpenID, "profile", "email"}, p.options.Scopes...),
+		ClientID: p.options.ClientID, ClientSecret: p.options.ClientSecret, Endpoint: provider.Endpoint(),
+		RedirectURL: p.callback, Scopes: append([]string{oidc.ScopeOpenID, "profile", "email"}, p.options.Scopes...),
 	}, nil
 }
 

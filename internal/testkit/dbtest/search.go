@@ -30,7 +30,7 @@ func (db *DB) Dump(t testing.TB) map[string][]string {
 }
 
 func (db *DB) dumpTable(t testing.TB, table string, dump map[string][]string) {
-	rows, err := db.SQL.QueryContext(t.Context(), "SELECT * FROM "+table) //nolint:gosec // The server has named it.
+	rows, err := db.SQL.QueryContext(t.Context(), "SELECT * FROM "+table)
 	require.NoError(t, err)
 	defer rows.Close()
 	columns, err := rows.Columns()

@@ -78,7 +78,7 @@ var (
 	Until    = moment(units.ParseEnd)
 	Deadline = moment(units.ParseDeadline)
 
-	// Pairs has "name: value" on each line.
+	// Pairs has "name: value" on each line or, if that cannot hold them, a JSON object.
 	Pairs = Codec[map[string]string]{formatPairs, parsePairs}
 	JSON  = Codec[json.RawMessage]{formatJSON, parseJSON}
 )
@@ -134,11 +134,22 @@ func parseWaits(text string) (waits []time.Duration, _ error) {
 
 func formatPairs(pairs map[string]string) string {
 	lines := slicex.Map(slices.Sorted(maps.Keys(pairs)), func(name string) string { return name + ": " + pairs[name] })
-	return strings.Join(lines, "\n")
+	text := strings.Join(lines, "\n")
+	if read, err := parsePairs(text); err != nil || !maps.Equal(read, pairs) {
+		object, _ := json.Marshal(pairs) // It has only texts.
+		return formatJSON(object)
+	}
+	return text
 }
 
 func parsePairs(text string) (map[string]string, error) {
 	pairs := map[string]string{}
+	if strings.HasPrefix(text, "{") {
+		if err := json.Unmarshal([]byte(text), &pairs); err != nil {
+			return nil, fmt.Errorf("this is not a JSON object of texts: %w", err)
+		}
+		return pairs, nil
+	}
 	for i, line := range strings.Split(text, "\n") {
 		if paste.Trim(line) == "" {
 			continue

@@ -19,6 +19,14 @@ func requireStable[T any](t *testing.T, codec form.Codec[T], text string) {
 	}
 }
 
+func TestPairsComeBackAsTheyWereStored(t *testing.T) {
+	for _, pairs := range []map[string]string{{"a": "b: c"}, {"urn:x": "v"}, {"a": "b\nc"}, {"a": " b"}, {"{": "}"}} {
+		read, err := form.Pairs.Parse(form.Pairs.Format(pairs))
+		require.NoError(t, err)
+		require.Equal(t, pairs, read)
+	}
+}
+
 func FuzzFieldShowsWhatItCanReadBack(f *testing.F) {
 	for _, text := range []string{"", "none", "5s, 5m; 2h", "A: b\n\n c : d: e", "0.5", "12", `{"a": [1e400]}`, "no colon", "a: 1\na: 2"} {
 		f.Add(text)

@@ -34,6 +34,8 @@ type Field struct {
 	Kind              Kind
 	Options           []Option
 	Required          bool
+	// Exact keeps the spaces at the ends of what is typed, where they can mean something.
+	Exact bool
 
 	// Value is the text that it shows. Was is a fingerprint of what it showed at first, which the form sends back.
 	Value, Was string
@@ -57,7 +59,7 @@ func OptionsOf[T ~string](values ...T) []Option {
 // Bind returns a field that shows what target has now. [Fields.Read] sets the target if somebody has changed the field.
 func Bind[T any](target *T, codec Codec[T], field Field) *Field {
 	field.Value = codec.Format(*target)
-	field.Was = fingerprint(field.Value)
+	field.Was = fingerprint(field.clean(field.Value))
 	field.parse = func(text string) (err error) {
 		*target, err = codec.Parse(text)
 		return err
@@ -66,10 +68,13 @@ func Bind[T any](target *T, codec Codec[T], field Field) *Field {
 }
 
 func fingerprint(text string) string {
-	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(clean(text))))
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text)))
 }
 
-func clean(text string) string {
+func (f *Field) clean(text string) string {
+	if f.Exact {
+		return text
+	}
 	return paste.Trim(strings.ReplaceAll(text, "\r\n", "\n"))
 }
 
@@ -93,7 +98,7 @@ func Folded(heading string, fields ...*Field) Fields {
 // shown, so that it does not undo what somebody else has changed meanwhile.
 func (fields Fields) Read(sent url.Values) (first error) {
 	for _, f := range fields {
-		text, was := clean(strings.Join(sent[f.Name], "\n")), sent.Get("was."+f.Name)
+		text, was := f.clean(strings.Join(sent[f.Name], "\n")), sent.Get("was."+f.Name)
 		if (was != "" || sent.Has(f.Name)) && fingerprint(text) != cmp.Or(was, f.Was) {
 			f.Value, f.Was, f.changed = text, cmp.Or(was, f.Was), true
 		}
@@ -126,6 +131,14 @@ func IfChanged[T any](fields Fields, value *T, names ...string) *T {
 		return value
 	}
 	return nil
+}
+
+// OrZero returns value if that field was changed, and otherwise the zero value.
+func OrZero[T any](fields Fields, value T, name string) (zero T) {
+	if fields.Changed(name) {
+		return value
+	}
+	return zero
 }
 
 // Mark puts a message beside a field, and reports whether there is one of that name.

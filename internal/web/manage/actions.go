@@ -27,7 +27,8 @@ func pause(r *web.Request, store *storage.Store) (web.Outcome, error) {
 	}
 	s, err := store.GetSubscription(r.Context(), name)
 	if !s.Enabled {
-		return web.Outcome{Text: "What was waiting is on its way. It is still disabled, and takes no new events.", Tone: "warn"}, err
+		const text = "What was waiting is on its way. It is still disabled, and takes no new events."
+		return web.Outcome{Text: text, Tone: "warn"}, err
 	}
 	return web.Says("It is resumed."), err
 }
@@ -51,7 +52,10 @@ func unsubscribe(list string) web.Action {
 // bulkTime is how long one request works on many deliveries, so that it answers before a proxy gives up.
 const bulkTime = 15 * time.Second
 
-type bulkWork func(ctx context.Context, onProgress func(storage.Progress)) (storage.Progress, error)
+type (
+	reporter = func(storage.Progress)
+	bulkWork func(ctx context.Context, onProgress reporter) (storage.Progress, error)
+)
 
 // inBulk runs work that can be interrupted and run again, and says after a label how many deliveries it has dealt with.
 func inBulk(r *web.Request, label string, work bulkWork) (web.Outcome, error) {
@@ -70,8 +74,23 @@ func inBulk(r *web.Request, label string, work bulkWork) (web.Outcome, error) {
 	return web.Says(text), err
 }
 
+// sendInBulk is inBulk for work that sends deliveries of the queue that the address names.
+func sendInBulk(r *web.Request, label string, work bulkWork) (web.Outcome, error) {
+	outcome, err := inBulk(r, label, work)
+	return notePause(r, r.PathValue("name"), outcome), err
+}
+
+// notePause corrects an outcome that has something being sent, if its queue is paused.
+func notePause(r *web.Request, queue string, outcome web.Outcome) web.Outcome {
+	if q, err := r.Store.GetQueue(r.Context(), queue); err == nil && q.Paused {
+		outcome.Text += " But nothing is sent while it is paused or disabled, so resume or recover it."
+		outcome.Tone = "warn"
+	}
+	return outcome
+}
+
 func recoverFromOutage(r *web.Request, store *storage.Store) (web.Outcome, error) {
-	outcome, err := inBulk(r, "On their way", func(ctx context.Context, onProgress func(storage.Progress)) (storage.Progress, error) {
+	outcome, err := inBulk(r, "On their way", func(ctx context.Context, onProgress reporter) (storage.Progress, error) {
 		return store.Recover(ctx, r.PathValue("name"), onProgress)
 	})
 	if outcome.Tone == "" {
@@ -81,13 +100,14 @@ func recoverFromOutage(r *web.Request, store *storage.Store) (web.Outcome, error
 }
 
 func retryAll(r *web.Request, store *storage.Store) (web.Outcome, error) {
-	return inBulk(r, "Being retried now", func(ctx context.Context, onProgress func(storage.Progress)) (storage.Progress, error) {
+	return sendInBulk(r, "Being retried now", func(ctx context.Context, onProgress reporter) (storage.Progress, error) {
 		return store.RetryQueue(ctx, r.PathValue("name"), onProgress)
 	})
 }
 
 func replayAll(r *web.Request, store *storage.Store) (web.Outcome, error) {
-	return allDeadLetters(r, r.Site.Reword("Replayed"), store.ReplayDeadLetters)
+	outcome, err := allDeadLetters(r, r.Site.Reword("Replayed"), store.ReplayDeadLetters)
+	return notePause(r, r.PathValue("name"), outcome), err
 }
 
 func discardAll(r *web.Request, store *storage.Store) (web.Outcome, error) {
@@ -101,7 +121,7 @@ func allDeadLetters(
 	if err != nil {
 		return web.Outcome{}, form.Mistake("since", "%w", err)
 	}
-	return inBulk(r, label, func(ctx context.Context, onProgress func(storage.Progress)) (storage.Progress, error) {
+	return inBulk(r, label, func(ctx context.Context, onProgress reporter) (storage.Progress, error) {
 		return change(ctx, r.PathValue("name"), storage.ReplayOptions{DiedSince: since, OnProgress: onProgress})
 	})
 }
@@ -109,32 +129,37 @@ func allDeadLetters(
 // deliveryChange is one of the buttons under a selection of deliveries.
 type deliveryChange struct {
 	label string
+	sends bool
 	run   func(context.Context, storage.DeliveryID) (storage.Delivery, error)
 	// isDone, if it is set, finds a delivery for which run would succeed and change nothing.
 	isDone func(storage.Delivery) bool
 }
 
+func isUnderWay(d storage.Delivery) bool   { return d.State != storage.Scheduled }
+func isOffTheList(d storage.Delivery) bool { return d.Discarded || d.ReplayedBy != 0 }
+
 // changeDeliveries skips any that somebody else has dealt with since the page was shown, and counts them apart.
 func changeDeliveries(r *web.Request, store *storage.Store) (web.Outcome, error) {
 	ids := r.PostForm["id"]
 	change, known := map[string]deliveryChange{
-		"replay":  {"Replayed", store.Replay, nil},
-		"cancel":  {"Cancelled", store.Cancel, nil},
-		"retry":   {"Being retried now", store.Retry, func(d storage.Delivery) bool { return d.State != storage.Scheduled }},
-		"discard": {"Discarded", store.Discard, func(d storage.Delivery) bool { return d.Discarded || d.ReplayedBy != 0 }},
+		"replay":  {"Replayed", true, store.Replay, nil},
+		"cancel":  {"Cancelled", false, store.Cancel, nil},
+		"retry":   {"Being retried now", true, store.Retry, isUnderWay},
+		"discard": {"Discarded", false, store.Discard, isOffTheList},
 	}[r.PostFormValue("do")]
 	switch {
 	case !known || len(ids) > web.PageSize:
-		return web.Outcome{}, check.Errorf(storage.ErrInvalid, "choose up to %d deliveries, and what to do with them", web.PageSize)
+		return web.Outcome{}, check.Errorf(storage.ErrInvalid, "choose an action, and up to %d deliveries", web.PageSize)
 	case len(ids) == 0:
 		return web.Outcome{Text: "Nothing was selected.", Tone: "warn"}, nil
 	}
 	var done, missing int
+	var lastQueue string
 	for _, text := range ids {
 		id, _ := storage.ParseDeliveryID(text) // No delivery has the id 0.
-		switch err := change.apply(r.Context(), store, id); {
+		switch changed, err := change.apply(r.Context(), store, id); {
 		case err == nil:
-			done++
+			done, lastQueue = done+1, changed.Queue
 		case errors.Is(err, storage.ErrNotFound):
 			if missing++; missing == len(ids) {
 				return web.Outcome{}, err
@@ -148,15 +173,17 @@ func changeDeliveries(r *web.Request, store *storage.Store) (web.Outcome, error)
 		outcome.Text += fmt.Sprintf(" Skipped, since they have changed meanwhile: %d.", skipped)
 		outcome.Tone = "warn"
 	}
+	if change.sends && done > 0 {
+		outcome = notePause(r, lastQueue, outcome)
+	}
 	return outcome, nil
 }
 
-func (c deliveryChange) apply(ctx context.Context, store *storage.Store, id storage.DeliveryID) error {
+func (c deliveryChange) apply(ctx context.Context, store *storage.Store, id storage.DeliveryID) (storage.Delivery, error) {
 	if c.isDone != nil {
 		if delivery, err := store.GetDelivery(ctx, id); err != nil || c.isDone(delivery) {
-			return cmp.Or(err, storage.ErrConflict)
+			return delivery, cmp.Or(err, storage.ErrConflict)
 		}
 	}
-	_, err := c.run(ctx, id)
-	return err
+	return c.run(ctx, id)
 }

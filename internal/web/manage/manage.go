@@ -18,10 +18,14 @@ func AddRoutes(site *web.Site, subscriptions, queues string) {
 	} {
 		site.Editor(subscriptions+"/{name}/"+verb, scope, editor)
 	}
-	for verb, action := range map[string]web.Action{"enable": enable, "recover": recoverFromOutage, "delete": unsubscribe(subscriptions)} {
+	for verb, action := range map[string]web.Action{
+		"enable": enable, "recover": recoverFromOutage, "delete": unsubscribe(subscriptions),
+	} {
 		site.Action(subscriptions+"/{name}/"+verb, scope, action)
 	}
-	for verb, action := range map[string]web.Action{"pause": pause, "retry": retryAll, "replay": replayAll, "discard": discardAll} {
+	for verb, action := range map[string]web.Action{
+		"pause": pause, "retry": retryAll, "replay": replayAll, "discard": discardAll,
+	} {
 		site.Action(queues+"/{name}/"+verb, scope, action)
 	}
 	site.Action("deliveries", scope, changeDeliveries)

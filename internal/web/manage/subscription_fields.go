@@ -28,7 +28,9 @@ func (d *draft) mainFields(r *web.Request) (fields form.Fields) {
 			form.Bind(&d.Tenant, form.Text, form.Field{
 				Name: "tenant", Label: "Tenant", Hint: "With none, it takes the events that have none.",
 			}),
-			form.Bind(&d.AllTenants, form.Bool, form.Field{Name: "all_tenants", Label: "Take every tenant's events", Kind: form.Checkbox}))
+			form.Bind(&d.AllTenants, form.Bool, form.Field{
+				Name: "all_tenants", Label: "Take every tenant's events", Kind: form.Checkbox,
+			}))
 	}
 	if r.Operator() && d.present.Tenant == "" && !d.present.AllTenants {
 		fields = append(fields, form.Bind(&d.Sources, form.Words, form.Field{
@@ -146,13 +148,16 @@ func (d *draft) credentialFields() form.Fields {
 		d.named[field.Name] = new(string)
 		fields = append(fields, form.Bind(d.named[field.Name], form.Text, field))
 	}
-	return form.Folded("OAuth2, TLS and other credentials", append(fields, form.Bind(&d.Credentials, form.Pairs, form.Field{
-		Name: "credentials", Label: "Other credentials", Kind: form.Area, Hint: "For a message broker: one name: value on each line.",
-	}))...)
+	fields = append(fields, form.Bind(&d.Credentials, form.Pairs, form.Field{
+		Name: "credentials", Label: "Other credentials", Kind: form.Area,
+		Hint: "For a message broker: one name: value on each line.",
+	}))
+	return form.Folded("OAuth2, TLS and other credentials", fields...)
 }
 
 var signatureNames = []string{
-	"signature.scheme", "signature.key_type", "signature.header", "signature.prefix", "signature.id_header", "signature.type_header",
+	"signature.scheme", "signature.key_type", "signature.header", "signature.prefix",
+	"signature.id_header", "signature.type_header",
 }
 
 // prefixCodec tells no prefix at all from the default one.
@@ -188,10 +193,15 @@ func (d *draft) signatureFields(r *web.Request) form.Fields {
 		}),
 		form.Bind(&s.Header, form.Text, form.Field{Name: "signature.header", Label: "Header of the signature", Hint: onlyHex}),
 		form.Bind(&s.Prefix, prefixCodec, form.Field{
-			Name: "signature.prefix", Label: "Prefix of the signature", Hint: onlyHex + " The default is sha256=. For no prefix, write none.",
+			Name: "signature.prefix", Label: "Prefix of the signature", Exact: true,
+			Hint: onlyHex + " The default is sha256=. For no prefix, write none.",
 		}),
-		form.Bind(&s.IDHeader, form.Text, form.Field{Name: "signature.id_header", Label: "Header of the event's ID", Hint: onlyHex}),
-		form.Bind(&s.TypeHeader, form.Text, form.Field{Name: "signature.type_header", Label: "Header of its type", Hint: onlyHex}),
+		form.Bind(&s.IDHeader, form.Text, form.Field{
+			Name: "signature.id_header", Label: "Header of the event's ID", Hint: onlyHex,
+		}),
+		form.Bind(&s.TypeHeader, form.Text, form.Field{
+			Name: "signature.type_header", Label: "Header of its type", Hint: onlyHex,
+		}),
 	}
 	if d.present.ID == "" {
 		fields = append(fields, secretFields(r, &d.Secret, &d.SecretRef)...)
@@ -223,8 +233,9 @@ func QueueOptionsOf(q storage.Queue) storage.QueueOptions {
 func QueueFields(o *storage.QueueOptions, isNew bool) (fields form.Fields) {
 	if isNew {
 		fields = append(fields, form.Bind(&o.Mode, form.Word[storage.Mode](), form.Field{
-			Name: "mode", Label: "Order", Kind: form.Select, Options: form.OptionsOf(storage.Parallel, storage.Ordered, storage.Latest),
-			Hint: "ordered takes a subject's events one at a time, and latest also skips the outdated ones. It cannot be changed.",
+			Name: "mode", Label: "Order", Kind: form.Select,
+			Options: form.OptionsOf(storage.Parallel, storage.Ordered, storage.Latest),
+			Hint:    "ordered takes a subject's events one at a time, and latest also skips outdated ones. It is final.",
 		}))
 	}
 	if isNew || o.Mode == storage.Latest {
@@ -236,9 +247,13 @@ func QueueFields(o *storage.QueueOptions, isNew bool) (fields form.Fields) {
 		form.Bind(&o.RetrySchedule, form.Waits, form.Field{
 			Name: "retry_schedule", Label: "Waits between attempts", Hint: "Such as 5s, 5m, 2h. For no retries, write none.",
 		}),
-		form.Bind(&o.Timeout, form.Duration, form.Field{Name: "timeout", Label: "Timeout of a request", Hint: "The default is 15s."}),
+		form.Bind(&o.Timeout, form.Duration, form.Field{
+			Name: "timeout", Label: "Timeout of a request", Hint: "The default is 15s.",
+		}),
 		form.Bind(&o.RateLimit, form.Number, form.Field{Name: "rate_limit", Label: "Most attempts in a second"}),
 		form.Bind(&o.MaxInFlight, form.Count, form.Field{Name: "max_in_flight", Label: "Most attempts at once"}),
 		form.Bind(&o.MaxAge, form.Duration, form.Field{Name: "max_age", Label: "Give up after", Hint: "An age, such as 3d."}),
-		form.Bind(&o.MaxLoggedAttempts, form.Count, form.Field{Name: "max_logged_attempts", Label: "Most attempts to keep on record"}))
+		form.Bind(&o.MaxLoggedAttempts, form.Count, form.Field{
+			Name: "max_logged_attempts", Label: "Most attempts to keep on record",
+		}))
 }

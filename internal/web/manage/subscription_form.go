@@ -2,10 +2,8 @@ package manage
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/waybillhq/waybill/internal/web"
 	"github.com/waybillhq/waybill/internal/web/form"
@@ -37,7 +35,7 @@ func newSubscription(r *web.Request, store *storage.Store) (*web.Editor, error) 
 	editor.Title, editor.Submit, editor.Cancel = r.Site.Reword("Add a subscription"), "Add", r.Path("")
 	editor.Save = func() (web.Outcome, error) {
 		s, created, err := store.CreateSubscription(r.Context(), d.options())
-		if errors.Is(err, storage.ErrConflict) && d.Name != "" && strings.Contains(err.Error(), d.Name) || err == nil && !created {
+		if err == nil && !created {
 			return web.Outcome{}, form.Mistake("name", "there is already a subscription of that name")
 		}
 		outcome := saved(r, s, "It is added.")
@@ -108,6 +106,9 @@ func (d *draft) editor(r *web.Request, store *storage.Store) (*web.Editor, error
 func (d *draft) options() storage.SubscriptionOptions {
 	o := d.SubscriptionOptions
 	o.EventTypes = slices.Concat(d.picked, d.EventTypes)
+	if d.fields.Changed("signature.scheme") { // What was shown for the old scheme does not carry over.
+		o.Signature = d.changedSignature()
+	}
 	o.Credentials = map[string]string{}
 	maps.Copy(o.Credentials, d.Credentials)
 	for name, value := range d.named {
@@ -116,6 +117,16 @@ func (d *draft) options() storage.SubscriptionOptions {
 		}
 	}
 	return o
+}
+
+func (d *draft) changedSignature() storage.Signature {
+	s, f := d.Signature, d.fields
+	return storage.Signature{
+		Scheme: s.Scheme, KeyType: form.OrZero(f, s.KeyType, "signature.key_type"),
+		Header: form.OrZero(f, s.Header, "signature.header"), Prefix: form.OrZero(f, s.Prefix, "signature.prefix"),
+		IDHeader:   form.OrZero(f, s.IDHeader, "signature.id_header"),
+		TypeHeader: form.OrZero(f, s.TypeHeader, "signature.type_header"),
+	}
 }
 
 // change returns what the form has changed.

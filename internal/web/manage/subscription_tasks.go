@@ -26,8 +26,12 @@ func RotationFields(overlapEnds time.Time) (form.Fields, func() (overlap *time.D
 	overlap, leaked, confirmed := 24*time.Hour, false, false
 	isOverlapping := overlapEnds.After(time.Now())
 	fields := form.Fields{
-		form.Bind(&overlap, form.Duration, form.Field{Name: "overlap", Label: "Keep the present secret valid for", Required: true}),
-		form.Bind(&leaked, form.Bool, form.Field{Name: "now", Label: "It has leaked: stop using it at once", Kind: form.Checkbox}),
+		form.Bind(&overlap, form.Duration, form.Field{
+			Name: "overlap", Label: "Keep the present secret valid for", Required: true,
+		}),
+		form.Bind(&leaked, form.Bool, form.Field{
+			Name: "now", Label: "It has leaked: stop using it at once", Kind: form.Checkbox,
+		}),
 	}
 	if isOverlapping {
 		fields = append(fields, form.Bind(&confirmed, form.Bool, form.Field{
@@ -82,19 +86,22 @@ func test(r *web.Request, store *storage.Store) (*web.Editor, error) {
 		return nil, err
 	}
 	var event storage.TestEvent
-	kind := form.Field{Name: "type", Label: "Event type", Hint: "With none, a plain test is sent."}
+	var picked string
+	typed := form.Field{Name: "type", Label: "Event type", Hint: "With none, a plain test is sent."}
 	if len(options) > 0 {
-		kind.Kind, kind.Options, kind.Hint = form.Select, append([]form.Option{{Label: "A plain test"}}, options...), ""
+		options, typed.Label = append([]form.Option{{Label: "A plain test"}}, options...), "Or another type"
+		list := form.Field{Name: "picked", Label: "Event type", Kind: form.Select, Options: options}
+		editor.Fields = form.Fields{form.Bind(&picked, form.Text, list)}
 	}
 	editor.Intro = "A test is signed like a real event. It is sent once, now, and is not stored."
-	editor.Fields = form.Fields{
-		form.Bind(&event.Type, form.Text, kind),
+	editor.Fields = append(editor.Fields,
+		form.Bind(&event.Type, form.Text, typed),
 		form.Bind(&event.Payload, form.JSON, form.Field{
 			Name: "payload", Label: "Payload", Kind: form.Area, Hint: "JSON. The default is the type's example.",
 		}),
-		form.Bind(&event.Event, form.Text, form.Field{Name: "event", Label: "Or the ID of a past event"}),
-	}
+		form.Bind(&event.Event, form.Text, form.Field{Name: "event", Label: "Or the ID of a past event"}))
 	editor.Save = func() (web.Outcome, error) {
+		event.Type = cmp.Or(event.Type, picked)
 		attempt, err := r.Site.Test(r.Context(), store, s.ID, event)
 		outcome := web.Outcome{Target: editor.Cancel, Text: "The test event was delivered.", Attempt: &attempt}
 		if attempt.Outcome != storage.AttemptSucceeded {
@@ -124,7 +131,7 @@ func backfill(r *web.Request, store *storage.Store) (*web.Editor, error) {
 		if resend {
 			options.ResendBefore = time.Now()
 		}
-		outcome, err := inBulk(r, "On their way", func(ctx context.Context, onProgress func(storage.Progress)) (storage.Progress, error) {
+		outcome, err := sendInBulk(r, "On their way", func(ctx context.Context, onProgress reporter) (storage.Progress, error) {
 			options.OnProgress = onProgress
 			return store.Backfill(ctx, s.ID, options)
 		})
