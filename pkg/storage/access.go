@@ -53,7 +53,7 @@ func (s *Store) As(key Key, anyOf ...Scope) (*Store, error) {
 			return nil, errorf(ErrForbidden,
 				"this store is already confined to a key; call As on the one that waybill.Open returned")
 		}
-		return &Store{shared: s.shared, view: confined, key: key}, nil
+		return &Store{shared: s.shared, view: confined, key: &key}, nil
 	}
 	return nil, needsScope(anyOf...)
 }

@@ -89,7 +89,7 @@ type act struct {
 
 // audit records an act of the store's key, which commits or fails with the change that it describes.
 func (t *tx) audit(a act) error {
-	return t.auditAs(t.store.key, origin.From(t.ctx), a)
+	return t.auditAs(valueOf(t.store.key), origin.From(t.ctx), a)
 }
 
 func (t *tx) auditAs(key Key, from origin.Origin, a act) error {
@@ -106,7 +106,7 @@ func (t *tx) auditAs(key Key, from origin.Origin, a act) error {
 
 // auditDelivery leaves out what a program does without a key. For that, to cancel or replay a job is part of its traffic.
 func (t *tx) auditDelivery(action string, row driver.Delivery) error {
-	if t.store.key.ID == "" && origin.From(t.ctx).Via == origin.Program {
+	if valueOf(t.store.key).ID == "" && origin.From(t.ctx).Via == origin.Program {
 		return nil
 	}
 	queue, err := only(t.GetQueues(t.ctx, []int64{row.QueueID}))

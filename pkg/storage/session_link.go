@@ -55,10 +55,10 @@ func (s *Store) CreatePortalLink(ctx context.Context, options PortalLinkOptions)
 	if err != nil {
 		return PortalLink{}, err
 	}
-	if !s.key.ExpiresAt.IsZero() {
-		ttl = min(ttl, time.Until(s.key.ExpiresAt))
+	if !valueOf(s.key).ExpiresAt.IsZero() {
+		ttl = min(ttl, time.Until(valueOf(s.key).ExpiresAt))
 	}
-	g := grants{Name: options.User, Scopes: []Scope{ScopeRead}, Maker: grantsOf(s.key).Maker}
+	g := grants{Name: options.User, Scopes: []Scope{ScopeRead}, Maker: grantsOf(valueOf(s.key)).Maker}
 	link, detail := PortalLink{ReadOnly: options.ReadOnly || !s.hasScope(ScopeSubscriptions)}, "read-only"
 	if !link.ReadOnly {
 		g.Scopes, detail = append(g.Scopes, ScopeSubscriptions), ""
@@ -81,7 +81,7 @@ func (s *Store) CreatePortalLink(ctx context.Context, options PortalLinkOptions)
 
 // hasScope is true of any scope for a store that no key has confined.
 func (s *Store) hasScope(scope Scope) bool {
-	return s.scope == "" || s.scope == ScopeAdmin || slices.Contains(s.key.Scopes, scope)
+	return s.scope == "" || s.scope == ScopeAdmin || slices.Contains(valueOf(s.key).Scopes, scope)
 }
 
 func linkID(row driver.Session) string {

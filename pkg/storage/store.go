@@ -24,8 +24,8 @@ import (
 type Store struct {
 	*shared
 	view
-	// key is what [Store.As] was given. It is whom the audit log names.
-	key Key
+	// key is what [Store.As] was given. It is whom the audit log names. A pointer keeps Store comparable.
+	key *Key
 }
 
 // shared is what all views of a store have in common.
