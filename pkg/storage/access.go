@@ -185,7 +185,7 @@ func (v view) checkSubscription(o *SubscriptionOptions) error {
 	if v.queues != "" {
 		return errorf(ErrForbidden, "a key that is limited to some queues cannot create a subscription")
 	}
-	return cmp.Or(v.checkSources(o.Sources), v.checkReach(o), v.checkSecretRef(o.SecretRef))
+	return cmp.Or(v.checkSources(o.Sources), v.checkReach(o), check.InField("secret_ref", v.checkSecretRef(o.SecretRef)))
 }
 
 // checkReach confines a subscription to the events that the view may see.

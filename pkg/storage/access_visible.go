@@ -66,14 +66,27 @@ func (t *tx) visibleEvents(heads []driver.EventHead, err error) ([]driver.EventH
 
 // visibleAttempts is visible for the attempts of a queue that the view reaches.
 func (t *tx) visibleAttempts(rows []driver.Attempt) ([]driver.Attempt, error) {
+	hidden, err := t.hiddenAmong(slicex.Map(rows, func(row driver.Attempt) int64 { return row.DeliveryID }))
+	return slices.DeleteFunc(rows, func(row driver.Attempt) bool { return hidden[row.DeliveryID] }), err
+}
+
+// hiddenAmong returns which deliveries of the view's own queues may be of internal types. That includes any that is gone.
+func (t *tx) hiddenAmong(ids []int64) (map[int64]bool, error) {
 	rules, err := t.catalogueFor(t.store.tenant)
-	if err != nil || len(rows) == 0 || !rules.hidesAny() {
-		return rows, err
+	if err != nil || !rules.hidesAny() {
+		return nil, err
 	}
-	ids := slicex.Map(rows, func(row driver.Attempt) int64 { return row.DeliveryID })
-	deliveries, err := t.visible(t.GetDeliveries(t.ctx, ids))
-	isVisible := setOf(deliveryIDs(deliveries))
-	return slices.DeleteFunc(rows, func(row driver.Attempt) bool { return !isVisible[row.DeliveryID] }), err
+	hidden := setOf(ids)
+	for chunk := range slices.Chunk(ids, MaxBatch) {
+		deliveries, err := t.visible(t.GetDeliveries(t.ctx, chunk))
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range deliveries {
+			delete(hidden, row.ID)
+		}
+	}
+	return hidden, nil
 }
 
 // shownQueue keeps the server's files and keys, which the reason for a hold can name, from a tenant.

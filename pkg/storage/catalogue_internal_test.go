@@ -1,7 +1,9 @@
 package storage_test
 
 import (
+	"fmt"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -116,4 +118,33 @@ func testEventOf(t *testing.T, store *storage.Store, id string, test storage.Tes
 		return storage.Event{}, err
 	}
 	return upkeep.EventOfTest(t.Context(), store, target, test)
+}
+
+func TestTenantIsShownNoErrorOfATypeThatHasBecomeInternal(t *testing.T) {
+	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
+		acme, retrying := forTenant(t, f, "acme"), endpointOf(f, "acme", "")
+		onlyInternal := endpointOf(f, "acme", "", "risk.scored")
+		dying := f.Subscribe(storage.SubscriptionOptions{Tenant: "acme", QueueOptions: storage.QueueOptions{URL: oldURL, RetrySchedule: []time.Duration{}}})
+		forAcme(f, "public")
+		answerAll(t, f, refused)
+		id, quoting := forAcme(f, "risk.scored"), refused
+		quoting.Attempt.Error = "the transformation failed: no such key: INTERNALVALUE"
+		require.Len(t, answerAll(t, f, quoting), 3)
+		require.Contains(t, fmt.Sprint(concerns(t, acme)), "INTERNALVALUE")
+
+		putType(t, f, "risk.scored", storage.EventTypeOptions{Internal: true})
+		for _, s := range []storage.Subscription{retrying, onlyInternal, dying} {
+			require.NotContains(t, allThatIsShown(t, acme, s.ID, id), "INTERNALVALUE")
+			require.Contains(t, concerns(t, f.Store, s.ID)[0].Error, "INTERNALVALUE", "the operator still sees it")
+		}
+		found := concerns(t, acme)
+		require.Equal(t, []storage.ConcernKind{storage.ConcernFailing, storage.ConcernDead}, kindsOf(found))
+		require.Equal(t, []string{refused.Attempt.Error, refused.Attempt.Error}, []string{found[0].Error, found[1].Error})
+
+		for id, want := range map[string]int{retrying.ID: 1, onlyInternal.ID: 0, dying.ID: 1} {
+			require.EqualValues(t, want, recovered(t, acme, id))
+		}
+		require.Equal(t, []string{"public", "public"}, answerAll(t, f, accepted))
+		require.Empty(t, concerns(t, acme))
+	})
 }

@@ -66,7 +66,22 @@ func (t *tx) failConsumer(row *driver.Consumer, outcome Outcome, failure Failure
 	case !failure.Permanent:
 		row.DueAt = t.after(min(time.Second<<min(row.Attempts, 30), maxBackoffOf(*row)))
 	}
-	return nil
+	return t.noteFirstFailure(*row)
+}
+
+// noteFirstFailure marks the start of a run of failures as an update of the consumer's queue, where Health finds it. It
+// passes over a queue that is locked, since that lock must not be awaited after the consumer's. It also passes over one that
+// is paused, whose time is that of the pause.
+func (t *tx) noteFirstFailure(row driver.Consumer) error {
+	if row.Attempts != 1 {
+		return nil
+	}
+	free, err := t.TryLockQueues(t.ctx, []int64{row.QueueID})
+	if err != nil || len(free) == 0 || free[0].Paused {
+		return err
+	}
+	free[0].UpdatedAt = t.now
+	return t.UpdateQueue(t.ctx, free[0])
 }
 
 // makeDeadLetter gives the one event that was handed out a delivery, fails that, and moves the cursor past the event.

@@ -47,3 +47,31 @@ func TestSearchFindsEveryKindOfEventNewestFirst(t *testing.T) {
 		}
 	})
 }
+
+func TestSearchCountsNoDeliveryThatWasReplayed(t *testing.T) {
+	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
+		ctx, acme := t.Context(), forTenant(t, f, "acme")
+		s := f.Subscribe(storage.SubscriptionOptions{Tenant: "acme", QueueOptions: storage.QueueOptions{URL: oldURL, RetrySchedule: []time.Duration{}}})
+		forAcme(f, "a")
+		requireOnly := func(state storage.State) {
+			t.Helper()
+			for _, store := range []*storage.Store{f.Store, acme} {
+				page, err := store.SearchEvents(ctx, storage.EventSearch{EventFilter: storage.EventFilter{Type: "a"}})
+				require.NoError(t, err)
+				require.Equal(t, map[storage.State]int{state: 1}, page.Items[0].States)
+			}
+		}
+		for _, replay := range []func() error{
+			func() error { return errorOf(acme.Replay(ctx, f.In(s.ID, storage.Dead)[0].ID)) },
+			func() error { return errorOf(acme.ReplayDeadLetters(ctx, s.ID, storage.ReplayOptions{})) },
+			func() error { return errorOf(acme.Recover(ctx, s.ID, nil)) },
+		} {
+			answerAll(t, f, refused)
+			requireOnly(storage.Dead)
+			require.NoError(t, replay())
+			requireOnly(storage.Pending)
+		}
+		answerAll(t, f, accepted)
+		requireOnly(storage.Completed)
+	})
+}

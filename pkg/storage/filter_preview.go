@@ -172,11 +172,18 @@ func (s *Store) sampleEvent(ctx context.Context, sample TestEvent, tenant string
 				return Event{}, err
 			}
 		}
+		err := cmp.Or(check.InField("payload", check.Payload(e.Payload, staged.DefaultMaxPayload)),
+			check.InField("type", cmp.Or(s.checkTypes(sample.Type), e.Check(staged.DefaultMaxPayload))))
 		return Event{
 			ID: e.NewID(), Type: e.Type, Tenant: tenant, ContentType: "application/json", Payload: e.Payload,
 			CreatedAt: time.Now().UTC(),
-		}, cmp.Or(s.checkTypes(sample.Type), e.Check(staged.DefaultMaxPayload))
+		}, err
 	}
+	event, err := s.storedSample(ctx, sample)
+	return event, check.InField("event", err)
+}
+
+func (s *Store) storedSample(ctx context.Context, sample TestEvent) (Event, error) {
 	if sample.Type != "" || sample.Payload != nil {
 		return Event{}, errorf(ErrInvalid, "give an event, or a type and a payload, not both")
 	}

@@ -49,7 +49,8 @@ type Concern struct {
 	HasURL bool
 
 	Since time.Time
-	// Error is the last one, or the reason for a hold. It is empty if the queue is only late or paused.
+	// Error is the last one, or the reason for a hold. It is empty if the queue is only late or paused. A tenant gets
+	// none from a delivery of an internal type.
 	Error string
 	// DeadLetters is set for ConcernDead, up to [MaxCount].
 	DeadLetters int
@@ -220,14 +221,10 @@ func (t *tx) describeConcern(f finding, subscription driver.Subscription) (c Con
 	switch {
 	case f.kind == ConcernDisabled:
 		c.Error = valueOf(subscription.DisabledReason)
-	case f.kind == ConcernFailing && subscription.FailingSince != nil: // The sender keeps count, to disable it.
-		c.Since = timeAt(*subscription.FailingSince)
-	case f.kind == ConcernFailing && f.retrying != 0:
-		var attempts []driver.Attempt
-		attempts, err = t.ListAttempts(t.ctx, f.retrying)
-		if first := slices.IndexFunc(attempts, func(a driver.Attempt) bool { return a.CreatedAt > f.since }); first >= 0 {
-			c.Since = timeAt(attempts[first].CreatedAt)
-		}
+	case f.kind == ConcernFailing:
+		c.Since, c.Error, err = t.describeFailures(f, subscription)
+	case f.kind == ConcernHeld:
+		c.Since, err = t.waitingSince(f)
 	case f.kind == ConcernDead:
 		c.DeadLetters, c.Error, err = t.describeDeadLetters(f.queue.ID)
 	}
@@ -238,12 +235,46 @@ func (t *tx) describeConcern(f finding, subscription driver.Subscription) (c Con
 	return c, err
 }
 
+func (t *tx) describeFailures(f finding, subscription driver.Subscription) (since time.Time, lastError string, err error) {
+	var attempts []driver.Attempt
+	if f.retrying != 0 && (subscription.FailingSince == nil || f.lastError == "") {
+		attempts, err = t.ListAttempts(t.ctx, f.retrying)
+	}
+	if len(attempts) > 0 { // The queue's latest error may be one that the view must not see.
+		f.lastError = cmp.Or(f.lastError, attempts[len(attempts)-1].Error)
+	}
+	if first := slices.IndexFunc(attempts, func(a driver.Attempt) bool { return a.CreatedAt > f.since }); first >= 0 {
+		f.since = attempts[first].CreatedAt
+	}
+	return timeAt(*cmp.Or(subscription.FailingSince, &f.since)), f.lastError, err // The sender keeps count, to disable it.
+}
+
+// waitingSince returns when a held queue's oldest work was created. When it became ready would not do, since the sender
+// takes it and gives it back each time that it looks again.
+func (t *tx) waitingSince(f finding) (time.Time, error) {
+	for _, state := range []State{Pending, Leased} {
+		oldest, err := t.ListDeliveries(t.ctx, driver.DeliveryPage{
+			State: string(state), AfterQueue: f.queue.ID, LastQueue: f.queue.ID, Limit: 1,
+		})
+		if err != nil {
+			return time.Time{}, err
+		}
+		if len(oldest) > 0 {
+			f.since = min(f.since, oldest[0].CreatedAt)
+		}
+	}
+	return timeAt(f.since), nil
+}
+
+// lettersForError is how many of the newest dead letters are searched for one that a tenant may see.
+const lettersForError = 20
+
 func (t *tx) describeDeadLetters(queueID int64) (n int, lastError string, _ error) {
 	count, err := t.CountDeadLetters(t.ctx, &queueID, MaxCount)
 	if err != nil {
 		return 0, "", err
 	}
-	newest, err := t.NewestDeadLetters(t.ctx, &queueID, math.MaxInt64, 0, 1)
+	newest, err := t.visible(t.NewestDeadLetters(t.ctx, &queueID, math.MaxInt64, 0, lettersForError))
 	if err != nil || len(newest) == 0 {
 		return int(count), "", err
 	}

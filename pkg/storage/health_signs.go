@@ -68,19 +68,28 @@ func (t *tx) readFailures(attemptIDs []int64, byQueue map[int64]*signs) error {
 	}
 	probes, probesErr := t.ProbeFailingQueues(t.ctx, slicex.Map(attempts, func(a driver.Attempt) int64 { return a.QueueID }))
 	deliveries, err := t.GetDeliveries(t.ctx, slicex.Map(attempts, func(a driver.Attempt) int64 { return a.DeliveryID }))
+	hidden, hiddenErr := t.hiddenAmong(slices.Concat(
+		slicex.Map(attempts, func(a driver.Attempt) int64 { return a.DeliveryID }),
+		slicex.Map(probes, func(p driver.FailureProbe) int64 { return p.Retrying })))
 	probeOf, deliveryOf := slicex.ByKey(probes, func(p driver.FailureProbe) int64 { return p.ID }), deliveriesByID(deliveries)
 	for _, attempt := range attempts {
 		s, probe := byQueue[attempt.QueueID], probeOf[attempt.QueueID]
 		s.lastError, s.lastSuccess, s.retrying = attempt.Error, probe.CompletedAt, probe.Retrying
-		if d := deliveryOf[DeliveryID(attempt.DeliveryID)]; s.retrying == 0 && d != nil && !State(d.State).Finished() {
+		if hidden[s.retrying] {
+			s.retrying = 0
+		}
+		if d := deliveryOf[DeliveryID(attempt.DeliveryID)]; hidden[attempt.DeliveryID] {
+			s.lastError = ""
+		} else if s.retrying == 0 && d != nil && !State(d.State).Finished() {
 			s.retrying = d.ID
 		}
 		s.isFailing = s.retrying != 0 && probe.CompletedAt <= attempt.CreatedAt
 	}
-	return cmp.Or(probesErr, err)
+	return cmp.Or(probesErr, err, hiddenErr)
 }
 
-// readCursors puts consumers in the terms of other queues. Their work is the events after their cursors.
+// readCursors puts consumers in the terms of other queues. Their work is the events after their cursors. A run of
+// failures began when the queue was last updated: see noteFirstFailure.
 func (t *tx) readCursors(ids []int64, byQueue map[int64]*signs) error {
 	if len(ids) == 0 {
 		return nil
@@ -94,7 +103,7 @@ func (t *tx) readCursors(ids []int64, byQueue map[int64]*signs) error {
 			return func() error {
 				next, err := t.ReadLog(t.ctx, &row.Position, 1)
 				if s := byQueue[row.QueueID]; len(next) > 0 {
-					s.readySince, s.lastSuccess = next[0].CreatedAt, next[0].CreatedAt
+					s.readySince, s.lastSuccess = next[0].CreatedAt, max(next[0].CreatedAt, s.queue.UpdatedAt)
 					s.isFailing, s.lastError = row.Attempts > 0, valueOf(row.LastError)
 				}
 				return err

@@ -2,6 +2,7 @@ package storage_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -224,13 +225,43 @@ func TestHealthAndStatusReachBeyondFiftyQueues(t *testing.T) {
 
 func TestHealthFindsTheLastOfThousandsOfQueues(t *testing.T) {
 	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
-		statement := "INSERT INTO waybill_queues (name, live_name, kind, tenant, created_at, updated_at) VALUES ('q', 'q', 'source', '', 1, 1)"
+		var statement strings.Builder
+		statement.WriteString("INSERT INTO waybill_queues (name, live_name, kind, tenant, created_at, updated_at) VALUES ('q', 'q', 'source', '', 1, 1)")
 		for i := range 2100 {
-			statement += fmt.Sprintf(", ('q%d', 'q%[1]d', 'source', '', 1, 1)", i)
+			fmt.Fprintf(&statement, ", ('q%d', 'q%[1]d', 'source', '', 1, 1)", i)
 		}
-		f.DB.Exec(t, statement)
+		f.DB.Exec(t, statement.String())
 		f.InMode(storage.Parallel)
 		f.Dead(storage.NewEvent{})
 		require.Equal(t, []storage.ConcernKind{storage.ConcernDead}, kindsOf(concerns(t, f.Store)))
+	})
+}
+
+func TestHoldIsDatedFromItsOldestDeliveryHoweverOftenTheSenderLooks(t *testing.T) {
+	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
+		s := endpointOf(f, "acme", "")
+		forAcme(f, "a")
+		for range 2 {
+			f.Advance(time.Hour)
+			require.Len(t, answerAll(t, f, storage.Report{Hold: time.Minute, Attempt: storage.Attempt{Error: "no secret"}}), 1)
+			found := concerns(t, f.Store)
+			require.Equal(t, []storage.ConcernKind{storage.ConcernHeld}, kindsOf(found))
+			require.Equal(t, f.In(s.ID, "")[0].CreatedAt, found[0].Since)
+		}
+	})
+}
+
+func TestConsumerIsNotFailingSinceBeforeItsLastProgress(t *testing.T) {
+	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
+		f.Register(storage.ConsumerOptions{})
+		f.Happen("a")
+		f.Happen("b")
+		f.Advance(time.Hour)
+		require.Equal(t, []string{"a"}, f.Read(1))
+		afterProgress := endpointOf(f, "acme", "").Queue.CreatedAt // It is by the database's clock.
+		require.NoError(t, f.FailEvents(t.Context(), storage.BatchFailure{Lease: f.Next(1).Lease}))
+		found := concerns(t, f.Store, consumer)
+		require.Equal(t, []storage.ConcernKind{storage.ConcernFailing}, kindsOf(found))
+		require.False(t, found[0].Since.Before(afterProgress), found[0].Since)
 	})
 }

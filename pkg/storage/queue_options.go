@@ -98,6 +98,7 @@ type Queue struct {
 	HeldUntil  time.Time
 
 	CreatedAt time.Time
+	// UpdatedAt, for a consumer's queue, also moves when a run of failures begins.
 	UpdatedAt time.Time
 }
 
@@ -211,7 +212,7 @@ func (t *tx) setQueueOptions(row *driver.Queue, o QueueOptions) (err error) {
 		}
 	}
 	if err := t.setSupersedeTypes(row, o.SupersedeTypes); err != nil {
-		return err
+		return check.InField("supersede_types", err)
 	}
 	// What was worked out from an option goes when the option changes.
 	if o.URL != valueOf(row.URL) {

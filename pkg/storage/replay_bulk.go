@@ -7,6 +7,8 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/waybillhq/waybill/internal/base/check"
+	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
@@ -34,7 +36,7 @@ type BackfillOptions struct {
 
 // Progress is how far a bulk operation has got.
 type Progress struct {
-	// Queued counts the deliveries that it has made.
+	// Queued counts the deliveries that it has made, but for those of internal types, which a tenant does not get.
 	Queued int64
 
 	// Skipped counts the events of which the queue had a delivery already.
@@ -51,7 +53,7 @@ func (s *Store) ReplayDeadLetters(ctx context.Context, queue string, options Rep
 	if err := checkRange(options.Since, options.Until); err != nil {
 		return Progress{}, err
 	}
-	return s.eachDeadLetter(ctx, queue, options, deadLetterAction{"queue.replay", (*tx).findQueue, (*tx).replayAll})
+	return s.eachDeadLetter(ctx, queue, options, deadLetterAction{"queue.replay", (*tx).findQueue, (*tx).replayAll, true})
 }
 
 // DiscardDeadLetters is ReplayDeadLetters, but only takes them off the list, as Discard does. It counts them as Queued.
@@ -63,7 +65,7 @@ func (s *Store) DiscardDeadLetters(ctx context.Context, queue string, options Re
 	discard := func(t *tx, _ driver.Queue, rows []driver.Delivery) error {
 		return t.DiscardDeadLetters(t.ctx, deliveryIDs(rows))
 	}
-	return s.eachDeadLetter(ctx, queue, options, deadLetterAction{"queue.discard", (*tx).findLatestQueue, discard})
+	return s.eachDeadLetter(ctx, queue, options, deadLetterAction{"queue.discard", (*tx).findLatestQueue, discard, false})
 }
 
 func (t *tx) replayAll(queue driver.Queue, rows []driver.Delivery) error {
@@ -84,6 +86,8 @@ type deadLetterAction struct {
 	findQueue func(t *tx, name string) (driver.Queue, error)
 	// apply gets each batch, locked and in order.
 	apply func(*tx, driver.Queue, []driver.Delivery) error
+	// sends is true if it queues their events again.
+	sends bool
 }
 
 func (s *Store) eachDeadLetter(ctx context.Context, name string, options ReplayOptions, a deadLetterAction) (Progress, error) {
@@ -100,7 +104,10 @@ func (s *Store) eachDeadLetter(ctx context.Context, name string, options ReplayO
 		if err := a.apply(t, queue, rows); err != nil {
 			return err
 		}
-		return at.count(t, len(rows), a.name, queue)
+		if a.sends {
+			return at.countFor(t, queue.Tenant, rows, a.name, queue)
+		}
+		return at.countFor(t, s.tenant, rows, a.name, queue)
 	})
 }
 
@@ -206,20 +213,36 @@ type bulkCursor struct {
 	// A replay goes by a delivery's creation time and id. A backfill keeps its place in history in afterID.
 	afterTime, afterID int64
 	until              int64
-	done               bool
+	done, audited      bool
 }
 
 // count adds what a batch has done. The audit log gets one entry, with the first batch that does anything.
 func (at *bulkCursor) count(t *tx, n int, action string, queue driver.Queue) error {
-	isFirst := at.Queued == 0 && n > 0
+	isFirst := !at.audited && n > 0
 	if at.Queued += int64(n); !isFirst {
 		return nil
 	}
+	at.audited = true
 	detail := english.Plural(n, "delivery", "deliveries")
 	if !at.done {
 		detail += " in its first batch"
 	}
 	return t.audit(act{action, queue.Name, queue.Tenant, detail})
+}
+
+// countFor is count, but leaves out of Queued the deliveries whose types are kept from a tenant. Those are still dealt
+// with, and then dropped, since the tenant has no other way to be rid of them.
+func (at *bulkCursor) countFor(t *tx, tenant string, rows []driver.Delivery, action string, queue driver.Queue) error {
+	rules, err := t.catalogueFor(tenant)
+	if err != nil {
+		return err
+	}
+	isInternal, err := t.internalAmong(rules, eventIDs(rows), nil)
+	if err != nil {
+		return err
+	}
+	at.Queued -= int64(len(slicex.Filter(rows, func(row driver.Delivery) bool { return isInternal[row.EventID] })))
+	return at.count(t, len(rows), action, queue)
 }
 
 // inBatches runs batch, in a transaction each time, until it is done. The range ends no later than the moment of the
@@ -247,7 +270,7 @@ func (s *Store) inBatches(
 
 func checkRange(since, until time.Time) error {
 	if !until.IsZero() && !since.Before(until) {
-		return errorf(ErrInvalid, "the range is empty: since must be before until")
+		return check.InField("until", errorf(ErrInvalid, "the range is empty: since must be before until"))
 	}
 	return nil
 }

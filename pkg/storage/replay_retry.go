@@ -109,5 +109,5 @@ func (t *tx) retryBatch(queue driver.Queue, at *bulkCursor) error {
 	if err := t.move(t.enter(Pending), rows); err != nil {
 		return err
 	}
-	return at.count(t, len(rows), "queue.retry", queue)
+	return at.countFor(t, queue.Tenant, rows, "queue.retry", queue)
 }

@@ -31,7 +31,8 @@ const (
 // check returns the overlap with its default.
 func (r Rotation) check() (time.Duration, error) {
 	overlap := *cmp.Or(r.Overlap, new(defaultOverlap))
-	return overlap, cmp.Or(checkSecretChoice(r.Secret, r.SecretRef), checkDuration("overlap", overlap, 0, maxOverlap))
+	return overlap, cmp.Or(checkSecretChoice(r.Secret, r.SecretRef),
+		check.InField("overlap", checkDuration("overlap", overlap, 0, maxOverlap)))
 }
 
 var secretRefPattern = regexp.MustCompile(`^[a-z][a-z0-9+.-]*:\S`)
@@ -39,11 +40,12 @@ var secretRefPattern = regexp.MustCompile(`^[a-z][a-z0-9+.-]*:\S`)
 func checkSecretChoice(secret, ref string) error {
 	switch {
 	case secret != "" && ref != "":
-		return errorf(ErrInvalid, "give a secret or a reference to one, not both")
-	case ref != "" && !secretRefPattern.MatchString(ref):
-		return errorf(ErrInvalid, "a reference to a secret looks like env:NAME or file:/path") // It may be the secret itself.
+		return check.InField("secret_ref", errorf(ErrInvalid, "give a secret or a reference to one, not both"))
+	case ref != "" && !secretRefPattern.MatchString(ref): // It may be the secret itself, and so is not quoted.
+		return check.InField("secret_ref", errorf(ErrInvalid, "a reference to a secret looks like env:NAME or file:/path"))
 	}
-	return cmp.Or(checkSecretText(secret), check.Text("reference to the secret", ref, maxSecret))
+	return cmp.Or(check.InField("secret", checkSecretText(secret)),
+		check.InField("secret_ref", check.Text("reference to the secret", ref, maxSecret)))
 }
 
 // owner is what a ciphertext is bound to, so that it does not open in another row or column.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/base/check"
 	"github.com/waybillhq/waybill/internal/routing"
 	"github.com/waybillhq/waybill/internal/sender/endpoint"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
@@ -69,7 +70,7 @@ const (
 // TargetOf returns a subscription's target, if a view of the store may send it that test.
 func (u Upkeep) TargetOf(ctx context.Context, as *Store, id string, test TestEvent) (*Target, error) {
 	if err := as.checkTypes(test.Type); err != nil {
-		return nil, err
+		return nil, check.InField("type", err)
 	}
 	return result(ctx, as.readNow, func(t *tx) (*Target, error) {
 		r, err := t.subscriptionToChange(id, t.findQueue)
@@ -91,11 +92,16 @@ func (u Upkeep) EventOfTest(ctx context.Context, as *Store, target *Target, test
 		return event, err
 	}
 	if event.Tenant != target.Tenant {
-		return Event{}, errorf(ErrInvalid, "event %s is not of the subscription's tenant", event.ID)
+		return Event{}, check.InField("event", errorf(ErrInvalid, "event %s is not of the subscription's tenant", event.ID))
 	}
 	rules, err := result(ctx, as.read, (*tx).catalogue)
 	if err == nil && (event.Type != testType || test.Event != "") && rules.isInternal(event.Type) {
-		return Event{}, errorf(ErrInvalid, "%.260q is not one of the event types that a tenant can get", event.Type)
+		field := "type"
+		if test.Event != "" {
+			field = "event"
+		}
+		return Event{}, check.InField(field,
+			errorf(ErrInvalid, "%.260q is not one of the event types that a tenant can get", event.Type))
 	}
 	return event, err
 }

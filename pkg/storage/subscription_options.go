@@ -142,7 +142,7 @@ func (o SubscriptionOptions) validate() error {
 		check.Text("creator", o.CreatedBy, check.MaxLabel),
 		o.checkSettings(),
 		check.InField("credentials", endpoint.CheckAddress(o.URL, o.Credentials, true)),
-		check.InField("secret", cmp.Or(checkSecretChoice(o.Secret, o.SecretRef), o.Signature.checkSecret(o.Secret))),
+		checkSecretChoice(o.Secret, o.SecretRef), o.Signature.checkSecret(o.Secret),
 	)
 }
 
@@ -234,24 +234,40 @@ func (r requestSettings) check(headers map[string]string) error {
 	s := r.Signature
 	switch {
 	case !slices.Contains([]Format{FormatRaw, FormatEnvelope, FormatCloudEventStructured, FormatCloudEventBinary}, r.Format):
-		return errorf(ErrInvalid, "the format %.40q is not %s, %s, %s or %s",
-			r.Format, FormatRaw, FormatEnvelope, FormatCloudEventStructured, FormatCloudEventBinary)
+		return check.InField("format", errorf(ErrInvalid, "the format %.40q is not %s, %s, %s or %s",
+			r.Format, FormatRaw, FormatEnvelope, FormatCloudEventStructured, FormatCloudEventBinary))
 	case !slices.Contains([]Scheme{SchemeStandard, SchemeSvix, SchemeHex}, s.Scheme):
-		return errorf(ErrInvalid, "the signature scheme %.40q is not %s, %s or %s",
-			s.Scheme, SchemeStandard, SchemeSvix, SchemeHex)
+		return check.InField("signature.scheme", errorf(ErrInvalid, "the signature scheme %.40q is not %s, %s or %s",
+			s.Scheme, SchemeStandard, SchemeSvix, SchemeHex))
 	case !slices.Contains([]KeyType{"", KeyHMAC, KeyEd25519}, s.KeyType):
-		return errorf(ErrInvalid, "the key type %.40q is not %s or %s", s.KeyType, KeyHMAC, KeyEd25519)
+		return check.InField("signature.key_type",
+			errorf(ErrInvalid, "the key type %.40q is not %s or %s", s.KeyType, KeyHMAC, KeyEd25519))
 	case s == Signature{Scheme: SchemeStandard, KeyType: s.KeyType}:
 		return endpoint.CheckHeaders(headers)
 	case s == Signature{Scheme: SchemeSvix, KeyType: s.KeyType}:
 		return endpoint.CheckHeaders(headers, slices.Collect(maps.Values(signing.SvixHeaders))...)
 	case s.Scheme != SchemeHex:
-		return errorf(ErrInvalid, "a signature's headers and prefix can be chosen only with the scheme %s", SchemeHex)
+		return check.InField(s.firstHexField(),
+			errorf(ErrInvalid, "a signature's headers and prefix can be chosen only with the scheme %s", SchemeHex))
 	case s.KeyType == KeyEd25519:
-		return errorf(ErrInvalid, "the scheme %s cannot sign with an Ed25519 key", SchemeHex)
+		return check.InField("signature.key_type",
+			errorf(ErrInvalid, "the scheme %s cannot sign with an Ed25519 key", SchemeHex))
 	}
 	signature := endpoint.HexSignature{Header: s.Header, Prefix: *s.Prefix, IDHeader: s.IDHeader, TypeHeader: s.TypeHeader}
 	return signature.Check(headers)
+}
+
+// firstHexField names the first of the fields that are only for SchemeHex and are set.
+func (s Signature) firstHexField() string {
+	switch {
+	case s.Header != "":
+		return "signature.header"
+	case s.Prefix != nil:
+		return "signature.prefix"
+	case s.IDHeader != "":
+		return "signature.id_header"
+	}
+	return "signature.type_header"
 }
 
 // checkSecret returns why a secret cannot sign in this scheme, if it cannot. An empty one is yet to be generated or
@@ -261,7 +277,7 @@ func (s Signature) checkSecret(text string) error {
 		return nil
 	}
 	if err := signing.CheckSecret(text); err != nil {
-		return errorf(ErrInvalid, "%w", err)
+		return check.InField("secret", errorf(ErrInvalid, "%w", err))
 	}
 	return nil
 }

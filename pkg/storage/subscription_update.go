@@ -119,8 +119,8 @@ func (t *tx) checkSecretsSuit(r subscriptionRows, signature Signature) error {
 	opened, _ := t.openSecrets(r.secrets())
 	for _, s := range opened {
 		if err := signature.checkSecret(s.Value); err != nil {
-			return errorf(ErrConflict,
-				"the subscription's secret does not suit that scheme; rotate it first, with no overlap: %w", err)
+			return check.InField("signature.scheme", errorf(ErrConflict,
+				"the subscription's secret does not suit that scheme; rotate it first, with no overlap: %s", err.Error()))
 		}
 		if signature.Scheme != SchemeHex {
 			if err := t.requireFenceForSecret(s.Value); err != nil {
@@ -137,7 +137,7 @@ func (t *tx) checkSecretsSuit(r subscriptionRows, signature Signature) error {
 func (s *Store) RotateSecret(ctx context.Context, id string, rotation Rotation) (Subscription, error) {
 	rotation = rotation.tidied()
 	overlap, err := rotation.check()
-	if err := cmp.Or(s.checkSecretRef(rotation.SecretRef), err); err != nil {
+	if err := cmp.Or(check.InField("secret_ref", s.checkSecretRef(rotation.SecretRef)), err); err != nil {
 		return Subscription{}, err
 	}
 	return result(ctx, s.write, func(t *tx) (Subscription, error) {

@@ -110,17 +110,17 @@ func (c Custom) describe(r request, document []byte) (Labels, error) {
 // Check returns why the options make no sense for the provider of that name, if they do not.
 func (o Options) Check(name string) error {
 	if o.VerifyToken != "" && name != "meta" {
-		return invalid("only the provider meta takes a verify token")
+		return check.InField("verify_token", invalid("only the provider meta takes a verify token"))
 	}
 	if err := o.Custom.check(name); err != nil || o.Tolerance == 0 {
 		return err
 	}
 	if providers[name].With(Options{Custom: o.Custom}).tolerance == 0 {
-		return invalid("this %s source has no signed time, so it takes no tolerance", name)
+		return check.InField("tolerance", invalid("this %s source has no signed time, so it takes no tolerance", name))
 	}
 	if o.Tolerance < time.Second || o.Tolerance > maxTolerance {
-		return invalid("the tolerance is %s; it must be from 1s to %s",
-			units.Duration(o.Tolerance), units.Duration(maxTolerance))
+		return check.InField("tolerance", invalid("the tolerance is %s; it must be from 1s to %s",
+			units.Duration(o.Tolerance), units.Duration(maxTolerance)))
 	}
 	return nil
 }
@@ -128,55 +128,60 @@ func (o Options) Check(name string) error {
 func (c Custom) check(name string) error {
 	given, takes := c.given(), slices.Concat(authFields[name], labelFields)
 	if providers[name].customKind == "" && len(given) > 0 {
-		return invalid("the provider %s has a fixed format, so it takes no %s; that is for hmac, token or none",
+		return invalidCustom(given[0], "the provider %s has a fixed format, so it takes no %s; that is for hmac, token or none",
 			name, strings.Join(given, ", "))
 	}
 	for _, field := range given {
 		if !slices.Contains(takes, field) {
-			return invalid("the provider %s takes no %s, only %s", name, field, strings.Join(takes, ", "))
+			return invalidCustom(field, "the provider %s takes no %s, only %s", name, field, strings.Join(takes, ", "))
 		}
 	}
 	switch {
 	case c.IDHeader != "" && c.IDPath != "":
-		return invalid("give an id_header or an id_path, not both")
+		return invalidCustom("id_path", "give an id_header or an id_path, not both")
 	case c.TypeHeader != "" && c.TypePath != "":
-		return invalid("give a type_header or a type_path, not both")
-	case !isPrefix(c.Prefix) || !isPrefix(c.TimestampPrefix):
-		return invalid("a prefix must be at most %d printable ASCII characters, and not start with a space", maxPrefix)
+		return invalidCustom("type_path", "give a type_header or a type_path, not both")
 	case c.Username != "" && (c.Header != "" || c.Prefix != ""):
-		return invalid("a username is for Basic authentication, which has a fixed header and prefix; leave those out")
+		return invalidCustom("username",
+			"a username is for Basic authentication, which has a fixed header and prefix; leave those out")
 	case len(c.Username) > maxUsername || !endpoint.IsHeaderValue(c.Username) || strings.Contains(c.Username, ":"):
-		return invalid("the username must be at most %d printable ASCII characters, with no colon; "+
+		return invalidCustom("username", "the username must be at most %d printable ASCII characters, with no colon; "+
 			"the password is the source's secret", maxUsername)
 	}
-	if err := cmp.Or(c.checkHeaders(), checkPaths(nonEmpty(c.IDPath, c.TypePath))); err != nil || name != "hmac" {
+	err := cmp.Or(
+		inCustom("prefix", checkPrefix(c.Prefix)), inCustom("timestamp_prefix", checkPrefix(c.TimestampPrefix)),
+		inCustom("id_header", c.checkKeptHeader(c.IDHeader)), inCustom("type_header", c.checkKeptHeader(c.TypeHeader)),
+		inCustom("timestamp_header", c.checkKeptHeader(c.TimestampHeader)), inCustom("header", checkHeader(c.Header)),
+		inCustom("id_path", checkPaths(nonEmpty(c.IDPath))), inCustom("type_path", checkPaths(nonEmpty(c.TypePath))),
+	)
+	if err != nil || name != "hmac" {
 		return err
 	}
 	return c.checkHMAC()
 }
 
-func isPrefix(text string) bool {
-	return len(text) <= maxPrefix && endpoint.IsHeaderValue(text) && !strings.HasPrefix(text, " ")
-}
-
-func (c Custom) checkHeaders() error {
-	kept := c.keptHeaders()
-	for _, name := range kept {
-		if isCredential(name, c.Header) {
-			return invalid("the header %.100s holds a credential, which is never stored, "+
-				"so it cannot give an id, type or time", name)
-		}
-	}
-	for _, name := range append(kept, nonEmpty(c.Header)...) {
-		if strings.Contains(name, "*") {
-			return invalid("%.40q is not one header's name", name)
-		}
-		// A subscription may not set ce-id and its like, but a source may, since it makes no CloudEvents of its own.
-		if err := endpoint.CheckHeaderName(name); err != nil && !isCloudEventHeader(name) {
-			return err
-		}
+func checkPrefix(text string) error {
+	if len(text) > maxPrefix || !endpoint.IsHeaderValue(text) || strings.HasPrefix(text, " ") {
+		return invalid("a prefix must be at most %d printable ASCII characters, and not start with a space", maxPrefix)
 	}
 	return nil
+}
+
+func (c Custom) checkKeptHeader(name string) error {
+	if name != "" && isCredential(name, c.Header) {
+		return invalid("the header %.100s holds a credential, which is never stored, so it cannot give an id, type or time", name)
+	}
+	return checkHeader(name)
+}
+
+func checkHeader(name string) error {
+	switch {
+	case strings.Contains(name, "*"):
+		return invalid("%.40q is not one header's name", name)
+	case name == "" || isCloudEventHeader(name): // Unlike a subscription, a source makes no CloudEvents of its own.
+		return nil
+	}
+	return endpoint.CheckHeaderName(name)
 }
 
 func isCloudEventHeader(name string) bool {
@@ -206,4 +211,13 @@ func nonEmpty(texts ...string) []string {
 
 func invalid(format string, args ...any) error {
 	return check.Errorf(check.ErrInvalid, format, args...)
+}
+
+// inCustom marks an error as being about one of Custom's fields, by the name that users write.
+func inCustom(field string, err error) error {
+	return check.InField("custom."+field, err)
+}
+
+func invalidCustom(field, format string, args ...any) error {
+	return inCustom(field, invalid(format, args...))
 }

@@ -37,22 +37,23 @@ func (c Custom) checkHMAC() error {
 	literal := strings.NewReplacer(bodyMark, "", idMark, "", timestampMark, "", urlMark, "").Replace(signed)
 	switch {
 	case c.Header == "":
-		return invalid("the provider hmac needs a custom header: the one that holds the signature")
+		return invalidCustom("header", "the provider hmac needs a custom header: the one that holds the signature")
 	case algorithms[c.Algorithm] == nil:
-		return invalid("the algorithm %.40q is not sha256, sha1 or sha512", c.Algorithm)
+		return invalidCustom("algorithm", "the algorithm %.40q is not sha256, sha1 or sha512", c.Algorithm)
 	case c.Encoding != "" && c.Encoding != "hex" && c.Encoding != "base64":
-		return invalid("the encoding %.40q is not hex or base64", c.Encoding)
+		return invalidCustom("encoding", "the encoding %.40q is not hex or base64", c.Encoding)
 	case strings.Count(signed, bodyMark) != 1:
-		return invalid("what is signed must have {body} once, or anybody could change the body")
+		return invalidCustom("signed", "what is signed must have {body} once, or anybody could change the body")
 	case strings.ContainsAny(literal, "{}"):
-		return invalid("what is signed can have no braces but those of {body}, {timestamp}, {id} and {url}")
+		return invalidCustom("signed", "what is signed can have no braces but those of {body}, {timestamp}, {id} and {url}")
 	case strings.Contains(signed, timestampMark) != c.isTimed():
-		return invalid("a timestamp_header or timestamp_prefix and {timestamp} in what is signed go together, " +
-			"since an unsigned time proves nothing")
+		return invalidCustom("signed",
+			"a timestamp_header or timestamp_prefix and {timestamp} in what is signed go together, "+
+				"since an unsigned time proves nothing")
 	case strings.Contains(signed, idMark) && c.IDHeader == "" && c.IDPath == "":
-		return invalid("{id} in what is signed needs an id_header or an id_path")
+		return invalidCustom("signed", "{id} in what is signed needs an id_header or an id_path")
 	}
-	return cmp.Or(c.checkTimeSettings(), check.Text("template of what is signed", signed, check.MaxLabel))
+	return cmp.Or(c.checkTimeSettings(), inCustom("signed", check.Text("template of what is signed", signed, check.MaxLabel)))
 }
 
 // separators can stand between the items of a header. None of them occurs in a signature or a time.
@@ -62,19 +63,22 @@ func (c Custom) checkTimeSettings() error {
 	inList := c.TimestampPrefix != ""
 	switch {
 	case c.TimestampHeader != "" && inList:
-		return invalid("give a timestamp_header or a timestamp_prefix, not both")
+		return invalidCustom("timestamp_prefix", "give a timestamp_header or a timestamp_prefix, not both")
 	case timeFormats[c.TimestampFormat].parse == nil:
-		return invalid("the timestamp_format %.40q is not seconds, milliseconds or iso8601", c.TimestampFormat)
+		return invalidCustom("timestamp_format",
+			"the timestamp_format %.40q is not seconds, milliseconds or iso8601", c.TimestampFormat)
 	case c.TimestampFormat != "" && !c.isTimed():
-		return invalid("a timestamp_format needs a timestamp_header or a timestamp_prefix")
+		return invalidCustom("timestamp_format", "a timestamp_format needs a timestamp_header or a timestamp_prefix")
 	case c.Separator != "" && !inList:
-		return invalid("a separator stands between the time and the signature, so it needs a timestamp_prefix")
+		return invalidCustom("separator",
+			"a separator stands between the time and the signature, so it needs a timestamp_prefix")
 	case !slices.Contains(separators, c.separator()):
-		return invalid("the separator %.40q is not a comma, a semicolon, a space, & or |", c.Separator)
+		return invalidCustom("separator", "the separator %.40q is not a comma, a semicolon, a space, & or |", c.Separator)
 	case inList && strings.Contains(c.Prefix+c.TimestampPrefix, c.separator()):
-		return invalid("a prefix cannot contain the separator %q", c.separator())
+		return invalidCustom("separator", "a prefix cannot contain the separator %q", c.separator())
 	case inList && strings.HasPrefix(c.Prefix, c.TimestampPrefix):
-		return invalid("the prefix cannot start with the timestamp_prefix, or the signature would be taken for the time")
+		return invalidCustom("prefix",
+			"the prefix cannot start with the timestamp_prefix, or the signature would be taken for the time")
 	}
 	return nil
 }

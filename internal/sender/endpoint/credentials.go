@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/pem"
 	"errors"
 	"maps"
 	"net/url"
@@ -111,10 +112,10 @@ func checkValues(credentials map[string]string, names []string) error {
 			return invalid("%s is not a credential for this kind of url; %s", shown, suggest.Hint(name, names))
 		}
 		if credentials[name] == "" {
-			return invalid("the credential %s is empty", name)
+			return check.InField(fieldOf(name), invalid("the credential %s is empty", name))
 		}
 		if err := check.Text("credential "+name, credentials[name], MaxCredentials); err != nil {
-			return err
+			return check.InField(fieldOf(name), err)
 		}
 		size += len(credentials[name])
 	}
@@ -124,17 +125,25 @@ func checkValues(credentials map[string]string, names []string) error {
 	return nil
 }
 
+// fieldOf returns the field of a form that has a credential. Those without one of their own share one.
+func fieldOf(name string) string {
+	if slices.Contains([]string{TLSCA, TLSCert, TLSKey, OAuthTokenURL, OAuthClientID, OAuthClientSecret}, name) {
+		return name
+	}
+	return "credentials"
+}
+
 func checkOAuth(credentials map[string]string) error {
 	if !slices.ContainsFunc(oauthNames, func(name string) bool { return credentials[name] != "" }) {
 		return nil
 	}
 	for _, name := range []string{OAuthTokenURL, OAuthClientID, OAuthClientSecret} {
 		if credentials[name] == "" {
-			return invalid("OAuth2 needs the credential %s too", name)
+			return check.InField(name, invalid("OAuth2 needs the credential %s too", name))
 		}
 	}
 	if err := CheckHTTP(credentials[OAuthTokenURL]); err != nil {
-		return invalid("the credential %s: %w", OAuthTokenURL, err)
+		return check.InField(OAuthTokenURL, invalid("the credential %s: %w", OAuthTokenURL, err))
 	}
 	return nil
 }
@@ -158,7 +167,8 @@ func TLSConfig(credentials map[string]string) (*tls.Config, error) {
 		system, _ := x509.SystemCertPool() // A machine may have none.
 		config.RootCAs = cmp.Or(system, x509.NewCertPool())
 		if !config.RootCAs.AppendCertsFromPEM(pemOf(credentials[TLSCA])) {
-			return nil, errors.New("the credential tls_ca has no certificate; give the PEM text, and not a file's name")
+			return nil, check.InField(TLSCA,
+				errors.New("the credential tls_ca has no certificate; give the PEM text, and not a file's name"))
 		}
 	}
 	if credentials[TLSCert] == "" && credentials[TLSKey] == "" {
@@ -166,11 +176,22 @@ func TLSConfig(credentials map[string]string) (*tls.Config, error) {
 	}
 	pair, err := tls.X509KeyPair(pemOf(credentials[TLSCert]), pemOf(credentials[TLSKey]))
 	if err != nil {
-		return nil, errors.New("the credentials tls_cert and tls_key must be the PEM texts of a certificate and of its " +
-			"key, which has no password: " + strings.TrimPrefix(err.Error(), "tls: "))
+		return nil, check.InField(faultInPair(credentials),
+			errors.New("the credentials tls_cert and tls_key must be the PEM texts of a certificate and of its "+
+				"key, which has no password: "+strings.TrimPrefix(err.Error(), "tls: ")))
 	}
 	config.Certificates = []tls.Certificate{pair}
 	return config, nil
+}
+
+// faultInPair names the half of a bad pair that is to blame: the key, unless there is no certificate to match it with.
+func faultInPair(credentials map[string]string) string {
+	for block, rest := pem.Decode(pemOf(credentials[TLSCert])); block != nil; block, rest = pem.Decode(rest) {
+		if _, err := x509.ParseCertificate(block.Bytes); err == nil {
+			return TLSKey
+		}
+	}
+	return TLSCert
 }
 
 // pemOf mends the line breaks of a text that has been through a variable or a second JSON encoding, and its indentation.
