@@ -72,7 +72,7 @@ func MoveLogin(text string, credentials map[string]string) (string, map[string]s
 // CheckAddress admits credentials for a URL that has passed CheckURL, or is empty. Its errors quote no value.
 func CheckAddress(text string, credentials map[string]string, trusted bool) error {
 	if text == "" && len(credentials) > 0 {
-		return invalid("credentials need a url")
+		return check.InField(fieldOf(slices.Sorted(maps.Keys(credentials))[0]), invalid("credentials need a url"))
 	}
 	driver, isBroker := broker.Find(Scheme(text))
 	names := slices.Concat(oauthNames, tlsNames)
