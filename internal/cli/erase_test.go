@@ -44,7 +44,7 @@ func TestArchiveIsReadableAndAnErasureReportsIt(t *testing.T) {
 	o.sees("reap", "history 1")
 
 	var files []string
-	require.NoError(t, filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
+	require.NoError(t, filepath.WalkDir(folder, func(path string, _ fs.DirEntry, err error) error {
 		if strings.HasSuffix(path, ".jsonl.gz") {
 			files = append(files, path)
 		}

@@ -26,8 +26,10 @@ const (
 	inPath = "t"
 
 	sessionCookie = "waybill_portal"
-	// latestCookie shows whether cookies come back. After a login it leads from /portal/ to that login's pages.
+	// latestCookie leads from /portal/ to the pages of the latest login.
 	latestCookie = "waybill_portal_latest"
+	// probeCookie shows whether a cookie that is set now comes back. Its value is new each time, since an old one proves nothing.
+	probeCookie = "waybill_portal_probe"
 )
 
 func addLoginRoutes(site *web.Site, mayBeFramed bool) {
@@ -68,12 +70,12 @@ func logIn(r *web.Request, mayBeFramed bool) error {
 		}
 		http.SetCookie(r.W, cookie)
 	}
-	keepsCookies := web.CookieValue(r.Request, latestCookie) != ""
-	if !keepsCookies && r.Param("tried") == "" {
-		setCookie(latestCookie, "none", root, time.Minute)
-		return r.Redirect(root + "login?" + url.Values{"token": {r.Param("token")}, "tried": {"1"}}.Encode())
+	if r.Param("probe") == "" {
+		probe := rand.Text()
+		setCookie(probeCookie, probe, root+"login", time.Minute)
+		return r.Redirect(root + "login?" + url.Values{"token": {r.Param("token")}, "probe": {probe}}.Encode())
 	}
-	token := rand.Text()
+	token, keepsCookies := rand.Text(), web.CookieValue(r.Request, probeCookie) == r.Param("probe")
 	session, err := r.Site.Sessions.OpenLink(r.Context(), r.Param("token"), token)
 	switch {
 	case errors.Is(err, storage.ErrBadToken):

@@ -264,21 +264,25 @@ func TestEveryRouteAnswersEveryKindOfKeyAsItShould(t *testing.T) {
 				answer := w.Send(aimed, http.Header{"Authorization": {"Bearer " + key.token}},
 					strings.NewReader(strings.Replace(c.body, "DELIVERY", w.delivery, 1)))
 				assert.Equal(t, c.statusFor(route, key), answer.Status, "%s with %+v: %s", route, key, answer.Body)
-				if (key.tenant == "globex" || key.queues == "other") && answer.Status < http.StatusBadRequest {
-					assert.NotRegexp(t, `acme|"private"|github|billing|"system"|"status":409|`+w.subscription, answer.Body, route)
-				}
-				if key.tenant != "" {
-					assert.NotContains(t, answer.Body, "private.note", route)
-				}
-				if key.scope == "inspect" {
-					assert.NotContains(t, answer.Body, secretText, route)
-				}
+				w.assertShowsOnlyWhatItMay(t, key, route, answer)
 				if answer.Status == http.StatusNoContent {
 					aimed = w.aim(route)
 				}
 			}
 		}
 	})
+}
+
+func (w *world) assertShowsOnlyWhatItMay(t *testing.T, key keyCase, route string, answer fixture.Answer) {
+	if (key.tenant == "globex" || key.queues == "other") && answer.Status < http.StatusBadRequest {
+		assert.NotRegexp(t, `acme|"private"|github|billing|"system"|"status":409|`+w.subscription, answer.Body, route)
+	}
+	if key.tenant != "" {
+		assert.NotContains(t, answer.Body, "private.note", route)
+	}
+	if key.scope == "inspect" {
+		assert.NotContains(t, answer.Body, secretText, route)
+	}
 }
 
 func documentedScopes(t *testing.T, api *fixture.API) map[string][]string {

@@ -3,6 +3,7 @@
 package s3_test
 
 import (
+	"crypto/sha256"
 	"errors"
 	"io"
 	"os"
@@ -46,7 +47,7 @@ func TestBucketStoresAFileOnARealServerOrSaysWhyNot(t *testing.T) {
 		require.NoError(t, err)
 		stored, err := io.ReadAll(object)
 		require.NoError(t, errors.Join(err, object.Close()))
-		require.True(t, content == string(stored), name)
+		require.Equal(t, sha256.Sum256([]byte(content)), sha256.Sum256(stored), name)
 	}
 	require.ErrorContains(t, open("wrong").Put(ctx, "refused", []byte("a")), "signature")
 	server.Kill()
