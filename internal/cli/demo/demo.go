@@ -125,7 +125,7 @@ func receive(w http.ResponseWriter, r *http.Request) {
 		failureRate = 0.8
 	}
 	switch {
-	case r.URL.Path == "/broken" && rand.N(4) > 0:
+	case r.URL.Path == "/broken":
 		http.Error(w, `{"error": "relation \"invoices\" does not exist"}`, http.StatusInternalServerError)
 	case r.URL.Path == "/flaky" && rand.Float64() < failureRate:
 		http.Error(w, "no healthy upstream", http.StatusServiceUnavailable)
