@@ -95,7 +95,7 @@ func seek(r *web.Request, store *storage.Store) (*web.Editor, error) {
 	var at time.Time
 	return &web.Editor{
 		Title: "Move " + c.Name, Submit: "Move", Cancel: queuePath(c.Name),
-		Intro: fmt.Sprintf("It is at position %d. To skip the event that it fails on, move it to that event's position.", c.Position),
+		Intro: fmt.Sprintf("It is at position %d. To skip an event, move it to that event's position.", c.Position),
 		Fields: form.Fields{
 			form.Bind(&position, form.Text, form.Field{Name: "position", Label: "Go on after position"}),
 			form.Bind(&at, form.Since, form.Field{

@@ -70,7 +70,7 @@ func describeErased(e storage.Erased) string {
 	text := english.Plural(int(e.Events), "event", "") + ", with " +
 		english.Plural(int(e.Dropped), "unfinished delivery", "unfinished deliveries") + "."
 	if e.ArchiveFiles > 0 {
-		text += " The data is also in " + english.Plural(int(e.ArchiveFiles), "file", "") + " of the archive, which Waybill leaves."
+		text += " The data is also in " + english.Plural(int(e.ArchiveFiles), "file", "") + " of the archive, which stay."
 	}
 	return text
 }

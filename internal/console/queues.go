@@ -29,7 +29,8 @@ func rowsOf(r *web.Request, queues []storage.QueueBacklog) ([]queueRow, error) {
 		if err != nil {
 			return nil, err
 		}
-		rows[i] = queueRow{q, cmp.Or(subscription.Name, q.Queue.Name), manage.StateOf(q.Queue, subscription, concerns[q.Queue.Name])}
+		state := manage.StateOf(q.Queue, subscription, concerns[q.Queue.Name])
+		rows[i] = queueRow{q, cmp.Or(subscription.Name, q.Queue.Name), state}
 	}
 	return rows, nil
 }

@@ -75,8 +75,8 @@ func audit(r *web.Request) error {
 	filter := storage.AuditFilter{
 		Actor: r.Param("actor"), Action: r.Param("action"), Target: r.Param("target"), Tenant: r.Param("tenant"),
 	}
-	list := func(store *storage.Store, ctx context.Context, options storage.PageOptions) (storage.Page[storage.AuditEntry], error) {
-		filter.PageOptions = options
+	list := func(store *storage.Store, ctx context.Context, page storage.PageOptions) (storage.Page[storage.AuditEntry], error) {
+		filter.PageOptions = page
 		return store.ListAudit(ctx, filter)
 	}
 	return listPage("audit", "Audit log", storage.ScopeAdmin, list)(r)

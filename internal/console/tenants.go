@@ -53,7 +53,7 @@ func (c *console) newPortalLink(r *web.Request, store *storage.Store) (*web.Edit
 		Save: func() (web.Outcome, error) {
 			link, err := store.CreatePortalLink(r.Context(), options)
 			site := cmp.Or(c.Portal.String(), r.Header.Get("Origin")) // That is this site's, or the form would be refused.
-			return web.Outcome{Target: root + "tenants", Text: "Whoever opens this link is logged in.", Secret: site + link.Path}, err
+			return web.Outcome{Target: root + "tenants", Text: "Whoever opens this is logged in.", Secret: site + link.Path}, err
 		},
 	}, nil
 }
@@ -65,7 +65,8 @@ func endSessions(r *web.Request, store *storage.Store) (*web.Editor, error) {
 		Fields: form.Fields{tenantField(&tenant)},
 		Intro:  "This ends all of its portal links, and its sessions in the portal and the console. Its keys go on working.",
 		Save: func() (web.Outcome, error) {
-			return web.Outcome{Target: root + "tenants", Text: "The tenant is logged out."}, store.EndSessions(r.Context(), tenant)
+			outcome := web.Outcome{Target: root + "tenants", Text: "The tenant is logged out."}
+			return outcome, store.EndSessions(r.Context(), tenant)
 		},
 	}, nil
 }

@@ -60,7 +60,9 @@ func (o Options) load() (*look, error) {
 	if o.BackURL != "" && originOf(o.BackURL) == "" {
 		return nil, fmt.Errorf("the portal's link back is %.100q, and must be like https://app.example.com/settings", o.BackURL)
 	}
-	l.FrameOrigins = slicex.Map(o.FrameOrigins, func(given string) string { return strings.ToLower(strings.TrimSuffix(given, "/")) })
+	l.FrameOrigins = slicex.Map(o.FrameOrigins, func(given string) string {
+		return strings.ToLower(strings.TrimSuffix(given, "/"))
+	})
 	for _, given := range l.FrameOrigins {
 		if !sourceOrigin.MatchString(given) {
 			return nil, fmt.Errorf("%.100q cannot frame the portal: an origin is like https://app.example.com or "+

@@ -46,7 +46,8 @@ var ownMessages = [][2]string{
 
 // These are the customer's words for the operator's, the longest first.
 var ownWords = [][2]string{
-	{"a subscription", "an endpoint"}, {"subscription's queue", "endpoint"}, {"subscriptions", "endpoints"}, {"subscription", "endpoint"},
+	{"a subscription", "an endpoint"}, {"subscription's queue", "endpoint"},
+	{"subscriptions", "endpoints"}, {"subscription", "endpoint"},
 	{"a queue", "an endpoint"}, {"queues", "endpoints"}, {"queue", "endpoint"}, {"receiver", "endpoint"},
 	{"dead letters", "failed deliveries"}, {"dead letter", "failed delivery"}, {"is dead", "has failed"},
 	{"the tenant", "your account"}, {"a tenant's key", "this login"}, {"a tenant", "an account"}, {"tenant", "account"},

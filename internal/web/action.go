@@ -75,7 +75,7 @@ func (r *Request) once(change func() (Outcome, error)) error {
 	}
 	if err != nil { // A commit may have gone through all the same.
 		_, message := r.Describe(err)
-		outcome = Outcome{Text: Sentence(message) + " Check whether the change was made before you try again.", Tone: "bad"}
+		outcome = Outcome{Text: Sentence(message) + " Check whether it was done before you try again.", Tone: "bad"}
 	}
 	outcome.Target = r.Local(cmp.Or(outcome.Target, r.PostForm.Get("back"))).String()
 	if err := r.Site.Sessions.EndForm(ctx, r.session, nonce, encodeOutcome(outcome)); err != nil {

@@ -218,14 +218,14 @@ func (t *tx) describeConcern(f finding, subscription driver.Subscription) (c Con
 	c = f.outline()
 	c.Label, c.Tenant, c.HasURL = cmp.Or(valueOf(subscription.Name), c.Queue), f.queue.Tenant, hasDestination(f.queue)
 	c.Since, c.Error = timeAt(f.since), f.lastError
-	switch {
-	case f.kind == ConcernDisabled:
+	switch f.kind {
+	case ConcernDisabled:
 		c.Error = valueOf(subscription.DisabledReason)
-	case f.kind == ConcernFailing:
+	case ConcernFailing:
 		c.Since, c.Error, err = t.describeFailures(f, subscription)
-	case f.kind == ConcernHeld:
+	case ConcernHeld:
 		c.Since, err = t.waitingSince(f)
-	case f.kind == ConcernDead:
+	case ConcernDead:
 		c.DeadLetters, c.Error, err = t.describeDeadLetters(f.queue.ID)
 	}
 	c.Error = check.Clean(t.store.shownError(c.Error), maxConcernError)

@@ -73,7 +73,7 @@ func (t *tx) countInQueues(state State, ids []int64) (rows []driver.QueueCount, 
 	if state == Dead {
 		rows, err = t.CountDeadInQueues(t.ctx, ids)
 	} else {
-		rows, err = t.CountInQueues(t.ctx, ids, string(state))
+		rows, err = t.CountInQueues(t.ctx, string(state), ids)
 	}
 	slices.SortFunc(rows, func(a, b driver.QueueCount) int { return cmp.Compare(a.QueueID, b.QueueID) })
 	return rows, err

@@ -36,7 +36,7 @@ func RotationFields(overlapEnds time.Time) (form.Fields, func() (overlap *time.D
 	if isOverlapping {
 		fields = append(fields, form.Bind(&confirmed, form.Bool, form.Field{
 			Name: "again", Label: "End the secret before it now", Kind: form.Checkbox,
-			Hint: "It was rotated recently, and the secret before is valid for another " + units.Roughly(time.Until(overlapEnds)) +
+			Hint: "It was rotated recently. The secret before is valid for another " + units.Roughly(time.Until(overlapEnds)) +
 				". Whatever still uses that one will fail.",
 		}))
 	}

@@ -31,7 +31,10 @@ func TestDialectsNameTheirParametersInOneOrder(t *testing.T) {
 		require.NotEmpty(t, sqlc.methods)
 		for name, method := range sqlc.methods {
 			names := slicex.Map(fieldsOf(method.Type.Params), func(f field) string { return f.name })
-			if first, ok := seen[name]; ok && len(names) > 2 { // A context and one more cannot be out of order.
+			if len(names) <= 2 { // A context and one more, such as a struct, cannot be out of order.
+				continue
+			}
+			if first, ok := seen[name]; ok {
 				assert.Equal(t, first, names, "%s on %s", name, dialect)
 			}
 			seen[name] = names

@@ -51,7 +51,7 @@ type sqlcQueries interface {
 	CountInFlight(ctx context.Context, queueID int64, now int64, sameQueueID int64) (int64, error)
 
 	// CountInQueues is CountByQueue for some queues, whose ids must be in ascending order. Its limit is CountedRows.
-	CountInQueues(ctx context.Context, queueIds []int64, state string) ([]QueueCount, error)
+	CountInQueues(ctx context.Context, state string, queueIds []int64) ([]QueueCount, error)
 
 	CountInState(ctx context.Context, state string, queueID int64, limit int32) (int64, error)
 

@@ -45,8 +45,8 @@ func (a adapter) CountDeadInQueues(ctx context.Context, queueIds []int64) ([]dri
 	return slicex.Map(found, func(row *gen.CountDeadInQueuesRow) driver.QueueCount { return driver.QueueCount(*row) }), err
 }
 
-func (a adapter) CountInQueues(ctx context.Context, queueIds []int64, state string) ([]driver.QueueCount, error) {
-	found, err := a.Queries.CountInQueues(ctx, queueIds, state)
+func (a adapter) CountInQueues(ctx context.Context, state string, queueIds []int64) ([]driver.QueueCount, error) {
+	found, err := a.Queries.CountInQueues(ctx, state, queueIds)
 	return slicex.Map(found, func(row *gen.CountInQueuesRow) driver.QueueCount { return driver.QueueCount(*row) }), err
 }
 

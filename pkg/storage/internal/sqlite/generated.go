@@ -40,7 +40,7 @@ func (a adapter) CountDeadByQueue(ctx context.Context, afterQueue *int64, lastQu
 	return slicex.Map(found, func(row *gen.CountDeadByQueueRow) driver.QueueCount { return driver.QueueCount(*row) }), err
 }
 
-func (a adapter) CountInQueues(ctx context.Context, queueIds []int64, state string) ([]driver.QueueCount, error) {
+func (a adapter) CountInQueues(ctx context.Context, state string, queueIds []int64) ([]driver.QueueCount, error) {
 	found, err := a.Queries.CountInQueues(ctx, state, queueIds)
 	return slicex.Map(found, func(row *gen.CountInQueuesRow) driver.QueueCount { return driver.QueueCount(*row) }), err
 }

@@ -126,9 +126,9 @@ func (q *Queries) CountDeadInQueues(ctx context.Context, queueIds []int64) ([]*C
 
 const countInQueues = `-- name: CountInQueues :many
 SELECT counted.queue_id, count(*) AS deliveries, (min(counted.due_at))::bigint AS earliest FROM (
-    SELECT d.queue_id, d.due_at FROM (SELECT unnest($1::bigint[]) AS id) q, LATERAL (
+    SELECT d.queue_id, d.due_at FROM (SELECT $1::text AS state, unnest($2::bigint[]) AS id) q, LATERAL (
         SELECT w.queue_id, w.due_at FROM waybill_deliveries w
-        WHERE w.state = $2 AND w.queue_id = q.id ORDER BY w.created_at LIMIT 1000
+        WHERE w.state = q.state AND w.queue_id = q.id ORDER BY w.created_at LIMIT 1000
     ) d LIMIT 1000
 ) counted GROUP BY counted.queue_id
 `
@@ -141,8 +141,8 @@ type CountInQueuesRow struct {
 
 // returns: QueueCount
 // CountInQueues is CountByQueue for some queues, whose ids must be in ascending order. Its limit is CountedRows.
-func (q *Queries) CountInQueues(ctx context.Context, queueIds []int64, state string) ([]*CountInQueuesRow, error) {
-	rows, err := q.db.Query(ctx, countInQueues, queueIds, state)
+func (q *Queries) CountInQueues(ctx context.Context, state string, queueIds []int64) ([]*CountInQueuesRow, error) {
+	rows, err := q.db.Query(ctx, countInQueues, state, queueIds)
 	if err != nil {
 		return nil, err
 	}

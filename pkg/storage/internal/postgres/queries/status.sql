@@ -24,9 +24,9 @@ SELECT due_at FROM waybill_deliveries WHERE state = sqlc.arg(state) ORDER BY due
 -- returns: QueueCount
 -- CountInQueues is CountByQueue for some queues, whose ids must be in ascending order. Its limit is CountedRows.
 SELECT counted.queue_id, count(*) AS deliveries, (min(counted.due_at))::bigint AS earliest FROM (
-    SELECT d.queue_id, d.due_at FROM (SELECT unnest(@queue_ids::bigint[]) AS id) q, LATERAL (
+    SELECT d.queue_id, d.due_at FROM (SELECT @state::text AS state, unnest(@queue_ids::bigint[]) AS id) q, LATERAL (
         SELECT w.queue_id, w.due_at FROM waybill_deliveries w
-        WHERE w.state = @state AND w.queue_id = q.id ORDER BY w.created_at LIMIT 1000
+        WHERE w.state = q.state AND w.queue_id = q.id ORDER BY w.created_at LIMIT 1000
     ) d LIMIT 1000
 ) counted GROUP BY counted.queue_id;
 
