@@ -96,7 +96,8 @@ func mendByKeyboard(t *testing.T, b *browser, api *fixture.API, link string) {
 	b.load(chromedp.Reload())
 	look("disabled")
 	enter("#recover", "all that it missed is being sent")
-	require.NotEqual(t, receiver.Next().Header.Get("Webhook-Id"), receiver.Next().Header.Get("Webhook-Id"))
+	first, second := receiver.Next(), receiver.Next()
+	require.NotEqual(t, first.Header.Get("Webhook-Id"), second.Header.Get("Webhook-Id"))
 }
 
 // useInFrames has third-party cookies blocked. HTTPS still gets a partitioned one, and plain HTTP none at all.

@@ -68,7 +68,8 @@ func (r *Request) once(change func() (Outcome, error)) error {
 	}
 	outcome, err := change()
 	if r.Site.Via == origin.Console { // A path of the portal can hold a token.
-		r.Site.Logger.InfoContext(ctx, "console action", "path", terminal.Cut(r.URL.Path, 256), "key", r.Key.ID, "done", err == nil)
+		r.Site.Logger.InfoContext(ctx, "console action",
+			"path", terminal.Cut(r.URL.Path, 256), "key", r.Key.ID, "done", err == nil)
 	}
 	if err != nil && api.StatusOf(err) < http.StatusInternalServerError { // It was refused, so it may be sent again.
 		return cmp.Or(r.Site.Sessions.EndForm(ctx, r.session, nonce, nil), err)
