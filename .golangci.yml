@@ -174,6 +174,8 @@ linters:
           list-mode: lax
           allow:
             - github.com/waybillhq/waybill/internal/base/
+            - github.com/waybillhq/waybill/internal/telemetry/tracing
+            - github.com/waybillhq/waybill/internal/workloop
             - github.com/waybillhq/waybill/pkg/api/wire
           deny: *others
 

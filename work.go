@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/waybillhq/waybill/internal/worker"
+	"github.com/waybillhq/waybill/internal/workloop"
 )
 
 // Handler does the work of one delivery. Returning nil completes it. An error or a panic fails the attempt, and the
@@ -35,7 +36,7 @@ type WorkOptions struct {
 }
 
 // ErrShutdown is the cause with which a handler's context is cancelled at the end of a drain.
-var ErrShutdown = worker.ErrShutdown
+var ErrShutdown = workloop.ErrShutdown
 
 // Work runs handler on the deliveries of a queue until ctx ends, and rides out outages of the database. It then
 // drains: it claims no more, and waits for the handlers. Those that outlast the DrainTimeout are cancelled, and their
@@ -44,22 +45,22 @@ var ErrShutdown = worker.ErrShutdown
 // It returns nil after a drain, an [ErrNotFound] if the queue does not exist or is deleted, and an [ErrConflict] if it
 // has a URL, which makes it the sender's.
 func (c *Client) Work(ctx context.Context, queue string, handler Handler, options WorkOptions) error {
-	return worker.Work(ctx, c.Store, queue, worker.Handler(handler), worker.Options(options), c.log)
+	return worker.Work(ctx, c.Store, queue, worker.Handler(handler), workloop.Options(options), c.log)
 }
 
 // Permanent marks a handler's error as one that no retry will cure: the delivery becomes a dead letter at once.
 // It returns nil if err is nil.
 func Permanent(err error) error {
-	return worker.Permanent(err)
+	return workloop.Permanent(err)
 }
 
 // RetryIn marks a handler's error with the wait before the next attempt, in place of the schedule's.
 // It returns nil if err is nil.
 func RetryIn(wait time.Duration, err error) error {
-	return worker.RetryIn(wait, err)
+	return workloop.RetryIn(wait, err)
 }
 
 // Snooze returns an error with which a handler gives its delivery back for a while, at no attempt's cost.
 func Snooze(wait time.Duration) error {
-	return worker.Snooze(wait)
+	return workloop.Snooze(wait)
 }

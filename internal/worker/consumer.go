@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/waybillhq/waybill/internal/base/check"
+	"github.com/waybillhq/waybill/internal/workloop"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
@@ -27,18 +28,18 @@ func Consume(
 	ctx context.Context, store *storage.Store, name string, handler BatchHandler, o ConsumeOptions, log *slog.Logger,
 ) error {
 	if handler == nil {
-		return invalid("the handler is nil")
+		return workloop.Invalid("the handler is nil")
 	}
 	size, log := cmp.Or(o.BatchSize, 100), log.With("consumer", name)
 	if _, err := check.Count("BatchSize", size); err != nil {
 		return err
 	}
 	from := &consumerBackend{store: store, name: name, handler: handler, size: size, log: log}
-	return run(ctx, from, Options{Concurrency: 1, Lease: o.Lease, DrainTimeout: o.DrainTimeout}, log)
+	return workloop.Run(ctx, from, workloop.Options{Concurrency: 1, Lease: o.Lease, DrainTimeout: o.DrainTimeout}, log)
 }
 
-// consumerBackend makes a job of each batch. A consumer has one batch out at a time, so each list of leases has one
-// item, of which only the token is used.
+// consumerBackend makes a task of each batch. A consumer has one batch out at a time, so each list of leases has one
+// item.
 type consumerBackend struct {
 	store   *storage.Store
 	name    string
@@ -49,9 +50,9 @@ type consumerBackend struct {
 	missed int64 // The number of missed events that the last claim reported.
 }
 
-func (b *consumerBackend) claim(ctx context.Context, options storage.ClaimOptions) ([]*job, error) {
-	options.Max = b.size
-	batch, err := b.store.ClaimEvents(ctx, b.name, options)
+func (b *consumerBackend) Claim(ctx context.Context, room workloop.Room) ([]workloop.Task[storage.ConsumerLease], error) {
+	room.Tasks = b.size
+	batch, err := b.store.ClaimEvents(ctx, b.name, claimOptions(room))
 	if err != nil {
 		return nil, err
 	}
@@ -62,34 +63,36 @@ func (b *consumerBackend) claim(ctx context.Context, options storage.ClaimOption
 	if len(batch.Events) == 0 {
 		return nil, nil
 	}
-	return []*job{{
-		lease: storage.Lease{Token: batch.Lease.Token}, deadline: batch.Deadline,
-		label: slog.Int64("position", batch.Events[0].Position),
-		run:   func(ctx context.Context) error { return b.handler(ctx, batch) },
+	return []workloop.Task[storage.ConsumerLease]{{
+		Lease: batch.Lease, Deadline: batch.Deadline,
+		Label: slog.Int64("position", batch.Events[0].Position),
+		Run:   func(ctx context.Context) error { return b.handler(ctx, batch) },
 	}}, nil
 }
 
-func (b *consumerBackend) lease(lease storage.Lease) storage.ConsumerLease {
-	return storage.ConsumerLease{Consumer: b.name, Token: lease.Token}
+func (b *consumerBackend) IsFatal(err error) bool {
+	return isFatal(err)
 }
 
-func (b *consumerBackend) ExtendMany(ctx context.Context, leases []storage.Lease, d time.Duration) ([]error, error) {
-	return asResults(b.store.ExtendEvents(ctx, b.lease(leases[0]), d))
+func (b *consumerBackend) Extend(ctx context.Context, leases []storage.ConsumerLease, d time.Duration) ([]error, error) {
+	return asResults(b.store.ExtendEvents(ctx, leases[0], d))
 }
 
-func (b *consumerBackend) CompleteMany(ctx context.Context, leases []storage.Lease) ([]error, error) {
-	return asResults(b.store.Ack(ctx, b.lease(leases[0]), storage.AckOptions{}))
+func (b *consumerBackend) Complete(ctx context.Context, leases []storage.ConsumerLease) ([]error, error) {
+	return asResults(b.store.Ack(ctx, leases[0], storage.AckOptions{}))
 }
 
-func (b *consumerBackend) FailMany(ctx context.Context, failures []storage.Failure) ([]error, error) {
+func (b *consumerBackend) Fail(
+	ctx context.Context, leases []storage.ConsumerLease, failures []workloop.Failure,
+) ([]error, error) {
 	first := failures[0]
 	return asResults(b.store.FailEvents(ctx, storage.BatchFailure{
-		Lease: b.lease(first.Lease), Error: first.Error, RetryIn: first.RetryIn, Permanent: first.Permanent,
+		Lease: leases[0], Error: first.Error, RetryIn: first.RetryIn, Permanent: first.Permanent,
 	}))
 }
 
-func (b *consumerBackend) SnoozeMany(ctx context.Context, leases []storage.Lease, d time.Duration) ([]error, error) {
-	return asResults(b.store.ReleaseEvents(ctx, b.lease(leases[0]), d))
+func (b *consumerBackend) Snooze(ctx context.Context, leases []storage.ConsumerLease, d time.Duration) ([]error, error) {
+	return asResults(b.store.ReleaseEvents(ctx, leases[0], d))
 }
 
 // asResults makes an error about the lease that lease's result, and leaves any other an error of the whole call.

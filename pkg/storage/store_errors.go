@@ -34,19 +34,19 @@ var (
 	ErrConflict = errors.New("conflict")
 
 	// ErrLeaseLost is a lease that has expired or been used, or whose delivery was cancelled. Nothing was changed.
-	ErrLeaseLost = errors.New("lease lost")
+	ErrLeaseLost = check.ErrLeaseLost
 
 	// ErrAlreadyCompleted is a lease with which the delivery was completed. It is also an ErrLeaseLost.
-	ErrAlreadyCompleted = errorf(ErrLeaseLost, "already completed")
+	ErrAlreadyCompleted = check.ErrAlreadyCompleted
 
 	// ErrLocked is something that another transaction or process holds for the moment. A lease is not lost by it.
-	ErrLocked = errors.New("locked")
+	ErrLocked = check.ErrLocked
 
 	// ErrRateLimited is a request of a tenant that is over its [TenantLimits.APIRate]. Nothing was changed.
 	ErrRateLimited = errors.New("rate limited")
 
 	// ErrUnavailable is a database that is down, read-only or overloaded. Try again: the store recovers by itself.
-	ErrUnavailable = errors.New("database unavailable")
+	ErrUnavailable = check.ErrUnavailable
 )
 
 func errorf(kind error, format string, args ...any) error {

@@ -1,4 +1,4 @@
-package worker
+package workloop
 
 import (
 	"context"
@@ -6,41 +6,40 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/base/check"
 	"github.com/waybillhq/waybill/internal/base/slicex"
-	"github.com/waybillhq/waybill/pkg/storage"
 )
 
 // lockedRetry is the wait before another try at a delivery that the handler's own transaction still holds.
 const lockedRetry = time.Second
 
 // report passes on the first outcome of a job. A second comes when a handler returns after shutdown gave up on it.
-func (w *worker) report(j *job, result outcome) {
+func (w *worker[L]) report(j *job[L], result outcome) {
 	if !j.reported.CompareAndSwap(false, true) {
 		return
 	}
 	j.outcome = result
 	if result.failure != nil {
-		result.failure.Lease = j.lease
-		w.log.Warn("attempt failed", j.label, slog.String("error", result.failure.Error))
+		w.log.Warn("attempt failed", j.Label, slog.String("error", result.failure.Error))
 	}
 	w.finished <- j
 }
 
 // recordOutcomes never waits for a batch to fill: the jobs that finish during one write make up the next.
-func (w *worker) recordOutcomes(ctx context.Context) {
+func (w *worker[L]) recordOutcomes(ctx context.Context) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case first := <-w.finished:
-			w.record(ctx, slicex.Drain(first, w.finished, storage.MaxBatch))
+			w.record(ctx, slicex.Drain(first, w.finished, check.MaxBatch))
 		}
 	}
 }
 
-func (w *worker) record(ctx context.Context, batch []*job) {
-	var completed, failed []*job
-	snoozed := map[time.Duration][]*job{}
+func (w *worker[L]) record(ctx context.Context, batch []*job[L]) {
+	var completed, failed []*job[L]
+	snoozed := map[time.Duration][]*job[L]{}
 	for _, j := range batch {
 		switch o := j.outcome; {
 		case o.failure != nil:
@@ -51,23 +50,23 @@ func (w *worker) record(ctx context.Context, batch []*job) {
 			completed = append(completed, j)
 		}
 	}
-	w.write(ctx, completed, func() ([]error, error) { return w.backend.CompleteMany(ctx, leasesOf(completed)) })
+	w.write(ctx, completed, func() ([]error, error) { return w.backend.Complete(ctx, leasesOf(completed)) })
 	w.write(ctx, failed, func() ([]error, error) {
-		return w.backend.FailMany(ctx, slicex.Map(failed, func(j *job) storage.Failure { return *j.outcome.failure }))
+		return w.backend.Fail(ctx, leasesOf(failed), slicex.Map(failed, func(j *job[L]) Failure { return *j.outcome.failure }))
 	})
 	for wait, jobs := range snoozed {
-		w.write(ctx, jobs, func() ([]error, error) { return w.backend.SnoozeMany(ctx, leasesOf(jobs), wait) })
+		w.write(ctx, jobs, func() ([]error, error) { return w.backend.Snooze(ctx, leasesOf(jobs), wait) })
 	}
 }
 
-// write records one kind of outcome, retrying while the database is unavailable, and then frees the jobs' places.
-func (w *worker) write(ctx context.Context, jobs []*job, settle func() ([]error, error)) {
+// write records one kind of outcome, retrying while the backend is unavailable, and then frees the jobs' places.
+func (w *worker[L]) write(ctx context.Context, jobs []*job[L], settle func() ([]error, error)) {
 	if len(jobs) == 0 {
 		return
 	}
 	results, err := settle()
 	backoff := newBackoff()
-	for errors.Is(err, storage.ErrUnavailable) && backoff.Wait(ctx) {
+	for errors.Is(err, check.ErrUnavailable) && backoff.Wait(ctx) {
 		w.log.WarnContext(ctx, "cannot record outcomes; trying again", "error", err)
 		results, err = settle()
 	}
@@ -77,12 +76,12 @@ func (w *worker) write(ctx context.Context, jobs []*job, settle func() ([]error,
 		w.jobs.remove(jobs)
 		return
 	}
-	var done []*job
+	var done []*job[L]
 	for i, j := range jobs {
-		if result := results[i]; result != nil && !errors.Is(result, storage.ErrAlreadyCompleted) {
+		if result := results[i]; result != nil && !errors.Is(result, check.ErrAlreadyCompleted) {
 			w.log.WarnContext(ctx, "outcome not recorded", "reason", result)
 		}
-		if errors.Is(results[i], storage.ErrLocked) && !w.drainOver.Load() {
+		if errors.Is(results[i], check.ErrLocked) && !w.drainOver.Load() {
 			time.AfterFunc(lockedRetry, func() { w.finished <- j })
 		} else {
 			done = append(done, j)

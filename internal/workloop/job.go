@@ -1,10 +1,9 @@
-package worker
+package workloop
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"maps"
 	"runtime/debug"
 	"slices"
@@ -12,23 +11,18 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/waybillhq/waybill/pkg/storage"
+	"github.com/waybillhq/waybill/internal/base/check"
 )
 
 // job is one call of a handler under one lease, from its claim until its outcome is recorded.
-type job struct {
-	// The backend sets these.
-	lease    storage.Lease
-	deadline time.Time
-	bytes    int64
-	label    slog.Attr
-	run      func(context.Context) error
+type job[L any] struct {
+	Task[L]
 
 	claimedAt time.Time
 	cancel    context.CancelCauseFunc
 
 	// expiry cancels the handler unless the lease is extended in time. It runs on this process's clock, so it works
-	// when the database cannot be reached.
+	// when the backend cannot be reached.
 	expiry *time.Timer
 
 	// leaseEnded is set once there is no lease left to extend.
@@ -42,13 +36,13 @@ type job struct {
 	outcome  outcome
 }
 
-var errNotExtended = fmt.Errorf("%w: it could not be extended in time", storage.ErrLeaseLost)
+var errNotExtended = fmt.Errorf("%w: it could not be extended in time", check.ErrLeaseLost)
 
 // start runs the handler in a goroutine of its own.
-func (w *worker) start(ctx context.Context, j *job) {
+func (w *worker[L]) start(ctx context.Context, j *job[L]) {
 	ctx, j.cancel = context.WithCancelCause(ctx)
 	j.claimedAt = time.Now()
-	j.expiry = time.AfterFunc(time.Until(j.deadline), func() { j.loseLease(errNotExtended) })
+	j.expiry = time.AfterFunc(time.Until(j.Deadline), func() { j.loseLease(errNotExtended) })
 	w.jobs.add(j)
 
 	go func() {
@@ -60,43 +54,43 @@ func (w *worker) start(ctx context.Context, j *job) {
 			j.cancel(nil)
 			w.report(j, result)
 		}()
-		err := j.run(ctx)
+		err := j.Run(ctx)
 		result = outcomeOf(err, errors.Is(context.Cause(ctx), ErrShutdown))
 	}()
 }
 
 // loseLease stops the handler, because somebody else may now have its delivery.
-func (j *job) loseLease(cause error) {
+func (j *job[L]) loseLease(cause error) {
 	j.leaseEnded.Store(true)
 	j.cancel(cause)
 }
 
 // jobSet is the jobs that a worker holds. Only one goroutine may wait on it.
-type jobSet struct {
+type jobSet[L any] struct {
 	mu     sync.Mutex
-	jobs   map[*job]struct{}
+	jobs   map[*job[L]]struct{}
 	bytes  int64
 	shrunk chan struct{}
 }
 
-func newJobSet() *jobSet {
-	return &jobSet{jobs: map[*job]struct{}{}, shrunk: make(chan struct{}, 1)}
+func newJobSet[L any]() *jobSet[L] {
+	return &jobSet[L]{jobs: map[*job[L]]struct{}{}, shrunk: make(chan struct{}, 1)}
 }
 
-func (s *jobSet) add(j *job) {
+func (s *jobSet[L]) add(j *job[L]) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.jobs[j] = struct{}{}
-	s.bytes += j.bytes
+	s.bytes += j.Bytes
 }
 
-func (s *jobSet) remove(jobs []*job) {
+func (s *jobSet[L]) remove(jobs []*job[L]) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, j := range jobs {
 		j.expiry.Stop()
 		delete(s.jobs, j)
-		s.bytes -= j.bytes
+		s.bytes -= j.Bytes
 	}
 	select {
 	case s.shrunk <- struct{}{}:
@@ -104,20 +98,20 @@ func (s *jobSet) remove(jobs []*job) {
 	}
 }
 
-func (s *jobSet) all() []*job {
+func (s *jobSet[L]) all() []*job[L] {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Collect(maps.Keys(s.jobs))
 }
 
-func (s *jobSet) load() (jobs int, bytes int64) {
+func (s *jobSet[L]) load() (jobs int, bytes int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return len(s.jobs), s.bytes
 }
 
 // waitUntil returns true once the load is low enough, or false if ctx ends first.
-func (s *jobSet) waitUntil(ctx context.Context, lowEnough func(jobs int, bytes int64) bool) bool {
+func (s *jobSet[L]) waitUntil(ctx context.Context, lowEnough func(jobs int, bytes int64) bool) bool {
 	for !lowEnough(s.load()) {
 		select {
 		case <-s.shrunk:

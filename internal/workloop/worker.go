@@ -1,9 +1,10 @@
-// Package worker runs a Go handler on a queue's deliveries or a consumer's events.
+// Package workloop runs a Go handler on a queue's deliveries or a consumer's events. It reaches them through a [Backend],
+// so the library's worker and the HTTP client's are the same loop.
 //
 // Three loops share the set of jobs that the worker holds. One claims while there is room, one extends the leases, and
 // one records outcomes, in batches of whatever has finished since the last. A job keeps its place until its outcome is
 // recorded, so a crash repeats no more deliveries than the concurrency.
-package worker
+package workloop
 
 import (
 	"cmp"
@@ -15,9 +16,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/base/check"
 	"github.com/waybillhq/waybill/internal/base/pause"
 	"github.com/waybillhq/waybill/internal/base/units"
-	"github.com/waybillhq/waybill/pkg/storage"
 )
 
 // Options has the fields of waybill.WorkOptions, which documents them.
@@ -28,53 +29,42 @@ type Options struct {
 	DrainTimeout time.Duration
 }
 
-// backend is the queue or the consumer from which a worker claims jobs, and to which it reports on them. Each method
-// that takes a list returns a result for each item, or else an error for the whole call.
-type backend interface {
-	claim(ctx context.Context, options storage.ClaimOptions) ([]*job, error)
-
-	ExtendMany(ctx context.Context, leases []storage.Lease, d time.Duration) ([]error, error)
-	CompleteMany(ctx context.Context, leases []storage.Lease) ([]error, error)
-	FailMany(ctx context.Context, failures []storage.Failure) ([]error, error)
-	SnoozeMany(ctx context.Context, leases []storage.Lease, delay time.Duration) ([]error, error)
-}
-
 // ErrShutdown is the cause with which a handler is cancelled at the end of the drain.
 var ErrShutdown = errors.New("the worker is shutting down")
 
 const (
 	maxConcurrency = 10_000
 
-	minLease  = 100 * time.Millisecond
-	claimWait = time.Minute
+	minLease = 100 * time.Millisecond
 
 	// cancelGrace is how long a cancelled handler has to return before its delivery is released anyway.
 	cancelGrace = time.Second
 
-	// finalWriteTimeout is how long shutdown waits for the database to take the last outcomes.
+	// finalWriteTimeout is how long shutdown waits for the backend to take the last outcomes.
 	finalWriteTimeout = 10 * time.Second
 )
 
-type worker struct {
-	backend  backend
+type worker[L any] struct {
+	backend  Backend[L]
 	options  Options
 	log      *slog.Logger
-	jobs     *jobSet
-	finished chan *job
+	jobs     *jobSet[L]
+	finished chan *job[L]
 
 	// drainOver is set at the end of the drain, when there is no time left to wait for a lock.
 	drainOver atomic.Bool
 }
 
-func run(ctx context.Context, from backend, options Options, log *slog.Logger) error {
+// Run works until ctx ends or a claim fails for good, and then drains.
+func Run[L any](ctx context.Context, from Backend[L], options Options, log *slog.Logger) error {
 	options, err := options.withDefaults()
 	if err != nil {
 		return err
 	}
-	w := &worker{
+	w := &worker[L]{
 		backend: from, options: options, log: log,
-		jobs:     newJobSet(),
-		finished: make(chan *job, options.Concurrency), // Room for every job, so that reporting never waits.
+		jobs:     newJobSet[L](),
+		finished: make(chan *job[L], options.Concurrency), // Room for every job, so that reporting never waits.
 	}
 
 	// Handlers and the other two loops outlive ctx, until the drain is over.
@@ -93,44 +83,47 @@ func run(ctx context.Context, from backend, options Options, log *slog.Logger) e
 func (o Options) withDefaults() (Options, error) {
 	o.Concurrency = cmp.Or(o.Concurrency, 10)
 	o.MaxBytes = cmp.Or(o.MaxBytes, 256*units.MiB)
-	o.Lease = cmp.Or(o.Lease, storage.DefaultLease)
+	o.Lease = cmp.Or(o.Lease, DefaultLease)
 	o.DrainTimeout = cmp.Or(o.DrainTimeout, 20*time.Second)
 	switch {
 	case o.Concurrency < 1 || o.Concurrency > maxConcurrency:
-		return o, invalid("Concurrency is %d; it must be from 1 to %d", o.Concurrency, maxConcurrency)
-	case o.Lease < minLease || o.Lease > storage.MaxLease:
-		return o, invalid("Lease is %s; it must be from %s to %s", o.Lease, minLease, units.Duration(storage.MaxLease))
+		return o, Invalid("Concurrency is %d; it must be from 1 to %d", o.Concurrency, maxConcurrency)
+	case o.Lease < minLease || o.Lease > MaxLease:
+		return o, Invalid("Lease is %s; it must be from %s to %s", o.Lease, minLease, units.Duration(MaxLease))
 	case o.MaxBytes < 0 || o.DrainTimeout < 0:
-		return o, invalid("MaxBytes and DrainTimeout must not be negative")
+		return o, Invalid("MaxBytes and DrainTimeout must not be negative")
 	}
 	return o, nil
 }
 
-func invalid(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", storage.ErrInvalid, fmt.Sprintf(format, args...))
+// Invalid returns an error about an option.
+func Invalid(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", check.ErrInvalid, fmt.Sprintf(format, args...))
 }
 
 // claimJobs claims and starts jobs whenever there is room, until ctx ends. Their handlers run under background.
-func (w *worker) claimJobs(ctx, background context.Context) error {
+func (w *worker[L]) claimJobs(ctx, background context.Context) error {
 	backoff := newBackoff()
 	hasRoom := func(jobs int, bytes int64) bool { return jobs < w.options.Concurrency && bytes < w.options.MaxBytes }
 	// With a high concurrency, one claim fills only half of it, so that claiming and recording can overlap.
-	largest := min(max(w.options.Concurrency, storage.MaxBatch)/2, storage.MaxBatch)
+	largest := min(max(w.options.Concurrency, check.MaxBatch)/2, check.MaxBatch)
 	for ctx.Err() == nil && w.jobs.waitUntil(ctx, hasRoom) {
 		jobs, bytes := w.jobs.load()
-		claimed, err := w.backend.claim(ctx, storage.ClaimOptions{
-			Max:      min(w.options.Concurrency-jobs, largest),
-			MaxBytes: min(w.options.MaxBytes-bytes, storage.DefaultClaimBytes),
-			Lease:    w.options.Lease,
-			Wait:     claimWait,
+		claimed, err := w.backend.Claim(ctx, Room{
+			Tasks: min(w.options.Concurrency-jobs, largest),
+			Bytes: min(w.options.MaxBytes-bytes, ClaimBytes),
+			Lease: w.options.Lease,
 		})
-		for _, j := range claimed {
-			w.start(background, j)
+		for _, task := range claimed {
+			if ctx.Err() != nil { // The claim was under way when shutdown began.
+				task.Run = func(context.Context) error { return Snooze(0) }
+			}
+			w.start(background, &job[L]{Task: task})
 		}
 		switch {
 		case err == nil:
 			backoff.Reset()
-		case errors.Is(err, storage.ErrNotFound), errors.Is(err, storage.ErrConflict):
+		case w.backend.IsFatal(err):
 			return err
 		case ctx.Err() == nil:
 			w.log.ErrorContext(ctx, "cannot claim; trying again", "error", err)
@@ -141,7 +134,7 @@ func (w *worker) claimJobs(ctx, background context.Context) error {
 }
 
 // drain lets the handlers finish, and at the deadline cancels them and gives their deliveries back.
-func (w *worker) drain(ctx context.Context) {
+func (w *worker[L]) drain(ctx context.Context) {
 	if w.idleWithin(ctx, w.options.DrainTimeout) {
 		return
 	}
@@ -161,7 +154,7 @@ func (w *worker) drain(ctx context.Context) {
 	}
 }
 
-func (w *worker) idleWithin(ctx context.Context, d time.Duration) bool {
+func (w *worker[L]) idleWithin(ctx context.Context, d time.Duration) bool {
 	ctx, cancel := context.WithTimeout(ctx, d)
 	defer cancel()
 	return w.jobs.waitUntil(ctx, func(jobs int, _ int64) bool { return jobs == 0 })

@@ -1,16 +1,14 @@
-package worker
+package workloop
 
 import (
 	"errors"
 	"fmt"
 	"time"
-
-	"github.com/waybillhq/waybill/pkg/storage"
 )
 
 // outcome is what is to be recorded for a job. The zero value completes it.
 type outcome struct {
-	failure *storage.Failure
+	failure *Failure
 	snooze  *time.Duration
 }
 
@@ -51,7 +49,7 @@ func Snooze(wait time.Duration) error {
 
 // clamp brings a wait into range, so that the time until a moment that has just passed is not an error.
 func clamp(wait time.Duration) *time.Duration {
-	return new(min(max(wait, 0), storage.MaxDelay))
+	return new(min(max(wait, 0), MaxDelay))
 }
 
 // outcomeOf interprets a handler's result. It calls the error's methods, so it must run where a panic is caught.
@@ -67,9 +65,9 @@ func outcomeOf(err error, interrupted bool) outcome {
 	case chosen.snooze != nil:
 		return outcome{snooze: chosen.snooze}
 	}
-	return outcome{failure: &storage.Failure{Error: err.Error(), RetryIn: chosen.retryIn, Permanent: chosen.permanent}}
+	return outcome{failure: &Failure{Error: err.Error(), RetryIn: chosen.retryIn, Permanent: chosen.permanent}}
 }
 
 func failed(text string) outcome {
-	return outcome{failure: &storage.Failure{Error: text}}
+	return outcome{failure: &Failure{Error: text}}
 }

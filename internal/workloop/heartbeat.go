@@ -1,4 +1,4 @@
-package worker
+package workloop
 
 import (
 	"context"
@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/base/check"
 	"github.com/waybillhq/waybill/internal/base/slicex"
-	"github.com/waybillhq/waybill/pkg/storage"
 )
 
 const (
@@ -20,13 +20,13 @@ const (
 )
 
 // extendLeases keeps the leases alive, and so learns which are lost.
-func (w *worker) extendLeases(ctx context.Context) {
+func (w *worker[L]) extendLeases(ctx context.Context) {
 	interval := min(w.options.Lease/4, maxHeartbeat) // One heartbeat can fail without harm.
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
-	isLocked := func(j *job) bool { return j.locked }
+	isLocked := func(j *job[L]) bool { return j.locked }
 	// Most jobs end within an interval, so a young one is not worth a write.
-	isOld := func(j *job) bool { return time.Since(j.claimedAt) >= interval/2 }
+	isOld := func(j *job[L]) bool { return time.Since(j.claimedAt) >= interval/2 }
 	var retryLocked <-chan time.Time
 	for {
 		isDue := isOld
@@ -37,8 +37,8 @@ func (w *worker) extendLeases(ctx context.Context) {
 		case <-retryLocked:
 			isDue = isLocked
 		}
-		jobs := slices.DeleteFunc(w.jobs.all(), func(j *job) bool { return j.leaseEnded.Load() || !isDue(j) })
-		for batch := range slices.Chunk(jobs, storage.MaxBatch) {
+		jobs := slices.DeleteFunc(w.jobs.all(), func(j *job[L]) bool { return j.leaseEnded.Load() || !isDue(j) })
+		for batch := range slices.Chunk(jobs, check.MaxBatch) {
 			if err := w.extend(ctx, batch); err != nil && ctx.Err() == nil {
 				w.log.WarnContext(ctx, "cannot extend leases; trying again", "error", err)
 			}
@@ -50,20 +50,20 @@ func (w *worker) extendLeases(ctx context.Context) {
 	}
 }
 
-func (w *worker) extend(ctx context.Context, jobs []*job) error {
+func (w *worker[L]) extend(ctx context.Context, jobs []*job[L]) error {
 	// A stalled connection must leave time to try another.
 	ctx, cancel := context.WithTimeout(ctx, max(w.options.Lease/3, time.Second))
 	defer cancel()
 	deadline := time.Now().Add(w.options.Lease)
-	results, err := w.backend.ExtendMany(ctx, leasesOf(jobs), w.options.Lease)
+	results, err := w.backend.Extend(ctx, leasesOf(jobs), w.options.Lease)
 	for i, result := range results {
 		j := jobs[i]
-		j.locked = errors.Is(result, storage.ErrLocked)
+		j.locked = errors.Is(result, check.ErrLocked)
 		switch {
 		case result == nil, j.locked:
 			// Nobody can take a locked delivery, and the lock is most likely the handler's own CompleteTx.
 			j.expiry.Reset(time.Until(deadline))
-		case errors.Is(result, storage.ErrAlreadyCompleted):
+		case errors.Is(result, check.ErrAlreadyCompleted):
 			// The handler committed its own completion, and may go on for as long as it likes.
 			j.leaseEnded.Store(true)
 			j.expiry.Stop()
@@ -74,6 +74,6 @@ func (w *worker) extend(ctx context.Context, jobs []*job) error {
 	return err
 }
 
-func leasesOf(jobs []*job) []storage.Lease {
-	return slicex.Map(jobs, func(j *job) storage.Lease { return j.lease })
+func leasesOf[L any](jobs []*job[L]) []L {
+	return slicex.Map(jobs, func(j *job[L]) L { return j.Lease })
 }
