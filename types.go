@@ -224,6 +224,15 @@ type Previewed = storage.Previewed
 // Tx is the application's own transaction, on the database that holds Waybill's tables. See [storage.Tx].
 type Tx = storage.Tx
 
+// JobProgress is how far a job has got. See [storage.JobProgress].
+type JobProgress = storage.JobProgress
+
+// JobStatus is how a job stands. See [storage.JobStatus].
+type JobStatus = storage.JobStatus
+
+// Unique says for how long a job's key is taken. See [storage.Unique].
+type Unique = storage.Unique
+
 // Archive keeps what the reaper removes. See [storage.Archive].
 type Archive = storage.Archive
 
@@ -367,6 +376,8 @@ const (
 	ScopeAdmin = storage.ScopeAdmin
 	// Emit events.
 	ScopeEmit = storage.ScopeEmit
+	// Enqueue jobs, and see how they stand.
+	ScopeEnqueue = storage.ScopeEnqueue
 	// Claim and settle deliveries, and register and run consumers.
 	ScopeWork = storage.ScopeWork
 	// See everything but keys, payloads too.
@@ -375,6 +386,14 @@ const (
 	ScopeSubscriptions = storage.ScopeSubscriptions
 	// See what ScopeRead does, but no payload, metadata, header or response.
 	ScopeInspect = storage.ScopeInspect
+)
+
+// How long a job's key is taken.
+const (
+	// UniqueRetained is the default.
+	UniqueRetained = storage.UniqueRetained
+	// UniqueUnfinished frees the key as soon as its job is completed, dead or cancelled.
+	UniqueUnfinished = storage.UniqueUnfinished
 )
 
 // The kinds of concern.

@@ -29,7 +29,7 @@ const aliasedTypes = `SchemaOptions=schema.Options OutboxEvent=outbox.Event
 	PageOptions Progress Queue QueueBacklog QueueKind QueueOptions Reason Receipt Rejected Rekeyed ReplayOptions
 	Retention Rotation Scheme Scope SecretsChecked Signature Source SourceOptions State Status Subscription
 	SubscriptionChange SubscriptionFilter SubscriptionOptions TestEvent
-	Transform KeyType PreviewOptions Preview Previewed Tx
+	Transform KeyType PreviewOptions Preview Previewed Tx JobProgress JobStatus Unique
 	Archive AuditEntry AuditFilter Catalogue Concern ConcernKind Erased Erasure ErasureOptions Health HealthOptions
 	PortalLink PortalLinkOptions SuccessRate Tenant TenantLimits`
 
@@ -45,7 +45,8 @@ var aliasedValues = []struct{ keyword, heading, names string }{
 	{"const", "The reasons in an explanation, besides the states.", `
 		ReasonPaused ReasonHeld ReasonRateLimited ReasonAtCapacity ReasonWaiting ReasonReplayed ReasonPassed
 		ReasonNotMatched`},
-	{"const", "The scopes of an API key.", "ScopeAdmin ScopeEmit ScopeWork ScopeRead ScopeSubscriptions ScopeInspect"},
+	{"const", "The scopes of an API key.", "ScopeAdmin ScopeEmit ScopeEnqueue ScopeWork ScopeRead ScopeSubscriptions ScopeInspect"},
+	{"const", "How long a job's key is taken.", "UniqueRetained UniqueUnfinished"},
 	{"const", "The kinds of concern.", "ConcernDisabled ConcernFailing ConcernHeld ConcernLate ConcernDead ConcernPaused"},
 	{"var", "The kinds of error, for errors.Is.", `
 		ErrInvalid ErrTooLarge ErrBadSignature ErrBadToken ErrForbidden ErrNotFound ErrConflict ErrLeaseLost

@@ -34,7 +34,7 @@ func (c listKeys) Run(ctx context.Context, s *session) error {
 
 type createKey struct {
 	Name    string    `arg:"" help:"A note of what it is for."`
-	Scopes  []string  `required:"" placeholder:"SCOPE" help:"Any of admin, emit, work, read, inspect and subscriptions."`
+	Scopes  []string  `required:"" placeholder:"SCOPE" help:"Any of admin, emit, enqueue, work, read, inspect and subscriptions."`
 	Tenant  *string   `help:"The only tenant that it reaches."`
 	Queues  *[]string `placeholder:"QUEUE" help:"The only sources, consumers and subscription ids that it reaches."`
 	Expires *string   `placeholder:"TIME" help:"When it stops working: a time, or how long from now, like 90d."`

@@ -30,6 +30,7 @@ func keys(r *web.Request) error {
 
 var scopeOptions = []form.Option{
 	scopeOption(storage.ScopeEmit, "Emit events."),
+	scopeOption(storage.ScopeEnqueue, "Enqueue jobs, and wait for their results."),
 	scopeOption(storage.ScopeWork, "Claim and settle deliveries, and run consumers."),
 	scopeOption(storage.ScopeInspect, "See everything but payloads, keys and the audit log."),
 	scopeOption(storage.ScopeRead, "The same, and payloads too."),

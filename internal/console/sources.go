@@ -115,7 +115,10 @@ func sourceFields(o *storage.SourceOptions, isNew bool) form.Fields {
 				Name: "verify_token", Label: "Meta's verify token", Kind: form.Password,
 			})),
 		form.Folded("For the providers hmac, token and none", customFields(&o.Custom)...),
-		form.Folded("Retries and limits", manage.QueueFields(&o.QueueOptions, isNew)...),
+		form.Folded("Retries and limits", append(manage.QueueFields(&o.QueueOptions, isNew),
+			form.Bind(&o.FairTenants, form.Bool, form.Field{
+				Name: "fair_tenants", Label: "Take the jobs' tenants in turn", Kind: form.Checkbox,
+			}))...),
 	)
 }
 

@@ -28,11 +28,13 @@ var (
 	forAnybody       = access{public: true}
 	forAdmin         = access{}
 	forEmit          = access{scopes: []storage.Scope{storage.ScopeEmit}}
+	forEnqueue       = access{scopes: []storage.Scope{storage.ScopeEnqueue}}
 	forWork          = access{scopes: []storage.Scope{storage.ScopeWork}}
 	forRead          = access{scopes: []storage.Scope{storage.ScopeRead, storage.ScopeInspect}}
 	forPayloads      = access{scopes: []storage.Scope{storage.ScopeRead}}
 	forSubscriptions = access{scopes: []storage.Scope{storage.ScopeSubscriptions}}
 
+	forReadOrEnqueue           = access{scopes: slices.Concat(forRead.scopes, forEnqueue.scopes)}
 	forReadOrSubscriptions     = access{scopes: slices.Concat(forRead.scopes, forSubscriptions.scopes)}
 	forPayloadsOrSubscriptions = access{scopes: slices.Concat(forPayloads.scopes, forSubscriptions.scopes)}
 )

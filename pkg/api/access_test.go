@@ -83,6 +83,9 @@ var routeCases = map[string]routeCase{
 	"POST /v1/consumers/{name}/fail":    {operators, "work", staleToken, 409},
 	"POST /v1/consumers/{name}/release": {operators, "work", staleToken, 409},
 
+	"POST /v1/queues/{queue}/jobs": {operators, "enqueue", "{}", 202},
+	"GET /v1/jobs/{id}":            {operators, "read inspect enqueue", "", 200},
+
 	"POST /v1/events":        {filtered, "emit", `{"type": "other"}`, 202},
 	"GET /v1/events":         {filtered, "read inspect", "", 200},
 	"GET /v1/events/search":  {filtered, "read inspect", "", 200},
@@ -126,6 +129,7 @@ var routeCases = map[string]routeCase{
 	"POST /v1/deliveries/{id}/discard":     {owned, "subscriptions", "", 200},
 	"POST /v1/deliveries/{id}/complete":    {owned, "work", staleToken, 409},
 	"POST /v1/deliveries/{id}/extend":      {owned, "work", staleToken, 409},
+	"POST /v1/deliveries/{id}/progress":    {owned, "work", staleToken, 409},
 	"POST /v1/deliveries/{id}/fail":        {owned, "work", staleToken, 409},
 	"POST /v1/deliveries/{id}/release":     {owned, "work", staleToken, 409},
 
@@ -150,9 +154,9 @@ const secretText = "confidential"
 // replayed.
 type world struct {
 	*fixture.API
-	t                                      *testing.T
-	db                                     *dbtest.DB
-	subscription, delivery, event, erasure string
+	t                                           *testing.T
+	db                                          *dbtest.DB
+	subscription, delivery, event, erasure, job string
 }
 
 func newWorld(t *testing.T, db *dbtest.DB) *world {
@@ -161,7 +165,10 @@ func newWorld(t *testing.T, db *dbtest.DB) *world {
 	w.Call("PUT /v1/event-types/listed", "").Is(http.StatusOK)
 	w.Call("PUT /v1/event-types/private.note", `{"internal": true}`).Is(http.StatusOK)
 	w.erasure = w.Call("POST /v1/erasures", `{"subject": "nobody"}`).Is(http.StatusOK).Field("id")
-	w.Webhook("private", "1", []byte(`"`+secretText+`"`)).Is(http.StatusOK)
+	w.job = w.Webhook("private", "1", []byte(`"`+secretText+`"`)).Is(http.StatusOK).Field("id")
+	job := w.Claim("")[0]
+	w.Call("POST /v1/deliveries/"+job.ID+"/progress", fmt.Sprintf(`{"token": %q, "message": %q}`, job.Token, secretText)).Is(http.StatusNoContent)
+	w.Call("POST /v1/deliveries/"+job.ID+"/complete", fmt.Sprintf(`{"token": %q, "result": %q}`, job.Token, secretText)).Is(http.StatusNoContent)
 	w.subscription = w.Call("POST /v1/subscriptions", `{"tenant": "acme", "event_types": ["private"]}`).Field("id")
 	w.event = w.Call("POST /v1/events", fmt.Sprintf(`{"type": "private", "tenant": "acme", "payload": %[1]q, "metadata": {"a": %[1]q}}`, secretText)).Field("id")
 	w.Call("GET /v1/events/"+w.event, "").Is(http.StatusOK)
@@ -180,11 +187,13 @@ func (w *world) aim(route string) string {
 	target := map[string]string{
 		"{source}": "github", "sources": "github", "consumers": "billing", "keys": "key_1", "events": w.event,
 		"subscriptions": w.subscription, "queues": w.subscription, "deliveries": w.delivery, "event-types": "listed",
-		"erasures": w.erasure, "tenants": "acme",
+		"erasures": w.erasure, "tenants": "acme", "jobs": w.job,
 	}[kind]
 	switch {
 	case kind == "explain":
 		return route + "?id=" + w.event
+	case strings.HasSuffix(route, "/jobs"):
+		target = "github"
 	case !strings.HasPrefix(route, "DELETE") || kind == "keys":
 	case kind == "outbox":
 		w.db.Exec(w.t, "INSERT INTO waybill_rejected (reason, rejected_at, type) VALUES ('', 1, '')")
@@ -235,7 +244,7 @@ func (w *world) everyKindOfKey() []keyCase {
 		{scope: "admin", token: fixture.AdminToken}, {token: ""}, {token: "wrong"}, {token: "wbk_WRONG"},
 		{token: revoked.Field("token")}, {token: expired.Field("token")},
 	}
-	for _, scope := range []string{"admin", "emit", "work", "read", "inspect", "subscriptions"} {
+	for _, scope := range []string{"admin", "emit", "enqueue", "work", "read", "inspect", "subscriptions"} {
 		for key, member := range map[keyCase]string{
 			{}: `"expires_at": "2999-01-01T00:00:00Z"`, {tenant: "acme"}: `"tenant": "acme"`, {tenant: "globex"}: `"tenant": "globex"`,
 			{queues: "own"}: `"queues": ["github", "billing", "` + w.subscription + `"]`, {queues: "other"}: `"queues": ["other"]`,

@@ -205,6 +205,7 @@ func (s *server) addV1() {
 	s.addSubscriptionRoutes()
 	s.addQueueRoutes()
 	s.addClaimRoutes()
+	s.addJobRoutes()
 	s.addDeliveryRoutes()
 	s.addEmitRoute()
 	s.addEventRoutes()

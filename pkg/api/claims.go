@@ -16,7 +16,7 @@ import (
 )
 
 func (s *server) addClaimRoutes() {
-	route(s, forWork, "POST /v1/queues/{queue}/claim", "claim", "Lease the oldest pending deliveries", s.claim)
+	route(s, forWork, "POST /v1/queues/{queue}/claim", "claim", "Lease the next pending deliveries", s.claim)
 
 	action(s, forWork, "POST /v1/deliveries/{id}/complete", "complete", "Record that a delivery is done", complete)
 	action(s, forWork, "POST /v1/deliveries/{id}/extend", "extend", "Extend a lease", extend)
@@ -104,7 +104,7 @@ func complete(ctx context.Context, in *idRequest[wire.Token]) error {
 	if err != nil {
 		return err
 	}
-	return storeIn(ctx).Complete(ctx, lease)
+	return storeIn(ctx).CompleteWith(ctx, lease, in.Body.Result)
 }
 
 func extend(ctx context.Context, in *idRequest[wire.Extension]) error {

@@ -94,7 +94,8 @@ func deliveryOf(d storage.Delivery) wire.Delivery {
 	return wire.Delivery{
 		ID: d.ID.String(), Queue: d.Queue, QueueDeleted: d.QueueDeleted, State: string(d.State),
 		EventID: d.EventID.String(), EventType: d.EventType, EventSubject: d.EventSubject,
-		Attempts: d.Attempts, CreatedAt: d.CreatedAt, DueAt: d.DueAt, FinishedAt: d.FinishedAt, Discarded: d.Discarded,
+		Attempts: d.Attempts, Priority: d.Priority, CreatedAt: d.CreatedAt, DueAt: d.DueAt, FinishedAt: d.FinishedAt,
+		Discarded:  d.Discarded,
 		HeldReason: d.HeldReason, ReplayOf: idOrEmpty(d.ReplayOf), ReplayedBy: idOrEmpty(d.ReplayedBy), Erased: d.Erased,
 	}
 }

@@ -27,7 +27,7 @@ func (s *server) ServeHTTP(plain http.ResponseWriter, r *http.Request) {
 		pattern = "(none)"
 	}
 	s.OnAnswer(pattern, status, took)
-	if pattern == emitRoute && status >= http.StatusBadRequest {
+	if isSubmission(pattern) && status >= http.StatusBadRequest {
 		s.OnRefusal(Refusal{Reason: reasonOf(status)})
 	}
 	level := slog.LevelDebug
@@ -88,7 +88,7 @@ func (s *server) serveOperation(w http.ResponseWriter, r *http.Request, pattern 
 			return
 		}
 	}
-	if pattern == emitRoute { // It reads its own body, and its answer is small.
+	if isSubmission(pattern) { // It reads its own body, and its answer is small.
 		s.mux.ServeHTTP(w, r.WithContext(traceOf(r).Into(r.Context())))
 		return
 	}
@@ -125,7 +125,7 @@ func (s *server) serveRoute(w http.ResponseWriter, r *http.Request, pattern stri
 
 // isOperatorAction is true of a change that is not part of the traffic. The log shows which key made each of those.
 func (s *server) isOperatorAction(r *http.Request, pattern string) bool {
-	return !isRead(r) && pattern != emitRoute && !s.access[pattern].isWork()
+	return !isRead(r) && !isSubmission(pattern) && !s.access[pattern].isWork()
 }
 
 func traceOf(r *http.Request) tracing.Carrier {

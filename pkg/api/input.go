@@ -55,6 +55,7 @@ var largerBodies = map[string]bodyLimit{
 	"release-many":      {plainBody.bytes, batchValues},
 	"fail-many":         {maxRequest, batchValues},
 	"fail":              {maxRequest, plainBody.values},
+	"complete":          {4 * storage.MaxResult, 0},
 	"preview":           {plainBody.bytes, batchValues},
 	"fail-events":       {maxRequest, plainBody.values},
 	"put-event-type":    {plainBody.bytes, 0},

@@ -51,8 +51,8 @@ func action[In any](s *server, who access, pattern, id, summary string, handle f
 // register adds an operation under /v1 whose handler may also choose the status and the headers.
 func register[In, Out any](s *server, op huma.Operation, handle handler[In, *Out]) {
 	admission := s.admission
-	if strings.HasSuffix(op.Path, "/claim") {
-		admission = nil // It depends on whether the claim waits.
+	if strings.HasSuffix(op.Path, "/claim") || op.Path == jobPath {
+		admission = nil // It depends on whether the request waits.
 	} else if s.access[op.Method+" "+op.Path].isWork() {
 		admission = s.workAdmission
 	}

@@ -18,13 +18,14 @@ type Scope string
 const (
 	ScopeAdmin         Scope = "admin"         // All that the others allow, and sources, keys and references to secrets.
 	ScopeEmit          Scope = "emit"          // Emit events.
+	ScopeEnqueue       Scope = "enqueue"       // Enqueue jobs, and see how they stand.
 	ScopeWork          Scope = "work"          // Claim and settle deliveries, and register and run consumers.
 	ScopeRead          Scope = "read"          // See everything but keys, payloads too.
 	ScopeSubscriptions Scope = "subscriptions" // Manage subscriptions, and pause and replay their queues.
 	ScopeInspect       Scope = "inspect"       // See what ScopeRead does, but no payload, metadata, header or response.
 )
 
-var allScopes = []Scope{ScopeAdmin, ScopeEmit, ScopeWork, ScopeRead, ScopeSubscriptions, ScopeInspect}
+var allScopes = []Scope{ScopeAdmin, ScopeEmit, ScopeWork, ScopeRead, ScopeSubscriptions, ScopeInspect, ScopeEnqueue}
 
 func scopeNames(scopes []Scope) []string {
 	return slicex.Map(scopes, func(s Scope) string { return string(s) })

@@ -91,6 +91,7 @@ func (s *Store) CreateKey(ctx context.Context, options KeyOptions) (Key, error) 
 		err := t.requireFenceFor(map[string]bool{ // Version 1 would let such a key do more.
 			"a key that expires": !options.ExpiresAt.IsZero(), "a key for some queues": queues != nil,
 			"the scope inspect": slices.Contains(options.Scopes, ScopeInspect),
+			"the scope enqueue": slices.Contains(options.Scopes, ScopeEnqueue),
 		})
 		if err != nil {
 			return Key{}, err

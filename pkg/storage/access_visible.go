@@ -54,7 +54,8 @@ func (t *tx) visibleEvents(heads []driver.EventHead, err error) ([]driver.EventH
 	}
 	rules, err := t.catalogueFor(t.store.tenant)
 	heads = slices.DeleteFunc(heads, func(e driver.EventHead) bool {
-		return !t.store.seesTenant(e.Tenant) || rules.isInternal(e.Type)
+		isJobOfTenant := t.store.tenant != "" && e.Position == nil // It is the application's, whomever it is for.
+		return !t.store.seesTenant(e.Tenant) || isJobOfTenant || rules.isInternal(e.Type)
 	})
 	if err != nil || len(heads) == 0 || t.store.queues == "" {
 		return heads, err

@@ -68,6 +68,7 @@ type deliveryRecord struct {
 	FinishedAt time.Time       `json:"finished_at"`
 	Attempts   int64           `json:"attempts"`
 	AttemptLog []attemptRecord `json:"attempt_log,omitempty"`
+	Result     json.RawMessage `json:"result,omitempty"`
 }
 
 type attemptRecord struct {
@@ -115,7 +116,7 @@ func (t *tx) archivedEvents(ids []int64) ([]archived, error) {
 	return records, err
 }
 
-// archivedDeliveries gives each its attempts, which are removed with it.
+// archivedDeliveries gives each its attempts and its result, which are removed with it.
 func (t *tx) archivedDeliveries(ids []int64) ([]archived, error) {
 	rows, err := t.GetDeliveries(t.ctx, ids)
 	if err != nil {
@@ -124,10 +125,12 @@ func (t *tx) archivedDeliveries(ids []int64) ([]archived, error) {
 	queues, queuesErr := t.queuesByID(queueIDs(rows))
 	events, eventsErr := t.eventHeadsOf(rows)
 	attemptIDs, idsErr := t.AttemptsOfDeliveries(t.ctx, ids)
+	reports, reportsErr := t.GetReports(t.ctx, ids)
 	attempts, err := t.attemptsByID(attemptIDs)
-	if err := cmp.Or(queuesErr, eventsErr, idsErr, err); err != nil {
+	if err := cmp.Or(queuesErr, eventsErr, idsErr, reportsErr, err); err != nil {
 		return nil, err
 	}
+	reportOf := slicex.ByKey(reports, func(row driver.Report) int64 { return row.DeliveryID })
 	logs := map[int64][]attemptRecord{}
 	for _, row := range attempts {
 		logs[row.DeliveryID] = append(logs[row.DeliveryID], attemptRecordOf(row))
@@ -138,6 +141,7 @@ func (t *tx) archivedDeliveries(ids []int64) ([]archived, error) {
 		return archived{whose: events[row.EventID], Delivery: &deliveryRecord{
 			ID: DeliveryID(row.ID).String(), Queue: queues[row.QueueID].Name, EventID: event.String(), State: row.State,
 			CreatedAt: timeAt(row.CreatedAt), FinishedAt: timeAt(row.DueAt), Attempts: row.Attempts, AttemptLog: logs[row.ID],
+			Result: reportOf[row.ID].Result,
 		}}
 	}), nil
 }

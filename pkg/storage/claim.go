@@ -44,9 +44,9 @@ type Claimed struct {
 	filterID int64
 }
 
-// Claim leases a queue's oldest pending deliveries. It returns none if there are none, or if the queue is paused or at
-// one of its limits. A queue that has a URL is the sender's, and to claim from it is an [ErrConflict].
-// Complete, fail or release each before its lease ends: an expired lease counts as a failed attempt.
+// Claim leases a queue's pending deliveries, by priority and then the oldest first. It returns none if there are none, or
+// if the queue is paused or at one of its limits. A queue that has a URL is the sender's, and to claim from it is an
+// [ErrConflict]. Complete, fail or release each before its lease ends: an expired lease is a failed attempt.
 func (s *Store) Claim(ctx context.Context, queue string, options ClaimOptions) ([]Claimed, error) {
 	limit, err := options.complete()
 	if err != nil {
@@ -158,7 +158,7 @@ func (c *claim) selectDeliveries(t *tx) (_ []driver.Candidate, err error) {
 		return nil, err
 	}
 	selected := withinBudget(found.candidates, c.options.MaxBytes, candidateSize)
-	c.retryIn, err = t.chargeRate(c.queue, len(selected))
+	c.retryIn, err = t.charge(c.queue, selected)
 	c.retryIn = max(c.retryIn, found.headWalkIn)
 	return selected, err
 }

@@ -52,7 +52,7 @@ type bookmark struct {
 	// isShort is true if the last walk found fewer deliveries than it wanted.
 	isShort bool
 
-	// These are from the queue's row. An open queue is the sender's, has no limits, and was neither paused nor held.
+	// These are from the queue's row. An open queue is the sender's, has no limits or lanes, and was neither paused nor held.
 	isKeyed, isOpen bool
 }
 
@@ -82,7 +82,7 @@ func (b *bookmarks) update(queueID int64, change func(*bookmark)) {
 func (b *bookmarks) noteQueue(queue driver.Queue, now int64) {
 	b.update(queue.ID, func(mark *bookmark) {
 		mark.isKeyed = modeOf(queue.Mode) != Parallel
-		mark.isOpen = isSending(queue) && !isLimited(queue) && valueOf(queue.HeldUntil) <= now
+		mark.isOpen = isSending(queue) && !isLimited(queue) && !hasLanes(queue) && valueOf(queue.HeldUntil) <= now
 	})
 }
 

@@ -44,7 +44,7 @@ type selection struct {
 	headWalkIn time.Duration
 }
 
-// selectPending locks as many of the oldest pending deliveries as the queue's limits allow. A queue that has limits
+// selectPending locks as many of the next pending deliveries as the queue's limits allow. A queue that has limits
 // must be locked.
 func (t *tx) selectPending(queue driver.Queue, limit int32, start walkStart) (selection, error) {
 	t.store.bookmarks.noteQueue(queue, t.now)
@@ -52,7 +52,12 @@ func (t *tx) selectPending(queue driver.Queue, limit int32, start walkStart) (se
 	if err != nil || allowed == 0 {
 		return selection{atCapacity: atCapacity}, err
 	}
-	w, err := t.walkQueue(queue.ID, allowed, start)
+	var w walk
+	if hasLanes(queue) {
+		w, err = t.walkLanes(queue, allowed, start)
+	} else {
+		w, err = t.walkQueue(queue.ID, allowed, start)
+	}
 	if err != nil {
 		return selection{}, err
 	}
@@ -91,7 +96,15 @@ func (t *tx) rateOf(queue driver.Queue) (next int64, interval float64) {
 	return max(valueOf(queue.NextClaimAt), t.now-int64(saved*interval)), interval
 }
 
-// chargeRate charges a claim to the queue's rate limit, and returns how long it is until the next may come.
+// charge is for the deliveries that a claim is about to lease. It returns how long it is until the next claim may come.
+func (t *tx) charge(queue driver.Queue, taken []driver.Candidate) (wait time.Duration, _ error) {
+	if err := t.leaveLanesLeased(queue, taken); err != nil {
+		return 0, err
+	}
+	return t.chargeRate(queue, len(taken))
+}
+
+// chargeRate charges a claim to the queue's rate limit.
 func (t *tx) chargeRate(queue driver.Queue, taken int) (wait time.Duration, err error) {
 	if queue.RateLimit == nil {
 		return 0, nil

@@ -29,17 +29,19 @@ func (t *tx) complete(held []driver.Delivery) error {
 // On PostgreSQL the transaction must be READ COMMITTED, the default. On SQLite it must be shorter than the lease,
 // since nothing can extend the lease while it is open.
 func (s *Store) CompleteTx(ctx context.Context, caller Tx, lease Lease) error {
-	return s.joining(caller)(ctx, func(t *tx) error {
-		if err := t.checkVisible(lease.DeliveryID); err != nil {
-			return err
-		}
-		changed, err := t.CompleteDelivery(t.ctx, t.now, int64(lease.DeliveryID), lease.storedToken(), t.now)
-		if err == nil && changed == 0 {
-			return errorf(ErrLeaseLost, "the lease on delivery %s has ended; roll the transaction back", lease.DeliveryID)
-		}
-		t.counts.AddOutcome(0, string(Completed), 1)
+	return s.CompleteWithTx(ctx, caller, lease, nil)
+}
+
+func (t *tx) completeJoined(lease Lease) error {
+	if err := t.checkVisible(lease.DeliveryID); err != nil {
 		return err
-	})
+	}
+	changed, err := t.CompleteDelivery(t.ctx, t.now, int64(lease.DeliveryID), lease.storedToken(), t.now)
+	if err == nil && changed == 0 {
+		return errorf(ErrLeaseLost, "the lease on delivery %s has ended; roll the transaction back", lease.DeliveryID)
+	}
+	t.counts.AddOutcome(0, string(Completed), 1)
+	return err
 }
 
 // Extend makes a lease end d from now. It returns [ErrLocked] if another transaction keeps holding the delivery.

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -41,6 +42,9 @@ type Delivery struct {
 
 	// Attempts counts the claims, less those that were released or snoozed.
 	Attempts int
+
+	// Priority is that of a job, or 0.
+	Priority int
 
 	CreatedAt time.Time
 
@@ -156,6 +160,7 @@ func deliveryFrom(row driver.Delivery, queue driver.Queue, event driver.EventHea
 		Erased:       event.ErasedAt != nil,
 		Discarded:    State(row.State) == Dead && row.ReplayedBy == nil && row.DeadLetterIn == nil,
 		Attempts:     int(row.Attempts),
+		Priority:     priorityOf(row.Lane),
 		ReplayOf:     DeliveryID(valueOf(row.ReplayOf)),
 		ReplayedBy:   DeliveryID(valueOf(row.ReplayedBy)),
 		CreatedAt:    timeAt(row.CreatedAt),
@@ -187,4 +192,16 @@ func queueIDs(rows []driver.Delivery) []int64 {
 	ids := slicex.Map(rows, func(row driver.Delivery) int64 { return row.QueueID })
 	slices.Sort(ids)
 	return slices.Compact(ids)
+}
+
+func byDeliveryID(a, b driver.Delivery) int {
+	return cmp.Compare(a.ID, b.ID)
+}
+
+func isFinished(row driver.Delivery) bool {
+	return State(row.State).Finished()
+}
+
+func isIn(state State) func(driver.Delivery) bool {
+	return func(row driver.Delivery) bool { return State(row.State) == state }
 }

@@ -72,7 +72,7 @@ func (t *tx) move(m move, rows []driver.Delivery) error {
 	if len(rows) == 0 {
 		return nil
 	}
-	if err := t.MoveDeliveries(t.ctx, string(m.state), m.dueAt, m.refund, deliveryIDs(rows)); err != nil {
+	if err := t.storeMove(m, rows); err != nil {
 		return err
 	}
 	if m.state == Leased {
@@ -98,6 +98,17 @@ func (t *tx) move(m move, rows []driver.Delivery) error {
 	return t.reviewOrMark(toReview)
 }
 
+// storeMove changes the deliveries' rows and their lanes, and nothing else.
+func (t *tx) storeMove(m move, rows []driver.Delivery) error {
+	if err := t.MoveDeliveries(t.ctx, string(m.state), m.dueAt, m.refund, deliveryIDs(rows)); err != nil {
+		return err
+	}
+	if err := t.leaveLanes(rows); err != nil || m.state != Pending {
+		return err
+	}
+	return t.enterLanes(rows)
+}
+
 // countFinished is for deliveries that this transaction has just moved to a finished state.
 func (t *tx) countFinished(state State, rows []driver.Delivery) {
 	for _, row := range rows {
@@ -117,6 +128,9 @@ type addition struct {
 	tenant, subject string
 
 	delay time.Duration
+
+	// lane is nil for a delivery that needs none.
+	lane *int64
 
 	// replayOf is nil for an event that is new.
 	replayOf *int64
@@ -160,7 +174,7 @@ func (t *tx) addWith(additions []addition, insert func([]driver.NewDelivery) err
 		}
 		return driver.NewDelivery{
 			QueueID: a.queueID, EventID: a.eventID, State: string(first.state), EventSize: a.size,
-			CreatedAt: t.now, DueAt: first.dueAt, ReplayOf: a.replayOf, FilterID: a.filterID,
+			CreatedAt: t.now, DueAt: first.dueAt, ReplayOf: a.replayOf, FilterID: a.filterID, Lane: a.lane,
 		}
 	})
 	toSupersede, err := t.joinLines(additions, rows)
@@ -172,7 +186,10 @@ func (t *tx) addWith(additions []addition, insert func([]driver.NewDelivery) err
 			t.notePending(row.QueueID, place{createdAt: row.CreatedAt}, row.SubjectKey)
 		}
 	}
-	if err := insert(rows); err != nil || len(toSupersede) == 0 {
+	if err := insert(rows); err != nil {
+		return err
+	}
+	if err := t.enterLanesOfNew(rows); err != nil || len(toSupersede) == 0 {
 		return err
 	}
 	return t.advanceLines(toSupersede, toSupersede, 0)

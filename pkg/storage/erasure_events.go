@@ -95,6 +95,9 @@ func (e *eraser) eraseDeliveries(rows []driver.Delivery) (err error) {
 			return err
 		}
 	}
+	if err := e.DeleteReports(e.ctx, deliveryIDs(rows)); err != nil {
+		return err
+	}
 	if dead := slicex.Filter(rows, func(row driver.Delivery) bool { return row.DeadLetterIn != nil }); len(dead) > 0 {
 		if err := e.DiscardDeadLetters(e.ctx, deliveryIDs(dead)); err != nil {
 			return err

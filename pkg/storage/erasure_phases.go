@@ -183,10 +183,15 @@ func (e *eraser) throughLog(
 	return false, err
 }
 
-// inboundEvents reads the labels of every event, since the subjects of webhooks and jobs have no index.
+// inboundEvents reads the labels of every event, since those of webhooks and jobs have no index.
 func (e *eraser) inboundEvents() (bool, error) {
-	if e.Event != "" || e.Tenant != "" {
+	if e.Event != "" {
 		return true, nil
+	}
+	if e.Tenant != "" && e.Last == 0 {
+		if hasAny, err := e.anyJobHasTenant(); err != nil || !hasAny {
+			return true, err
+		}
 	}
 	newest, err := e.ScanEvents(e.ctx, math.MaxInt64, 1)
 	if err := e.stopAt(slicex.Map(newest, idOfLabels), err); err != nil {
@@ -196,7 +201,9 @@ func (e *eraser) inboundEvents() (bool, error) {
 	if err != nil || len(rows) == 0 || e.Cursor >= e.Last {
 		return true, err
 	}
-	chosen := slicex.Filter(rows, func(row driver.EventLabels) bool { return row.Position == nil && row.Subject == e.Subject })
+	chosen := slicex.Filter(rows, func(row driver.EventLabels) bool {
+		return row.Position == nil && e.matches(row.PublicID, row.Tenant, row.Subject)
+	})
 	done, err := e.eraseEvents(slicex.Map(chosen[:min(len(chosen), erasedRows)], idOfLabels), 0)
 	if e.Cursor = rows[len(rows)-1].ID; done < len(chosen) {
 		e.Cursor = chosen[done].ID - 1

@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/internal/event/eventid"
 	"github.com/waybillhq/waybill/internal/explain"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
@@ -25,7 +24,7 @@ func (t *tx) locate(id, tenant string) ([]driver.EventHead, error) {
 	}
 	found, err := t.FindEvents(t.ctx, guesses)
 	if err == nil && t.store.tenant == "" {
-		found, err = t.appendFromSources(found, id)
+		found, err = t.appendFromSources(found, tenant, id)
 	}
 	found, err = t.visibleEvents(found, err)
 	if err != nil || len(found) > 0 {
@@ -41,17 +40,21 @@ func (t *tx) locate(id, tenant string) ([]driver.EventHead, error) {
 }
 
 // appendFromSources adds the webhooks and jobs that have a key, in any source.
-func (t *tx) appendFromSources(found []driver.EventHead, key string) ([]driver.EventHead, error) {
+func (t *tx) appendFromSources(found []driver.EventHead, tenant, key string) ([]driver.EventHead, error) {
 	options := PageOptions{Limit: MaxBatch}
 	for range maxSourcePages {
 		page, err := t.pageOfQueues(kindSource, options)
 		if err != nil || len(page.Items) == 0 {
 			return found, err
 		}
-		events, err := t.FindEvents(t.ctx, slicex.Map(page.Items, func(q driver.Queue) []byte {
-			id := eventid.New(eventid.Source, key, q.Name)
-			return id[:]
-		}))
+		var guesses [][]byte
+		for _, queue := range page.Items {
+			guesses = append(guesses, new(sourceEventID(queue.Name, "", key))[:])
+			if tenant != "" {
+				guesses = append(guesses, new(sourceEventID(queue.Name, tenant, key))[:])
+			}
+		}
+		events, err := t.FindEvents(t.ctx, guesses)
 		found, options.Cursor = append(found, events...), page.Next
 		if err != nil || page.Next == "" {
 			return found, err

@@ -35,6 +35,8 @@ type route struct {
 	queueID int64
 	mode    Mode
 
+	fairTenants bool
+
 	// filter is emptied once it has taken an event. A route that still has one makes an undecided delivery.
 	filter string
 }
@@ -43,7 +45,7 @@ func routeOf(row driver.Route) (routing.Rule, route, error) {
 	rule, err := ruleOf(driver.Subscription{
 		Tenant: row.Tenant, AllTenants: row.AllTenants, EventTypes: row.EventTypes, Sources: row.Sources,
 	})
-	return rule, route{row.QueueID, modeOf(row.Mode), string(row.ContentFilter)}, err
+	return rule, route{row.QueueID, modeOf(row.Mode), row.FairTenants, string(row.ContentFilter)}, err
 }
 
 // additionOf takes the event's index, as storeEvents does.
@@ -51,6 +53,7 @@ func (r route) additionOf(event driver.Event, index int) addition {
 	return addition{
 		queueID: r.queueID, mode: r.mode, eventID: int64(index), size: eventSize(event),
 		tenant: event.Tenant, subject: event.Subject, filterID: idOfFilter(r.filter),
+		lane: laneOf(0, event.Tenant, r.fairTenants),
 	}
 }
 

@@ -16,7 +16,14 @@ import (
 type arrival struct {
 	id    EventID
 	event driver.Event
-	delay time.Duration
+
+	// delay is worked out from runAt, if that is set, once the database's clock has been read.
+	delay    time.Duration
+	runAt    time.Time
+	priority int
+
+	// holdsKey is true if its key is unique only while it is unfinished. Its id then says nothing about the key.
+	holdsKey, replaces bool
 
 	// isWebhook is true if its sender does not end the transaction by hanging up.
 	isWebhook bool
@@ -80,10 +87,24 @@ func (t *tx) accept(queueName string, batch arrivals) ([]Receipt, error) {
 		queue, err = t.findQueueOf(kindSource, queueName)
 		return err
 	}, func() (err error) {
-		known, err = t.findKeyed(slicex.Map(batch, func(a arrival) driver.Event { return a.event }))
+		var events []driver.Event
+		for _, a := range batch {
+			if a.event.IdempotencyKey != "" && !a.holdsKey {
+				events = append(events, a.event)
+			}
+		}
+		known, err = t.findKeyed(events)
 		return err
 	})
 	if err != nil {
+		return nil, err
+	}
+	for i, a := range batch {
+		if !a.runAt.IsZero() {
+			batch[i].delay = max(a.runAt.Sub(timeAt(t.now)), 0)
+		}
+	}
+	if err := t.noteFeatures(queue, batch); err != nil {
 		return nil, err
 	}
 	return t.acceptInto(queue, batch, known)
@@ -95,13 +116,17 @@ func (t *tx) acceptInto(queue driver.Queue, batch arrivals, known []driver.Event
 	for i, a := range slices.Backward(batch) { // Of two with one key, the first counts.
 		firstWith[a.id] = i
 	}
+	keys, err := t.planKeys(queue, batch)
+	if err != nil {
+		return nil, err
+	}
 	repeats, err := t.handleRepeats(queue, known, func(id EventID) time.Duration { return batch[firstWith[id]].delay })
 	if err != nil {
 		return nil, err
 	}
 	fresh := make(arrivals, 0, len(batch))
 	for i, a := range batch {
-		if firstWith[a.id] == i && repeats[a.id] == notARepeat {
+		if _, isKept := keys.kept[a.id]; !isKept && firstWith[a.id] == i && repeats[a.id] == notARepeat {
 			fresh = append(fresh, a)
 		}
 	}
@@ -112,12 +137,20 @@ func (t *tx) acceptInto(queue driver.Queue, batch arrivals, known []driver.Event
 	for _, event := range lostRace { // Another transaction has just stored it, with its delivery.
 		repeats[EventID(event.PublicID)] = duplicate
 	}
+	replaced, err := t.passKeys(queue, keys)
+	if err != nil {
+		return nil, err
+	}
 
 	receipts := make([]Receipt, len(batch))
 	for i, a := range batch {
 		isFirst := firstWith[a.id] == i
 		receipts[i] = Receipt{
 			EventID: a.id, Duplicate: !isFirst || repeats[a.id] != notARepeat, Requeued: isFirst && repeats[a.id] == requeued,
+			Replaced: replaced[a.id],
+		}
+		if holder, isKept := keys.kept[a.id]; isKept {
+			receipts[i] = Receipt{EventID: holder, Duplicate: true}
 		}
 	}
 	stored := len(fresh) - len(lostRace)

@@ -23,9 +23,10 @@ type NewEvent struct {
 
 	ContentType string
 
-	// Key makes repeats harmless for as long as the first event is retained. A repeat within the queue stores nothing
-	// and gets the first event's id. If the first one ended dead, or was dropped with an earlier queue of this name,
-	// the repeat queues it again.
+	// Key makes repeats harmless. A repeat within the queue and tenant stores nothing, and gets the first event's id.
+	//
+	// Unless Unique says otherwise, that holds for as long as the first event is retained, even if it was cancelled. If it
+	// ended dead, or was dropped with an earlier queue of this name, the repeat queues it again with its first payload.
 	Key string
 
 	// Subject names what the event is about.
@@ -36,6 +37,22 @@ type NewEvent struct {
 
 	// Delay holds the job back for this long before it can be claimed.
 	Delay time.Duration
+
+	// RunAt holds it back until then instead. A time in the past means now.
+	RunAt time.Time
+
+	// Tenant is whom the job is for. See [QueueOptions.FairTenants]. That tenant's API keys do not see it.
+	Tenant string
+
+	// Priority is from 0 to [MaxPriority]. A claim takes the highest first.
+	Priority int
+
+	// Unique says for how long the Key is taken.
+	Unique Unique
+
+	// Replace, with [UniqueUnfinished], stores this job even if its key is taken. The job that had the key is superseded if
+	// it is waiting. If it is running, this one begins after it.
+	Replace bool
 }
 
 // Receipt says what became of an event that was accepted.
@@ -47,6 +64,9 @@ type Receipt struct {
 
 	// Requeued is true if that event was given a new delivery.
 	Requeued bool
+
+	// Replaced is true if this job has superseded a waiting one that had its key.
+	Replaced bool
 }
 
 // Enqueue adds a job to a queue that has been declared.
@@ -109,15 +129,20 @@ func (s *Store) prepare(source string, e NewEvent) (arrival, error) {
 		check.Text("content type", e.ContentType, check.MaxLabel),
 		check.Metadata(e.Metadata),
 		check.Payload(e.Payload, s.maxPayload),
-		checkDelay("delay", e.Delay),
+		check.Text("tenant", e.Tenant, check.MaxLabel),
+		e.checkTime(), e.checkPriority(), e.checkUnique(),
 	)
 	if err != nil {
 		return arrival{}, err
 	}
-	id := EventID(eventid.New(eventid.Source, e.Key, source))
+	id := sourceEventID(source, e.Tenant, e.Key)
+	if e.Unique == UniqueUnfinished {
+		id = sourceEventID(source, e.Tenant, "")
+	}
 	row := driver.Event{
 		PublicID:       id[:],
 		Type:           cmp.Or(e.Type, source),
+		Tenant:         e.Tenant,
 		Subject:        e.Subject,
 		Source:         source,
 		IdempotencyKey: e.Key,
@@ -130,5 +155,48 @@ func (s *Store) prepare(source string, e NewEvent) (arrival, error) {
 	if row.Payload == nil {
 		row.Payload = []byte{} // Nil would be NULL.
 	}
-	return arrival{id: id, event: row, delay: e.Delay}, nil
+	return arrival{
+		id: id, event: row, delay: e.Delay, runAt: e.RunAt, priority: e.Priority,
+		holdsKey: e.Unique == UniqueUnfinished, replaces: e.Replace,
+	}, nil
+}
+
+// sourceEventID returns the id that every repeat of a key gets or, with no key, a new one.
+func sourceEventID(source, tenant, key string) EventID {
+	if tenant == "" {
+		return eventid.New(eventid.Source, key, source)
+	}
+	return eventid.New(eventid.Source, key, source, tenant)
+}
+
+func (e NewEvent) checkTime() error {
+	switch {
+	case e.RunAt.IsZero():
+		return checkDelay("delay", e.Delay)
+	case e.Delay != 0:
+		return errorf(ErrInvalid, "a job cannot have both a delay and a time to run at")
+	case time.Until(e.RunAt) > MaxDelay:
+		return errorf(ErrInvalid, "the time to run at is %s; it can be at most %s from now",
+			e.RunAt.Format(time.RFC3339), units.Duration(MaxDelay))
+	}
+	return nil
+}
+
+func (e NewEvent) checkPriority() error {
+	if e.Priority < 0 || e.Priority > MaxPriority {
+		return errorf(ErrInvalid, "the priority is %d; it must be from 0 to %d, and the highest goes first", e.Priority, MaxPriority)
+	}
+	return nil
+}
+
+func (e NewEvent) checkUnique() error {
+	switch {
+	case e.Unique != "" && e.Unique != UniqueRetained && e.Unique != UniqueUnfinished:
+		return errorf(ErrInvalid, "unique is %.40q; it must be %s or %s", e.Unique, UniqueRetained, UniqueUnfinished)
+	case e.Unique != "" && e.Key == "":
+		return errorf(ErrInvalid, "a job that is to be unique needs a key")
+	case e.Replace && e.Unique != UniqueUnfinished:
+		return errorf(ErrInvalid, "a job can replace another only if it has a key, and unique is %s", UniqueUnfinished)
+	}
+	return nil
 }

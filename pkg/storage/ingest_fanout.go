@@ -138,8 +138,12 @@ func (t *tx) feedsOf(source driver.Queue) (feeds, error) {
 // appendAdditions appends an arrival's deliveries. The source always gets one, since repeats and retention go by that.
 func (f feeds) appendAdditions(additions []addition, t *tx, a arrival, index int) []addition {
 	own := route{queueID: f.own.ID, mode: modeOf(f.own.Mode)}.additionOf(a.event, index)
-	if own.delay = a.delay; f.onlyFansOut {
+	own.delay, own.lane = a.delay, laneOf(a.priority, a.event.Tenant, f.own.FairTenants)
+	switch {
+	case f.onlyFansOut:
 		own.mode, own.isOnlyARecord = Parallel, true
+	case a.holdsKey && !own.joinsLine():
+		own.mode, own.subject = Latest, a.keySubject()
 	}
 	additions = append(additions, own)
 

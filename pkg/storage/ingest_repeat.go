@@ -43,7 +43,7 @@ func (t *tx) handleRepeats(
 	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(deliveries, func(a, b driver.Delivery) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(deliveries, byDeliveryID)
 	deliveries, copies, err := t.splitCopies(queue, deliveries)
 	if err != nil {
 		return nil, err

@@ -27,8 +27,10 @@ func (t *tx) storeEvents(events []driver.Event, additions []addition) (passedOve
 	}
 	bytes := slicex.Sum(events, eventSize)
 	// A subject is always locked after an event's id, or two transactions that share both could deadlock.
+	// A lane's row needs its delivery's id.
+	needsMore := slices.ContainsFunc(additions, func(a addition) bool { return a.joinsLine() || a.lane != nil })
 	canUseOneStatement := t.conn != nil && t.conn.InsertWithDeliveries != nil && len(events) > 0 &&
-		bytes <= oneStatementBytes && len(additions) <= relayDeliveries && !slices.ContainsFunc(additions, addition.joinsLine)
+		bytes <= oneStatementBytes && len(additions) <= relayDeliveries && !needsMore
 	if canUseOneStatement {
 		return nil, t.addWith(additions, func(rows []driver.NewDelivery) error {
 			return t.conn.InsertWithDeliveries(t.ctx, events, rows)

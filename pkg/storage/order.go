@@ -99,8 +99,7 @@ func (t *tx) review(rows []driver.Delivery) (skipped []driver.Delivery, _ error)
 	if len(rows) == 0 {
 		return nil, nil
 	}
-	keys := slicex.Map(rows, func(row driver.Delivery) []byte { return row.SubjectKey })
-	subjects, err := t.TryLockSubjects(t.ctx, keys)
+	subjects, err := t.TryLockSubjects(t.ctx, lineKeysOf(rows))
 	if err != nil || len(subjects) == 0 {
 		return rows, err
 	}
@@ -178,14 +177,21 @@ func (t *tx) advanceLines(keys, toSupersede [][]byte, afterID int64) error {
 		}
 	}
 	// One that is not blocked must be left alone, since a handler's transaction may hold it for long.
-	blocked := slicex.Filter(firsts, func(row driver.Delivery) bool { return State(row.State) == Blocked })
+	blocked := slicex.Filter(firsts, isIn(Blocked))
 	if len(blocked) == 0 {
 		return nil
 	}
 	for _, row := range blocked {
 		t.notePending(row.QueueID, place{row.CreatedAt, row.ID}, row.SubjectKey)
 	}
-	return t.UnblockDeliveries(t.ctx, t.now, t.now, deliveryIDs(blocked))
+	if err := t.UnblockDeliveries(t.ctx, t.now, t.now, deliveryIDs(blocked)); err != nil {
+		return err
+	}
+	return t.enterLanesOfUnblocked(blocked)
+}
+
+func lineKeysOf(rows []driver.Delivery) [][]byte {
+	return slicex.Map(rows, func(row driver.Delivery) []byte { return row.SubjectKey })
 }
 
 func keysOf(subjects []driver.Subject) [][]byte {

@@ -18,7 +18,7 @@ func (t *tx) supersede(keys [][]byte) error {
 			return err
 		}
 		t.countFinished(Superseded, rows)
-		if err := t.MoveDeliveries(t.ctx, string(Superseded), t.now, 0, deliveryIDs(rows)); err != nil {
+		if err := t.storeMove(t.enter(Superseded), rows); err != nil {
 			return err
 		}
 		if err := t.LeaveLines(t.ctx, deliveryIDs(rows)); err != nil {

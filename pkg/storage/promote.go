@@ -43,10 +43,10 @@ func (u Upkeep) Promote(ctx context.Context) error {
 	return err
 }
 
-// promoteBeforeClaim moves on the subjects of a keyed queue. It also promotes, but only for one claim in each poll
-// interval, or less often if dead index entries make that slow. It reports whether this claim was the one.
+// promoteBeforeClaim moves on the lines of a queue that has any. It also promotes, but only for one claim in each
+// poll interval, or less often if dead index entries make that slow. It reports whether this claim was the one.
 func (t *tx) promoteBeforeClaim(queue driver.Queue) (promoted bool, _ error) {
-	if modeOf(queue.Mode) != Parallel {
+	if modeOf(queue.Mode) != Parallel || featuresOf(queue).has(usesUnfinishedKeys) {
 		if _, err := t.reviewMarked(); err != nil {
 			return false, err
 		}

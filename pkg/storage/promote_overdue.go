@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/internal/base/units"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
@@ -24,16 +25,13 @@ func (t *tx) isOverdue(queue driver.Queue, createdAt int64) bool {
 
 // withoutOverdue makes dead letters of the candidates that are overdue, and returns the others.
 func (t *tx) withoutOverdue(queue driver.Queue, found []driver.Candidate) ([]driver.Candidate, error) {
-	n := 0
-	for n < len(found) && t.isOverdue(queue, found[n].CreatedAt) {
-		n++
-	}
-	if n == 0 {
+	isOverdue := func(d driver.Candidate) bool { return t.isOverdue(queue, d.CreatedAt) }
+	if !slices.ContainsFunc(found, isOverdue) {
 		return found, nil
 	}
 	t.changes.Ready = append(t.changes.Ready, queue.ID) // There may be more behind them.
-	_, err := t.failOverdue(queue, candidateIDs(found[:n]))
-	return found[n:], err
+	_, err := t.failOverdue(queue, candidateIDs(slicex.Filter(found, isOverdue)))
+	return slices.DeleteFunc(found, isOverdue), err
 }
 
 // checkAges returns how many deliveries it made dead letters.

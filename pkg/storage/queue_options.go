@@ -66,6 +66,10 @@ type QueueOptions struct {
 	// MaxLoggedAttempts keeps only so many of the queue's newest attempt records, up to 10,000.
 	MaxLoggedAttempts int
 
+	// FairTenants hands out the deliveries of one tenant after another, in turn, so that one tenant's backlog holds up no
+	// other. Priorities still come first. What was waiting when it was set shares one turn.
+	FairTenants bool
+
 	// Paused, if it is nil, leaves the queue as it is, so that a restart does not undo an operator's pause.
 	Paused *bool
 }
@@ -91,6 +95,7 @@ type Queue struct {
 	RateLimit         float64
 	MaxAge            time.Duration
 	MaxLoggedAttempts int
+	FairTenants       bool
 
 	// HeldReason says why the sender has held back since its last request, if it has. The hold ends at HeldUntil, or
 	// with ResumeQueue.
@@ -129,6 +134,7 @@ type SubscriptionChange struct {
 	RateLimit         *float64
 	MaxAge            *time.Duration
 	MaxLoggedAttempts *int
+	FairTenants       *bool
 	Paused            *bool
 }
 
@@ -214,6 +220,9 @@ func (t *tx) setQueueOptions(row *driver.Queue, o QueueOptions) (err error) {
 	if err := t.setSupersedeTypes(row, o.SupersedeTypes); err != nil {
 		return check.InField("supersede_types", err)
 	}
+	if err := t.requireFenceFor(map[string]bool{"fair_tenants": o.FairTenants && !row.FairTenants}); err != nil {
+		return check.InField("fair_tenants", err)
+	}
 	// What was worked out from an option goes when the option changes.
 	if o.URL != valueOf(row.URL) {
 		row.HeldUntil, row.HeldReason = nil, nil
@@ -234,6 +243,7 @@ func (t *tx) setQueueOptions(row *driver.Queue, o QueueOptions) (err error) {
 	row.RateLimit = orNull(o.RateLimit)
 	row.MaxAge = orNull(o.MaxAge.Microseconds())
 	row.MaxLoggedAttempts = orNull(int64(o.MaxLoggedAttempts))
+	row.FairTenants = o.FairTenants
 	row.RetrySchedule = nil
 	if o.RetrySchedule != nil {
 		row.RetrySchedule, err = json.Marshal(slicex.Map(o.RetrySchedule, time.Duration.Microseconds))
@@ -261,6 +271,7 @@ func queueOptionsOf(row driver.Queue) (QueueOptions, error) {
 		URL: valueOf(row.URL), Mode: modeOf(row.Mode), SupersedeTypes: types, Timeout: durationOf(valueOf(row.Timeout)),
 		MaxInFlight: int(valueOf(row.MaxInFlight)), RateLimit: valueOf(row.RateLimit),
 		MaxAge: durationOf(valueOf(row.MaxAge)), MaxLoggedAttempts: int(valueOf(row.MaxLoggedAttempts)),
+		FairTenants: row.FairTenants,
 	}
 	if len(row.RetrySchedule) > 0 {
 		var waits []int64
@@ -280,7 +291,7 @@ func queueFrom(row driver.Queue) (Queue, error) {
 	return Queue{
 		Name: row.Name, Kind: QueueKind(row.Kind), Tenant: row.Tenant, Paused: row.Paused,
 		URL: o.URL, Mode: o.Mode, RetrySchedule: o.RetrySchedule, Timeout: timeoutOf(row), MaxInFlight: o.MaxInFlight,
-		RateLimit: o.RateLimit, MaxAge: o.MaxAge, MaxLoggedAttempts: o.MaxLoggedAttempts,
+		RateLimit: o.RateLimit, MaxAge: o.MaxAge, MaxLoggedAttempts: o.MaxLoggedAttempts, FairTenants: o.FairTenants,
 		SupersedeTypes: routing.Patterns(o.SupersedeTypes).Escaped(),
 		HeldUntil:      timeOrZero(row.HeldUntil), HeldReason: valueOf(row.HeldReason),
 		CreatedAt: timeAt(row.CreatedAt), UpdatedAt: timeAt(row.UpdatedAt),
@@ -306,6 +317,7 @@ func (c SubscriptionChange) applyTo(o *SubscriptionOptions) {
 	replace(&o.RateLimit, c.RateLimit)
 	replace(&o.MaxAge, c.MaxAge)
 	replace(&o.MaxLoggedAttempts, c.MaxLoggedAttempts)
+	replace(&o.FairTenants, c.FairTenants)
 	o.Paused = c.Paused
 }
 

@@ -94,7 +94,7 @@ func (t *tx) replay(old driver.Delivery, queue driver.Queue, delay time.Duration
 // replaysOf returns the deliveries that would take the place of old ones.
 func (t *tx) replaysOf(old []driver.Delivery, queue driver.Queue) (_ []addition, err error) {
 	var events map[int64]driver.EventHead
-	if modeOf(queue.Mode) != Parallel {
+	if modeOf(queue.Mode) != Parallel || queue.FairTenants {
 		events, err = t.eventHeadsOf(old)
 	}
 	return slicex.Map(old, func(row driver.Delivery) addition {
@@ -104,7 +104,7 @@ func (t *tx) replaysOf(old []driver.Delivery, queue driver.Queue) (_ []addition,
 		return addition{
 			queueID: queue.ID, mode: modeOf(queue.Mode), eventID: row.EventID, size: row.EventSize,
 			tenant: events[row.EventID].Tenant, subject: events[row.EventID].Subject, replayOf: &row.ID,
-			filterID: row.FilterID,
+			filterID: row.FilterID, lane: laneOf(priorityOf(row.Lane), events[row.EventID].Tenant, queue.FairTenants),
 		}
 	}), err
 }

@@ -188,6 +188,7 @@ func (t *tx) backfillBatch(r subscriptionRows, h history, resendBefore int64, at
 			additions = append(additions, addition{
 				queueID: r.QueueID, mode: modeOf(r.queue.Mode), eventID: e.ID, size: e.Size,
 				tenant: e.Tenant, subject: e.Subject, replayOf: new(int64(0)), filterID: search.undecided[e.ID],
+				lane: laneOf(0, e.Tenant, r.queue.FairTenants),
 			})
 		}
 	}

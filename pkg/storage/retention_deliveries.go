@@ -14,7 +14,7 @@ type deliveryExpiry struct {
 	age    time.Duration
 }
 
-// sweep removes deliveries with their attempts, and leaves a note of each for sweepEvents.
+// sweep removes deliveries, and leaves a note of each for sweepEvents.
 func (e deliveryExpiry) sweep(t *tx) (Swept, error) {
 	found, err := e.lockExpired(t)
 	if err != nil || len(found) == 0 {
@@ -28,20 +28,31 @@ func (e deliveryExpiry) sweep(t *tx) (Swept, error) {
 	}
 	mayGo := setOf(ids)
 	rows = slices.DeleteFunc(rows, func(row driver.Delivery) bool { return !mayGo[row.ID] })
-	attempts, err := t.AttemptsOfDeliveries(t.ctx, deliveryIDs(rows))
-	if err == nil && len(attempts) > 0 {
-		_, err = t.DeleteAttempts(t.ctx, attempts)
-	}
-	if err != nil {
-		return Swept{}, err
-	}
-	if err := t.DeleteDeliveries(t.ctx, deliveryIDs(rows)); err != nil {
+	if err := t.removeDeliveries(deliveryIDs(rows)); err != nil {
 		return Swept{}, err
 	}
 	err = t.InsertRemovals(t.ctx, slicex.Map(rows, func(row driver.Delivery) driver.Removal {
 		return driver.Removal{DeliveryID: row.ID, EventID: row.EventID, EventSize: row.EventSize}
 	}))
 	return Swept{Rows: int64(len(rows)), More: more}, err
+}
+
+// removeDeliveries deletes them with all that refers to them.
+func (t *tx) removeDeliveries(ids []int64) error {
+	removeAttempts := func() error {
+		attempts, err := t.AttemptsOfDeliveries(t.ctx, ids)
+		if err == nil && len(attempts) > 0 {
+			_, err = t.DeleteAttempts(t.ctx, attempts)
+		}
+		return err
+	}
+	if err := t.together(removeAttempts, func() error { return t.deleteKeysOf(ids) }); err != nil {
+		return err
+	}
+	if err := t.DeleteReports(t.ctx, ids); err != nil {
+		return err
+	}
+	return t.DeleteDeliveries(t.ctx, ids)
 }
 
 // lockExpired leaves out a delivery that is still in its subject's line, unless it can review that line now. Otherwise

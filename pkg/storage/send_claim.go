@@ -202,7 +202,7 @@ func (c *senderClaim) takeFrom(t *tx, from survey, want Want) (Turn, error) {
 	}
 	tookAll := len(turn.leased) == len(found.candidates)
 	turn.More = !found.drained || !tookAll
-	turn.Wait, err = t.chargeRate(queue, len(turn.leased))
+	turn.Wait, err = t.charge(queue, turn.leased)
 	if turn.Full {
 		turn.Wait = max(turn.Wait, wakeup.PollInterval)
 	} else if tookAll && turn.Wait == 0 {

@@ -1,8 +1,6 @@
 package storage
 
 import (
-	"slices"
-
 	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
@@ -38,7 +36,7 @@ func (t *tx) surveyQueues(wants []Want) (survey, error) {
 	for _, want := range wants {
 		queue := s.queues[want.QueueID]
 		t.store.bookmarks.noteQueue(queue, t.now)
-		if isLimited(queue) { // It may have had no limits last time.
+		if isLimited(queue) || hasLanes(queue) { // It may have had neither last time.
 			delete(s.walks, queue.ID)
 		}
 		if _, isWalked := s.walks[queue.ID]; !isWalked && isSending(queue) && !t.isHeld(queue) && !s.busy[queue.ID] {
@@ -80,7 +78,21 @@ func (s *survey) walkWithinLimits(t *tx, wants []Want) error {
 	if err := t.together(counts...); err != nil {
 		return err
 	}
-	return t.walkQueues(slices.DeleteFunc(wants, func(want Want) bool { return want.Max == 0 }), s.walks)
+	var plain []Want
+	var steps []func() error
+	for _, want := range wants {
+		switch queue := s.queues[want.QueueID]; {
+		case want.Max == 0:
+		case hasLanes(queue):
+			steps = append(steps, func() (err error) {
+				s.walks[queue.ID], err = t.walkLanes(queue, want.Max, fromBookmark)
+				return err
+			})
+		default:
+			plain = append(plain, want)
+		}
+	}
+	return t.together(append(steps, func() error { return t.walkQueues(plain, s.walks) })...)
 }
 
 func isSending(queue driver.Queue) bool {

@@ -50,6 +50,7 @@ type shared struct {
 
 	relay     *relay
 	bookmarks bookmarks
+	turns     turns
 	prober    prober
 
 	payloadForm payloadForm
@@ -123,6 +124,11 @@ func New(config Config) (*Store, Upkeep) {
 		s.driver = sqlite.New(config.DB)
 	}
 	return s, Upkeep{s}
+}
+
+// MaxPayload is the size of the largest payload of a job or a webhook.
+func (s *Store) MaxPayload() int64 {
+	return s.maxPayload
 }
 
 // Ping checks that the database answers and that the tables are there. It writes nothing: see

@@ -65,7 +65,7 @@ func (t *tx) updateSubscription(id string, change SubscriptionChange) (Subscript
 }
 
 func (c SubscriptionChange) reroutes() bool {
-	return c.EventTypes != nil || c.Sources != nil || c.Filter != nil || c.Enabled != nil
+	return c.EventTypes != nil || c.Sources != nil || c.Filter != nil || c.Enabled != nil || c.FairTenants != nil
 }
 
 // reroute takes the relay's lock for a change to who gets which events, and enables or disables the subscription.

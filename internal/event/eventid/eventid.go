@@ -17,7 +17,7 @@ type Kind string
 
 // The kinds, each with the parts that say where a key is unique.
 const (
-	Source     Kind = "source"     // The source's name.
+	Source     Kind = "source"     // The source's name, and a job's tenant if it has one.
 	Outbox     Kind = "outbox"     // The tenant.
 	CloudEvent Kind = "cloudevent" // The tenant, and the event's source.
 )

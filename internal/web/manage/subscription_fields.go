@@ -226,6 +226,7 @@ func QueueOptionsOf(q storage.Queue) storage.QueueOptions {
 	return storage.QueueOptions{
 		URL: q.URL, Mode: q.Mode, SupersedeTypes: q.SupersedeTypes, RetrySchedule: q.RetrySchedule, Timeout: q.Timeout,
 		MaxInFlight: q.MaxInFlight, RateLimit: q.RateLimit, MaxAge: q.MaxAge, MaxLoggedAttempts: q.MaxLoggedAttempts,
+		FairTenants: q.FairTenants,
 	}
 }
 

@@ -194,6 +194,13 @@ func (c *Client) Fail(ctx context.Context, id string, body wire.Failure) error {
 	return c.do(ctx, at("POST /v1/deliveries/{}/fail", id).with(body))
 }
 
+// SetProgress calls POST /v1/deliveries/{id}/progress to report how far a leased job has got.
+//
+// It needs the scope work or admin.
+func (c *Client) SetProgress(ctx context.Context, id string, body wire.ProgressReport) error {
+	return c.do(ctx, at("POST /v1/deliveries/{}/progress", id).with(body))
+}
+
 // Release calls POST /v1/deliveries/{id}/release to give a delivery back without using up an attempt.
 //
 // It needs the scope work or admin.
@@ -310,6 +317,13 @@ func (c *Client) Explain(ctx context.Context, query wire.ExplainQuery) (wire.Pag
 	return call[wire.Page[wire.Explanation]](ctx, c, to("GET /v1/explain").where(query))
 }
 
+// GetJob calls GET /v1/jobs/{id} to see how a job stands, or wait for its result.
+//
+// It needs the scope read or inspect or enqueue or admin.
+func (c *Client) GetJob(ctx context.Context, query wire.JobQuery) (wire.Job, error) {
+	return call[wire.Job](ctx, c, at("GET /v1/jobs/{}", query.ID).where(query))
+}
+
 // ListKeys calls GET /v1/keys to list API keys, revoked ones too.
 //
 // It needs the scope admin.
@@ -403,7 +417,7 @@ func (c *Client) ListAttempts(ctx context.Context, query wire.AttemptQuery) (wir
 	return call[wire.Page[wire.Attempt]](ctx, c, at("GET /v1/queues/{}/attempts", query.Queue).where(query))
 }
 
-// Claim calls POST /v1/queues/{queue}/claim to lease the oldest pending deliveries.
+// Claim calls POST /v1/queues/{queue}/claim to lease the next pending deliveries.
 //
 // It needs the scope work or admin.
 func (c *Client) Claim(ctx context.Context, queue string, body wire.ClaimOptions) (wire.Claim, error) {

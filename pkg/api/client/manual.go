@@ -43,3 +43,13 @@ func (c *Client) CreateSubscription(
 func (c *Client) DescribeWebhooks(ctx context.Context, query wire.WebhooksQuery) (json.RawMessage, error) {
 	return call[json.RawMessage](ctx, c, to("GET /v1/catalogue/openapi").where(query))
 }
+
+// Enqueue adds one job to a queue.
+func (c *Client) Enqueue(ctx context.Context, queue string, job wire.NewJob) (wire.Enqueued, error) {
+	return call[wire.Enqueued](ctx, c, at("POST /v1/queues/{}/jobs", queue).with(job))
+}
+
+// EnqueueBatch adds up to 1,000 jobs in order, all or none.
+func (c *Client) EnqueueBatch(ctx context.Context, queue string, jobs []wire.NewJob) (wire.EnqueuedBatch, error) {
+	return call[wire.EnqueuedBatch](ctx, c, at("POST /v1/queues/{}/jobs", queue).with(append([]wire.NewJob{}, jobs...)))
+}

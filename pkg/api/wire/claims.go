@@ -1,6 +1,9 @@
 package wire
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+)
 
 // ClaimOptions shape a claim of deliveries or of a consumer's events. The zero value has the defaults.
 type ClaimOptions struct {
@@ -27,7 +30,8 @@ type Claimed struct {
 
 // Token completes one delivery.
 type Token struct {
-	Token string `json:"token" minLength:"1" doc:"From the claim."`
+	Token  string          `json:"token" minLength:"1" doc:"From the claim."`
+	Result json.RawMessage `json:"result,omitempty" doc:"Any JSON value of up to 64 KiB, for whoever waits for the job."`
 }
 
 // Extension makes a lease last longer.

@@ -12,6 +12,7 @@ type Delivery struct {
 	EventType    string    `json:"event_type"`
 	EventSubject string    `json:"event_subject,omitempty"`
 	Attempts     int       `json:"attempts" doc:"Claims so far, less those that were released."`
+	Priority     int       `json:"priority,omitempty"`
 	CreatedAt    time.Time `json:"created_at"`
 	DueAt        time.Time `json:"due_at,omitzero" doc:"When a scheduled delivery is due, or a lease expires."`
 	FinishedAt   time.Time `json:"finished_at,omitzero"`

@@ -38,7 +38,7 @@ type Emitted struct {
 type Event struct {
 	ID             string            `json:"id"`
 	Type           string            `json:"type"`
-	Tenant         string            `json:"tenant" doc:"Empty for a webhook or a job."`
+	Tenant         string            `json:"tenant" doc:"Empty for a webhook."`
 	Subject        string            `json:"subject"`
 	Position       *int64            `json:"position" doc:"Null for a webhook or a job."`
 	Source         string            `json:"source"`

@@ -5,7 +5,7 @@ import "time"
 // KeyOptions make an API key. An empty Tenant is refused, and so is an empty list of Queues.
 type KeyOptions struct {
 	Name      string    `json:"name,omitempty" doc:"A note of what it is for."`
-	Scopes    []string  `json:"scopes" nullable:"false" doc:"Any of admin, emit, work, read, inspect and subscriptions."`
+	Scopes    []string  `json:"scopes" nullable:"false" doc:"Any of admin, emit, enqueue, work, read, inspect and subscriptions."`
 	Tenant    *string   `json:"tenant,omitempty" nullable:"true" doc:"The only one that it reaches. If it is left out, the key reaches all."`
 	Queues    *[]string `json:"queues,omitempty" nullable:"true" doc:"The only sources, consumers and subscription ids that it reaches. If it is left out, the key reaches all."`
 	ExpiresAt time.Time `json:"expires_at,omitzero" doc:"When it stops working."`

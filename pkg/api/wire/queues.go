@@ -17,6 +17,7 @@ type QueueOptions struct {
 	RateLimit         *float64    `json:"rate_limit,omitempty" doc:"The most attempts in a second, by all replicas together."`
 	MaxAge            *Duration   `json:"max_age,omitempty" doc:"A delivery that is still waiting at this age becomes a dead letter."`
 	MaxLoggedAttempts *int        `json:"max_logged_attempts,omitempty" doc:"How many of the queue's newest attempt records are kept."`
+	FairTenants       *bool       `json:"fair_tenants,omitempty" doc:"Hand out the deliveries of one tenant after another, so that no tenant's backlog holds up the others."`
 }
 
 // QueueState is what the answers about a queue, a source and a subscription have in common.

@@ -15,6 +15,7 @@ CREATE TABLE waybill_deliveries (
     subject_key    binary(16),
     review_at      bigint,
     filter_id      bigint,
+    lane           bigint,
     PRIMARY KEY (id),
     KEY idx_state_queue_id_created_at_id (state, queue_id, created_at, id),
     KEY idx_state_due_at (state, due_at),

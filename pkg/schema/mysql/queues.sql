@@ -23,6 +23,8 @@ CREATE TABLE waybill_queues (
     sweep_at            bigint,
     supersede_types     mediumblob,
     fan_out             mediumblob,
+    fair_tenants        tinyint(1) NOT NULL DEFAULT false,
+    job_features        bigint NOT NULL DEFAULT 0,
     PRIMARY KEY (id),
     UNIQUE KEY idx_live_name (live_name),
     KEY idx_name_id (name, id),

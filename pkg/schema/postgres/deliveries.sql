@@ -27,6 +27,8 @@ CREATE TABLE waybill_deliveries (
     review_at      bigint,
     -- Set if it is undecided: a hash of the filter that has yet to take the event, and is asked at each claim.
     filter_id      bigint,
+    -- Set if it has a priority, or its queue takes tenants in turn: its lane in waybill_lanes while it is pending.
+    lane           bigint,
     PRIMARY KEY (id) WITH (fillfactor = 40)
 ) WITH (fillfactor = 50, autovacuum_vacuum_scale_factor = 0.01, autovacuum_vacuum_threshold = 5000, autovacuum_vacuum_cost_limit = 2000);
 

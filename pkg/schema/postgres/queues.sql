@@ -33,6 +33,9 @@ CREATE TABLE waybill_queues (
     supersede_types     bytea,
     -- A JSON object: the subscriptions that name this source, and whether only they get its events.
     fan_out             bytea,
+    fair_tenants        boolean NOT NULL DEFAULT false,
+    -- A bit for each feature that one of its jobs has ever used: 1 priorities, 2 keys while unfinished, 4 tenants.
+    job_features        bigint NOT NULL DEFAULT 0,
     PRIMARY KEY (id)
 );
 

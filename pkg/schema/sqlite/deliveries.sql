@@ -14,7 +14,8 @@ CREATE TABLE waybill_deliveries (
     dead_letter_in integer,
     subject_key    blob,
     review_at      integer,
-    filter_id      integer
+    filter_id      integer,
+    lane           integer
 );
 
 CREATE INDEX idx_waybill_deliveries_state_queue_id_created_at_id

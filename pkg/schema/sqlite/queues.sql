@@ -22,7 +22,9 @@ CREATE TABLE waybill_queues (
     updated_at          integer NOT NULL,
     sweep_at            integer,
     supersede_types     blob,
-    fan_out             blob
+    fan_out             blob,
+    fair_tenants        boolean NOT NULL DEFAULT false,
+    job_features        integer NOT NULL DEFAULT 0
 );
 
 CREATE UNIQUE INDEX idx_waybill_queues_live_name

@@ -103,11 +103,18 @@ type sqlcQueries interface {
 
 	DeleteForm(ctx context.Context, hash []byte) error
 
+	// DeleteJobKeys spares a key that has passed to a later delivery.
+	DeleteJobKeys(ctx context.Context, lastDelivery int64, keyHashes [][]byte) error
+
+	DeleteLanes(ctx context.Context, deliveryIds []int64) error
+
 	DeleteOldArchives(ctx context.Context, cutoff int64) (int64, error)
 
 	DeleteRejected(ctx context.Context, id int64) (int64, error)
 
 	DeleteRemovals(ctx context.Context, deliveryIds []int64) error
+
+	DeleteReports(ctx context.Context, deliveryIds []int64) error
 
 	DeleteSession(ctx context.Context, id int64) (int64, error)
 
@@ -141,6 +148,9 @@ type sqlcQueries interface {
 	EnsureCounter(ctx context.Context, name string) error
 
 	EnsureElection(ctx context.Context, name string) error
+
+	// EnsureJobKeys inserts the rows that are missing, and leaves the others as they are. Either way they are then locked.
+	EnsureJobKeys(ctx context.Context, rows []JobKey) error
 
 	// EnsureQueue does nothing if the name is taken.
 	EnsureQueue(ctx context.Context, row NewQueue) error
@@ -225,6 +235,8 @@ type sqlcQueries interface {
 
 	GetQueues(ctx context.Context, ids []int64) ([]Queue, error)
 
+	GetReports(ctx context.Context, deliveryIds []int64) ([]Report, error)
+
 	GetSources(ctx context.Context, queueIds []int64) ([]Source, error)
 
 	// GetStaged locks nothing, like LastStaged. It gives times as text, since on SQLite they can be anything.
@@ -265,6 +277,8 @@ type sqlcQueries interface {
 
 	InsertKey(ctx context.Context, row NewKey) error
 
+	InsertLanes(ctx context.Context, rows []Lane) error
+
 	InsertRemovals(ctx context.Context, rows []Removal) error
 
 	InsertReplay(ctx context.Context, row NewDelivery) (int64, error)
@@ -276,6 +290,11 @@ type sqlcQueries interface {
 	InsertSubscription(ctx context.Context, tenant string, queueID int64) error
 
 	InsertTenant(ctx context.Context, row Tenant) error
+
+	// JobFeaturesInUse reads every queue, deleted ones too.
+	JobFeaturesInUse(ctx context.Context) ([]int64, error)
+
+	JobKeysOfDeliveries(ctx context.Context, deliveryIds []int64) ([][]byte, error)
 
 	// JoinSubjects inserts each row, or makes its joins positive. Either way it is then locked.
 	// It writes no more versions of a row than it must, since under an old snapshot each lookup would cross them all.
@@ -348,6 +367,8 @@ type sqlcQueries interface {
 
 	LockEvents(ctx context.Context, ids []int64) ([]int64, error)
 
+	LockJobKeys(ctx context.Context, keyHashes [][]byte) ([]JobKey, error)
+
 	LockQueue(ctx context.Context, name *string) ([]Queue, error)
 
 	LockQueues(ctx context.Context, ids []int64) ([]Queue, error)
@@ -366,6 +387,8 @@ type sqlcQueries interface {
 	NewestDeliveries(ctx context.Context, row NewestPage) ([]Delivery, error)
 
 	NextErasure(ctx context.Context) ([]int64, error)
+
+	NextLane(ctx context.Context, queueID int64, firstLane int64) ([]Lane, error)
 
 	NextTombstone(ctx context.Context, now *int64) ([]Queue, error)
 
@@ -397,6 +420,10 @@ type sqlcQueries interface {
 
 	// ProbeQueues looks at one end of each of a queue's indexes. A number is 0 if there is nothing to see.
 	ProbeQueues(ctx context.Context, ids []int64) ([]Probe, error)
+
+	PutProgress(ctx context.Context, deliveryID int64, progress []byte) error
+
+	PutResult(ctx context.Context, deliveryID int64, result []byte) error
 
 	// ReadLines goes backwards by key and id, and stops at LineRows deliveries.
 	ReadLines(ctx context.Context, subjectKeys [][]byte) ([]Delivery, error)
@@ -451,6 +478,10 @@ type sqlcQueries interface {
 	SetFanOut(ctx context.Context, fanOut []byte, id int64) error
 
 	SetFormOutcome(ctx context.Context, outcome []byte, hash []byte) error
+
+	SetJobFeatures(ctx context.Context, jobFeatures int64, id int64) error
+
+	SetJobKey(ctx context.Context, row JobKey) error
 
 	SetPayload(ctx context.Context, payload []byte, id int64) error
 
@@ -522,6 +553,9 @@ type sqlcQueries interface {
 
 	WalkDue(ctx context.Context, state string, cutoff int64, limit int32) ([]Delivery, error)
 
+	// WalkLanes is WalkQueue in (lane, id) order. It locks only the deliveries, and needs at least one id to pass over.
+	WalkLanes(ctx context.Context, row LaneWalk) ([]Candidate, error)
+
 	// WalkQueue is the first step of a claim. It goes in (created_at, id) order, from a place in that order.
 	WalkQueue(ctx context.Context, row Walk) ([]Candidate, error)
 
@@ -573,6 +607,7 @@ type Candidate struct {
 	EventSize int64
 	CreatedAt int64
 	FilterID  *int64
+	Lane      *int64
 }
 
 type Consumer struct {
@@ -625,6 +660,7 @@ type Delivery struct {
 	SubjectKey   []byte
 	ReviewAt     *int64
 	FilterID     *int64
+	Lane         *int64
 }
 
 type DeliveryPage struct {
@@ -668,6 +704,7 @@ type Event struct {
 type EventHead struct {
 	ID       int64
 	PublicID []byte
+	Position *int64
 	Type     string
 	Tenant   string
 	Subject  string
@@ -714,6 +751,12 @@ type Form struct {
 	ExpiresAt int64
 }
 
+type JobKey struct {
+	KeyHash    []byte
+	PublicID   []byte
+	DeliveryID int64
+}
+
 type Key struct {
 	ID        int64
 	Name      string
@@ -726,6 +769,20 @@ type Key struct {
 	RevokedAt *int64
 	ExpiresAt *int64
 	Queues    []byte
+}
+
+type Lane struct {
+	DeliveryID int64
+	QueueID    int64
+	Lane       int64
+}
+
+type LaneWalk struct {
+	QueueID   int64
+	FirstLane int64
+	LastLane  int64
+	ExceptIds []int64
+	Limit     int32
 }
 
 type LogEntry struct {
@@ -751,6 +808,7 @@ type NewDelivery struct {
 	SubjectKey []byte
 	ReviewAt   *int64
 	FilterID   *int64
+	Lane       *int64
 }
 
 type NewKey struct {
@@ -823,6 +881,8 @@ type Queue struct {
 	SweepAt           *int64
 	SupersedeTypes    []byte
 	FanOut            []byte
+	FairTenants       bool
+	JobFeatures       int64
 }
 
 type QueueAge struct {
@@ -870,6 +930,12 @@ type Removal struct {
 	EventSize  int64
 }
 
+type Report struct {
+	DeliveryID int64
+	Progress   []byte
+	Result     []byte
+}
+
 type Route struct {
 	QueueID       int64
 	Tenant        string
@@ -878,6 +944,7 @@ type Route struct {
 	ContentFilter []byte
 	Sources       []byte
 	Mode          *string
+	FairTenants   bool
 }
 
 type Session struct {

@@ -9,6 +9,12 @@ import (
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
+func statementOfEnsureJobKeys(rows []driver.JobKey) (string, []any) {
+	return values("waybill_job_keys (key_hash, public_id, delivery_id)", slicex.Map(rows, func(row driver.JobKey) []any {
+		return []any{row.KeyHash, row.PublicID, row.DeliveryID}
+	}))
+}
+
 func statementOfInsertAttempts(rows []driver.Attempt) (string, []any) {
 	return values("waybill_attempts (delivery_id, queue_id, number, outcome, error, status, duration, response, created_at)", slicex.Map(rows, func(row driver.Attempt) []any {
 		return []any{row.DeliveryID, row.QueueID, row.Number, row.Outcome, row.Error, row.Status, row.Duration, row.Response, row.CreatedAt}
@@ -22,8 +28,8 @@ func (in Inserter) InsertAttempts(ctx context.Context, rows []driver.Attempt) er
 }
 
 func statementOfInsertDeliveries(rows []driver.NewDelivery) (string, []any) {
-	return values("waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, replay_of, subject_key, review_at, filter_id)", slicex.Map(rows, func(row driver.NewDelivery) []any {
-		return []any{row.QueueID, row.EventID, row.State, row.EventSize, row.CreatedAt, row.DueAt, row.ReplayOf, row.SubjectKey, row.ReviewAt, row.FilterID}
+	return values("waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, replay_of, subject_key, review_at, filter_id, lane)", slicex.Map(rows, func(row driver.NewDelivery) []any {
+		return []any{row.QueueID, row.EventID, row.State, row.EventSize, row.CreatedAt, row.DueAt, row.ReplayOf, row.SubjectKey, row.ReviewAt, row.FilterID, row.Lane}
 	}))
 }
 
@@ -37,6 +43,18 @@ func statementOfInsertEvents(rows []driver.Event) (string, []any) {
 	return values("waybill_events (public_id, type, tenant, subject, source, actor, idempotency_key, content_type, created_at, position, occurred_at, size, metadata, headers, payload)", slicex.Map(rows, func(row driver.Event) []any {
 		return []any{row.PublicID, row.Type, row.Tenant, row.Subject, row.Source, row.Actor, row.IdempotencyKey, row.ContentType, row.CreatedAt, row.Position, row.OccurredAt, row.Size, row.Metadata, row.Headers, row.Payload}
 	}))
+}
+
+func statementOfInsertLanes(rows []driver.Lane) (string, []any) {
+	return values("waybill_lanes (delivery_id, queue_id, lane)", slicex.Map(rows, func(row driver.Lane) []any {
+		return []any{row.DeliveryID, row.QueueID, row.Lane}
+	}))
+}
+
+func (in Inserter) InsertLanes(ctx context.Context, rows []driver.Lane) error {
+	statement, args := statementOfInsertLanes(rows)
+	_, err := in.Exec(ctx, statement, args...)
+	return err
 }
 
 func statementOfInsertRemovals(rows []driver.Removal) (string, []any) {

@@ -19,8 +19,8 @@ type Inserter struct {
 	Exec func(ctx context.Context, query string, args ...any) (sql.Result, error)
 	Find func(ctx context.Context, publicIDs [][]byte) ([]driver.EventHead, error)
 
-	// OnTakenSubject is how the dialect turns an INSERT into waybill_subjects into an update.
-	OnTakenSubject string
+	// OnTakenKey is how the dialect turns an INSERT into an update, in a table whose only unique key is the primary one.
+	OnTakenKey string
 }
 
 // InsertEvents implements driver.Queries.
@@ -43,7 +43,8 @@ func (in Inserter) InsertEvents(ctx context.Context, events []driver.Event) ([]d
 	}
 	id, err := result.LastInsertId()
 	e := events[0]
-	return []driver.EventHead{{ID: id, PublicID: e.PublicID, Type: e.Type, Tenant: e.Tenant, Subject: e.Subject}}, err
+	head := driver.EventHead{ID: id, PublicID: e.PublicID, Position: e.Position, Type: e.Type, Tenant: e.Tenant, Subject: e.Subject}
+	return []driver.EventHead{head}, err
 }
 
 func (in Inserter) insertSingly(ctx context.Context, events []driver.Event) ([]driver.EventHead, error) {
@@ -64,7 +65,14 @@ func (in Inserter) insertSingly(ctx context.Context, events []driver.Event) ([]d
 // JoinSubjects implements driver.Queries.
 func (in Inserter) JoinSubjects(ctx context.Context, subjects []driver.Subject) error {
 	statement, args := statementOfJoinSubjects(subjects)
-	_, err := in.Exec(ctx, statement+" "+in.OnTakenSubject+" joins = joins + 1", args...)
+	_, err := in.Exec(ctx, statement+" "+in.OnTakenKey+" joins = joins + 1", args...)
+	return err
+}
+
+// EnsureJobKeys implements driver.Queries.
+func (in Inserter) EnsureJobKeys(ctx context.Context, keys []driver.JobKey) error {
+	statement, args := statementOfEnsureJobKeys(keys)
+	_, err := in.Exec(ctx, statement+" "+in.OnTakenKey+" delivery_id = delivery_id", args...)
 	return err
 }
 

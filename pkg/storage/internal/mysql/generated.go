@@ -157,6 +157,11 @@ func (a adapter) GetQueues(ctx context.Context, ids []int64) ([]driver.Queue, er
 	return slicex.Map(found, func(row *gen.WaybillQueue) driver.Queue { return driver.Queue(*row) }), err
 }
 
+func (a adapter) GetReports(ctx context.Context, deliveryIds []int64) ([]driver.Report, error) {
+	found, err := a.Queries.GetReports(ctx, deliveryIds)
+	return slicex.Map(found, func(row *gen.WaybillReport) driver.Report { return driver.Report(*row) }), err
+}
+
 func (a adapter) GetSources(ctx context.Context, queueIds []int64) ([]driver.Source, error) {
 	found, err := a.Queries.GetSources(ctx, queueIds)
 	return slicex.Map(found, func(row *gen.WaybillSource) driver.Source { return driver.Source(*row) }), err
@@ -230,6 +235,7 @@ func (a adapter) InsertReplay(ctx context.Context, row driver.NewDelivery) (int6
 		SubjectKey: row.SubjectKey,
 		ReviewAt:   row.ReviewAt,
 		FilterID:   row.FilterID,
+		Lane:       row.Lane,
 	})
 }
 
@@ -350,6 +356,11 @@ func (a adapter) LockDeliveries(ctx context.Context, ids []int64) ([]driver.Deli
 	return slicex.Map(found, func(row *gen.WaybillDelivery) driver.Delivery { return driver.Delivery(*row) }), err
 }
 
+func (a adapter) LockJobKeys(ctx context.Context, keyHashes [][]byte) ([]driver.JobKey, error) {
+	found, err := a.Queries.LockJobKeys(ctx, keyHashes)
+	return slicex.Map(found, func(row *gen.WaybillJobKey) driver.JobKey { return driver.JobKey(*row) }), err
+}
+
 func (a adapter) LockQueue(ctx context.Context, name *string) ([]driver.Queue, error) {
 	found, err := a.Queries.LockQueue(ctx, name)
 	return slicex.Map(found, func(row *gen.WaybillQueue) driver.Queue { return driver.Queue(*row) }), err
@@ -369,6 +380,11 @@ func (a adapter) NewestDeliveries(ctx context.Context, row driver.NewestPage) ([
 		Limit:      row.Limit,
 	})
 	return slicex.Map(found, func(row *gen.WaybillDelivery) driver.Delivery { return driver.Delivery(*row) }), err
+}
+
+func (a adapter) NextLane(ctx context.Context, queueID int64, firstLane int64) ([]driver.Lane, error) {
+	found, err := a.Queries.NextLane(ctx, queueID, firstLane)
+	return slicex.Map(found, func(row *gen.WaybillLane) driver.Lane { return driver.Lane(*row) }), err
 }
 
 func (a adapter) NextTombstone(ctx context.Context, now *int64) ([]driver.Queue, error) {
@@ -471,6 +487,10 @@ func (a adapter) ScanTenantEvents(ctx context.Context, tenant string, beforePosi
 	return slicex.Map(found, func(row *gen.ScanTenantEventsRow) driver.EventLabels { return driver.EventLabels(*row) }), err
 }
 
+func (a adapter) SetJobKey(ctx context.Context, row driver.JobKey) error {
+	return a.Queries.SetJobKey(ctx, row.PublicID, row.DeliveryID, row.KeyHash)
+}
+
 func (a adapter) SizeStaged(ctx context.Context, firstID int64, lastID int64, limit int32) ([]driver.StagedSize, error) {
 	found, err := a.Queries.SizeStaged(ctx, firstID, lastID, limit)
 	return slicex.Map(found, func(row *gen.SizeStagedRow) driver.StagedSize { return driver.StagedSize(*row) }), err
@@ -571,6 +591,7 @@ func (a adapter) UpdateQueue(ctx context.Context, row driver.Queue) error {
 		HeldReason:        row.HeldReason,
 		AgeCheckAt:        row.AgeCheckAt,
 		SupersedeTypes:    row.SupersedeTypes,
+		FairTenants:       row.FairTenants,
 		UpdatedAt:         row.UpdatedAt,
 		ID:                row.ID,
 	})
@@ -628,6 +649,17 @@ func (a adapter) WalkAgeChecks(ctx context.Context, now *int64, limit int32) ([]
 func (a adapter) WalkDue(ctx context.Context, state string, cutoff int64, limit int32) ([]driver.Delivery, error) {
 	found, err := a.Queries.WalkDue(ctx, state, cutoff, limit)
 	return slicex.Map(found, func(row *gen.WaybillDelivery) driver.Delivery { return driver.Delivery(*row) }), err
+}
+
+func (a adapter) WalkLanes(ctx context.Context, row driver.LaneWalk) ([]driver.Candidate, error) {
+	found, err := a.Queries.WalkLanes(ctx, gen.WalkLanesParams{
+		QueueID:   row.QueueID,
+		FirstLane: row.FirstLane,
+		LastLane:  row.LastLane,
+		ExceptIds: row.ExceptIds,
+		Limit:     row.Limit,
+	})
+	return slicex.Map(found, func(row *gen.WalkLanesRow) driver.Candidate { return driver.Candidate(*row) }), err
 }
 
 func (a adapter) WalkQueue(ctx context.Context, row driver.Walk) ([]driver.Candidate, error) {

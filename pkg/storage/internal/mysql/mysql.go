@@ -99,7 +99,7 @@ type adapter struct {
 
 func adapt(db gen.DBTX) adapter {
 	a := adapter{Queries: gen.New(db)}
-	a.Inserter = multirow.Inserter{Exec: db.ExecContext, Find: a.FindEvents, OnTakenSubject: "ON DUPLICATE KEY UPDATE"}
+	a.Inserter = multirow.Inserter{Exec: db.ExecContext, Find: a.FindEvents, OnTakenKey: "ON DUPLICATE KEY UPDATE"}
 	return a
 }
 

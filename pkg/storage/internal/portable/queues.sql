@@ -13,7 +13,8 @@ SET paused = sqlc.arg(paused), retry_schedule = sqlc.arg(retry_schedule), url = 
     max_in_flight = sqlc.arg(max_in_flight), rate_limit = sqlc.arg(rate_limit), max_age = sqlc.arg(max_age),
     max_logged_attempts = sqlc.arg(max_logged_attempts), next_claim_at = sqlc.arg(next_claim_at),
     held_until = sqlc.arg(held_until), held_reason = sqlc.arg(held_reason), age_check_at = sqlc.arg(age_check_at),
-    supersede_types = sqlc.arg(supersede_types), updated_at = sqlc.arg(updated_at)
+    supersede_types = sqlc.arg(supersede_types), fair_tenants = sqlc.arg(fair_tenants),
+    updated_at = sqlc.arg(updated_at)
 WHERE id = sqlc.arg(id);
 
 -- name: SetFanOut :exec

@@ -55,6 +55,10 @@ func (a adapter) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]dr
 	return slicex.Map(found, func(row *gen.WaybillDelivery) driver.Delivery { return driver.Delivery(*row) }), err
 }
 
+func (a adapter) EnsureJobKeys(ctx context.Context, rows []driver.JobKey) error {
+	return a.Queries.EnsureJobKeys(ctx, slicex.Map(rows, func(row driver.JobKey) []byte { return row.KeyHash }), slicex.Map(rows, func(row driver.JobKey) []byte { return row.PublicID }), slicex.Map(rows, func(row driver.JobKey) int64 { return row.DeliveryID }))
+}
+
 func (a adapter) EnsureQueue(ctx context.Context, row driver.NewQueue) error {
 	return a.Queries.EnsureQueue(ctx, gen.EnsureQueueParams{
 		Name:      row.Name,
@@ -162,6 +166,11 @@ func (a adapter) GetQueues(ctx context.Context, ids []int64) ([]driver.Queue, er
 	return slicex.Map(found, func(row *gen.WaybillQueue) driver.Queue { return driver.Queue(*row) }), err
 }
 
+func (a adapter) GetReports(ctx context.Context, deliveryIds []int64) ([]driver.Report, error) {
+	found, err := a.Queries.GetReports(ctx, deliveryIds)
+	return slicex.Map(found, func(row *gen.WaybillReport) driver.Report { return driver.Report(*row) }), err
+}
+
 func (a adapter) GetSources(ctx context.Context, queueIds []int64) ([]driver.Source, error) {
 	found, err := a.Queries.GetSources(ctx, queueIds)
 	return slicex.Map(found, func(row *gen.WaybillSource) driver.Source { return driver.Source(*row) }), err
@@ -234,6 +243,7 @@ func (a adapter) InsertDeliveries(ctx context.Context, rows []driver.NewDelivery
 		SubjectKey: slicex.Map(rows, func(row driver.NewDelivery) []byte { return row.SubjectKey }),
 		ReviewAt:   slicex.Map(rows, func(row driver.NewDelivery) int64 { return orAbsent(row.ReviewAt) }),
 		FilterID:   slicex.Map(rows, func(row driver.NewDelivery) int64 { return orAbsent(row.FilterID) }),
+		Lane:       slicex.Map(rows, func(row driver.NewDelivery) int64 { return orAbsent(row.Lane) }),
 	})
 }
 
@@ -276,6 +286,10 @@ func (a adapter) InsertKey(ctx context.Context, row driver.NewKey) error {
 	})
 }
 
+func (a adapter) InsertLanes(ctx context.Context, rows []driver.Lane) error {
+	return a.Queries.InsertLanes(ctx, slicex.Map(rows, func(row driver.Lane) int64 { return row.DeliveryID }), slicex.Map(rows, func(row driver.Lane) int64 { return row.QueueID }), slicex.Map(rows, func(row driver.Lane) int64 { return row.Lane }))
+}
+
 func (a adapter) InsertRemovals(ctx context.Context, rows []driver.Removal) error {
 	return a.Queries.InsertRemovals(ctx, slicex.Map(rows, func(row driver.Removal) int64 { return row.DeliveryID }), slicex.Map(rows, func(row driver.Removal) int64 { return row.EventID }), slicex.Map(rows, func(row driver.Removal) int64 { return row.EventSize }))
 }
@@ -292,6 +306,7 @@ func (a adapter) InsertReplay(ctx context.Context, row driver.NewDelivery) (int6
 		SubjectKey: row.SubjectKey,
 		ReviewAt:   row.ReviewAt,
 		FilterID:   row.FilterID,
+		Lane:       row.Lane,
 	})
 }
 
@@ -416,6 +431,11 @@ func (a adapter) LockDeliveries(ctx context.Context, ids []int64) ([]driver.Deli
 	return slicex.Map(found, func(row *gen.WaybillDelivery) driver.Delivery { return driver.Delivery(*row) }), err
 }
 
+func (a adapter) LockJobKeys(ctx context.Context, keyHashes [][]byte) ([]driver.JobKey, error) {
+	found, err := a.Queries.LockJobKeys(ctx, keyHashes)
+	return slicex.Map(found, func(row *gen.WaybillJobKey) driver.JobKey { return driver.JobKey(*row) }), err
+}
+
 func (a adapter) LockQueue(ctx context.Context, name *string) ([]driver.Queue, error) {
 	found, err := a.Queries.LockQueue(ctx, name)
 	return slicex.Map(found, func(row *gen.WaybillQueue) driver.Queue { return driver.Queue(*row) }), err
@@ -440,6 +460,11 @@ func (a adapter) NewestDeliveries(ctx context.Context, row driver.NewestPage) ([
 		Limit:      row.Limit,
 	})
 	return slicex.Map(found, func(row *gen.WaybillDelivery) driver.Delivery { return driver.Delivery(*row) }), err
+}
+
+func (a adapter) NextLane(ctx context.Context, queueID int64, firstLane int64) ([]driver.Lane, error) {
+	found, err := a.Queries.NextLane(ctx, queueID, firstLane)
+	return slicex.Map(found, func(row *gen.WaybillLane) driver.Lane { return driver.Lane(*row) }), err
 }
 
 func (a adapter) NextTombstone(ctx context.Context, now *int64) ([]driver.Queue, error) {
@@ -542,6 +567,10 @@ func (a adapter) ScanTenantEvents(ctx context.Context, tenant string, beforePosi
 	return slicex.Map(found, func(row *gen.ScanTenantEventsRow) driver.EventLabels { return driver.EventLabels(*row) }), err
 }
 
+func (a adapter) SetJobKey(ctx context.Context, row driver.JobKey) error {
+	return a.Queries.SetJobKey(ctx, row.PublicID, row.DeliveryID, row.KeyHash)
+}
+
 func (a adapter) SizeStaged(ctx context.Context, firstID int64, lastID int64, limit int32) ([]driver.StagedSize, error) {
 	found, err := a.Queries.SizeStaged(ctx, firstID, lastID, limit)
 	return slicex.Map(found, func(row *gen.SizeStagedRow) driver.StagedSize { return driver.StagedSize(*row) }), err
@@ -642,6 +671,7 @@ func (a adapter) UpdateQueue(ctx context.Context, row driver.Queue) error {
 		HeldReason:        row.HeldReason,
 		AgeCheckAt:        row.AgeCheckAt,
 		SupersedeTypes:    row.SupersedeTypes,
+		FairTenants:       row.FairTenants,
 		UpdatedAt:         row.UpdatedAt,
 		ID:                row.ID,
 	})
@@ -699,6 +729,17 @@ func (a adapter) WalkAgeChecks(ctx context.Context, now *int64, limit int32) ([]
 func (a adapter) WalkDue(ctx context.Context, state string, cutoff int64, limit int32) ([]driver.Delivery, error) {
 	found, err := a.Queries.WalkDue(ctx, state, cutoff, limit)
 	return slicex.Map(found, func(row *gen.WaybillDelivery) driver.Delivery { return driver.Delivery(*row) }), err
+}
+
+func (a adapter) WalkLanes(ctx context.Context, row driver.LaneWalk) ([]driver.Candidate, error) {
+	found, err := a.Queries.WalkLanes(ctx, gen.WalkLanesParams{
+		QueueID:   row.QueueID,
+		FirstLane: row.FirstLane,
+		LastLane:  row.LastLane,
+		ExceptIds: row.ExceptIds,
+		Limit:     row.Limit,
+	})
+	return slicex.Map(found, func(row *gen.WalkLanesRow) driver.Candidate { return driver.Candidate(*row) }), err
 }
 
 func (a adapter) WalkQueue(ctx context.Context, row driver.Walk) ([]driver.Candidate, error) {

@@ -76,7 +76,7 @@ type adapter struct {
 func adapt(db gen.DBTX) adapter {
 	a := adapter{Queries: gen.New(db)}
 	a.Inserter = multirow.Inserter{
-		Exec: db.ExecContext, Find: a.FindEvents, OnTakenSubject: "ON CONFLICT (subject_key) DO UPDATE SET",
+		Exec: db.ExecContext, Find: a.FindEvents, OnTakenKey: "ON CONFLICT DO UPDATE SET",
 	}
 	return a
 }

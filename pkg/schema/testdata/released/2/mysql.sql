@@ -104,6 +104,7 @@ CREATE TABLE waybill_deliveries (
     subject_key    binary(16),
     review_at      bigint,
     filter_id      bigint,
+    lane           bigint,
     PRIMARY KEY (id),
     KEY idx_state_queue_id_created_at_id (state, queue_id, created_at, id),
     KEY idx_state_due_at (state, due_at),
@@ -173,6 +174,22 @@ CREATE TABLE waybill_forms (
     KEY idx_expires_at (expires_at)
 ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
+CREATE TABLE waybill_job_keys (
+    key_hash    binary(16) NOT NULL,
+    public_id   binary(16) NOT NULL,
+    delivery_id bigint NOT NULL,
+    PRIMARY KEY (key_hash),
+    KEY idx_delivery_id (delivery_id)
+) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+CREATE TABLE waybill_lanes (
+    delivery_id bigint NOT NULL,
+    queue_id    bigint NOT NULL,
+    lane        bigint NOT NULL,
+    PRIMARY KEY (delivery_id),
+    KEY idx_queue_id_lane_delivery_id (queue_id, lane, delivery_id)
+) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
 CREATE TABLE waybill_leases (
     name       varbinary(64) NOT NULL,
     holder     bigint NOT NULL,
@@ -228,6 +245,8 @@ CREATE TABLE waybill_queues (
     sweep_at            bigint,
     supersede_types     mediumblob,
     fan_out             mediumblob,
+    fair_tenants        tinyint(1) NOT NULL DEFAULT false,
+    job_features        bigint NOT NULL DEFAULT 0,
     PRIMARY KEY (id),
     UNIQUE KEY idx_live_name (live_name),
     KEY idx_name_id (name, id),
@@ -259,6 +278,13 @@ CREATE TABLE waybill_removals (
     delivery_id bigint NOT NULL,
     event_id    bigint NOT NULL,
     event_size  bigint NOT NULL,
+    PRIMARY KEY (delivery_id)
+) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+CREATE TABLE waybill_reports (
+    delivery_id bigint NOT NULL,
+    progress    mediumblob,
+    result      mediumblob,
     PRIMARY KEY (delivery_id)
 ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 

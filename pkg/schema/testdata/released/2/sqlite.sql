@@ -98,7 +98,8 @@ CREATE TABLE waybill_deliveries (
     dead_letter_in integer,
     subject_key    blob,
     review_at      integer,
-    filter_id      integer
+    filter_id      integer,
+    lane           integer
 );
 CREATE INDEX idx_waybill_deliveries_state_queue_id_created_at_id ON waybill_deliveries (state, queue_id, created_at, id);
 CREATE INDEX idx_waybill_deliveries_state_due_at ON waybill_deliveries (state, due_at);
@@ -165,6 +166,22 @@ CREATE TABLE waybill_forms (
 );
 CREATE INDEX idx_waybill_forms_expires_at ON waybill_forms (expires_at);
 
+CREATE TABLE waybill_job_keys (
+    key_hash    blob NOT NULL,
+    public_id   blob NOT NULL,
+    delivery_id integer NOT NULL,
+    PRIMARY KEY (key_hash)
+);
+CREATE INDEX idx_waybill_job_keys_delivery_id ON waybill_job_keys (delivery_id);
+
+CREATE TABLE waybill_lanes (
+    delivery_id integer NOT NULL,
+    queue_id    integer NOT NULL,
+    lane        integer NOT NULL,
+    PRIMARY KEY (delivery_id)
+);
+CREATE INDEX idx_waybill_lanes_queue_id_lane_delivery_id ON waybill_lanes (queue_id, lane, delivery_id);
+
 CREATE TABLE waybill_leases (
     name       text NOT NULL,
     holder     integer NOT NULL,
@@ -218,7 +235,9 @@ CREATE TABLE waybill_queues (
     updated_at          integer NOT NULL,
     sweep_at            integer,
     supersede_types     blob,
-    fan_out             blob
+    fan_out             blob,
+    fair_tenants        boolean NOT NULL DEFAULT false,
+    job_features        integer NOT NULL DEFAULT 0
 );
 CREATE UNIQUE INDEX idx_waybill_queues_live_name ON waybill_queues (live_name);
 CREATE INDEX idx_waybill_queues_name_id ON waybill_queues (name, id);
@@ -248,6 +267,13 @@ CREATE TABLE waybill_removals (
     delivery_id integer NOT NULL,
     event_id    integer NOT NULL,
     event_size  integer NOT NULL,
+    PRIMARY KEY (delivery_id)
+);
+
+CREATE TABLE waybill_reports (
+    delivery_id integer NOT NULL,
+    progress    blob,
+    result      blob,
     PRIMARY KEY (delivery_id)
 );
 

@@ -75,7 +75,7 @@ func (q *Queries) CountInState(ctx context.Context, state string, queueID int64,
 }
 
 const deliveriesOfEvents = `-- name: DeliveriesOfEvents :many
-SELECT /*+ INDEX(waybill_deliveries idx_event_id_queue_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries
+SELECT /*+ INDEX(waybill_deliveries idx_event_id_queue_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id, lane FROM waybill_deliveries
 WHERE event_id IN (/*SLICE:event_ids*/?)
 `
 
@@ -114,6 +114,7 @@ func (q *Queries) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]*
 			&i.SubjectKey,
 			&i.ReviewAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}
@@ -172,7 +173,7 @@ func (q *Queries) EventsInQueue(ctx context.Context, queueID int64, since int64,
 }
 
 const getDeliveries = `-- name: GetDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?)
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id, lane FROM waybill_deliveries FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?)
 `
 
 func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]*WaybillDelivery, error) {
@@ -210,6 +211,7 @@ func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]*WaybillDel
 			&i.SubjectKey,
 			&i.ReviewAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}
@@ -226,8 +228,8 @@ func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]*WaybillDel
 
 const insertReplay = `-- name: InsertReplay :execlastid
 INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, replay_of, subject_key,
-    review_at, filter_id)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+    review_at, filter_id, lane)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 `
 
 type InsertReplayParams struct {
@@ -241,6 +243,7 @@ type InsertReplayParams struct {
 	SubjectKey []byte
 	ReviewAt   *int64
 	FilterID   *int64
+	Lane       *int64
 }
 
 func (q *Queries) InsertReplay(ctx context.Context, arg InsertReplayParams) (int64, error) {
@@ -255,6 +258,7 @@ func (q *Queries) InsertReplay(ctx context.Context, arg InsertReplayParams) (int
 		arg.SubjectKey,
 		arg.ReviewAt,
 		arg.FilterID,
+		arg.Lane,
 	)
 	if err != nil {
 		return 0, err
@@ -346,7 +350,7 @@ func (q *Queries) ListAttempts(ctx context.Context, deliveryID int64) ([]*Waybil
 }
 
 const listDeadLetters = `-- name: ListDeadLetters :many
-SELECT /*+ INDEX(waybill_deliveries idx_dead_letter_in_created_at_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id
+SELECT /*+ INDEX(waybill_deliveries idx_dead_letter_in_created_at_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id, lane
 FROM waybill_deliveries
 WHERE (dead_letter_in > ?
     OR (dead_letter_in = ? AND created_at > ?)
@@ -398,6 +402,7 @@ func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams
 			&i.SubjectKey,
 			&i.ReviewAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}
@@ -413,7 +418,7 @@ func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams
 }
 
 const listDeliveries = `-- name: ListDeliveries :many
-SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id
+SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id, lane
 FROM waybill_deliveries
 WHERE state = ?
   AND (queue_id > ?
@@ -468,6 +473,7 @@ func (q *Queries) ListDeliveries(ctx context.Context, arg ListDeliveriesParams) 
 			&i.SubjectKey,
 			&i.ReviewAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}
@@ -483,7 +489,7 @@ func (q *Queries) ListDeliveries(ctx context.Context, arg ListDeliveriesParams) 
 }
 
 const lockDeliveries = `-- name: LockDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) ORDER BY id FOR UPDATE
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id, lane FROM waybill_deliveries FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) ORDER BY id FOR UPDATE
 `
 
 func (q *Queries) LockDeliveries(ctx context.Context, ids []int64) ([]*WaybillDelivery, error) {
@@ -521,6 +527,7 @@ func (q *Queries) LockDeliveries(ctx context.Context, ids []int64) ([]*WaybillDe
 			&i.SubjectKey,
 			&i.ReviewAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}
@@ -573,7 +580,7 @@ func (q *Queries) MoveDeliveries(ctx context.Context, state string, dueAt int64,
 }
 
 const newestDeadLetters = `-- name: NewestDeadLetters :many
-SELECT /*+ INDEX(waybill_deliveries idx_dead_letter_in_created_at_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries
+SELECT /*+ INDEX(waybill_deliveries idx_dead_letter_in_created_at_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id, lane FROM waybill_deliveries
 WHERE dead_letter_in = ?
   AND (created_at < ? OR (created_at = ? AND id < ?))
 ORDER BY created_at DESC, id DESC LIMIT ?
@@ -617,6 +624,7 @@ func (q *Queries) NewestDeadLetters(ctx context.Context, arg NewestDeadLettersPa
 			&i.SubjectKey,
 			&i.ReviewAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}
@@ -632,7 +640,7 @@ func (q *Queries) NewestDeadLetters(ctx context.Context, arg NewestDeadLettersPa
 }
 
 const newestDeliveries = `-- name: NewestDeliveries :many
-SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries
+SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id, lane FROM waybill_deliveries
 WHERE state = ? AND queue_id = ?
   AND (created_at < ? OR (created_at = ? AND id < ?))
 ORDER BY created_at DESC, id DESC LIMIT ?
@@ -678,6 +686,7 @@ func (q *Queries) NewestDeliveries(ctx context.Context, arg NewestDeliveriesPara
 			&i.SubjectKey,
 			&i.ReviewAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}
@@ -693,7 +702,7 @@ func (q *Queries) NewestDeliveries(ctx context.Context, arg NewestDeliveriesPara
 }
 
 const tryLockDeliveries = `-- name: TryLockDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) FOR UPDATE SKIP LOCKED
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id, lane FROM waybill_deliveries FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) FOR UPDATE SKIP LOCKED
 `
 
 func (q *Queries) TryLockDeliveries(ctx context.Context, ids []int64) ([]*WaybillDelivery, error) {
@@ -731,6 +740,7 @@ func (q *Queries) TryLockDeliveries(ctx context.Context, ids []int64) ([]*Waybil
 			&i.SubjectKey,
 			&i.ReviewAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}
@@ -746,7 +756,7 @@ func (q *Queries) TryLockDeliveries(ctx context.Context, ids []int64) ([]*Waybil
 }
 
 const walkDue = `-- name: WalkDue :many
-SELECT /*+ INDEX(waybill_deliveries idx_state_due_at) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id
+SELECT /*+ INDEX(waybill_deliveries idx_state_due_at) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id, lane
 FROM waybill_deliveries
 WHERE state = ? AND due_at <= ?
 ORDER BY due_at
@@ -779,6 +789,7 @@ func (q *Queries) WalkDue(ctx context.Context, state string, cutoff int64, limit
 			&i.SubjectKey,
 			&i.ReviewAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}
@@ -795,7 +806,7 @@ func (q *Queries) WalkDue(ctx context.Context, state string, cutoff int64, limit
 
 const walkQueue = `-- name: WalkQueue :many
 SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */
-    id, queue_id, event_id, attempts, event_size, created_at, filter_id
+    id, queue_id, event_id, attempts, event_size, created_at, filter_id, lane
 FROM waybill_deliveries
 WHERE state = ? AND queue_id = ?
   AND (created_at > ? OR (created_at = ? AND id >= ?))
@@ -820,6 +831,7 @@ type WalkQueueRow struct {
 	EventSize int64
 	CreatedAt int64
 	FilterID  *int64
+	Lane      *int64
 }
 
 func (q *Queries) WalkQueue(ctx context.Context, arg WalkQueueParams) ([]*WalkQueueRow, error) {
@@ -846,6 +858,7 @@ func (q *Queries) WalkQueue(ctx context.Context, arg WalkQueueParams) ([]*WalkQu
 			&i.EventSize,
 			&i.CreatedAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}
@@ -862,7 +875,7 @@ func (q *Queries) WalkQueue(ctx context.Context, arg WalkQueueParams) ([]*WalkQu
 
 const walkQueues = `-- name: WalkQueues :many
 SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */
-    id, queue_id, event_id, attempts, event_size, created_at, filter_id
+    id, queue_id, event_id, attempts, event_size, created_at, filter_id, lane
 FROM waybill_deliveries
 WHERE state = 'pending' AND queue_id IN (/*SLICE:queue_ids*/?)
 ORDER BY state, queue_id, created_at, id
@@ -878,6 +891,7 @@ type WalkQueuesRow struct {
 	EventSize int64
 	CreatedAt int64
 	FilterID  *int64
+	Lane      *int64
 }
 
 func (q *Queries) WalkQueues(ctx context.Context, queueIds []int64) ([]*WalkQueuesRow, error) {
@@ -907,6 +921,7 @@ func (q *Queries) WalkQueues(ctx context.Context, queueIds []int64) ([]*WalkQueu
 			&i.EventSize,
 			&i.CreatedAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}

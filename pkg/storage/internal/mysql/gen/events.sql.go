@@ -11,13 +11,14 @@ import (
 )
 
 const findEvents = `-- name: FindEvents :many
-SELECT /*+ INDEX(waybill_events idx_public_id) */ id, public_id, type, tenant, subject, erased_at
+SELECT /*+ INDEX(waybill_events idx_public_id) */ id, public_id, position, type, tenant, subject, erased_at
 FROM waybill_events WHERE public_id IN (/*SLICE:public_ids*/?)
 `
 
 type FindEventsRow struct {
 	ID       int64
 	PublicID []byte
+	Position *int64
 	Type     string
 	Tenant   string
 	Subject  string
@@ -46,6 +47,7 @@ func (q *Queries) FindEvents(ctx context.Context, publicIds [][]byte) ([]*FindEv
 		if err := rows.Scan(
 			&i.ID,
 			&i.PublicID,
+			&i.Position,
 			&i.Type,
 			&i.Tenant,
 			&i.Subject,
@@ -65,12 +67,13 @@ func (q *Queries) FindEvents(ctx context.Context, publicIds [][]byte) ([]*FindEv
 }
 
 const getEventHeads = `-- name: GetEventHeads :many
-SELECT id, public_id, type, tenant, subject, erased_at FROM waybill_events FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?)
+SELECT id, public_id, position, type, tenant, subject, erased_at FROM waybill_events FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?)
 `
 
 type GetEventHeadsRow struct {
 	ID       int64
 	PublicID []byte
+	Position *int64
 	Type     string
 	Tenant   string
 	Subject  string
@@ -99,6 +102,7 @@ func (q *Queries) GetEventHeads(ctx context.Context, ids []int64) ([]*GetEventHe
 		if err := rows.Scan(
 			&i.ID,
 			&i.PublicID,
+			&i.Position,
 			&i.Type,
 			&i.Tenant,
 			&i.Subject,

@@ -99,7 +99,7 @@ func (q *Queries) ExpiredSourceSecrets(ctx context.Context, now *int64) ([]int64
 }
 
 const findLatestQueue = `-- name: FindLatestQueue :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues WHERE name = ? ORDER BY id DESC LIMIT 1
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out, fair_tenants, job_features FROM waybill_queues WHERE name = ? ORDER BY id DESC LIMIT 1
 `
 
 // FindLatestQueue also finds a deleted queue, if no later one has its name.
@@ -136,6 +136,8 @@ func (q *Queries) FindLatestQueue(ctx context.Context, name string) ([]*WaybillQ
 			&i.SweepAt,
 			&i.SupersedeTypes,
 			&i.FanOut,
+			&i.FairTenants,
+			&i.JobFeatures,
 		); err != nil {
 			return nil, err
 		}
@@ -151,7 +153,7 @@ func (q *Queries) FindLatestQueue(ctx context.Context, name string) ([]*WaybillQ
 }
 
 const findQueue = `-- name: FindQueue :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues WHERE live_name = ?
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out, fair_tenants, job_features FROM waybill_queues WHERE live_name = ?
 `
 
 func (q *Queries) FindQueue(ctx context.Context, name *string) ([]*WaybillQueue, error) {
@@ -187,6 +189,8 @@ func (q *Queries) FindQueue(ctx context.Context, name *string) ([]*WaybillQueue,
 			&i.SweepAt,
 			&i.SupersedeTypes,
 			&i.FanOut,
+			&i.FairTenants,
+			&i.JobFeatures,
 		); err != nil {
 			return nil, err
 		}
@@ -237,7 +241,7 @@ func (q *Queries) FindSource(ctx context.Context, name *string) ([]*WaybillSourc
 }
 
 const getQueues = `-- name: GetQueues :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues WHERE id IN (/*SLICE:ids*/?)
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out, fair_tenants, job_features FROM waybill_queues WHERE id IN (/*SLICE:ids*/?)
 `
 
 func (q *Queries) GetQueues(ctx context.Context, ids []int64) ([]*WaybillQueue, error) {
@@ -283,6 +287,8 @@ func (q *Queries) GetQueues(ctx context.Context, ids []int64) ([]*WaybillQueue, 
 			&i.SweepAt,
 			&i.SupersedeTypes,
 			&i.FanOut,
+			&i.FairTenants,
+			&i.JobFeatures,
 		); err != nil {
 			return nil, err
 		}
@@ -469,7 +475,7 @@ func (q *Queries) ListQueueIDs(ctx context.Context, afterID int64) ([]int64, err
 }
 
 const listQueues = `-- name: ListQueues :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out, fair_tenants, job_features FROM waybill_queues
 WHERE live_name > ? AND kind LIKE ? ORDER BY live_name LIMIT ?
 `
 
@@ -506,6 +512,8 @@ func (q *Queries) ListQueues(ctx context.Context, afterName *string, kind string
 			&i.SweepAt,
 			&i.SupersedeTypes,
 			&i.FanOut,
+			&i.FairTenants,
+			&i.JobFeatures,
 		); err != nil {
 			return nil, err
 		}
@@ -521,7 +529,7 @@ func (q *Queries) ListQueues(ctx context.Context, afterName *string, kind string
 }
 
 const lockQueue = `-- name: LockQueue :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues WHERE live_name = ? FOR UPDATE
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out, fair_tenants, job_features FROM waybill_queues WHERE live_name = ? FOR UPDATE
 `
 
 func (q *Queries) LockQueue(ctx context.Context, name *string) ([]*WaybillQueue, error) {
@@ -557,6 +565,8 @@ func (q *Queries) LockQueue(ctx context.Context, name *string) ([]*WaybillQueue,
 			&i.SweepAt,
 			&i.SupersedeTypes,
 			&i.FanOut,
+			&i.FairTenants,
+			&i.JobFeatures,
 		); err != nil {
 			return nil, err
 		}
@@ -572,7 +582,7 @@ func (q *Queries) LockQueue(ctx context.Context, name *string) ([]*WaybillQueue,
 }
 
 const lockQueues = `-- name: LockQueues :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) ORDER BY id FOR UPDATE
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out, fair_tenants, job_features FROM waybill_queues FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) ORDER BY id FOR UPDATE
 `
 
 func (q *Queries) LockQueues(ctx context.Context, ids []int64) ([]*WaybillQueue, error) {
@@ -618,6 +628,8 @@ func (q *Queries) LockQueues(ctx context.Context, ids []int64) ([]*WaybillQueue,
 			&i.SweepAt,
 			&i.SupersedeTypes,
 			&i.FanOut,
+			&i.FairTenants,
+			&i.JobFeatures,
 		); err != nil {
 			return nil, err
 		}
@@ -633,7 +645,7 @@ func (q *Queries) LockQueues(ctx context.Context, ids []int64) ([]*WaybillQueue,
 }
 
 const nextTombstone = `-- name: NextTombstone :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues WHERE sweep_at <= ? ORDER BY sweep_at LIMIT 1
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out, fair_tenants, job_features FROM waybill_queues WHERE sweep_at <= ? ORDER BY sweep_at LIMIT 1
 `
 
 func (q *Queries) NextTombstone(ctx context.Context, now *int64) ([]*WaybillQueue, error) {
@@ -669,6 +681,8 @@ func (q *Queries) NextTombstone(ctx context.Context, now *int64) ([]*WaybillQueu
 			&i.SweepAt,
 			&i.SupersedeTypes,
 			&i.FanOut,
+			&i.FairTenants,
+			&i.JobFeatures,
 		); err != nil {
 			return nil, err
 		}
@@ -729,7 +743,7 @@ func (q *Queries) SetFanOut(ctx context.Context, fanOut []byte, iD int64) error 
 }
 
 const tombstonesWithURL = `-- name: TombstonesWithURL :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues WHERE sweep_at IS NOT NULL AND url IS NOT NULL ORDER BY sweep_at LIMIT 100
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out, fair_tenants, job_features FROM waybill_queues WHERE sweep_at IS NOT NULL AND url IS NOT NULL ORDER BY sweep_at LIMIT 100
 `
 
 // TombstonesWithURL stops at 100.
@@ -766,6 +780,8 @@ func (q *Queries) TombstonesWithURL(ctx context.Context) ([]*WaybillQueue, error
 			&i.SweepAt,
 			&i.SupersedeTypes,
 			&i.FanOut,
+			&i.FairTenants,
+			&i.JobFeatures,
 		); err != nil {
 			return nil, err
 		}
@@ -781,7 +797,7 @@ func (q *Queries) TombstonesWithURL(ctx context.Context) ([]*WaybillQueue, error
 }
 
 const tryLockQueues = `-- name: TryLockQueues :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) FOR UPDATE SKIP LOCKED
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out, fair_tenants, job_features FROM waybill_queues FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) FOR UPDATE SKIP LOCKED
 `
 
 func (q *Queries) TryLockQueues(ctx context.Context, ids []int64) ([]*WaybillQueue, error) {
@@ -827,6 +843,8 @@ func (q *Queries) TryLockQueues(ctx context.Context, ids []int64) ([]*WaybillQue
 			&i.SweepAt,
 			&i.SupersedeTypes,
 			&i.FanOut,
+			&i.FairTenants,
+			&i.JobFeatures,
 		); err != nil {
 			return nil, err
 		}
@@ -848,7 +866,8 @@ SET paused = ?, retry_schedule = ?, url = ?,
     max_in_flight = ?, rate_limit = ?, max_age = ?,
     max_logged_attempts = ?, next_claim_at = ?,
     held_until = ?, held_reason = ?, age_check_at = ?,
-    supersede_types = ?, updated_at = ?
+    supersede_types = ?, fair_tenants = ?,
+    updated_at = ?
 WHERE id = ?
 `
 
@@ -866,6 +885,7 @@ type UpdateQueueParams struct {
 	HeldReason        *string
 	AgeCheckAt        *int64
 	SupersedeTypes    []byte
+	FairTenants       bool
 	UpdatedAt         int64
 	ID                int64
 }
@@ -886,6 +906,7 @@ func (q *Queries) UpdateQueue(ctx context.Context, arg UpdateQueueParams) error 
 		arg.HeldReason,
 		arg.AgeCheckAt,
 		arg.SupersedeTypes,
+		arg.FairTenants,
 		arg.UpdatedAt,
 		arg.ID,
 	)
@@ -924,7 +945,7 @@ func (q *Queries) UpdateSource(ctx context.Context, arg UpdateSourceParams) erro
 }
 
 const walkAgeChecks = `-- name: WalkAgeChecks :many
-SELECT /*+ INDEX(waybill_queues idx_age_check_at) */ id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues
+SELECT /*+ INDEX(waybill_queues idx_age_check_at) */ id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out, fair_tenants, job_features FROM waybill_queues
 WHERE age_check_at <= ? ORDER BY age_check_at LIMIT ? FOR UPDATE SKIP LOCKED
 `
 
@@ -961,6 +982,8 @@ func (q *Queries) WalkAgeChecks(ctx context.Context, now *int64, limit int32) ([
 			&i.SweepAt,
 			&i.SupersedeTypes,
 			&i.FanOut,
+			&i.FairTenants,
+			&i.JobFeatures,
 		); err != nil {
 			return nil, err
 		}

@@ -176,7 +176,7 @@ func (q *Queries) ScanTenantEvents(ctx context.Context, tenant string, beforePos
 }
 
 const someDeliveriesOfEvents = `-- name: SomeDeliveriesOfEvents :many
-SELECT /*+ INDEX(waybill_deliveries idx_event_id_queue_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries
+SELECT /*+ INDEX(waybill_deliveries idx_event_id_queue_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id, lane FROM waybill_deliveries
 WHERE event_id IN (/*SLICE:event_ids*/?) ORDER BY event_id LIMIT 2000
 `
 
@@ -215,6 +215,7 @@ func (q *Queries) SomeDeliveriesOfEvents(ctx context.Context, eventIds []int64) 
 			&i.SubjectKey,
 			&i.ReviewAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}

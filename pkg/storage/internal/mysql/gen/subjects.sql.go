@@ -30,7 +30,7 @@ func (q *Queries) DeleteSubjects(ctx context.Context, subjectKeys [][]byte) erro
 }
 
 const firstInLines = `-- name: FirstInLines :many
-SELECT /*+ JOIN_ORDER(s, head) */ head.id, head.queue_id, head.event_id, head.state, head.attempts, head.lease_token, head.event_size, head.created_at, head.due_at, head.replay_of, head.replayed_by, head.dead_letter_in, head.subject_key, head.review_at, head.filter_id
+SELECT /*+ JOIN_ORDER(s, head) */ head.id, head.queue_id, head.event_id, head.state, head.attempts, head.lease_token, head.event_size, head.created_at, head.due_at, head.replay_of, head.replayed_by, head.dead_letter_in, head.subject_key, head.review_at, head.filter_id, head.lane
 FROM waybill_subjects s FORCE INDEX (PRIMARY)
 JOIN waybill_deliveries head FORCE INDEX (PRIMARY) ON head.id = (
     SELECT /*+ INDEX(d idx_subject_key_id) */ d.id FROM waybill_deliveries d
@@ -75,6 +75,7 @@ func (q *Queries) FirstInLines(ctx context.Context, afterID int64, subjectKeys [
 			&i.SubjectKey,
 			&i.ReviewAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}
@@ -146,7 +147,7 @@ func (q *Queries) LeaveLines(ctx context.Context, ids []int64) error {
 }
 
 const readLines = `-- name: ReadLines :many
-SELECT /*+ INDEX(waybill_deliveries idx_subject_key_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries
+SELECT /*+ INDEX(waybill_deliveries idx_subject_key_id) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id, lane FROM waybill_deliveries
 WHERE subject_key IN (/*SLICE:subject_keys*/?)
 ORDER BY subject_key DESC, id DESC LIMIT 2000
 `
@@ -186,6 +187,7 @@ func (q *Queries) ReadLines(ctx context.Context, subjectKeys [][]byte) ([]*Waybi
 			&i.SubjectKey,
 			&i.ReviewAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}
@@ -283,7 +285,7 @@ func (q *Queries) UnblockDeliveries(ctx context.Context, now int64, pendingSince
 }
 
 const walkReviews = `-- name: WalkReviews :many
-SELECT /*+ INDEX(waybill_deliveries idx_review_at) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries
+SELECT /*+ INDEX(waybill_deliveries idx_review_at) */ id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id, lane FROM waybill_deliveries
 WHERE review_at <= ? ORDER BY review_at LIMIT ? FOR UPDATE SKIP LOCKED
 `
 
@@ -312,6 +314,7 @@ func (q *Queries) WalkReviews(ctx context.Context, now *int64, limit int32) ([]*
 			&i.SubjectKey,
 			&i.ReviewAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}

@@ -1,6 +1,6 @@
 -- name: WalkQueue :many
 SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */
-    id, queue_id, event_id, attempts, event_size, created_at, filter_id
+    id, queue_id, event_id, attempts, event_size, created_at, filter_id, lane
 FROM waybill_deliveries
 WHERE state = sqlc.arg(state) AND queue_id = sqlc.arg(queue_id)
   AND (created_at > sqlc.arg(from_time) OR (created_at = sqlc.arg(from_time) AND id >= sqlc.arg(from_id)))
@@ -10,7 +10,7 @@ FOR UPDATE SKIP LOCKED;
 
 -- name: WalkQueues :many
 SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */
-    id, queue_id, event_id, attempts, event_size, created_at, filter_id
+    id, queue_id, event_id, attempts, event_size, created_at, filter_id, lane
 FROM waybill_deliveries
 WHERE state = 'pending' AND queue_id IN (sqlc.slice(queue_ids))
 ORDER BY state, queue_id, created_at, id
@@ -53,8 +53,8 @@ WHERE id = sqlc.arg(id) AND lease_token = sqlc.arg(lease_token) AND state = 'lea
 
 -- name: InsertReplay :execlastid
 INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, replay_of, subject_key,
-    review_at, filter_id)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+    review_at, filter_id, lane)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
 
 -- name: ListDeliveries :many
 SELECT /*+ INDEX(waybill_deliveries idx_state_queue_id_created_at_id) */ *

@@ -3,11 +3,11 @@
 SELECT CAST(unix_timestamp() * 1000000 + microsecond(now(6)) AS SIGNED);
 
 -- name: FindEvents :many
-SELECT /*+ INDEX(waybill_events idx_public_id) */ id, public_id, type, tenant, subject, erased_at
+SELECT /*+ INDEX(waybill_events idx_public_id) */ id, public_id, position, type, tenant, subject, erased_at
 FROM waybill_events WHERE public_id IN (sqlc.slice(public_ids));
 
 -- name: GetEventHeads :many
-SELECT id, public_id, type, tenant, subject, erased_at FROM waybill_events FORCE INDEX (PRIMARY) WHERE id IN (sqlc.slice(ids));
+SELECT id, public_id, position, type, tenant, subject, erased_at FROM waybill_events FORCE INDEX (PRIMARY) WHERE id IN (sqlc.slice(ids));
 
 -- name: GetEvents :many
 SELECT * FROM waybill_events FORCE INDEX (PRIMARY) WHERE id IN (sqlc.slice(ids));

@@ -11,14 +11,14 @@ ORDER BY tenant, queue_id LIMIT ?;
 
 -- name: RoutesOfTenants :many
 SELECT /*+ INDEX(s idx_tenant_queue_id) */ s.queue_id, s.tenant, s.all_tenants, s.event_types,
-    s.content_filter, s.sources, q.mode
+    s.content_filter, s.sources, q.mode, q.fair_tenants
 FROM waybill_subscriptions s
 JOIN waybill_queues q ON q.id = s.queue_id
 WHERE s.disabled_at IS NULL AND s.tenant IN (sqlc.slice(tenants));
 
 -- name: RoutesOfQueues :many
 SELECT /*+ INDEX(s PRIMARY) */ s.queue_id, s.tenant, s.all_tenants, s.event_types,
-    s.content_filter, s.sources, q.mode
+    s.content_filter, s.sources, q.mode, q.fair_tenants
 FROM waybill_subscriptions s
 JOIN waybill_queues q ON q.id = s.queue_id
 WHERE s.disabled_at IS NULL AND s.queue_id IN (sqlc.slice(queue_ids));

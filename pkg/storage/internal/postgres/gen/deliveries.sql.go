@@ -79,7 +79,7 @@ func (q *Queries) CountInState(ctx context.Context, state string, queueID int64,
 }
 
 const deliveriesOfEvents = `-- name: DeliveriesOfEvents :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries WHERE event_id = ANY($1::bigint[])
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id, lane FROM waybill_deliveries WHERE event_id = ANY($1::bigint[])
 `
 
 func (q *Queries) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]*WaybillDelivery, error) {
@@ -107,6 +107,7 @@ func (q *Queries) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]*
 			&i.SubjectKey,
 			&i.ReviewAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}
@@ -153,7 +154,7 @@ func (q *Queries) EventsInQueue(ctx context.Context, queueID int64, since int64,
 }
 
 const getDeliveries = `-- name: GetDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries WHERE id = ANY($1::bigint[])
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id, lane FROM waybill_deliveries WHERE id = ANY($1::bigint[])
 `
 
 func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]*WaybillDelivery, error) {
@@ -181,6 +182,7 @@ func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]*WaybillDel
 			&i.SubjectKey,
 			&i.ReviewAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}
@@ -194,11 +196,12 @@ func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]*WaybillDel
 
 const insertDeliveries = `-- name: InsertDeliveries :exec
 INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, replay_of, subject_key,
-    review_at, filter_id)
+    review_at, filter_id, lane)
 SELECT unnest($1::bigint[]), unnest($2::bigint[]), unnest($3::text[]),
        unnest($4::bigint[]), unnest($5::bigint[]), unnest($6::bigint[]),
        nullif(unnest($7::bigint[]), $8::bigint), unnest($9::bytea[]),
-       nullif(unnest($10::bigint[]), $8::bigint), nullif(unnest($11::bigint[]), $8::bigint)
+       nullif(unnest($10::bigint[]), $8::bigint), nullif(unnest($11::bigint[]), $8::bigint),
+       nullif(unnest($12::bigint[]), $8::bigint)
 `
 
 type InsertDeliveriesParams struct {
@@ -213,6 +216,7 @@ type InsertDeliveriesParams struct {
 	SubjectKey [][]byte
 	ReviewAt   []int64
 	FilterID   []int64
+	Lane       []int64
 }
 
 // takes: []NewDelivery
@@ -230,14 +234,15 @@ func (q *Queries) InsertDeliveries(ctx context.Context, arg InsertDeliveriesPara
 		arg.SubjectKey,
 		arg.ReviewAt,
 		arg.FilterID,
+		arg.Lane,
 	)
 	return err
 }
 
 const insertReplay = `-- name: InsertReplay :one
 INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, replay_of, subject_key,
-    review_at, filter_id)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+    review_at, filter_id, lane)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
 RETURNING id
 `
 
@@ -252,6 +257,7 @@ type InsertReplayParams struct {
 	SubjectKey []byte
 	ReviewAt   *int64
 	FilterID   *int64
+	Lane       *int64
 }
 
 // takes: NewDelivery
@@ -267,6 +273,7 @@ func (q *Queries) InsertReplay(ctx context.Context, arg InsertReplayParams) (int
 		arg.SubjectKey,
 		arg.ReviewAt,
 		arg.FilterID,
+		arg.Lane,
 	)
 	var id int64
 	err := row.Scan(&id)
@@ -337,7 +344,7 @@ func (q *Queries) ListAttempts(ctx context.Context, deliveryID int64) ([]*Waybil
 }
 
 const listDeadLetters = `-- name: ListDeadLetters :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id, lane
 FROM waybill_deliveries
 WHERE (dead_letter_in, created_at, id) > ($1::bigint, $2::bigint, $3::bigint)
   AND dead_letter_in <= $4
@@ -385,6 +392,7 @@ func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams
 			&i.SubjectKey,
 			&i.ReviewAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}
@@ -397,7 +405,7 @@ func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams
 }
 
 const listDeliveries = `-- name: ListDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id, lane
 FROM waybill_deliveries
 WHERE state = $1
   AND (queue_id, created_at, id) > ($2::bigint, $3::bigint, $4::bigint)
@@ -448,6 +456,7 @@ func (q *Queries) ListDeliveries(ctx context.Context, arg ListDeliveriesParams) 
 			&i.SubjectKey,
 			&i.ReviewAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}
@@ -460,7 +469,7 @@ func (q *Queries) ListDeliveries(ctx context.Context, arg ListDeliveriesParams) 
 }
 
 const lockDeliveries = `-- name: LockDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries WHERE id = ANY($1::bigint[]) ORDER BY id FOR UPDATE
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id, lane FROM waybill_deliveries WHERE id = ANY($1::bigint[]) ORDER BY id FOR UPDATE
 `
 
 func (q *Queries) LockDeliveries(ctx context.Context, ids []int64) ([]*WaybillDelivery, error) {
@@ -488,6 +497,7 @@ func (q *Queries) LockDeliveries(ctx context.Context, ids []int64) ([]*WaybillDe
 			&i.SubjectKey,
 			&i.ReviewAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}
@@ -529,7 +539,7 @@ func (q *Queries) MoveDeliveries(ctx context.Context, state string, dueAt int64,
 }
 
 const newestDeadLetters = `-- name: NewestDeadLetters :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id, lane FROM waybill_deliveries
 WHERE dead_letter_in = $1
   AND (created_at, id) < ($2::bigint, $3::bigint)
 ORDER BY created_at DESC, id DESC LIMIT $4
@@ -566,6 +576,7 @@ func (q *Queries) NewestDeadLetters(ctx context.Context, queueID *int64, beforeT
 			&i.SubjectKey,
 			&i.ReviewAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}
@@ -578,7 +589,7 @@ func (q *Queries) NewestDeadLetters(ctx context.Context, queueID *int64, beforeT
 }
 
 const newestDeliveries = `-- name: NewestDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id, lane FROM waybill_deliveries
 WHERE state = $1 AND queue_id = $2
   AND (created_at, id) < ($3::bigint, $4::bigint)
 ORDER BY created_at DESC, id DESC LIMIT $5
@@ -625,6 +636,7 @@ func (q *Queries) NewestDeliveries(ctx context.Context, arg NewestDeliveriesPara
 			&i.SubjectKey,
 			&i.ReviewAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}
@@ -637,7 +649,7 @@ func (q *Queries) NewestDeliveries(ctx context.Context, arg NewestDeliveriesPara
 }
 
 const tryLockDeliveries = `-- name: TryLockDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries WHERE id = ANY($1::bigint[]) FOR UPDATE SKIP LOCKED
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id, lane FROM waybill_deliveries WHERE id = ANY($1::bigint[]) FOR UPDATE SKIP LOCKED
 `
 
 func (q *Queries) TryLockDeliveries(ctx context.Context, ids []int64) ([]*WaybillDelivery, error) {
@@ -665,6 +677,7 @@ func (q *Queries) TryLockDeliveries(ctx context.Context, ids []int64) ([]*Waybil
 			&i.SubjectKey,
 			&i.ReviewAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}
@@ -677,7 +690,7 @@ func (q *Queries) TryLockDeliveries(ctx context.Context, ids []int64) ([]*Waybil
 }
 
 const walkDue = `-- name: WalkDue :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id, lane
 FROM waybill_deliveries
 WHERE state = $1 AND due_at <= $2
 ORDER BY due_at
@@ -710,6 +723,7 @@ func (q *Queries) WalkDue(ctx context.Context, state string, cutoff int64, limit
 			&i.SubjectKey,
 			&i.ReviewAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}
@@ -722,7 +736,7 @@ func (q *Queries) WalkDue(ctx context.Context, state string, cutoff int64, limit
 }
 
 const walkQueue = `-- name: WalkQueue :many
-SELECT id, queue_id, event_id, attempts, event_size, created_at, filter_id
+SELECT id, queue_id, event_id, attempts, event_size, created_at, filter_id, lane
 FROM waybill_deliveries
 WHERE state = $1 AND queue_id = $2 AND (created_at, id) >= ($3::bigint, $4::bigint)
 ORDER BY created_at, id
@@ -746,6 +760,7 @@ type WalkQueueRow struct {
 	EventSize int64
 	CreatedAt int64
 	FilterID  *int64
+	Lane      *int64
 }
 
 // takes: Walk
@@ -774,6 +789,7 @@ func (q *Queries) WalkQueue(ctx context.Context, arg WalkQueueParams) ([]*WalkQu
 			&i.EventSize,
 			&i.CreatedAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}
@@ -786,9 +802,9 @@ func (q *Queries) WalkQueue(ctx context.Context, arg WalkQueueParams) ([]*WalkQu
 }
 
 const walkQueues = `-- name: WalkQueues :many
-SELECT d.id, d.queue_id, d.event_id, d.attempts, d.event_size, d.created_at, d.filter_id
+SELECT d.id, d.queue_id, d.event_id, d.attempts, d.event_size, d.created_at, d.filter_id, d.lane
 FROM (SELECT unnest($1::bigint[]) AS id) q, LATERAL (
-    SELECT w.id, w.queue_id, w.event_id, w.attempts, w.event_size, w.created_at, w.filter_id
+    SELECT w.id, w.queue_id, w.event_id, w.attempts, w.event_size, w.created_at, w.filter_id, w.lane
     FROM waybill_deliveries w
     WHERE w.state = 'pending' AND w.queue_id = q.id
     ORDER BY w.created_at, w.id
@@ -805,6 +821,7 @@ type WalkQueuesRow struct {
 	EventSize int64
 	CreatedAt int64
 	FilterID  *int64
+	Lane      *int64
 }
 
 // returns: Candidate
@@ -827,6 +844,7 @@ func (q *Queries) WalkQueues(ctx context.Context, queueIds []int64) ([]*WalkQueu
 			&i.EventSize,
 			&i.CreatedAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}

@@ -10,12 +10,13 @@ import (
 )
 
 const findEvents = `-- name: FindEvents :many
-SELECT id, public_id, type, tenant, subject, erased_at FROM waybill_events WHERE public_id = ANY($1::bytea[])
+SELECT id, public_id, position, type, tenant, subject, erased_at FROM waybill_events WHERE public_id = ANY($1::bytea[])
 `
 
 type FindEventsRow struct {
 	ID       int64
 	PublicID []byte
+	Position *int64
 	Type     string
 	Tenant   string
 	Subject  string
@@ -35,6 +36,7 @@ func (q *Queries) FindEvents(ctx context.Context, publicIds [][]byte) ([]*FindEv
 		if err := rows.Scan(
 			&i.ID,
 			&i.PublicID,
+			&i.Position,
 			&i.Type,
 			&i.Tenant,
 			&i.Subject,
@@ -51,12 +53,13 @@ func (q *Queries) FindEvents(ctx context.Context, publicIds [][]byte) ([]*FindEv
 }
 
 const getEventHeads = `-- name: GetEventHeads :many
-SELECT id, public_id, type, tenant, subject, erased_at FROM waybill_events WHERE id = ANY($1::bigint[])
+SELECT id, public_id, position, type, tenant, subject, erased_at FROM waybill_events WHERE id = ANY($1::bigint[])
 `
 
 type GetEventHeadsRow struct {
 	ID       int64
 	PublicID []byte
+	Position *int64
 	Type     string
 	Tenant   string
 	Subject  string
@@ -76,6 +79,7 @@ func (q *Queries) GetEventHeads(ctx context.Context, ids []int64) ([]*GetEventHe
 		if err := rows.Scan(
 			&i.ID,
 			&i.PublicID,
+			&i.Position,
 			&i.Type,
 			&i.Tenant,
 			&i.Subject,
@@ -167,7 +171,7 @@ SELECT unnest($1::bytea[]), unnest($2::text[]), unnest($3::text[]), unnest($4::t
        unnest($13::bigint[]),
        unnest($14::bytea[]), unnest($15::bytea[]), unnest($16::bytea[])
 ON CONFLICT (public_id) DO NOTHING
-RETURNING id, public_id, type, tenant, subject, erased_at
+RETURNING id, public_id, position, type, tenant, subject, erased_at
 `
 
 type InsertEventsParams struct {
@@ -192,6 +196,7 @@ type InsertEventsParams struct {
 type InsertEventsRow struct {
 	ID       int64
 	PublicID []byte
+	Position *int64
 	Type     string
 	Tenant   string
 	Subject  string
@@ -230,6 +235,7 @@ func (q *Queries) InsertEvents(ctx context.Context, arg InsertEventsParams) ([]*
 		if err := rows.Scan(
 			&i.ID,
 			&i.PublicID,
+			&i.Position,
 			&i.Type,
 			&i.Tenant,
 			&i.Subject,

@@ -97,7 +97,7 @@ func (q *Queries) ExpiredSourceSecrets(ctx context.Context, now *int64) ([]int64
 }
 
 const findLatestQueue = `-- name: FindLatestQueue :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues WHERE name = $1 ORDER BY id DESC LIMIT 1
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out, fair_tenants, job_features FROM waybill_queues WHERE name = $1 ORDER BY id DESC LIMIT 1
 `
 
 // FindLatestQueue also finds a deleted queue, if no later one has its name.
@@ -134,6 +134,8 @@ func (q *Queries) FindLatestQueue(ctx context.Context, name string) ([]*WaybillQ
 			&i.SweepAt,
 			&i.SupersedeTypes,
 			&i.FanOut,
+			&i.FairTenants,
+			&i.JobFeatures,
 		); err != nil {
 			return nil, err
 		}
@@ -146,7 +148,7 @@ func (q *Queries) FindLatestQueue(ctx context.Context, name string) ([]*WaybillQ
 }
 
 const findQueue = `-- name: FindQueue :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues WHERE live_name = $1
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out, fair_tenants, job_features FROM waybill_queues WHERE live_name = $1
 `
 
 func (q *Queries) FindQueue(ctx context.Context, name *string) ([]*WaybillQueue, error) {
@@ -182,6 +184,8 @@ func (q *Queries) FindQueue(ctx context.Context, name *string) ([]*WaybillQueue,
 			&i.SweepAt,
 			&i.SupersedeTypes,
 			&i.FanOut,
+			&i.FairTenants,
+			&i.JobFeatures,
 		); err != nil {
 			return nil, err
 		}
@@ -226,7 +230,7 @@ func (q *Queries) FindSource(ctx context.Context, name *string) ([]*WaybillSourc
 }
 
 const getQueues = `-- name: GetQueues :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues WHERE id = ANY($1::bigint[])
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out, fair_tenants, job_features FROM waybill_queues WHERE id = ANY($1::bigint[])
 `
 
 func (q *Queries) GetQueues(ctx context.Context, ids []int64) ([]*WaybillQueue, error) {
@@ -262,6 +266,8 @@ func (q *Queries) GetQueues(ctx context.Context, ids []int64) ([]*WaybillQueue, 
 			&i.SweepAt,
 			&i.SupersedeTypes,
 			&i.FanOut,
+			&i.FairTenants,
+			&i.JobFeatures,
 		); err != nil {
 			return nil, err
 		}
@@ -420,7 +426,7 @@ func (q *Queries) ListQueueIDs(ctx context.Context, afterID int64) ([]int64, err
 }
 
 const listQueues = `-- name: ListQueues :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out, fair_tenants, job_features FROM waybill_queues
 WHERE live_name > $1 AND kind LIKE $2 ORDER BY live_name LIMIT $3
 `
 
@@ -458,6 +464,8 @@ func (q *Queries) ListQueues(ctx context.Context, afterName *string, kind string
 			&i.SweepAt,
 			&i.SupersedeTypes,
 			&i.FanOut,
+			&i.FairTenants,
+			&i.JobFeatures,
 		); err != nil {
 			return nil, err
 		}
@@ -470,7 +478,7 @@ func (q *Queries) ListQueues(ctx context.Context, afterName *string, kind string
 }
 
 const lockQueue = `-- name: LockQueue :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues WHERE live_name = $1 FOR UPDATE
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out, fair_tenants, job_features FROM waybill_queues WHERE live_name = $1 FOR UPDATE
 `
 
 func (q *Queries) LockQueue(ctx context.Context, name *string) ([]*WaybillQueue, error) {
@@ -506,6 +514,8 @@ func (q *Queries) LockQueue(ctx context.Context, name *string) ([]*WaybillQueue,
 			&i.SweepAt,
 			&i.SupersedeTypes,
 			&i.FanOut,
+			&i.FairTenants,
+			&i.JobFeatures,
 		); err != nil {
 			return nil, err
 		}
@@ -518,7 +528,7 @@ func (q *Queries) LockQueue(ctx context.Context, name *string) ([]*WaybillQueue,
 }
 
 const lockQueues = `-- name: LockQueues :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues WHERE id = ANY($1::bigint[]) ORDER BY id FOR UPDATE
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out, fair_tenants, job_features FROM waybill_queues WHERE id = ANY($1::bigint[]) ORDER BY id FOR UPDATE
 `
 
 func (q *Queries) LockQueues(ctx context.Context, ids []int64) ([]*WaybillQueue, error) {
@@ -554,6 +564,8 @@ func (q *Queries) LockQueues(ctx context.Context, ids []int64) ([]*WaybillQueue,
 			&i.SweepAt,
 			&i.SupersedeTypes,
 			&i.FanOut,
+			&i.FairTenants,
+			&i.JobFeatures,
 		); err != nil {
 			return nil, err
 		}
@@ -566,7 +578,7 @@ func (q *Queries) LockQueues(ctx context.Context, ids []int64) ([]*WaybillQueue,
 }
 
 const nextTombstone = `-- name: NextTombstone :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues WHERE sweep_at <= $1 ORDER BY sweep_at LIMIT 1
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out, fair_tenants, job_features FROM waybill_queues WHERE sweep_at <= $1 ORDER BY sweep_at LIMIT 1
 `
 
 func (q *Queries) NextTombstone(ctx context.Context, now *int64) ([]*WaybillQueue, error) {
@@ -602,6 +614,8 @@ func (q *Queries) NextTombstone(ctx context.Context, now *int64) ([]*WaybillQueu
 			&i.SweepAt,
 			&i.SupersedeTypes,
 			&i.FanOut,
+			&i.FairTenants,
+			&i.JobFeatures,
 		); err != nil {
 			return nil, err
 		}
@@ -658,7 +672,7 @@ func (q *Queries) SetFanOut(ctx context.Context, fanOut []byte, iD int64) error 
 }
 
 const tombstonesWithURL = `-- name: TombstonesWithURL :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues WHERE sweep_at IS NOT NULL AND url IS NOT NULL ORDER BY sweep_at LIMIT 100
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out, fair_tenants, job_features FROM waybill_queues WHERE sweep_at IS NOT NULL AND url IS NOT NULL ORDER BY sweep_at LIMIT 100
 `
 
 // TombstonesWithURL stops at 100.
@@ -695,6 +709,8 @@ func (q *Queries) TombstonesWithURL(ctx context.Context) ([]*WaybillQueue, error
 			&i.SweepAt,
 			&i.SupersedeTypes,
 			&i.FanOut,
+			&i.FairTenants,
+			&i.JobFeatures,
 		); err != nil {
 			return nil, err
 		}
@@ -707,7 +723,7 @@ func (q *Queries) TombstonesWithURL(ctx context.Context) ([]*WaybillQueue, error
 }
 
 const tryLockQueues = `-- name: TryLockQueues :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues WHERE id = ANY($1::bigint[]) FOR UPDATE SKIP LOCKED
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out, fair_tenants, job_features FROM waybill_queues WHERE id = ANY($1::bigint[]) FOR UPDATE SKIP LOCKED
 `
 
 func (q *Queries) TryLockQueues(ctx context.Context, ids []int64) ([]*WaybillQueue, error) {
@@ -743,6 +759,8 @@ func (q *Queries) TryLockQueues(ctx context.Context, ids []int64) ([]*WaybillQue
 			&i.SweepAt,
 			&i.SupersedeTypes,
 			&i.FanOut,
+			&i.FairTenants,
+			&i.JobFeatures,
 		); err != nil {
 			return nil, err
 		}
@@ -761,8 +779,9 @@ SET paused = $1, retry_schedule = $2, url = $3,
     max_in_flight = $5, rate_limit = $6, max_age = $7,
     max_logged_attempts = $8, next_claim_at = $9,
     held_until = $10, held_reason = $11, age_check_at = $12,
-    supersede_types = $13, updated_at = $14
-WHERE id = $15
+    supersede_types = $13, fair_tenants = $14,
+    updated_at = $15
+WHERE id = $16
 `
 
 type UpdateQueueParams struct {
@@ -779,6 +798,7 @@ type UpdateQueueParams struct {
 	HeldReason        *string
 	AgeCheckAt        *int64
 	SupersedeTypes    []byte
+	FairTenants       bool
 	UpdatedAt         int64
 	ID                int64
 }
@@ -799,6 +819,7 @@ func (q *Queries) UpdateQueue(ctx context.Context, arg UpdateQueueParams) error 
 		arg.HeldReason,
 		arg.AgeCheckAt,
 		arg.SupersedeTypes,
+		arg.FairTenants,
 		arg.UpdatedAt,
 		arg.ID,
 	)
@@ -837,7 +858,7 @@ func (q *Queries) UpdateSource(ctx context.Context, arg UpdateSourceParams) erro
 }
 
 const walkAgeChecks = `-- name: WalkAgeChecks :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out, fair_tenants, job_features FROM waybill_queues
 WHERE age_check_at <= $1 ORDER BY age_check_at LIMIT $2 FOR UPDATE SKIP LOCKED
 `
 
@@ -874,6 +895,8 @@ func (q *Queries) WalkAgeChecks(ctx context.Context, now *int64, limit int32) ([
 			&i.SweepAt,
 			&i.SupersedeTypes,
 			&i.FanOut,
+			&i.FairTenants,
+			&i.JobFeatures,
 		); err != nil {
 			return nil, err
 		}

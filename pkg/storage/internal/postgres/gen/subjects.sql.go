@@ -19,7 +19,7 @@ func (q *Queries) DeleteSubjects(ctx context.Context, subjectKeys [][]byte) erro
 }
 
 const firstInLines = `-- name: FirstInLines :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries WHERE id = ANY(ARRAY(
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id, lane FROM waybill_deliveries WHERE id = ANY(ARRAY(
     SELECT (
         SELECT d.id FROM waybill_deliveries d
         WHERE (d.subject_key, d.id) > (k.subject_key, $1::bigint) AND d.subject_key <= k.subject_key
@@ -53,6 +53,7 @@ func (q *Queries) FirstInLines(ctx context.Context, afterID int64, subjectKeys [
 			&i.SubjectKey,
 			&i.ReviewAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}
@@ -112,7 +113,7 @@ func (q *Queries) LeaveLines(ctx context.Context, ids []int64) error {
 }
 
 const readLines = `-- name: ReadLines :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries WHERE subject_key = ANY($1::bytea[])
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id, lane FROM waybill_deliveries WHERE subject_key = ANY($1::bytea[])
 ORDER BY subject_key DESC, id DESC LIMIT 2000
 `
 
@@ -142,6 +143,7 @@ func (q *Queries) ReadLines(ctx context.Context, subjectKeys [][]byte) ([]*Waybi
 			&i.SubjectKey,
 			&i.ReviewAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}
@@ -201,7 +203,7 @@ func (q *Queries) UnblockDeliveries(ctx context.Context, now int64, pendingSince
 }
 
 const walkReviews = `-- name: WalkReviews :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id, lane FROM waybill_deliveries
 WHERE review_at <= $1 ORDER BY review_at LIMIT $2 FOR UPDATE SKIP LOCKED
 `
 
@@ -230,6 +232,7 @@ func (q *Queries) WalkReviews(ctx context.Context, now *int64, limit int32) ([]*
 			&i.SubjectKey,
 			&i.ReviewAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}

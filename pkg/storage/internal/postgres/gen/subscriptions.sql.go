@@ -279,7 +279,7 @@ func (q *Queries) ListTenantSubscriptions(ctx context.Context, tenant string, af
 }
 
 const routesOfQueues = `-- name: RoutesOfQueues :many
-SELECT s.queue_id, s.tenant, s.all_tenants, s.event_types, s.content_filter, s.sources, q.mode
+SELECT s.queue_id, s.tenant, s.all_tenants, s.event_types, s.content_filter, s.sources, q.mode, q.fair_tenants
 FROM waybill_subscriptions s
 JOIN waybill_queues q ON q.id = s.queue_id
 WHERE s.disabled_at IS NULL AND s.queue_id = ANY($1::bigint[])
@@ -293,6 +293,7 @@ type RoutesOfQueuesRow struct {
 	ContentFilter []byte
 	Sources       []byte
 	Mode          *string
+	FairTenants   bool
 }
 
 // returns: Route
@@ -313,6 +314,7 @@ func (q *Queries) RoutesOfQueues(ctx context.Context, queueIds []int64) ([]*Rout
 			&i.ContentFilter,
 			&i.Sources,
 			&i.Mode,
+			&i.FairTenants,
 		); err != nil {
 			return nil, err
 		}
@@ -325,7 +327,7 @@ func (q *Queries) RoutesOfQueues(ctx context.Context, queueIds []int64) ([]*Rout
 }
 
 const routesOfTenants = `-- name: RoutesOfTenants :many
-SELECT s.queue_id, s.tenant, s.all_tenants, s.event_types, s.content_filter, s.sources, q.mode
+SELECT s.queue_id, s.tenant, s.all_tenants, s.event_types, s.content_filter, s.sources, q.mode, q.fair_tenants
 FROM waybill_subscriptions s
 JOIN waybill_queues q ON q.id = s.queue_id
 WHERE s.disabled_at IS NULL AND s.tenant = ANY($1::text[])
@@ -339,6 +341,7 @@ type RoutesOfTenantsRow struct {
 	ContentFilter []byte
 	Sources       []byte
 	Mode          *string
+	FairTenants   bool
 }
 
 // returns: Route
@@ -359,6 +362,7 @@ func (q *Queries) RoutesOfTenants(ctx context.Context, tenants []string) ([]*Rou
 			&i.ContentFilter,
 			&i.Sources,
 			&i.Mode,
+			&i.FairTenants,
 		); err != nil {
 			return nil, err
 		}

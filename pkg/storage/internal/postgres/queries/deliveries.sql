@@ -2,7 +2,7 @@
 -- takes: Walk
 -- returns: Candidate
 -- WalkQueue is the first step of a claim. It goes in (created_at, id) order, from a place in that order.
-SELECT id, queue_id, event_id, attempts, event_size, created_at, filter_id
+SELECT id, queue_id, event_id, attempts, event_size, created_at, filter_id, lane
 FROM waybill_deliveries
 WHERE state = @state AND queue_id = @queue_id AND (created_at, id) >= (@from_time::bigint, @from_id::bigint)
 ORDER BY created_at, id
@@ -13,9 +13,9 @@ FOR UPDATE SKIP LOCKED;
 -- returns: Candidate
 -- WalkQueues is WalkQueue for the pending deliveries of one queue after another, up to SharedWalkRows. The ids must
 -- be in ascending order. Before version 17, "queue_id = ANY" would not keep the index's order.
-SELECT d.id, d.queue_id, d.event_id, d.attempts, d.event_size, d.created_at, d.filter_id
+SELECT d.id, d.queue_id, d.event_id, d.attempts, d.event_size, d.created_at, d.filter_id, d.lane
 FROM (SELECT unnest(@queue_ids::bigint[]) AS id) q, LATERAL (
-    SELECT w.id, w.queue_id, w.event_id, w.attempts, w.event_size, w.created_at, w.filter_id
+    SELECT w.id, w.queue_id, w.event_id, w.attempts, w.event_size, w.created_at, w.filter_id, w.lane
     FROM waybill_deliveries w
     WHERE w.state = 'pending' AND w.queue_id = q.id
     ORDER BY w.created_at, w.id
@@ -64,17 +64,18 @@ WHERE id = @id AND lease_token = @lease_token AND (state = 'leased' AND due_at >
 -- takes: []NewDelivery
 -- InsertDeliveries gives ids in the order of its rows.
 INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, replay_of, subject_key,
-    review_at, filter_id)
+    review_at, filter_id, lane)
 SELECT unnest(@queue_id::bigint[]), unnest(@event_id::bigint[]), unnest(@state::text[]),
        unnest(@event_size::bigint[]), unnest(@created_at::bigint[]), unnest(@due_at::bigint[]),
        nullif(unnest(@replay_of::bigint[]), @absent::bigint), unnest(@subject_key::bytea[]),
-       nullif(unnest(@review_at::bigint[]), @absent::bigint), nullif(unnest(@filter_id::bigint[]), @absent::bigint);
+       nullif(unnest(@review_at::bigint[]), @absent::bigint), nullif(unnest(@filter_id::bigint[]), @absent::bigint),
+       nullif(unnest(@lane::bigint[]), @absent::bigint);
 
 -- name: InsertReplay :one
 -- takes: NewDelivery
 INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, replay_of, subject_key,
-    review_at, filter_id)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+    review_at, filter_id, lane)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
 RETURNING id;
 
 -- name: ListDeliveries :many

@@ -16,7 +16,7 @@ SELECT unnest(@public_id::bytea[]), unnest(@type::text[]), unnest(@tenant::text[
        unnest(@size::bigint[]),
        unnest(@metadata::bytea[]), unnest(@headers::bytea[]), unnest(@payload::bytea[])
 ON CONFLICT (public_id) DO NOTHING
-RETURNING id, public_id, type, tenant, subject, erased_at;
+RETURNING id, public_id, position, type, tenant, subject, erased_at;
 
 -- name: InsertWithDeliveries :exec
 -- private: driver.Conn offers it.
@@ -40,11 +40,11 @@ SELECT unnest(@queue_id::bigint[]),
 
 -- name: FindEvents :many
 -- returns: EventHead
-SELECT id, public_id, type, tenant, subject, erased_at FROM waybill_events WHERE public_id = ANY(@public_ids::bytea[]);
+SELECT id, public_id, position, type, tenant, subject, erased_at FROM waybill_events WHERE public_id = ANY(@public_ids::bytea[]);
 
 -- name: GetEventHeads :many
 -- returns: EventHead
-SELECT id, public_id, type, tenant, subject, erased_at FROM waybill_events WHERE id = ANY(@ids::bigint[]);
+SELECT id, public_id, position, type, tenant, subject, erased_at FROM waybill_events WHERE id = ANY(@ids::bigint[]);
 
 -- name: GetEvents :many
 SELECT * FROM waybill_events WHERE id = ANY(@ids::bigint[]);

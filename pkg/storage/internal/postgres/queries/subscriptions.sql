@@ -11,14 +11,14 @@ ORDER BY tenant, queue_id LIMIT sqlc.arg('limit');
 
 -- name: RoutesOfTenants :many
 -- returns: Route
-SELECT s.queue_id, s.tenant, s.all_tenants, s.event_types, s.content_filter, s.sources, q.mode
+SELECT s.queue_id, s.tenant, s.all_tenants, s.event_types, s.content_filter, s.sources, q.mode, q.fair_tenants
 FROM waybill_subscriptions s
 JOIN waybill_queues q ON q.id = s.queue_id
 WHERE s.disabled_at IS NULL AND s.tenant = ANY(@tenants::text[]);
 
 -- name: RoutesOfQueues :many
 -- returns: Route
-SELECT s.queue_id, s.tenant, s.all_tenants, s.event_types, s.content_filter, s.sources, q.mode
+SELECT s.queue_id, s.tenant, s.all_tenants, s.event_types, s.content_filter, s.sources, q.mode, q.fair_tenants
 FROM waybill_subscriptions s
 JOIN waybill_queues q ON q.id = s.queue_id
 WHERE s.disabled_at IS NULL AND s.queue_id = ANY(@queue_ids::bigint[]);

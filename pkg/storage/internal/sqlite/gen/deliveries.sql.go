@@ -74,7 +74,7 @@ func (q *Queries) CountInState(ctx context.Context, state string, queueID int64,
 }
 
 const deliveriesOfEvents = `-- name: DeliveriesOfEvents :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries WHERE event_id IN (/*SLICE:event_ids*/?)
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id, lane FROM waybill_deliveries WHERE event_id IN (/*SLICE:event_ids*/?)
 `
 
 func (q *Queries) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]*WaybillDelivery, error) {
@@ -112,6 +112,7 @@ func (q *Queries) DeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]*
 			&i.SubjectKey,
 			&i.ReviewAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}
@@ -170,7 +171,7 @@ func (q *Queries) EventsInQueue(ctx context.Context, queueID int64, since int64,
 }
 
 const getDeliveries = `-- name: GetDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries WHERE id IN (/*SLICE:ids*/?)
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id, lane FROM waybill_deliveries WHERE id IN (/*SLICE:ids*/?)
 `
 
 func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]*WaybillDelivery, error) {
@@ -208,6 +209,7 @@ func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]*WaybillDel
 			&i.SubjectKey,
 			&i.ReviewAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}
@@ -224,8 +226,8 @@ func (q *Queries) GetDeliveries(ctx context.Context, ids []int64) ([]*WaybillDel
 
 const insertReplay = `-- name: InsertReplay :execlastid
 INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, replay_of, subject_key,
-    review_at, filter_id)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+    review_at, filter_id, lane)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 `
 
 type InsertReplayParams struct {
@@ -239,6 +241,7 @@ type InsertReplayParams struct {
 	SubjectKey []byte
 	ReviewAt   *int64
 	FilterID   *int64
+	Lane       *int64
 }
 
 func (q *Queries) InsertReplay(ctx context.Context, arg InsertReplayParams) (int64, error) {
@@ -253,6 +256,7 @@ func (q *Queries) InsertReplay(ctx context.Context, arg InsertReplayParams) (int
 		arg.SubjectKey,
 		arg.ReviewAt,
 		arg.FilterID,
+		arg.Lane,
 	)
 	if err != nil {
 		return 0, err
@@ -346,7 +350,7 @@ func (q *Queries) ListAttempts(ctx context.Context, deliveryID int64) ([]*Waybil
 }
 
 const listDeadLetters = `-- name: ListDeadLetters :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id, lane
 FROM waybill_deliveries
 WHERE (dead_letter_in, created_at, id)
     > (CAST(?1 AS integer), CAST(?2 AS integer), CAST(?3 AS integer))
@@ -394,6 +398,7 @@ func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams
 			&i.SubjectKey,
 			&i.ReviewAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}
@@ -409,7 +414,7 @@ func (q *Queries) ListDeadLetters(ctx context.Context, arg ListDeadLettersParams
 }
 
 const listDeliveries = `-- name: ListDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id, lane
 FROM waybill_deliveries
 WHERE state = ?1
   AND (queue_id, created_at, id)
@@ -460,6 +465,7 @@ func (q *Queries) ListDeliveries(ctx context.Context, arg ListDeliveriesParams) 
 			&i.SubjectKey,
 			&i.ReviewAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}
@@ -511,7 +517,7 @@ func (q *Queries) MoveDeliveries(ctx context.Context, state string, dueAt int64,
 }
 
 const newestDeadLetters = `-- name: NewestDeadLetters :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id, lane FROM waybill_deliveries
 WHERE dead_letter_in = ?1
   AND (created_at, id) < (CAST(?2 AS integer), CAST(?3 AS integer))
 ORDER BY created_at DESC, id DESC LIMIT CAST(?4 AS int4)
@@ -547,6 +553,7 @@ func (q *Queries) NewestDeadLetters(ctx context.Context, queueID *int64, beforeT
 			&i.SubjectKey,
 			&i.ReviewAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}
@@ -562,7 +569,7 @@ func (q *Queries) NewestDeadLetters(ctx context.Context, queueID *int64, beforeT
 }
 
 const newestDeliveries = `-- name: NewestDeliveries :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id, lane FROM waybill_deliveries
 WHERE state = ?1 AND queue_id = ?2
   AND (created_at, id) < (CAST(?3 AS integer), CAST(?4 AS integer))
 ORDER BY created_at DESC, id DESC LIMIT CAST(?5 AS int4)
@@ -607,6 +614,7 @@ func (q *Queries) NewestDeliveries(ctx context.Context, arg NewestDeliveriesPara
 			&i.SubjectKey,
 			&i.ReviewAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}
@@ -622,7 +630,7 @@ func (q *Queries) NewestDeliveries(ctx context.Context, arg NewestDeliveriesPara
 }
 
 const walkDue = `-- name: WalkDue :many
-SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id FROM waybill_deliveries
+SELECT id, queue_id, event_id, state, attempts, lease_token, event_size, created_at, due_at, replay_of, replayed_by, dead_letter_in, subject_key, review_at, filter_id, lane FROM waybill_deliveries
 WHERE state = ?1 AND due_at <= ?2 ORDER BY due_at LIMIT CAST(?3 AS int4)
 `
 
@@ -651,6 +659,7 @@ func (q *Queries) WalkDue(ctx context.Context, state string, cutoff int64, limit
 			&i.SubjectKey,
 			&i.ReviewAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}
@@ -666,7 +675,7 @@ func (q *Queries) WalkDue(ctx context.Context, state string, cutoff int64, limit
 }
 
 const walkQueue = `-- name: WalkQueue :many
-SELECT id, queue_id, event_id, attempts, event_size, created_at, filter_id
+SELECT id, queue_id, event_id, attempts, event_size, created_at, filter_id, lane
 FROM waybill_deliveries
 WHERE state = ?1 AND queue_id = ?2
   AND created_at >= ?3 AND (created_at > ?3 OR id >= ?4)
@@ -690,6 +699,7 @@ type WalkQueueRow struct {
 	EventSize int64
 	CreatedAt int64
 	FilterID  *int64
+	Lane      *int64
 }
 
 func (q *Queries) WalkQueue(ctx context.Context, arg WalkQueueParams) ([]*WalkQueueRow, error) {
@@ -715,6 +725,7 @@ func (q *Queries) WalkQueue(ctx context.Context, arg WalkQueueParams) ([]*WalkQu
 			&i.EventSize,
 			&i.CreatedAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}
@@ -730,7 +741,7 @@ func (q *Queries) WalkQueue(ctx context.Context, arg WalkQueueParams) ([]*WalkQu
 }
 
 const walkQueues = `-- name: WalkQueues :many
-SELECT id, queue_id, event_id, attempts, event_size, created_at, filter_id
+SELECT id, queue_id, event_id, attempts, event_size, created_at, filter_id, lane
 FROM waybill_deliveries
 WHERE state = 'pending' AND queue_id IN (/*SLICE:queue_ids*/?)
 ORDER BY queue_id, created_at, id
@@ -745,6 +756,7 @@ type WalkQueuesRow struct {
 	EventSize int64
 	CreatedAt int64
 	FilterID  *int64
+	Lane      *int64
 }
 
 func (q *Queries) WalkQueues(ctx context.Context, queueIds []int64) ([]*WalkQueuesRow, error) {
@@ -774,6 +786,7 @@ func (q *Queries) WalkQueues(ctx context.Context, queueIds []int64) ([]*WalkQueu
 			&i.EventSize,
 			&i.CreatedAt,
 			&i.FilterID,
+			&i.Lane,
 		); err != nil {
 			return nil, err
 		}

@@ -11,12 +11,13 @@ import (
 )
 
 const findEvents = `-- name: FindEvents :many
-SELECT id, public_id, type, tenant, subject, erased_at FROM waybill_events WHERE public_id IN (/*SLICE:public_ids*/?)
+SELECT id, public_id, position, type, tenant, subject, erased_at FROM waybill_events WHERE public_id IN (/*SLICE:public_ids*/?)
 `
 
 type FindEventsRow struct {
 	ID       int64
 	PublicID []byte
+	Position *int64
 	Type     string
 	Tenant   string
 	Subject  string
@@ -45,6 +46,7 @@ func (q *Queries) FindEvents(ctx context.Context, publicIds [][]byte) ([]*FindEv
 		if err := rows.Scan(
 			&i.ID,
 			&i.PublicID,
+			&i.Position,
 			&i.Type,
 			&i.Tenant,
 			&i.Subject,
@@ -64,12 +66,13 @@ func (q *Queries) FindEvents(ctx context.Context, publicIds [][]byte) ([]*FindEv
 }
 
 const getEventHeads = `-- name: GetEventHeads :many
-SELECT id, public_id, type, tenant, subject, erased_at FROM waybill_events WHERE id IN (/*SLICE:ids*/?)
+SELECT id, public_id, position, type, tenant, subject, erased_at FROM waybill_events WHERE id IN (/*SLICE:ids*/?)
 `
 
 type GetEventHeadsRow struct {
 	ID       int64
 	PublicID []byte
+	Position *int64
 	Type     string
 	Tenant   string
 	Subject  string
@@ -98,6 +101,7 @@ func (q *Queries) GetEventHeads(ctx context.Context, ids []int64) ([]*GetEventHe
 		if err := rows.Scan(
 			&i.ID,
 			&i.PublicID,
+			&i.Position,
 			&i.Type,
 			&i.Tenant,
 			&i.Subject,

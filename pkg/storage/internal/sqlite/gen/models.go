@@ -88,6 +88,7 @@ type WaybillDelivery struct {
 	SubjectKey   []byte
 	ReviewAt     *int64
 	FilterID     *int64
+	Lane         *int64
 }
 
 type WaybillErasure struct {
@@ -139,6 +140,18 @@ type WaybillForm struct {
 	ExpiresAt int64
 }
 
+type WaybillJobKey struct {
+	KeyHash    []byte
+	PublicID   []byte
+	DeliveryID int64
+}
+
+type WaybillLane struct {
+	DeliveryID int64
+	QueueID    int64
+	Lane       int64
+}
+
 type WaybillMetum struct {
 	Name  string
 	Value int64
@@ -168,12 +181,20 @@ type WaybillQueue struct {
 	SweepAt           *int64
 	SupersedeTypes    []byte
 	FanOut            []byte
+	FairTenants       bool
+	JobFeatures       int64
 }
 
 type WaybillRemoval struct {
 	DeliveryID int64
 	EventID    int64
 	EventSize  int64
+}
+
+type WaybillReport struct {
+	DeliveryID int64
+	Progress   []byte
+	Result     []byte
 }
 
 type WaybillSession struct {

@@ -99,7 +99,7 @@ func (q *Queries) ExpiredSourceSecrets(ctx context.Context, now *int64) ([]int64
 }
 
 const findLatestQueue = `-- name: FindLatestQueue :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues WHERE name = ?1 ORDER BY id DESC LIMIT 1
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out, fair_tenants, job_features FROM waybill_queues WHERE name = ?1 ORDER BY id DESC LIMIT 1
 `
 
 // FindLatestQueue also finds a deleted queue, if no later one has its name.
@@ -136,6 +136,8 @@ func (q *Queries) FindLatestQueue(ctx context.Context, name string) ([]*WaybillQ
 			&i.SweepAt,
 			&i.SupersedeTypes,
 			&i.FanOut,
+			&i.FairTenants,
+			&i.JobFeatures,
 		); err != nil {
 			return nil, err
 		}
@@ -151,7 +153,7 @@ func (q *Queries) FindLatestQueue(ctx context.Context, name string) ([]*WaybillQ
 }
 
 const findQueue = `-- name: FindQueue :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues WHERE live_name = ?1
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out, fair_tenants, job_features FROM waybill_queues WHERE live_name = ?1
 `
 
 func (q *Queries) FindQueue(ctx context.Context, name *string) ([]*WaybillQueue, error) {
@@ -187,6 +189,8 @@ func (q *Queries) FindQueue(ctx context.Context, name *string) ([]*WaybillQueue,
 			&i.SweepAt,
 			&i.SupersedeTypes,
 			&i.FanOut,
+			&i.FairTenants,
+			&i.JobFeatures,
 		); err != nil {
 			return nil, err
 		}
@@ -237,7 +241,7 @@ func (q *Queries) FindSource(ctx context.Context, name *string) ([]*WaybillSourc
 }
 
 const getQueues = `-- name: GetQueues :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues WHERE id IN (/*SLICE:ids*/?)
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out, fair_tenants, job_features FROM waybill_queues WHERE id IN (/*SLICE:ids*/?)
 `
 
 func (q *Queries) GetQueues(ctx context.Context, ids []int64) ([]*WaybillQueue, error) {
@@ -283,6 +287,8 @@ func (q *Queries) GetQueues(ctx context.Context, ids []int64) ([]*WaybillQueue, 
 			&i.SweepAt,
 			&i.SupersedeTypes,
 			&i.FanOut,
+			&i.FairTenants,
+			&i.JobFeatures,
 		); err != nil {
 			return nil, err
 		}
@@ -469,7 +475,7 @@ func (q *Queries) ListQueueIDs(ctx context.Context, afterID int64) ([]int64, err
 }
 
 const listQueues = `-- name: ListQueues :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out, fair_tenants, job_features FROM waybill_queues
 WHERE live_name > ?1 AND kind LIKE ?2 ORDER BY live_name LIMIT CAST(?3 AS int4)
 `
 
@@ -506,6 +512,8 @@ func (q *Queries) ListQueues(ctx context.Context, afterName *string, kind string
 			&i.SweepAt,
 			&i.SupersedeTypes,
 			&i.FanOut,
+			&i.FairTenants,
+			&i.JobFeatures,
 		); err != nil {
 			return nil, err
 		}
@@ -521,7 +529,7 @@ func (q *Queries) ListQueues(ctx context.Context, afterName *string, kind string
 }
 
 const nextTombstone = `-- name: NextTombstone :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues WHERE sweep_at <= ?1 ORDER BY sweep_at LIMIT 1
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out, fair_tenants, job_features FROM waybill_queues WHERE sweep_at <= ?1 ORDER BY sweep_at LIMIT 1
 `
 
 func (q *Queries) NextTombstone(ctx context.Context, now *int64) ([]*WaybillQueue, error) {
@@ -557,6 +565,8 @@ func (q *Queries) NextTombstone(ctx context.Context, now *int64) ([]*WaybillQueu
 			&i.SweepAt,
 			&i.SupersedeTypes,
 			&i.FanOut,
+			&i.FairTenants,
+			&i.JobFeatures,
 		); err != nil {
 			return nil, err
 		}
@@ -617,7 +627,7 @@ func (q *Queries) SetFanOut(ctx context.Context, fanOut []byte, iD int64) error 
 }
 
 const tombstonesWithURL = `-- name: TombstonesWithURL :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues WHERE sweep_at IS NOT NULL AND url IS NOT NULL ORDER BY sweep_at LIMIT 100
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out, fair_tenants, job_features FROM waybill_queues WHERE sweep_at IS NOT NULL AND url IS NOT NULL ORDER BY sweep_at LIMIT 100
 `
 
 // TombstonesWithURL stops at 100.
@@ -654,6 +664,8 @@ func (q *Queries) TombstonesWithURL(ctx context.Context) ([]*WaybillQueue, error
 			&i.SweepAt,
 			&i.SupersedeTypes,
 			&i.FanOut,
+			&i.FairTenants,
+			&i.JobFeatures,
 		); err != nil {
 			return nil, err
 		}
@@ -675,8 +687,9 @@ SET paused = ?1, retry_schedule = ?2, url = ?3,
     max_in_flight = ?5, rate_limit = ?6, max_age = ?7,
     max_logged_attempts = ?8, next_claim_at = ?9,
     held_until = ?10, held_reason = ?11, age_check_at = ?12,
-    supersede_types = ?13, updated_at = ?14
-WHERE id = ?15
+    supersede_types = ?13, fair_tenants = ?14,
+    updated_at = ?15
+WHERE id = ?16
 `
 
 type UpdateQueueParams struct {
@@ -693,6 +706,7 @@ type UpdateQueueParams struct {
 	HeldReason        *string
 	AgeCheckAt        *int64
 	SupersedeTypes    []byte
+	FairTenants       bool
 	UpdatedAt         int64
 	ID                int64
 }
@@ -713,6 +727,7 @@ func (q *Queries) UpdateQueue(ctx context.Context, arg UpdateQueueParams) error 
 		arg.HeldReason,
 		arg.AgeCheckAt,
 		arg.SupersedeTypes,
+		arg.FairTenants,
 		arg.UpdatedAt,
 		arg.ID,
 	)
@@ -751,7 +766,7 @@ func (q *Queries) UpdateSource(ctx context.Context, arg UpdateSourceParams) erro
 }
 
 const walkAgeChecks = `-- name: WalkAgeChecks :many
-SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out FROM waybill_queues
+SELECT id, name, live_name, kind, tenant, paused, mode, retry_schedule, url, timeout, max_in_flight, rate_limit, max_age, max_logged_attempts, next_claim_at, held_until, held_reason, age_check_at, created_at, updated_at, sweep_at, supersede_types, fan_out, fair_tenants, job_features FROM waybill_queues
 WHERE age_check_at <= ?1 ORDER BY age_check_at LIMIT CAST(?2 AS int4)
 `
 
@@ -788,6 +803,8 @@ func (q *Queries) WalkAgeChecks(ctx context.Context, now *int64, limit int32) ([
 			&i.SweepAt,
 			&i.SupersedeTypes,
 			&i.FanOut,
+			&i.FairTenants,
+			&i.JobFeatures,
 		); err != nil {
 			return nil, err
 		}

@@ -317,7 +317,7 @@ func (q *Queries) ListTenantSubscriptions(ctx context.Context, tenant string, af
 }
 
 const routesOfQueues = `-- name: RoutesOfQueues :many
-SELECT s.queue_id, s.tenant, s.all_tenants, s.event_types, s.content_filter, s.sources, q.mode
+SELECT s.queue_id, s.tenant, s.all_tenants, s.event_types, s.content_filter, s.sources, q.mode, q.fair_tenants
 FROM waybill_subscriptions s
 JOIN waybill_queues q ON q.id = s.queue_id
 WHERE s.disabled_at IS NULL AND s.queue_id IN (/*SLICE:queue_ids*/?)
@@ -331,6 +331,7 @@ type RoutesOfQueuesRow struct {
 	ContentFilter []byte
 	Sources       []byte
 	Mode          *string
+	FairTenants   bool
 }
 
 func (q *Queries) RoutesOfQueues(ctx context.Context, queueIds []int64) ([]*RoutesOfQueuesRow, error) {
@@ -360,6 +361,7 @@ func (q *Queries) RoutesOfQueues(ctx context.Context, queueIds []int64) ([]*Rout
 			&i.ContentFilter,
 			&i.Sources,
 			&i.Mode,
+			&i.FairTenants,
 		); err != nil {
 			return nil, err
 		}
@@ -375,7 +377,7 @@ func (q *Queries) RoutesOfQueues(ctx context.Context, queueIds []int64) ([]*Rout
 }
 
 const routesOfTenants = `-- name: RoutesOfTenants :many
-SELECT s.queue_id, s.tenant, s.all_tenants, s.event_types, s.content_filter, s.sources, q.mode
+SELECT s.queue_id, s.tenant, s.all_tenants, s.event_types, s.content_filter, s.sources, q.mode, q.fair_tenants
 FROM waybill_subscriptions s
 JOIN waybill_queues q ON q.id = s.queue_id
 WHERE s.disabled_at IS NULL AND s.tenant IN (/*SLICE:tenants*/?)
@@ -389,6 +391,7 @@ type RoutesOfTenantsRow struct {
 	ContentFilter []byte
 	Sources       []byte
 	Mode          *string
+	FairTenants   bool
 }
 
 func (q *Queries) RoutesOfTenants(ctx context.Context, tenants []string) ([]*RoutesOfTenantsRow, error) {
@@ -418,6 +421,7 @@ func (q *Queries) RoutesOfTenants(ctx context.Context, tenants []string) ([]*Rou
 			&i.ContentFilter,
 			&i.Sources,
 			&i.Mode,
+			&i.FairTenants,
 		); err != nil {
 			return nil, err
 		}

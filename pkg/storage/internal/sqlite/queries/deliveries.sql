@@ -1,5 +1,5 @@
 -- name: WalkQueue :many
-SELECT id, queue_id, event_id, attempts, event_size, created_at, filter_id
+SELECT id, queue_id, event_id, attempts, event_size, created_at, filter_id, lane
 FROM waybill_deliveries
 WHERE state = @state AND queue_id = @queue_id
   AND created_at >= @from_time AND (created_at > @from_time OR id >= @from_id)
@@ -7,7 +7,7 @@ ORDER BY created_at, id
 LIMIT CAST(sqlc.arg('limit') AS int4);
 
 -- name: WalkQueues :many
-SELECT id, queue_id, event_id, attempts, event_size, created_at, filter_id
+SELECT id, queue_id, event_id, attempts, event_size, created_at, filter_id, lane
 FROM waybill_deliveries
 WHERE state = 'pending' AND queue_id IN (sqlc.slice(queue_ids))
 ORDER BY queue_id, created_at, id
@@ -38,8 +38,8 @@ WHERE id = @id AND lease_token = @lease_token AND state = 'leased' AND due_at > 
 
 -- name: InsertReplay :execlastid
 INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at, replay_of, subject_key,
-    review_at, filter_id)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+    review_at, filter_id, lane)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
 
 -- name: ListDeliveries :many
 SELECT *

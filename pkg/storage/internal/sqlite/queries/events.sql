@@ -3,10 +3,10 @@
 UPDATE waybill_meta SET value = value WHERE false;
 
 -- name: FindEvents :many
-SELECT id, public_id, type, tenant, subject, erased_at FROM waybill_events WHERE public_id IN (sqlc.slice(public_ids));
+SELECT id, public_id, position, type, tenant, subject, erased_at FROM waybill_events WHERE public_id IN (sqlc.slice(public_ids));
 
 -- name: GetEventHeads :many
-SELECT id, public_id, type, tenant, subject, erased_at FROM waybill_events WHERE id IN (sqlc.slice(ids));
+SELECT id, public_id, position, type, tenant, subject, erased_at FROM waybill_events WHERE id IN (sqlc.slice(ids));
 
 -- name: GetEvents :many
 SELECT * FROM waybill_events WHERE id IN (sqlc.slice(ids));

@@ -10,13 +10,13 @@ WHERE tenant = @tenant AND queue_id > @after_id
 ORDER BY tenant, queue_id LIMIT CAST(sqlc.arg('limit') AS int4);
 
 -- name: RoutesOfTenants :many
-SELECT s.queue_id, s.tenant, s.all_tenants, s.event_types, s.content_filter, s.sources, q.mode
+SELECT s.queue_id, s.tenant, s.all_tenants, s.event_types, s.content_filter, s.sources, q.mode, q.fair_tenants
 FROM waybill_subscriptions s
 JOIN waybill_queues q ON q.id = s.queue_id
 WHERE s.disabled_at IS NULL AND s.tenant IN (sqlc.slice(tenants));
 
 -- name: RoutesOfQueues :many
-SELECT s.queue_id, s.tenant, s.all_tenants, s.event_types, s.content_filter, s.sources, q.mode
+SELECT s.queue_id, s.tenant, s.all_tenants, s.event_types, s.content_filter, s.sources, q.mode, q.fair_tenants
 FROM waybill_subscriptions s
 JOIN waybill_queues q ON q.id = s.queue_id
 WHERE s.disabled_at IS NULL AND s.queue_id IN (sqlc.slice(queue_ids));
