@@ -85,20 +85,30 @@ func enqueuedOf(r storage.Receipt) wire.Enqueued {
 	return wire.Enqueued{ID: r.EventID.String(), Duplicate: r.Duplicate, Requeued: r.Requeued, Replaced: r.Replaced}
 }
 
+// jobQuery is a [wire.JobQuery] as the router can read it, which would take a duration for a number.
+type jobQuery struct {
+	ID   string `path:"id"`
+	Wait string `query:"wait" doc:"How long to wait for it to finish, such as 30s, up to 5m."`
+}
+
 // getJob stops waiting when the server begins to drain, and answers with the job as it stands.
-func (s *server) getJob(ctx context.Context, in *wire.JobQuery) (wire.Job, error) {
+func (s *server) getJob(ctx context.Context, in *jobQuery) (wire.Job, error) {
 	id, err := parsePathID(in.ID, storage.ParseEventID)
 	if err != nil {
 		return wire.Job{}, err
 	}
+	var wait wire.Duration
+	if err := wait.UnmarshalText([]byte(cmp.Or(in.Wait, "0s"))); err != nil {
+		return wire.Job{}, invalid("query.wait: " + err.Error())
+	}
 	admission := s.admission
-	if in.Wait > 0 {
+	if wait > 0 {
 		admission = s.waitAdmission
 	}
 	job, err := admit(admission, partyIn(ctx), func() (storage.JobStatus, error) {
 		waiting, cancel := s.untilDraining(ctx)
 		defer cancel()
-		job, err := storeIn(ctx).WaitForJob(waiting, id, time.Duration(in.Wait))
+		job, err := storeIn(ctx).WaitForJob(waiting, id, time.Duration(wait))
 		if err != nil && errors.Is(context.Cause(waiting), errDraining) {
 			return storeIn(ctx).GetJob(ctx, id)
 		}

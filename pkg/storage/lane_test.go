@@ -197,7 +197,10 @@ func TestTheSenderGoesByPriority(t *testing.T) {
 		f.Add("plain")
 		f.Put(withPriority("low", 1))
 		f.Put(withPriority("high", 2))
-		f.Declare(waybill.QueueOptions{URL: receiver.URL, MaxInFlight: 1})
+		_, err := f.PutSource(t.Context(), fixture.Queue, waybill.SourceOptions{
+			Secret: "a secret for signing", QueueOptions: waybill.QueueOptions{URL: receiver.URL, MaxInFlight: 1},
+		})
+		require.NoError(t, err)
 		for _, want := range []string{"high", "low", "plain"} {
 			assert.Equal(t, want, string(receiver.Next().Body))
 		}

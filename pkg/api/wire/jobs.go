@@ -35,10 +35,10 @@ type EnqueuedBatch struct {
 	Jobs []Enqueued `json:"jobs" nullable:"false" doc:"One for each job, in the same order."`
 }
 
-// JobQuery names a job.
+// JobQuery names a job, and says how long to wait for it to finish, up to 5 minutes.
 type JobQuery struct {
 	ID   string   `path:"id"`
-	Wait Duration `query:"wait" doc:"How long to wait for it to finish, up to 5m."`
+	Wait Duration `query:"wait"`
 }
 
 // Job is how a job stands.
