@@ -113,6 +113,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/waybillhq/waybill/internal/base/
+            - github.com/waybillhq/waybill/internal/cron
             - github.com/waybillhq/waybill/internal/database
             - github.com/waybillhq/waybill/internal/event/
             - github.com/waybillhq/waybill/internal/explain

@@ -12,9 +12,9 @@ import (
 )
 
 // Run does the background work until ctx ends, and then returns nil. It relays staged outbox events, sends to the queues
-// that have a URL, notices due retries and expired leases, removes what is past its retention, and builds the indexes that
-// Open left missing. It rides out outages of the database. At the end it waits for the requests in flight, up to the
-// sender's DrainTimeout.
+// that have a URL, adds the jobs of schedules, notices due retries and expired leases, removes what is past its retention,
+// and builds the indexes that Open left missing. It rides out outages of the database. At the end it waits for the requests
+// in flight, up to the sender's DrainTimeout.
 //
 // Run it in at least one process. Any number may; give them all the same [Retention], since the shortest wins.
 func (c *Client) Run(ctx context.Context) error {
@@ -27,6 +27,9 @@ func (c *Client) Run(ctx context.Context) error {
 	jobs.Go(func() { c.adoptTracked(ctx) })
 	if !c.options.DisableRelay {
 		jobs.Go(func() { c.runRelay(ctx) })
+	}
+	if !c.options.DisableScheduler {
+		jobs.Go(func() { c.repeat(ctx, "scheduler", c.fireSchedules) })
 	}
 	if !c.options.Sender.Disable {
 		jobs.Go(func() { c.sender.Run(ctx) })
@@ -44,6 +47,14 @@ func (c *Client) promote(ctx context.Context) error {
 		return nil
 	}
 	return c.upkeep.Promote(ctx)
+}
+
+// fireSchedules waits until a tick is due, and adds the jobs of all that are.
+func (c *Client) fireSchedules(ctx context.Context) error {
+	if !c.upkeep.AwaitTick(ctx) {
+		return nil
+	}
+	return c.upkeep.FireSchedules(ctx)
 }
 
 // runRelay records this process's limit on a payload, and then makes a pass whenever events are staged.

@@ -266,6 +266,24 @@ type Health = storage.Health
 // HealthOptions choose concerns. See [storage.HealthOptions].
 type HealthOptions = storage.HealthOptions
 
+// MissedPolicy is what a schedule does after an outage. See [storage.MissedPolicy].
+type MissedPolicy = storage.MissedPolicy
+
+// Schedule adds a job to a queue at each tick of a cron expression. See [storage.Schedule].
+type Schedule = storage.Schedule
+
+// ScheduleOptions say when a schedule ticks, and what job it adds. See [storage.ScheduleOptions].
+type ScheduleOptions = storage.ScheduleOptions
+
+// ScheduleState sums up how a schedule is doing. See [storage.ScheduleState].
+type ScheduleState = storage.ScheduleState
+
+// SkipReason is why a tick got no job. See [storage.SkipReason].
+type SkipReason = storage.SkipReason
+
+// Tick is what a job's metadata says of the schedule that added it. See [storage.Tick].
+type Tick = storage.Tick
+
 // PortalLink logs a browser in to the portal. See [storage.PortalLink].
 type PortalLink = storage.PortalLink
 
@@ -396,6 +414,30 @@ const (
 	UniqueUnfinished = storage.UniqueUnfinished
 )
 
+// The states of a schedule.
+const (
+	ScheduleActive = storage.ScheduleActive
+	SchedulePaused = storage.SchedulePaused
+	// No process has got to its tick.
+	ScheduleLate = storage.ScheduleLate
+	// See [storage.Schedule.Error].
+	ScheduleFailing = storage.ScheduleFailing
+)
+
+// What a schedule does about missed ticks, and why it has skipped one.
+const (
+	// One job, for the newest tick that is due.
+	MissedLatest = storage.MissedLatest
+	// A job for each of the newest 100.
+	MissedAll = storage.MissedAll
+	// No job, unless the newest is at most a minute late.
+	MissedSkip = storage.MissedSkip
+	// See [storage.ScheduleOptions.Missed].
+	SkippedMissed = storage.SkippedMissed
+	// See [storage.ScheduleOptions.SkipIfUnfinished].
+	SkippedUnfinished = storage.SkippedUnfinished
+)
+
 // The kinds of concern.
 const (
 	// The sender has disabled its subscription.
@@ -424,7 +466,8 @@ var (
 	ErrBadToken = storage.ErrBadToken
 	// ErrForbidden is something that a key's scopes or tenant rule out.
 	ErrForbidden = storage.ErrForbidden
-	// ErrNotFound is a queue, source, subscription, consumer, delivery, event, event type or key that does not exist.
+	// ErrNotFound is a queue, source, subscription, consumer, schedule, delivery, event, event type or key that does
+	// not exist.
 	ErrNotFound = storage.ErrNotFound
 	// ErrConflict is a request that the present state rules out, such as a replay of an unfinished delivery.
 	ErrConflict = storage.ErrConflict

@@ -31,6 +31,7 @@ const aliasedTypes = `SchemaOptions=schema.Options OutboxEvent=outbox.Event
 	SubscriptionChange SubscriptionFilter SubscriptionOptions TestEvent
 	Transform KeyType PreviewOptions Preview Previewed Tx JobProgress JobStatus Unique
 	Archive AuditEntry AuditFilter Catalogue Concern ConcernKind Erased Erasure ErasureOptions Health HealthOptions
+	MissedPolicy Schedule ScheduleOptions ScheduleState SkipReason Tick
 	PortalLink PortalLinkOptions SuccessRate Tenant TenantLimits`
 
 // aliasedValues are the constants and errors of package storage that this package offers too.
@@ -47,6 +48,9 @@ var aliasedValues = []struct{ keyword, heading, names string }{
 		ReasonNotMatched`},
 	{"const", "The scopes of an API key.", "ScopeAdmin ScopeEmit ScopeEnqueue ScopeWork ScopeRead ScopeSubscriptions ScopeInspect"},
 	{"const", "How long a job's key is taken.", "UniqueRetained UniqueUnfinished"},
+	{"const", "The states of a schedule.", "ScheduleActive SchedulePaused ScheduleLate ScheduleFailing"},
+	{"const", "What a schedule does about missed ticks, and why it has skipped one.", `
+		MissedLatest MissedAll MissedSkip SkippedMissed SkippedUnfinished`},
 	{"const", "The kinds of concern.", "ConcernDisabled ConcernFailing ConcernHeld ConcernLate ConcernDead ConcernPaused"},
 	{"var", "The kinds of error, for errors.Is.", `
 		ErrInvalid ErrTooLarge ErrBadSignature ErrBadToken ErrForbidden ErrNotFound ErrConflict ErrLeaseLost

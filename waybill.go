@@ -56,6 +56,9 @@ type Options struct {
 	// DisableRelay leaves relaying out of Run. A consumer's claim and a read of events still relay what they need.
 	DisableRelay bool
 
+	// DisableScheduler leaves the ticks of schedules to another process's Run.
+	DisableScheduler bool
+
 	// DisableReaper leaves retention out of Run, for when something else calls Reap.
 	DisableReaper bool
 

@@ -18,7 +18,7 @@ import (
 	"github.com/waybillhq/waybill/internal/testkit/fixture"
 )
 
-var sections = []string{"", "queues", "events", "dead", "subscriptions", "sources", "consumers", "event-types", "tenants", "keys", "audit", "erasures", "system", "concerns"}
+var sections = []string{"", "queues", "events", "dead", "subscriptions", "sources", "consumers", "schedules", "event-types", "tenants", "keys", "audit", "erasures", "system", "concerns"}
 
 func TestBrowserShowsEveryPageOfTheDemoInLightDarkAndNarrow(t *testing.T) {
 	t.Parallel()
@@ -48,6 +48,10 @@ func TestBrowserShowsEveryPageOfTheDemoInLightDarkAndNarrow(t *testing.T) {
 				b.audit(section)
 			}
 		}
+		b.open("/console/schedules/sales-report")
+		b.follow("#run")
+		b.inspect(name + "-schedule")
+		b.audit(name + "-schedule")
 		b.open("/console/dead")
 		b.follow("form.card .name a")
 		require.Contains(t, b.text(".fate"), "the receiver answered 50")

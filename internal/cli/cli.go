@@ -55,6 +55,7 @@ type commandLine struct {
 	Subscriptions subscriptionsCommand `cmd:"" group:"Manage" aliases:"subscription" help:"Where events are sent."`
 	Consumers     consumersCommand     `cmd:"" group:"Manage" aliases:"consumer" help:"Cursors over outbox events."`
 	Queues        queuesCommand        `cmd:"" group:"Manage" aliases:"queue" help:"Where deliveries wait."`
+	Schedules     schedulesCommand     `cmd:"" group:"Manage" aliases:"schedule" help:"Jobs that are added at set times."`
 	EventTypes    eventTypesCommand    `cmd:"" group:"Manage" aliases:"event-type" help:"The catalogue of event types."`
 	Keys          keysCommand          `cmd:"" group:"Manage" aliases:"key" help:"API keys."`
 	Tenants       tenantsCommand       `cmd:"" group:"Manage" aliases:"tenant" help:"Tenants' own limits."`

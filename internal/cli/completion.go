@@ -84,6 +84,7 @@ var flagValues = map[string][]string{
 	"provider": config.Choices["provider"],
 	"mode":     config.Choices["mode"],
 	"format":   config.Choices["format"],
+	"missed":   config.Choices["missed"],
 	"roles":    config.Roles,
 	"dialect":  config.Words(database.MySQL, database.Postgres, database.SQLite),
 	"scopes": config.Words(storage.ScopeAdmin, storage.ScopeEmit, storage.ScopeWork, storage.ScopeRead,

@@ -26,16 +26,9 @@ type emitCommand struct {
 }
 
 func (c emitCommand) Run(ctx context.Context, s *session) error {
-	payload, err := c.readPayload()
+	payload, contentType, err := readPayload(c.Payload, c.File, c.ContentType)
 	if err != nil {
 		return err
-	}
-	if c.ContentType == "" {
-		if err := json.Unmarshal(payload, new(json.RawMessage)); err != nil {
-			return fmt.Errorf("the payload is not JSON (%w); put it in single quotes, "+
-				"or say what it is with --content-type", err)
-		}
-		c.ContentType = "application/json"
 	}
 	if err := check.Metadata(c.Metadata); err != nil {
 		return err
@@ -43,7 +36,7 @@ func (c emitCommand) Run(ctx context.Context, s *session) error {
 	emitted, err := s.api.Emit(ctx, wire.NewEvent{
 		PayloadBase64: payload, // As base64, the payload keeps its exact bytes.
 
-		Type: c.Type, ContentType: c.ContentType, Tenant: c.Tenant, Subject: c.Subject,
+		Type: c.Type, ContentType: contentType, Tenant: c.Tenant, Subject: c.Subject,
 		IdempotencyKey: c.IdempotencyKey, Source: c.Source, Actor: c.Actor, Metadata: c.Metadata,
 	})
 	if err != nil {
@@ -52,12 +45,22 @@ func (c emitCommand) Run(ctx context.Context, s *session) error {
 	return s.print(s.lastAnswer, terminal.Line(emitted.ID))
 }
 
-func (c emitCommand) readPayload() ([]byte, error) {
+// readPayload returns the payload that is given as text or in a file, and its content type. Without one, it must be JSON.
+func readPayload(text, file, contentType string) (payload []byte, _ string, err error) {
 	switch {
-	case c.File == "":
-		return []byte(cmp.Or(c.Payload, "{}")), nil
-	case c.Payload != "":
-		return nil, errors.New("give a payload or --file, not both")
+	case file == "":
+		payload = []byte(cmp.Or(text, "{}"))
+	case text != "":
+		err = errors.New("give a payload or --file, not both")
+	default:
+		payload, err = readInput(file, check.PayloadCeiling)
 	}
-	return readInput(c.File, check.PayloadCeiling)
+	if err != nil || contentType != "" {
+		return payload, contentType, err
+	}
+	if err := json.Unmarshal(payload, new(json.RawMessage)); err != nil {
+		return nil, "", fmt.Errorf("the payload is not JSON (%w); put it in single quotes, "+
+			"or say what it is with --content-type", err)
+	}
+	return payload, "application/json", nil
 }

@@ -18,7 +18,7 @@ import (
 )
 
 // kinds are what a file can declare, in the order in which they are applied. A list's key is its kind's plural.
-var kinds = []string{"event_type", "source", "subscription", "consumer"}
+var kinds = []string{"event_type", "source", "subscription", "consumer", "schedule"}
 
 // Declared is what the YAML file says should exist.
 type Declared struct {
@@ -101,6 +101,7 @@ var Choices = map[string][]string{
 	),
 	"scheme":   Words(storage.SchemeStandard, storage.SchemeSvix, storage.SchemeHex),
 	"key_type": Words(storage.KeyHMAC, storage.KeyEd25519),
+	"missed":   Words(storage.MissedLatest, storage.MissedAll, storage.MissedSkip),
 }
 
 // Words returns constants of a string type as plain strings.
@@ -109,8 +110,8 @@ func Words[T ~string](values ...T) []string {
 }
 
 var (
-	// undeclarable are members of the API's bodies that a start would not apply.
-	undeclarable = []string{"created_by", "enabled"}
+	// undeclarable are members of the API's bodies that a start would not apply, or that a file has no form for.
+	undeclarable = []string{"created_by", "enabled", "payload_base64"}
 
 	// neverZero are members for which the API takes zero as "the default". In a file, it is more likely a mistake.
 	neverZero = []string{

@@ -11,13 +11,14 @@ import (
 	"github.com/waybillhq/waybill/internal/base/jsonx"
 )
 
-// A schema or an example is any JSON. The file can have it as YAML, of which JSON is a part, or as JSON in a block of text.
+// A schema, an example or a payload is any JSON. The file can have it as YAML, of which JSON is a part, or as JSON in a block
+// of text.
 
 var jsonNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$`)
 
 func (n node) document() ([]byte, error) {
 	if text := strings.TrimSpace(n.Value); n.Tag == "!!str" && (strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[")) {
-		return []byte(text), nil // The store says what is wrong with it.
+		return []byte(text), nil // Its entry's validation says what is wrong with it.
 	}
 	var text bytes.Buffer
 	err := n.writeJSON(&text, 0)
@@ -73,5 +74,6 @@ func writeEach[T any](to *bytes.Buffer, brackets string, items []T, write func(T
 func writeString(to *bytes.Buffer, text string) {
 	encoder := json.NewEncoder(to)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // A string always encodes.
+	_ = encoder.Encode(text)  // A string always encodes.
+	to.Truncate(to.Len() - 1) // The encoder ends the line.
 }

@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -32,6 +33,7 @@ type identity struct{ scope, name string }
 func newEntry(kind string) entry {
 	return map[string]entry{
 		"event_type": &eventType{}, "source": &source{}, "subscription": &subscription{}, "consumer": &consumer{},
+		"schedule": &schedule{},
 	}[kind]
 }
 
@@ -124,6 +126,26 @@ func (consumer) checkSecret() error   { return nil }
 
 func (c consumer) apply(ctx context.Context, client *waybill.Client, _ *slog.Logger) error {
 	_, err := client.PutConsumer(ctx, c.Name, api.ToConsumerOptions(c.ConsumerOptions))
+	return err
+}
+
+type schedule struct {
+	Name string `json:"name"`
+	wire.ScheduleOptions
+}
+
+func (s schedule) identity() identity { return identity{scope: "schedule", name: s.Name} }
+func (schedule) checkSecret() error   { return nil }
+
+func (s schedule) validate() error {
+	if s.Payload != nil && !json.Valid(s.Payload) { // The store would take it as bytes.
+		return errors.New("the payload begins like JSON, and is not")
+	}
+	return api.ToScheduleOptions(s.ScheduleOptions).Validate()
+}
+
+func (s schedule) apply(ctx context.Context, client *waybill.Client, _ *slog.Logger) error {
+	_, err := client.PutSchedule(ctx, s.Name, api.ToScheduleOptions(s.ScheduleOptions))
 	return err
 }
 

@@ -15,6 +15,7 @@ func (c *Config) setRoles(value string) error {
 	c.Roles = slices.DeleteFunc(slices.Clone(Roles), lacks)
 	c.API.DisableIngest, c.API.DisableV1, c.API.DisableConsole = lacks("ingest"), lacks("api"), lacks("console")
 	c.Client.DisableRelay, c.Client.DisableReaper = lacks("relay"), lacks("reaper")
+	c.Client.DisableScheduler = lacks("relay") // A role of its own would be missing from every list of roles in use.
 	c.Client.Sender.Disable, c.API.DisablePortal = lacks("sender"), lacks("portal")
 	return nil
 }

@@ -17,6 +17,7 @@ var mistakes = []struct {
 	{regexp.MustCompile(`(?m)^[ -]*\t`), "is indented with a tab, and YAML takes only spaces"},
 	{regexp.MustCompile("(?m)^```"), "is Markdown's fence around the text; remove it"},
 	{regexp.MustCompile(`(?m)(^[ -]*|:)\x{A0}`), "has a non-breaking space, as from a web page; type a plain one"},
+	{regexp.MustCompile(`\bcron: *[@*]`), `has a cron expression that starts with @ or *, which needs quotes, like "@daily"`},
 	{regexp.MustCompile(`[\[,:-] *\*(\W|$)`), `has a value that starts with *, which needs quotes, like "*"`},
 }
 

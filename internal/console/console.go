@@ -73,6 +73,7 @@ func New(parts Parts) (http.Handler, error) {
 	manage.AddRoutes(site, "subscriptions", "queues")
 	addSourceRoutes(site)
 	addConsumerRoutes(site)
+	addScheduleRoutes(site)
 	addEventTypeRoutes(site)
 	addKeyRoutes(site)
 	addErasureRoutes(site)

@@ -18,6 +18,7 @@ var formats = template.FuncMap{
 	"count":  count,
 	"states": func() []storage.State { return backlogStates },
 	"remedy": system.Remedy,
+	"inZone": inZone,
 }
 
 var backlogStates = []storage.State{storage.Pending, storage.Leased, storage.Scheduled, storage.Blocked, storage.Dead}

@@ -37,6 +37,11 @@ var releasedRouting = waybill.SubscriptionOptions{
 
 var releasedEventType = waybill.EventTypeOptions{Description: "d", Schema: []byte(`{"type":"object"}`), Example: []byte("{}"), Deprecated: true}
 
+var releasedSchedule = waybill.ScheduleOptions{
+	Cron: "30 2 * * *", Timezone: "Europe/Berlin", Queue: "tokens", Type: "t", Payload: []byte("\x00\xff"), ContentType: "a/b",
+	Tenant: "scheduled", Priority: 1, Missed: waybill.MissedAll, SkipIfUnfinished: true,
+}
+
 // populate stores some of everything. Each release records what it makes of this, and every later one must open that.
 // Add to it, and to checkPopulated under a condition on the version, but change nothing.
 func populate(t *testing.T, f *fixture.Fixture) {
@@ -67,6 +72,11 @@ func populate(t *testing.T, f *fixture.Fixture) {
 	_, err = f.DeclareQueue(t.Context(), "tokens", waybill.QueueOptions{})
 	require.NoError(t, err)
 	_, err = f.Enqueue(t.Context(), "tokens", waybill.NewEvent{Payload: []byte(key.Token)})
+	require.NoError(t, err)
+
+	_, err = f.PutSchedule(t.Context(), "nightly", releasedSchedule)
+	require.NoError(t, err)
+	_, err = f.PauseSchedule(t.Context(), "nightly")
 	require.NoError(t, err)
 
 	populatePrivate(t, f)
@@ -143,6 +153,11 @@ func checkPrivate(t *testing.T, f *fixture.Fixture) {
 func checkPopulated(t *testing.T, f *fixture.Fixture, version int) {
 	if version >= 2 {
 		checkPrivate(t, f)
+		schedule, err := f.GetSchedule(t.Context(), "nightly")
+		require.NoError(t, err)
+		require.Equal(t, releasedSchedule, schedule.ScheduleOptions)
+		require.True(t, schedule.Paused)
+
 		eventType, err := f.GetEventType(t.Context(), "a.relayed")
 		require.NoError(t, err)
 		require.Equal(t, releasedEventType, eventType.EventTypeOptions)

@@ -38,6 +38,8 @@ type routeCase struct {
 const (
 	staleToken = `{"token": "1"}`
 	staleBatch = `{"deliveries": [{"id": "DELIVERY", "token": "1"}]}`
+
+	privateSchedule = `{"cron": "@every 24h", "queue": "github", "payload": "` + secretText + `"}`
 )
 
 // routeCases must have every operation in the OpenAPI document.
@@ -60,6 +62,14 @@ var routeCases = map[string]routeCase{
 	"PUT /v1/consumers/{name}":        {operators, "work", "", 200},
 	"POST /v1/consumers/{name}/seek":  {operators, "", `{"position": 0}`, 200},
 	"POST /v1/consumers/{name}/claim": {operators, "work", "", 200},
+
+	"GET /v1/schedules":                {operators, "read inspect", "", 200},
+	"GET /v1/schedules/{name}":         {operators, "read inspect", "", 200},
+	"PUT /v1/schedules/{name}":         {operators, "", privateSchedule, 200},
+	"POST /v1/schedules/{name}/pause":  {operators, "", "", 200},
+	"POST /v1/schedules/{name}/resume": {operators, "", "", 200},
+	"POST /v1/schedules/{name}/run":    {operators, "", "", 200},
+	"DELETE /v1/schedules/{name}":      {operators, "", "", 204},
 
 	"GET /v1/catalogue/openapi":     {filtered, "read inspect subscriptions", "", 200},
 	"GET /v1/event-types":           {filtered, "read inspect subscriptions", "", 200},
@@ -169,6 +179,7 @@ func newWorld(t *testing.T, db *dbtest.DB) *world {
 	job := w.Claim("")[0]
 	w.Call("POST /v1/deliveries/"+job.ID+"/progress", fmt.Sprintf(`{"token": %q, "message": %q}`, job.Token, secretText)).Is(http.StatusNoContent)
 	w.Call("POST /v1/deliveries/"+job.ID+"/complete", fmt.Sprintf(`{"token": %q, "result": %q}`, job.Token, secretText)).Is(http.StatusNoContent)
+	w.Call("PUT /v1/schedules/nightly", privateSchedule).Is(http.StatusOK)
 	w.subscription = w.Call("POST /v1/subscriptions", `{"tenant": "acme", "event_types": ["private"]}`).Field("id")
 	w.event = w.Call("POST /v1/events", fmt.Sprintf(`{"type": "private", "tenant": "acme", "payload": %[1]q, "metadata": {"a": %[1]q}}`, secretText)).Field("id")
 	w.Call("GET /v1/events/"+w.event, "").Is(http.StatusOK)
@@ -187,7 +198,7 @@ func (w *world) aim(route string) string {
 	target := map[string]string{
 		"{source}": "github", "sources": "github", "consumers": "billing", "keys": "key_1", "events": w.event,
 		"subscriptions": w.subscription, "queues": w.subscription, "deliveries": w.delivery, "event-types": "listed",
-		"erasures": w.erasure, "tenants": "acme", "jobs": w.job,
+		"erasures": w.erasure, "tenants": "acme", "jobs": w.job, "schedules": "nightly",
 	}[kind]
 	switch {
 	case kind == "explain":
@@ -195,6 +206,8 @@ func (w *world) aim(route string) string {
 	case strings.HasSuffix(route, "/jobs"):
 		target = "github"
 	case !strings.HasPrefix(route, "DELETE") || kind == "keys":
+	case kind == "schedules":
+		target = w.Call("PUT /v1/schedules/spare", privateSchedule).Field("name")
 	case kind == "outbox":
 		w.db.Exec(w.t, "INSERT INTO waybill_rejected (reason, rejected_at, type) VALUES ('', 1, '')")
 		target = dbtest.Value[string](w.t, w.db, "SELECT max(id) FROM waybill_rejected")
@@ -214,7 +227,7 @@ type keyCase struct {
 }
 
 func (c routeCase) statusFor(route string, key keyCase) int {
-	isListOfQueues := route == "GET /v1/sources" || route == "GET /v1/consumers"
+	isListOfQueues := route == "GET /v1/sources" || route == "GET /v1/consumers" || route == "GET /v1/schedules"
 	switch {
 	case c.reach == public:
 	case key.scope == "":

@@ -40,6 +40,7 @@ func isRead(r *http.Request) bool {
 // heavyReads can have megabytes of JSON to make.
 var heavyReads = []string{
 	"list-subscriptions", "list-consumers", "list-attempts", "explain", "list-concerns", "status", "describe-webhooks",
+	"list-schedules",
 }
 
 func workOf(op *huma.Operation) budget.Work {

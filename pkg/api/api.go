@@ -210,6 +210,7 @@ func (s *server) addV1() {
 	s.addEmitRoute()
 	s.addEventRoutes()
 	s.addConsumerRoutes()
+	s.addScheduleRoutes()
 	s.addCatalogueRoutes()
 	s.addKeyRoutes()
 	s.addTenantRoutes()

@@ -58,6 +58,7 @@ var largerBodies = map[string]bodyLimit{
 	"complete":          {4 * storage.MaxResult, 0},
 	"preview":           {plainBody.bytes, batchValues},
 	"fail-events":       {maxRequest, plainBody.values},
+	"put-schedule":      {plainBody.bytes, 0},
 	"put-event-type":    {plainBody.bytes, 0},
 	"test-subscription": {maxRequest, 0},
 }

@@ -49,6 +49,7 @@ func (s *server) enumerate() {
 		{enumOf("hex", "base64"), "", "CustomProvider.encoding"},
 		{enumOf("seconds", "milliseconds", "iso8601"), "", "CustomProvider.timestamp_format"},
 		{enumOf(storage.SchemeStandard, storage.SchemeSvix, storage.SchemeHex), "", "Signature.scheme"},
+		{enumOf(storage.MissedLatest, storage.MissedAll, storage.MissedSkip), "Schedule.missed", "ScheduleOptions.missed"},
 		{enumOf(storage.KeyHMAC, storage.KeyEd25519), "", "Signature.key_type"},
 		{
 			enumOf(storage.Parallel, storage.Ordered, storage.Latest),

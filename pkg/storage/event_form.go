@@ -25,6 +25,9 @@ const (
 	encryptionOn, encryptionOff = 1, 2
 )
 
+var errNoPayloadKey = errorf(ErrInvalid,
+	"this database's payloads are encrypted, so none can be stored without the key; %s", keyAdvice)
+
 // payloadForm is the database's settings, as this process last read them.
 type payloadForm struct {
 	compresses, encrypts atomic.Bool
@@ -60,7 +63,7 @@ func (t *tx) toStoredForm(events []driver.Event) error {
 	}
 	compresses, encrypts := form.compresses.Load(), form.encrypts.Load()
 	if encrypts && len(t.store.keys) == 0 {
-		return errorf(ErrInvalid, "this database's payloads are encrypted, so none can be stored without the key; %s", keyAdvice)
+		return errNoPayloadKey
 	}
 	for i := range events {
 		e := &events[i]

@@ -11,10 +11,13 @@ import (
 // maxUnreadable bounds the payloads that Rekey names, since a lost key can take millions with it.
 const maxUnreadable = 100
 
-// rekeyPayloads goes through every event, in batches, if any payload has ever been encrypted.
+// rekeyPayloads goes through every schedule and event, in batches, if any payload has ever been encrypted.
 func (s *Store) rekeyPayloads(ctx context.Context, total *Rekeyed) error {
 	setting, err := result(ctx, s.read, func(t *tx) (int64, error) { return t.counter(encryption) })
 	if err != nil || setting == 0 {
+		return err
+	}
+	if err := s.rekeySchedules(ctx, setting == encryptionOn, total); err != nil {
 		return err
 	}
 	for after := int64(0); ; {
@@ -27,18 +30,31 @@ func (s *Store) rekeyPayloads(ctx context.Context, total *Rekeyed) error {
 			}
 			batch = withinBudget(rows, sweepBytes, func(row driver.EventLabels) int64 { return row.Size })
 			done, err := t.rekeyEvents(slicex.Map(batch, idOfLabels), setting == encryptionOn)
-			if err != nil || done.Payloads == 0 || total.Payloads > 0 { // An entry for each batch would bury the others.
+			if err != nil {
 				return done, err
 			}
-			return done, t.audit(act{action: "payloads.rekey"})
+			return done, t.auditRekeyedPayloads(done, *total)
 		})
 		if err != nil || len(batch) == 0 {
 			return err
 		}
-		room := max(maxUnreadable-len(total.Unreadable), 0)
-		total.Unreadable = append(total.Unreadable, done.Unreadable[:min(len(done.Unreadable), room)]...)
-		total.Payloads, after = total.Payloads+done.Payloads, batch[len(batch)-1].ID
+		total.addPayloads(done)
+		after = batch[len(batch)-1].ID
 	}
+}
+
+// auditRekeyedPayloads records only the first batch that changes any. An entry for each would bury the others.
+func (t *tx) auditRekeyedPayloads(batch, before Rekeyed) error {
+	if batch.Payloads == 0 || before.Payloads > 0 {
+		return nil
+	}
+	return t.audit(act{action: "payloads.rekey"})
+}
+
+func (r *Rekeyed) addPayloads(batch Rekeyed) {
+	room := max(maxUnreadable-len(r.Unreadable), 0)
+	r.Unreadable = append(r.Unreadable, batch.Unreadable[:min(len(batch.Unreadable), room)]...)
+	r.Payloads += batch.Payloads
 }
 
 // rekeyEvents locks them, so that it cannot write back a payload that has just been erased.

@@ -27,7 +27,7 @@ var (
 	// ErrForbidden is something that a key's scopes or tenant rule out.
 	ErrForbidden = errors.New("forbidden")
 
-	// ErrNotFound is a queue, source, subscription, consumer, delivery, event, event type or key that does not exist.
+	// ErrNotFound is a queue, source, subscription, consumer, schedule, delivery, event, event type or key that does not exist.
 	ErrNotFound = errors.New("not found")
 
 	// ErrConflict is a request that the present state rules out, such as a replay of an unfinished delivery.

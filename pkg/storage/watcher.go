@@ -27,7 +27,7 @@ const (
 )
 
 // Watcher is the only background job that polls. While there is nothing to do it runs one query at a time for the
-// relay, the promoter and the sender together, whatever the number of queues.
+// relay, the promoter, the scheduler and the sender together, whatever the number of queues.
 type Watcher struct {
 	store   *Store
 	sending bool
@@ -115,6 +115,9 @@ func (w *Watcher) look(t *tx) error {
 	isDue := func(at int64) bool { return at != 0 && at <= work.TakenAt }
 	if isDue(work.NextReview) || isDue(work.NextDue) || isDue(work.NextExpiry) || isDue(work.NextAgeCheck) {
 		wakeups.Promoter.Notify()
+	}
+	if isDue(work.NextTick) {
+		wakeups.Scheduler.Notify()
 	}
 	newest := driver.Newest{LastStaged: work.LastStaged, LastPending: work.LastPending}
 	if err := w.announce(t, newest, w.lastLook-lateCommit.Microseconds()); err != nil {

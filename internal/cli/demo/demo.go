@@ -33,7 +33,7 @@ type Demo struct {
 	receiver net.Listener
 }
 
-// Prepare creates the sources, subscriptions and consumers. url is where the client's handler is served.
+// Prepare creates the sources, subscriptions, consumers and a schedule. url is where the client's handler is served.
 func Prepare(ctx context.Context, client *waybill.Client, url string) (*Demo, error) {
 	receiver, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
@@ -82,7 +82,13 @@ func (d *Demo) declare(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	if _, err := d.client.DeclareQueue(ctx, "reports", waybill.QueueOptions{RetrySchedule: quick}); err != nil {
+		return err
+	}
+	_, err := d.client.PutSchedule(ctx, "sales-report", waybill.ScheduleOptions{
+		Cron: "* * * * *", Timezone: "Europe/Berlin", Queue: "reports", Type: "report.build", Payload: []byte(`{"format": "pdf"}`),
+	})
+	return err
 }
 
 // Run makes traffic, and works on it, until ctx ends.
@@ -92,7 +98,7 @@ func (d *Demo) Run(ctx context.Context) error {
 	context.AfterFunc(running, func() { _ = receiver.Close() })
 	parts.Go(func() error { return receiver.Serve(d.receiver) })
 	parts.Go(func() error { return d.makeTraffic(running) })
-	for _, queue := range []string{"github", "stripe"} {
+	for _, queue := range []string{"github", "stripe", "reports"} {
 		parts.Go(func() error { return d.client.Work(running, queue, work, waybill.WorkOptions{}) })
 	}
 	for consumer, rest := range map[string]time.Duration{"search-index": 0, "warehouse": 20 * time.Second} {

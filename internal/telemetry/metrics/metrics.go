@@ -62,8 +62,10 @@ func (p Parts) read(ctx context.Context) *gauges {
 	}
 	consumers, consumersErr := p.Upkeep.PeekConsumers(ctx, storage.PageOptions{Limit: meter.MaxNames})
 	g.addConsumers(consumers.Items)
+	overdue, schedulesErr := p.Upkeep.OverdueSchedules(ctx)
+	g.addSchedules(overdue)
 
-	err := errors.Join(systemErr, countsErr, concernsErr, statusErr, consumersErr)
+	err := errors.Join(systemErr, countsErr, concernsErr, statusErr, consumersErr, schedulesErr)
 	g.add(databaseUp, oneIf(err == nil))
 	if err != nil {
 		p.Logger.WarnContext(ctx, "a scrape could not read the database", "error", err)

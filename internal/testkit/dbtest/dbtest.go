@@ -167,6 +167,8 @@ func (db *DB) Advance(t testing.TB, d time.Duration) {
 		"waybill_events SET created_at = created_at - $d, erased_at = erased_at - $d",
 		"waybill_consumers SET seen_at = seen_at - $d, due_at = due_at - $d",
 		"waybill_meta SET value = value - $d WHERE name = 'log_time'",
+		`waybill_schedules SET next_at = next_at - $d, due_at = due_at - $d, last_run_at = last_run_at - $d,
+			skipped_at = skipped_at - $d`,
 		"waybill_api_keys SET expires_at = expires_at - $d",
 		"waybill_audit SET created_at = created_at - $d",
 		"waybill_sessions SET expires_at = expires_at - $d",

@@ -477,6 +477,56 @@ func (c *Client) SuccessRate(ctx context.Context, queue string) (wire.SuccessRat
 	return call[wire.SuccessRate](ctx, c, at("GET /v1/queues/{}/success", queue))
 }
 
+// ListSchedules calls GET /v1/schedules to list schedules, by name.
+//
+// It needs the scope read or inspect or admin.
+func (c *Client) ListSchedules(ctx context.Context, query wire.Paging) (wire.Page[wire.Schedule], error) {
+	return call[wire.Page[wire.Schedule]](ctx, c, to("GET /v1/schedules").where(query))
+}
+
+// DeleteSchedule calls DELETE /v1/schedules/{name} to delete a schedule, and leave the jobs that it has added.
+//
+// It needs the scope admin.
+func (c *Client) DeleteSchedule(ctx context.Context, name string) error {
+	return c.do(ctx, at("DELETE /v1/schedules/{}", name))
+}
+
+// GetSchedule calls GET /v1/schedules/{name} to get a schedule.
+//
+// It needs the scope read or inspect or admin.
+func (c *Client) GetSchedule(ctx context.Context, name string) (wire.Schedule, error) {
+	return call[wire.Schedule](ctx, c, at("GET /v1/schedules/{}", name))
+}
+
+// PutSchedule calls PUT /v1/schedules/{name} to create a schedule, or replace its options. Its next tick stays as it
+// is, unless the expression or the time zone has changed.
+//
+// It needs the scope admin.
+func (c *Client) PutSchedule(ctx context.Context, name string, body wire.ScheduleOptions) (wire.Schedule, error) {
+	return call[wire.Schedule](ctx, c, at("PUT /v1/schedules/{}", name).with(body))
+}
+
+// PauseSchedule calls POST /v1/schedules/{name}/pause to stop a schedule's ticks.
+//
+// It needs the scope admin.
+func (c *Client) PauseSchedule(ctx context.Context, name string) (wire.Schedule, error) {
+	return call[wire.Schedule](ctx, c, at("POST /v1/schedules/{}/pause", name))
+}
+
+// ResumeSchedule calls POST /v1/schedules/{name}/resume to undo a schedule's pause, from its next tick on.
+//
+// It needs the scope admin.
+func (c *Client) ResumeSchedule(ctx context.Context, name string) (wire.Schedule, error) {
+	return call[wire.Schedule](ctx, c, at("POST /v1/schedules/{}/resume", name))
+}
+
+// RunSchedule calls POST /v1/schedules/{name}/run to add a schedule's job now, and leave its ticks as they are.
+//
+// It needs the scope admin.
+func (c *Client) RunSchedule(ctx context.Context, name string) (wire.ScheduleRun, error) {
+	return call[wire.ScheduleRun](ctx, c, at("POST /v1/schedules/{}/run", name))
+}
+
 // ListSources calls GET /v1/sources to list sources.
 //
 // It needs the scope read or inspect or admin.

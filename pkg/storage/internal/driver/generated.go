@@ -70,6 +70,8 @@ type sqlcQueries interface {
 	// CountRejected stops at 10,000.
 	CountRejected(ctx context.Context) (int64, error)
 
+	CountSchedules(ctx context.Context) (int64, error)
+
 	// CountStaged stops at 10,000.
 	CountStaged(ctx context.Context) (int64, error)
 
@@ -115,6 +117,8 @@ type sqlcQueries interface {
 	DeleteRemovals(ctx context.Context, deliveryIds []int64) error
 
 	DeleteReports(ctx context.Context, deliveryIds []int64) error
+
+	DeleteSchedule(ctx context.Context, name string) error
 
 	DeleteSession(ctx context.Context, id int64) (int64, error)
 
@@ -237,6 +241,8 @@ type sqlcQueries interface {
 
 	GetReports(ctx context.Context, deliveryIds []int64) ([]Report, error)
 
+	GetSchedule(ctx context.Context, name string) ([]Schedule, error)
+
 	GetSources(ctx context.Context, queueIds []int64) ([]Source, error)
 
 	// GetStaged locks nothing, like LastStaged. It gives times as text, since on SQLite they can be anything.
@@ -282,6 +288,9 @@ type sqlcQueries interface {
 	InsertRemovals(ctx context.Context, rows []Removal) error
 
 	InsertReplay(ctx context.Context, row NewDelivery) (int64, error)
+
+	// InsertSchedule makes a row for UpdateSchedule to fill in.
+	InsertSchedule(ctx context.Context, row Schedule) error
 
 	InsertSession(ctx context.Context, row Session) error
 
@@ -346,6 +355,9 @@ type sqlcQueries interface {
 
 	ListRemovals(ctx context.Context, limit int32) ([]Removal, error)
 
+	// ListSchedules stops one after the longest page, which is 100.
+	ListSchedules(ctx context.Context, afterName string) ([]Schedule, error)
+
 	// ListStaged locks nothing, like LastStaged.
 	ListStaged(ctx context.Context, limit int32) ([]int64, error)
 
@@ -372,6 +384,8 @@ type sqlcQueries interface {
 	LockQueue(ctx context.Context, name *string) ([]Queue, error)
 
 	LockQueues(ctx context.Context, ids []int64) ([]Queue, error)
+
+	LockSchedule(ctx context.Context, name string) ([]Schedule, error)
 
 	MarkFormShown(ctx context.Context, outcome []byte, hash []byte) error
 
@@ -408,6 +422,8 @@ type sqlcQueries interface {
 
 	// OldestByQueue gives each queue's earliest creation time in a state, or 0 if it has none or has its own maximum age.
 	OldestByQueue(ctx context.Context, state string, afterID int64, limit int32) ([]QueueAge, error)
+
+	OverdueSchedules(ctx context.Context, dueBy *int64, lateSince int64) ([]OverdueSchedule, error)
 
 	// PollNewest is the part of PollWork that shows new events.
 	PollNewest(ctx context.Context) ([]Newest, error)
@@ -495,6 +511,9 @@ type sqlcQueries interface {
 	// SomeDeliveriesOfEvents goes in the order of the events' ids, and stops at SomeDeliveries rows.
 	SomeDeliveriesOfEvents(ctx context.Context, eventIds []int64) ([]Delivery, error)
 
+	// TakeDueSchedule locks the one that has been due for longest, of those that nobody else holds.
+	TakeDueSchedule(ctx context.Context, cutoff *int64) ([]Schedule, error)
+
 	TakeElection(ctx context.Context, holder int64, expiresAt int64, name string, now int64) error
 
 	// TenantQueueIDs stops at 20,000, which is as many as a tenant can have.
@@ -539,6 +558,11 @@ type sqlcQueries interface {
 	UpdateEventType(ctx context.Context, row EventType) error
 
 	UpdateQueue(ctx context.Context, row Queue) error
+
+	// UpdateSchedule writes the options, and UpdateScheduleState all that a tick changes.
+	UpdateSchedule(ctx context.Context, row Schedule) error
+
+	UpdateScheduleState(ctx context.Context, row Schedule) error
 
 	UpdateSource(ctx context.Context, row Source) error
 
@@ -845,6 +869,12 @@ type NewestPage struct {
 	Limit      int32
 }
 
+type OverdueSchedule struct {
+	Name   string
+	NextAt int64
+	Error  *string
+}
+
 type Probe struct {
 	ID            int64
 	LiveName      *string
@@ -945,6 +975,30 @@ type Route struct {
 	Sources       []byte
 	Mode          *string
 	FairTenants   bool
+}
+
+type Schedule struct {
+	Name             string
+	Cron             string
+	Timezone         string
+	Queue            string
+	Type             string
+	ContentType      string
+	Tenant           string
+	Priority         int64
+	Missed           string
+	SkipIfUnfinished bool
+	NextAt           int64
+	DueAt            *int64
+	Error            *string
+	LastJob          []byte
+	LastRunAt        *int64
+	SkippedAt        *int64
+	SkippedReason    *string
+	CreatedAt        int64
+	UpdatedAt        int64
+	Encrypted        bool
+	Payload          []byte
 }
 
 type Session struct {
@@ -1077,6 +1131,7 @@ type Work struct {
 	NextExpiry       int64
 	NextReview       int64
 	NextAgeCheck     int64
+	NextTick         int64
 	LastPending      int64
 	OldestBinary     int64
 	CatalogueVersion int64

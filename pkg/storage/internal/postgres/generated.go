@@ -171,6 +171,11 @@ func (a adapter) GetReports(ctx context.Context, deliveryIds []int64) ([]driver.
 	return slicex.Map(found, func(row *gen.WaybillReport) driver.Report { return driver.Report(*row) }), err
 }
 
+func (a adapter) GetSchedule(ctx context.Context, name string) ([]driver.Schedule, error) {
+	found, err := a.Queries.GetSchedule(ctx, name)
+	return slicex.Map(found, func(row *gen.WaybillSchedule) driver.Schedule { return driver.Schedule(*row) }), err
+}
+
 func (a adapter) GetSources(ctx context.Context, queueIds []int64) ([]driver.Source, error) {
 	found, err := a.Queries.GetSources(ctx, queueIds)
 	return slicex.Map(found, func(row *gen.WaybillSource) driver.Source { return driver.Source(*row) }), err
@@ -310,6 +315,10 @@ func (a adapter) InsertReplay(ctx context.Context, row driver.NewDelivery) (int6
 	})
 }
 
+func (a adapter) InsertSchedule(ctx context.Context, row driver.Schedule) error {
+	return a.Queries.InsertSchedule(ctx, row.Name, row.CreatedAt)
+}
+
 func (a adapter) InsertSession(ctx context.Context, row driver.Session) error {
 	return a.Queries.InsertSession(ctx, gen.InsertSessionParams{
 		Hash:      row.Hash,
@@ -401,6 +410,11 @@ func (a adapter) ListRemovals(ctx context.Context, limit int32) ([]driver.Remova
 	return slicex.Map(found, func(row *gen.WaybillRemoval) driver.Removal { return driver.Removal(*row) }), err
 }
 
+func (a adapter) ListSchedules(ctx context.Context, afterName string) ([]driver.Schedule, error) {
+	found, err := a.Queries.ListSchedules(ctx, afterName)
+	return slicex.Map(found, func(row *gen.WaybillSchedule) driver.Schedule { return driver.Schedule(*row) }), err
+}
+
 func (a adapter) ListSubscriptions(ctx context.Context, afterID int64, limit int32) ([]driver.Subscription, error) {
 	found, err := a.Queries.ListSubscriptions(ctx, afterID, limit)
 	return slicex.Map(found, func(row *gen.WaybillSubscription) driver.Subscription { return driver.Subscription(*row) }), err
@@ -446,6 +460,11 @@ func (a adapter) LockQueues(ctx context.Context, ids []int64) ([]driver.Queue, e
 	return slicex.Map(found, func(row *gen.WaybillQueue) driver.Queue { return driver.Queue(*row) }), err
 }
 
+func (a adapter) LockSchedule(ctx context.Context, name string) ([]driver.Schedule, error) {
+	found, err := a.Queries.LockSchedule(ctx, name)
+	return slicex.Map(found, func(row *gen.WaybillSchedule) driver.Schedule { return driver.Schedule(*row) }), err
+}
+
 func (a adapter) NewestDeadLetters(ctx context.Context, queueID *int64, beforeTime int64, beforeID int64, limit int32) ([]driver.Delivery, error) {
 	found, err := a.Queries.NewestDeadLetters(ctx, queueID, beforeTime, beforeID, limit)
 	return slicex.Map(found, func(row *gen.WaybillDelivery) driver.Delivery { return driver.Delivery(*row) }), err
@@ -480,6 +499,11 @@ func (a adapter) OldAudit(ctx context.Context, cutoff int64) ([]driver.Audit, er
 func (a adapter) OldestByQueue(ctx context.Context, state string, afterID int64, limit int32) ([]driver.QueueAge, error) {
 	found, err := a.Queries.OldestByQueue(ctx, state, afterID, limit)
 	return slicex.Map(found, func(row *gen.OldestByQueueRow) driver.QueueAge { return driver.QueueAge(*row) }), err
+}
+
+func (a adapter) OverdueSchedules(ctx context.Context, dueBy *int64, lateSince int64) ([]driver.OverdueSchedule, error) {
+	found, err := a.Queries.OverdueSchedules(ctx, dueBy, lateSince)
+	return slicex.Map(found, func(row *gen.OverdueSchedulesRow) driver.OverdueSchedule { return driver.OverdueSchedule(*row) }), err
 }
 
 func (a adapter) PollNewest(ctx context.Context) ([]driver.Newest, error) {
@@ -581,6 +605,11 @@ func (a adapter) SomeDeliveriesOfEvents(ctx context.Context, eventIds []int64) (
 	return slicex.Map(found, func(row *gen.WaybillDelivery) driver.Delivery { return driver.Delivery(*row) }), err
 }
 
+func (a adapter) TakeDueSchedule(ctx context.Context, cutoff *int64) ([]driver.Schedule, error) {
+	found, err := a.Queries.TakeDueSchedule(ctx, cutoff)
+	return slicex.Map(found, func(row *gen.WaybillSchedule) driver.Schedule { return driver.Schedule(*row) }), err
+}
+
 func (a adapter) TenantsWithRates(ctx context.Context) ([]driver.Tenant, error) {
 	found, err := a.Queries.TenantsWithRates(ctx)
 	return slicex.Map(found, func(row *gen.WaybillTenant) driver.Tenant { return driver.Tenant(*row) }), err
@@ -674,6 +703,37 @@ func (a adapter) UpdateQueue(ctx context.Context, row driver.Queue) error {
 		FairTenants:       row.FairTenants,
 		UpdatedAt:         row.UpdatedAt,
 		ID:                row.ID,
+	})
+}
+
+func (a adapter) UpdateSchedule(ctx context.Context, row driver.Schedule) error {
+	return a.Queries.UpdateSchedule(ctx, gen.UpdateScheduleParams{
+		Cron:             row.Cron,
+		Timezone:         row.Timezone,
+		Queue:            row.Queue,
+		Type:             row.Type,
+		ContentType:      row.ContentType,
+		Tenant:           row.Tenant,
+		Priority:         row.Priority,
+		Missed:           row.Missed,
+		SkipIfUnfinished: row.SkipIfUnfinished,
+		UpdatedAt:        row.UpdatedAt,
+		Encrypted:        row.Encrypted,
+		Payload:          row.Payload,
+		Name:             row.Name,
+	})
+}
+
+func (a adapter) UpdateScheduleState(ctx context.Context, row driver.Schedule) error {
+	return a.Queries.UpdateScheduleState(ctx, gen.UpdateScheduleStateParams{
+		NextAt:        row.NextAt,
+		DueAt:         row.DueAt,
+		Error:         row.Error,
+		LastJob:       row.LastJob,
+		LastRunAt:     row.LastRunAt,
+		SkippedAt:     row.SkippedAt,
+		SkippedReason: row.SkippedReason,
+		Name:          row.Name,
 	})
 }
 

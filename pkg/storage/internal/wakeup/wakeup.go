@@ -58,8 +58,8 @@ type Changes struct {
 
 // Hub passes changes on to whoever waits for them.
 type Hub struct {
-	Relay, Promoter, Sender Signal
-	Claims                  Claims
+	Relay, Promoter, Scheduler, Sender Signal
+	Claims                             Claims
 
 	// These are when this process last made deliveries pending, and last found another's new work.
 	Readied, FoundOthers Moment
@@ -71,7 +71,7 @@ type Hub struct {
 // NewHub returns a hub at which nobody waits yet.
 func NewHub() *Hub {
 	return &Hub{
-		Relay: make(Signal, 1), Promoter: make(Signal, 1), Sender: make(Signal, 1),
+		Relay: make(Signal, 1), Promoter: make(Signal, 1), Scheduler: make(Signal, 1), Sender: make(Signal, 1),
 		Claims: Claims{byQueue: map[int64]*waitList{}}, forSender: map[int64]bool{},
 	}
 }

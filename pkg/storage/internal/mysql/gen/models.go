@@ -197,6 +197,30 @@ type WaybillReport struct {
 	Result     []byte
 }
 
+type WaybillSchedule struct {
+	Name             string
+	Cron             string
+	Timezone         string
+	Queue            string
+	Type             string
+	ContentType      string
+	Tenant           string
+	Priority         int64
+	Missed           string
+	SkipIfUnfinished bool
+	NextAt           int64
+	DueAt            *int64
+	Error            *string
+	LastJob          []byte
+	LastRunAt        *int64
+	SkippedAt        *int64
+	SkippedReason    *string
+	CreatedAt        int64
+	UpdatedAt        int64
+	Encrypted        bool
+	Payload          []byte
+}
+
 type WaybillSession struct {
 	ID        int64
 	Hash      []byte

@@ -12,6 +12,8 @@ SELECT
             WHERE t.review_at IS NOT NULL ORDER BY t.review_at LIMIT 1) END, 0) AS SIGNED) AS next_review,
     CAST(coalesce((SELECT /*+ INDEX(t idx_age_check_at) */ t.age_check_at FROM waybill_queues t
         WHERE t.age_check_at IS NOT NULL ORDER BY t.age_check_at LIMIT 1), 0) AS SIGNED) AS next_age_check,
+    CAST(coalesce((SELECT /*+ INDEX(t idx_due_at) */ t.due_at FROM waybill_schedules t
+        WHERE t.due_at IS NOT NULL ORDER BY t.due_at LIMIT 1), 0) AS SIGNED) AS next_tick,
     CAST(coalesce((SELECT /*+ INDEX(t idx_state_due_at) */ t.due_at FROM waybill_deliveries t
         WHERE t.state = 'pending' ORDER BY t.due_at DESC LIMIT 1), 0) AS SIGNED) AS last_pending,
     CAST(coalesce((SELECT m.value FROM waybill_meta m

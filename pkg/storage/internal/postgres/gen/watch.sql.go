@@ -56,6 +56,8 @@ SELECT
             WHERE t.review_at IS NOT NULL ORDER BY t.review_at LIMIT 1) END, 0)::bigint AS next_review,
     coalesce((SELECT t.age_check_at FROM waybill_queues t
         WHERE t.age_check_at IS NOT NULL ORDER BY t.age_check_at LIMIT 1), 0)::bigint AS next_age_check,
+    coalesce((SELECT t.due_at FROM waybill_schedules t
+        WHERE t.due_at IS NOT NULL ORDER BY t.due_at LIMIT 1), 0)::bigint AS next_tick,
     coalesce((SELECT t.due_at FROM waybill_deliveries t
         WHERE t.state = 'pending' ORDER BY t.due_at DESC LIMIT 1), 0)::bigint AS last_pending,
     coalesce((SELECT m.value FROM waybill_meta m WHERE m.name = 'schema_oldest_binary'), 0)::bigint AS oldest_binary,
@@ -70,6 +72,7 @@ type PollWorkRow struct {
 	NextExpiry       int64
 	NextReview       int64
 	NextAgeCheck     int64
+	NextTick         int64
 	LastPending      int64
 	OldestBinary     int64
 	CatalogueVersion int64
@@ -93,6 +96,7 @@ func (q *Queries) PollWork(ctx context.Context) ([]*PollWorkRow, error) {
 			&i.NextExpiry,
 			&i.NextReview,
 			&i.NextAgeCheck,
+			&i.NextTick,
 			&i.LastPending,
 			&i.OldestBinary,
 			&i.CatalogueVersion,

@@ -1,0 +1,26 @@
+-- The columns are described in ../postgres/schedules.sql.
+CREATE TABLE waybill_schedules (
+    name               varbinary(128) NOT NULL,
+    cron               varbinary(255) NOT NULL,
+    timezone           varbinary(255) NOT NULL,
+    queue              varbinary(128) NOT NULL,
+    type               varbinary(255) NOT NULL,
+    content_type       varbinary(255) NOT NULL,
+    tenant             varbinary(255) NOT NULL,
+    priority           bigint NOT NULL,
+    missed             varchar(16) CHARACTER SET ascii COLLATE ascii_bin NOT NULL,
+    skip_if_unfinished tinyint(1) NOT NULL DEFAULT false,
+    next_at            bigint NOT NULL,
+    due_at             bigint,
+    error              varbinary(1024),
+    last_job           binary(16),
+    last_run_at        bigint,
+    skipped_at         bigint,
+    skipped_reason     varchar(16) CHARACTER SET ascii COLLATE ascii_bin,
+    created_at         bigint NOT NULL,
+    updated_at         bigint NOT NULL,
+    encrypted          tinyint(1) NOT NULL DEFAULT false,
+    payload            mediumblob NOT NULL,
+    PRIMARY KEY (name),
+    KEY idx_due_at (due_at)
+) ENGINE = InnoDB ROW_FORMAT = DYNAMIC DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
