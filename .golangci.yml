@@ -56,7 +56,7 @@ linters:
             - "!${config-path}/internal/event/cloudevent/**"
             - "!${config-path}/internal/sender/*.go"
             - "!${config-path}/internal/sender/{brokers,destination,netguard,webhook}/**"
-            - "!${config-path}/internal/telemetry/{metrics,system}/**"
+            - "!${config-path}/internal/telemetry/{metrics,spans,system}/**"
             - "!$test"
           list-mode: lax
           allow:
@@ -154,7 +154,7 @@ linters:
           files:
             - "${config-path}/internal/{reaper,sender,track,worker}/**"
             - "${config-path}/pkg/archive/**"
-            - "${config-path}/internal/telemetry/{metrics,system}/**"
+            - "${config-path}/internal/telemetry/{metrics,spans,system}/**"
             - "!$test"
           list-mode: lax
           deny:
@@ -215,6 +215,18 @@ linters:
           list-mode: lax
           deny:
             - { pkg: github.com/waybillhq/waybill/pkg/broker/, desc: only the binary imports the drivers }
+
+        # An application brings its own SDK, or none, so the library links only OpenTelemetry's API.
+        opentelemetry:
+          files:
+            - "${config-path}/**"
+            - "!${config-path}/{bench,e2e,examples,internal/cli,internal/telemetry/otlp}/**"
+            - "!$test"
+          list-mode: lax
+          deny:
+            - { pkg: go.opentelemetry.io/otel/sdk, desc: only the binary links the SDK }
+            - { pkg: go.opentelemetry.io/otel/exporters, desc: only the binary links an exporter }
+            - { pkg: github.com/waybillhq/waybill/internal/telemetry/otlp, desc: only the binary links the SDK }
 
         # Only tests, bench, e2e and tools may use the test kit.
         testkit:

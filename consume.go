@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/telemetry/spans"
 	"github.com/waybillhq/waybill/internal/worker"
 )
 
@@ -30,5 +31,6 @@ type ConsumeOptions struct {
 //
 // It returns nil after a drain, and an [ErrNotFound] if the consumer is not registered or is unregistered.
 func (c *Client) Consume(ctx context.Context, consumer string, handler BatchHandler, options ConsumeOptions) error {
-	return worker.Consume(ctx, c.Store, consumer, worker.BatchHandler(handler), worker.ConsumeOptions(options), c.log)
+	traced := spans.BatchHandler(c.upkeep.Tracer(), consumer, worker.BatchHandler(handler))
+	return worker.Consume(ctx, c.Store, consumer, traced, worker.ConsumeOptions(options), c.log)
 }

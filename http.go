@@ -151,6 +151,7 @@ func (c *Client) apiParts() api.Parts {
 	counters := c.upkeep.Meter()
 	return api.Parts{
 		Store: c.Store, System: c.describeSystem, Test: c.sender.Test, Logger: c.log, OnAnswer: counters.Answered,
+		TracerProvider: c.options.TracerProvider,
 		OnRefusal: func(refusal api.Refusal) {
 			if refusal.SourceExists {
 				counters.Accepted(refusal.Source, 0, 0) // This gives it a label, which a made-up name must not get.

@@ -19,12 +19,14 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/waybillhq/waybill/internal/base/check"
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/reaper"
 	"github.com/waybillhq/waybill/internal/secret"
 	"github.com/waybillhq/waybill/internal/sender"
+	"github.com/waybillhq/waybill/internal/telemetry/tracing"
 	"github.com/waybillhq/waybill/internal/track"
 	"github.com/waybillhq/waybill/pkg/schema"
 	"github.com/waybillhq/waybill/pkg/storage"
@@ -78,6 +80,10 @@ type Options struct {
 
 	// Logger is slog.Default() by default.
 	Logger *slog.Logger
+
+	// TracerProvider, such as otel.GetTracerProvider(), gets spans for accepting and relaying each event, and for each
+	// attempt. Without it there are none, and trace context is only passed on.
+	TracerProvider trace.TracerProvider
 }
 
 // Login is what a new connection is about to log in with.
@@ -188,7 +194,7 @@ func (c *Client) assemble(ctx context.Context, keys secret.Ring) (err error) {
 	c.options.Schema.Name = string(c.namespace)
 	c.tracked = track.NewMonitor(c.db, c.namespace)
 	c.Store, c.upkeep = storage.New(storage.Config{
-		DB: c.db, Namespace: c.namespace, Keys: keys, Logger: c.log,
+		DB: c.db, Namespace: c.namespace, Keys: keys, Logger: c.log, Tracer: tracing.New(c.options.TracerProvider),
 		MaxPayload: c.options.MaxPayload, MaxOutboxPayload: c.options.MaxOutboxPayload,
 		TenantBrokers: c.options.Sender.TenantBrokers, TenantLimits: c.options.TenantLimits, Archive: c.options.Archive,
 	})

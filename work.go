@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/telemetry/spans"
 	"github.com/waybillhq/waybill/internal/worker"
 	"github.com/waybillhq/waybill/internal/workloop"
 )
@@ -45,7 +46,8 @@ var ErrShutdown = workloop.ErrShutdown
 // It returns nil after a drain, an [ErrNotFound] if the queue does not exist or is deleted, and an [ErrConflict] if it
 // has a URL, which makes it the sender's.
 func (c *Client) Work(ctx context.Context, queue string, handler Handler, options WorkOptions) error {
-	return worker.Work(ctx, c.Store, queue, worker.Handler(handler), workloop.Options(options), c.log)
+	traced := spans.Handler(c.upkeep.Tracer(), queue, worker.Handler(handler))
+	return worker.Work(ctx, c.Store, queue, traced, workloop.Options(options), c.log)
 }
 
 // Permanent marks a handler's error as one that no retry will cure: the delivery becomes a dead letter at once.

@@ -72,7 +72,7 @@ var release = sync.OnceValues(func() (string, error) {
 })
 
 // foreignVariable matches the developer's own settings, and those of the make or the git hook that runs the tests.
-var foreignVariable = regexp.MustCompile(`^(WAYBILL_|GIT_|(MAKEFLAGS|MFLAGS|MAKELEVEL|MAKEOVERRIDES)=)`)
+var foreignVariable = regexp.MustCompile(`^(WAYBILL_|OTEL_|GIT_|(MAKEFLAGS|MFLAGS|MAKELEVEL|MAKEOVERRIDES)=)`)
 
 // commandIn passes on GOFLAGS, on which the build cache depends. env has more variables, as NAME=VALUE.
 func commandIn(ctx context.Context, dir string, env []string, program string, args ...string) *exec.Cmd {

@@ -16,6 +16,7 @@ import (
 	"github.com/waybillhq/waybill/internal/base/units"
 	"github.com/waybillhq/waybill/internal/base/version"
 	"github.com/waybillhq/waybill/internal/origin"
+	"github.com/waybillhq/waybill/internal/telemetry/otlp"
 )
 
 type serveCommand struct{}
@@ -36,6 +37,8 @@ func serve(ctx context.Context, call *invocation, onReady func(context.Context, 
 		return err
 	}
 	limitClients(ctx, call, ports)
+	provider, flushSpans := otlp.Start(ctx, call.log)
+	call.Client.TracerProvider = provider
 	var client *waybill.Client
 	var ready atomic.Bool
 	serving, stop := outlastSignal(ctx, call, &ready)
@@ -70,6 +73,7 @@ func serve(ctx context.Context, call *invocation, onReady func(context.Context, 
 	} else if ctx.Err() != nil {
 		err = nil // A signal during startup is not a failure.
 	}
+	flushSpans()
 	if err == nil {
 		call.log.InfoContext(ctx, "stopped")
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/waybillhq/waybill/internal/base/units"
 	"github.com/waybillhq/waybill/internal/sender/destination"
 	"github.com/waybillhq/waybill/internal/sender/endpoint"
+	"github.com/waybillhq/waybill/internal/telemetry/spans"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
@@ -29,7 +30,9 @@ func (s *Sender) deliver(
 	if p.key.wrapped != "" {
 		m.Target = shaped(m.Target, nil)
 	}
-	return s.attempt(ctx, a, m, secrets)
+	return spans.Send(ctx, s.upkeep.Tracer(), m, func(m destination.Message) destination.Result {
+		return s.attempt(ctx, a, m, secrets)
+	})
 }
 
 // attempt sends one message to its destination, within the target's timeout.

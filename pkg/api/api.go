@@ -18,9 +18,11 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/waybillhq/waybill/internal/base/budget"
 	"github.com/waybillhq/waybill/internal/base/publicurl"
+	"github.com/waybillhq/waybill/internal/telemetry/tracing"
 	"github.com/waybillhq/waybill/pkg/api/wire"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
@@ -73,6 +75,9 @@ type Parts struct {
 	// Logger is slog.Default() if it is nil.
 	Logger *slog.Logger
 
+	// TracerProvider, if it is set, gets a span for each delivery or event that is claimed.
+	TracerProvider trace.TracerProvider
+
 	// OnAnswer, if it is set, is called after each request with the pattern of its route, or "(none)".
 	OnAnswer func(route string, status int, took time.Duration)
 
@@ -105,6 +110,7 @@ func (p Parts) withDefaults() Parts {
 type server struct {
 	Parts
 	options      Options
+	tracer       tracing.Tracer
 	authenticate func(ctx context.Context, token string) (storage.Key, error)
 
 	mux      *http.ServeMux
@@ -148,7 +154,7 @@ func New(parts Parts, options Options) (http.Handler, error) {
 	options.ClaimBytes = cmp.Or(options.ClaimBytes, storage.DefaultClaimBytes)
 	s := &server{
 		Parts: parts.withDefaults(), options: options, authenticate: NewAuthenticator(parts.Store, options),
-		mux: http.NewServeMux(), document: newDocument(),
+		mux: http.NewServeMux(), document: newDocument(), tracer: tracing.New(parts.TracerProvider),
 		access: map[string]access{}, operations: map[string]*huma.Operation{},
 
 		emitBodies:   newBodyReader(options.Ingest),

@@ -11,6 +11,7 @@ import (
 	"github.com/waybillhq/waybill/internal/base/check"
 	"github.com/waybillhq/waybill/internal/base/jsonx"
 	"github.com/waybillhq/waybill/internal/base/slicex"
+	"github.com/waybillhq/waybill/internal/telemetry/spans"
 	"github.com/waybillhq/waybill/pkg/api/wire"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
@@ -33,6 +34,7 @@ func (s *server) addClaimRoutes() {
 func (s *server) claim(ctx context.Context, in *queueRequest[*wire.ClaimOptions]) (streamed[wire.Claim], error) {
 	body := orZero(in.Body)
 	claimed, err := runClaim(ctx, s, storeIn(ctx).Claim, in.Queue, body, 1)
+	spans.Claimed(ctx, s.tracer, in.Queue, claimed)
 	deliveries := jsonx.List(claimed, func(c storage.Claimed, w io.Writer) error {
 		head := wire.Claimed{
 			ID: c.Lease.DeliveryID.String(), Token: c.Lease.Token, Attempt: c.Attempt,

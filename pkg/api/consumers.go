@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/telemetry/spans"
 	"github.com/waybillhq/waybill/pkg/api/wire"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
@@ -62,6 +63,7 @@ func (s *server) claimEvents(
 ) (streamed[wire.EventBatch], error) {
 	body := orZero(in.Body)
 	batch, err := runClaim(ctx, s, storeIn(ctx).ClaimEvents, in.Name, body, defaultBatch)
+	spans.ClaimedBatch(ctx, s.tracer, in.Name, batch)
 	head := wire.EventBatch{
 		Token: batch.Lease.Token, LeaseExpiresAt: batch.Deadline.UTC().Truncate(time.Microsecond),
 		Attempt: batch.Attempt, Redrive: batch.Redrive, Missed: batch.Missed,

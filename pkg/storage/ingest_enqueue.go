@@ -75,7 +75,9 @@ func (s *Store) Enqueue(ctx context.Context, queue string, event NewEvent) (Rece
 }
 
 // EnqueueMany adds up to [MaxBatch] jobs in order, all or none.
-func (s *Store) EnqueueMany(ctx context.Context, queue string, events []NewEvent) ([]Receipt, error) {
+func (s *Store) EnqueueMany(ctx context.Context, queue string, events []NewEvent) (receipts []Receipt, err error) {
+	ctx, span := s.traceEnqueue(ctx, queue, events)
+	defer func() { span.end(err, receipts...) }()
 	batch, err := s.prepareAll(ctx, queue, events)
 	if err != nil || len(batch) == 0 {
 		return nil, err
@@ -90,12 +92,13 @@ func (s *Store) EnqueueTx(ctx context.Context, tx Tx, queue string, event NewEve
 }
 
 // EnqueueManyTx is EnqueueMany in the caller's transaction, which must be rolled back after an error.
-func (s *Store) EnqueueManyTx(ctx context.Context, caller Tx, queue string, events []NewEvent) ([]Receipt, error) {
+func (s *Store) EnqueueManyTx(ctx context.Context, caller Tx, queue string, events []NewEvent) (receipts []Receipt, err error) {
+	ctx, span := s.traceEnqueue(ctx, queue, events)
+	defer func() { span.end(err, receipts...) }()
 	batch, err := s.prepareAll(ctx, queue, events)
 	if err != nil || len(batch) == 0 {
 		return nil, err
 	}
-	var receipts []Receipt
 	err = s.joinForWrite(ctx, caller, withVersionCheck(func(t *tx) (err error) {
 		receipts, err = t.accept(queue, batch)
 		return err

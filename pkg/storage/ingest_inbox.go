@@ -108,11 +108,13 @@ func (in *Inbox) Receive(ctx context.Context, header http.Header, body []byte) (
 
 // ReceiveRequest verifies a webhook, and stores its event and delivery in one transaction. The provider's delivery id is
 // the event's key: see [NewEvent.Key] for what a repeat does. A handshake stores nothing, and its receipt is zero.
-func (in *Inbox) ReceiveRequest(ctx context.Context, request WebhookRequest) (Receipt, error) {
+func (in *Inbox) ReceiveRequest(ctx context.Context, request WebhookRequest) (receipt Receipt, err error) {
 	hook, err := in.verifier.Read(in.incoming(request))
 	if err != nil || hook.Handshake {
 		return Receipt{}, err
 	}
+	ctx, span := in.store.traceWebhook(ctx, in.source.Name, hook.Type)
+	defer func() { span.end(err, receipt) }()
 	a, err := in.store.prepare(in.source.Name, NewEvent{
 		Type: hook.Type, Subject: hook.Subject, Key: hook.DeliveryID, Delay: in.source.Delay,
 		ContentType: request.Header.Get("Content-Type"), Payload: request.Body, Metadata: tracing.Stamp(ctx, nil),

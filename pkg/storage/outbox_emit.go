@@ -56,7 +56,9 @@ func (s *Store) MaxOutboxPayload() int64 {
 
 func (s *Store) emit(
 	ctx context.Context, rules *catalogue, events []outbox.Event, stage func([]staged.Row) error,
-) ([]EventID, error) {
+) (ids []EventID, err error) {
+	ctx, span := s.traceEmit(ctx, events)
+	defer func() { span.endEmit(err, ids) }()
 	own := slicex.Map(events, func(e outbox.Event) staged.Event { return staged.Event(e) })
 	if err := check.Each(own, func(i int, _ staged.Event) error { return s.checkEvent(&own[i]) }); err != nil {
 		return nil, err

@@ -61,6 +61,7 @@ func (t *tx) appendToLog(end logEnd, events []driver.Event, routes [][]route) er
 		events[i].Position = new(end.head + int64(i) + 1)
 		t.counts.AddAccepted(events[i].Tenant, 1)
 	}
+	t.traceRelay(events, routes)
 	passedOver, err := t.storeEvents(events, additionsFor(events, routes))
 	if err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 	"github.com/waybillhq/waybill/internal/event/staged"
 	"github.com/waybillhq/waybill/internal/secret"
 	"github.com/waybillhq/waybill/internal/telemetry/activity"
+	"github.com/waybillhq/waybill/internal/telemetry/tracing"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 	"github.com/waybillhq/waybill/pkg/storage/internal/groupcommit"
 	"github.com/waybillhq/waybill/pkg/storage/internal/mysql"
@@ -39,6 +40,7 @@ type shared struct {
 	log        *slog.Logger
 	wakeups    *wakeup.Hub
 	activity   *activity.Recorder
+	tracer     tracing.Tracer
 
 	accepts      *groupcommit.Groups[groupKey, *acceptance]
 	emits        *groupcommit.Groups[groupKey, []staged.Row]
@@ -84,6 +86,7 @@ type Config struct {
 
 	MaxPayload, MaxOutboxPayload int64
 	Logger                       *slog.Logger
+	Tracer                       tracing.Tracer
 
 	// TenantBrokers lets tenants' subscriptions, and keys other than the operator's, send to brokers.
 	TenantBrokers bool
@@ -99,7 +102,7 @@ type Upkeep struct {
 // New is for waybill.Open alone: its Config is made of internal types.
 func New(config Config) (*Store, Upkeep) {
 	s := &Store{shared: &shared{
-		db: config.DB, namespace: config.Namespace, keys: config.Keys, log: config.Logger,
+		db: config.DB, namespace: config.Namespace, keys: config.Keys, log: config.Logger, tracer: config.Tracer,
 		tenantBrokers: config.TenantBrokers, tenantLimits: config.TenantLimits, archive: config.Archive,
 		throttle: newThrottle(), catalogues: catalogueCache{lookups: groupcommit.New[groupKey, **catalogue](isOutage)},
 		maxPayload: cmp.Or(config.MaxPayload, DefaultMaxPayload),

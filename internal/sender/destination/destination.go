@@ -8,6 +8,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/telemetry/tracing"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
@@ -29,6 +30,9 @@ type Message struct {
 	Secrets []string
 
 	Share Share
+
+	// Trace names the attempt's span. Without one, the receiver gets the event's own trace context.
+	Trace tracing.Carrier
 }
 
 // ErrShortage marks an error that is for want of something in this process or on this machine.
@@ -62,6 +66,14 @@ const (
 	Gone                        // The receiver wants nothing more. Its subscription is disabled.
 	Unanswered                  // The receiver could not be reached, or said nothing in time.
 )
+
+// String is the outcome as a span has it.
+func (o Outcome) String() string {
+	return [...]string{
+		NotSent: "not_sent", Unsendable: "unsendable", Starved: "starved", Filtered: "filtered", FilterFailed: "filter_failed",
+		Delivered: "delivered", Refused: "refused", Overloaded: "overloaded", Gone: "gone", Unanswered: "unanswered",
+	}[o]
+}
 
 // Attempted reports whether the attempt counts for or against the receiver.
 func (o Outcome) Attempted() bool {

@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/hex"
 	"fmt"
@@ -59,7 +60,7 @@ func compose(m destination.Message) (header http.Header, body []byte, err error)
 	} else if contentType != "" {
 		header.Set("Content-Type", contentType)
 	}
-	label(header, m.Claimed)
+	label(header, m)
 	for name, value := range m.Target.Headers {
 		header.Set(name, value)
 	}
@@ -80,21 +81,21 @@ func addProviderHeaders(header, kept http.Header) {
 }
 
 // label sets the headers that every request has. What emitters wrote is escaped, so it cannot end a header.
-func label(header http.Header, claimed storage.Claimed) {
+func label(header http.Header, m destination.Message) {
 	setIfAny := func(name, value string) {
 		if value != "" {
 			header.Set(name, value)
 		}
 	}
-	event := claimed.Event
+	event := m.Event
 	header.Set("User-Agent", "Waybill")
 	header.Set(signing.IDHeader, event.ID.String())
 	header.Set("Waybill-Event-Id", event.ID.String())
-	header.Set("Waybill-Attempt", strconv.Itoa(claimed.Attempt))
+	header.Set("Waybill-Attempt", strconv.Itoa(m.Attempt))
 	setIfAny("Waybill-Event-Type", cloudevent.Escape(event.Type))
 	setIfAny("Waybill-Tenant", cloudevent.Escape(event.Tenant))
 	setIfAny("Waybill-Subject", cloudevent.Escape(event.Subject))
-	if trace := tracing.Of(event.Metadata); trace.Parent != "" {
+	if trace := cmp.Or(m.Trace, tracing.Of(event.Metadata)); trace.Parent != "" {
 		header.Set(tracing.Parent, trace.Parent)
 		setIfAny(tracing.State, trace.State)
 	}

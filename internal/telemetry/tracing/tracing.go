@@ -1,5 +1,6 @@
 // Package tracing carries W3C trace context from where an event is emitted to where it is delivered. It travels in the
-// event's metadata, as the members that the CloudEvents extension for tracing names. Waybill makes no spans of its own.
+// event's metadata, as the members that the CloudEvents extension for tracing names. A [Tracer] makes spans in those
+// traces. The package links only OpenTelemetry's API.
 package tracing
 
 import (
@@ -118,7 +119,7 @@ func Of(metadata []byte) Carrier {
 // Stamp adds the current span to metadata, and keeps the bytes of the other members. It returns metadata unchanged if
 // that has trace context already, is not valid or has no room, because tracing must never get an event refused.
 func Stamp(ctx context.Context, metadata []byte) []byte {
-	carrier := carrierOf(trace.SpanContextFromContext(ctx))
+	carrier := In(ctx)
 	if carrier.Parent == "" {
 		return metadata
 	}
