@@ -10,10 +10,10 @@
 export CGO_ENABLED := 0
 export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
 
-MODULES := . bench e2e e2e/compat examples/gorm tools/testdb
+MODULES := . bench e2e e2e/compat e2e/deploy examples/gorm tools/testdb
 
 .PHONY: build install dist run demo testdb test test-race test-browser test-sdks test-brokers test-faults test-compat \
-	test-matrix chaos bench tools lint vet generate check-generated
+	test-deploy test-image test-matrix chaos bench tools tools-deploy lint vet generate check-generated
 
 # Building
 
@@ -38,7 +38,7 @@ dist:
 		os=$${platform%/*}; arch=$${platform#*/}; name=waybill_$(VERSION)_$${os}_$$arch; \
 		GOOS=$$os GOARCH=$$arch go build -ldflags='-s -w $(STAMP)' -o "$$stage/$$name/" ./cmd/waybill; \
 		cp -R LICENSE README.md docs "$$stage/$$name"; \
-		mkdir "$$stage/$$name/deploy"; cp deploy/*.yaml "$$stage/$$name/deploy"; \
+		mkdir "$$stage/$$name/deploy"; cp -R deploy/*.yaml deploy/*.json deploy/helm "$$stage/$$name/deploy"; \
 		COPYFILE_DISABLE=1 tar -czf - -C "$$stage" "$$name" > '$(DIST)'/"$$name.tar.gz"; \
 	done
 	cd '$(DIST)' && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) waybill_*.tar.gz > SHA256SUMS
@@ -95,6 +95,12 @@ test-faults: testdb
 test-compat: testdb
 	cd e2e/compat && $(WITH_SERVERS) $(GO_TEST) ./...
 
+test-deploy: testdb build tools-deploy
+	cd e2e/deploy && PATH='$(CURDIR)/bin:$(dir $(HELM)):$(dir $(PROMETHEUS))':"$$PATH" $(WITH_SERVERS) $(GO_TEST) .
+
+test-image:
+	cd e2e/deploy && $(GO_TEST) -run Image . -image
+
 # MySQL and PostgreSQL versions, in pairs.
 MATRIX ?= 8.0/14 8.4/18 9/18
 
@@ -114,6 +120,8 @@ bench: testdb
 SQLC_VERSION := v1.31.1
 LINT_VERSION := v2.12.2
 AXE_VERSION := 4.14.1
+HELM_VERSION := 4.2.0
+PROMETHEUS_VERSION := 2.34.0
 
 # Tools are installed once, outside go.mod, into a folder named for their version.
 TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/waybill-tools
@@ -121,8 +129,13 @@ SQLC := $(TOOLS)/sqlc-$(SQLC_VERSION)/sqlc
 LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
 AXE_FOLDER := $(TOOLS)/axe-core-$(AXE_VERSION)
 AXE := $(AXE_FOLDER)/node_modules/axe-core/axe.min.js
+HELM := $(TOOLS)/helm-$(HELM_VERSION)/bin/helm
+PROMETHEUS := $(TOOLS)/prometheus-$(PROMETHEUS_VERSION)/bin/prometheus
 
 tools: $(SQLC) $(LINT)
+
+# Without micromamba, test-deploy uses those on PATH.
+tools-deploy: $(if $(shell command -v micromamba),$(HELM) $(PROMETHEUS))
 
 # Each checkout has a cache of its own. The linter's results name files by their full paths, and it reads those files again
 # to see which results to leave out, so another checkout's would be reported wrongly once that has changed or gone.
@@ -153,6 +166,12 @@ check-generated: $(SQLC)
 # sqlc runs for a second, and would take minutes to optimise.
 $(SQLC):
 	GOBIN=$(@D) go install -gcflags='all=-N -l -dwarf=false' -ldflags=-s github.com/sqlc-dev/sqlc/cmd/sqlc@$(SQLC_VERSION)
+
+$(HELM):
+	micromamba create --quiet --yes --prefix $(dir $(@D)) --override-channels --channel conda-forge kubernetes-helm=$(HELM_VERSION)
+
+$(PROMETHEUS):
+	micromamba create --quiet --yes --prefix $(dir $(@D)) --override-channels --channel conda-forge prometheus=$(PROMETHEUS_VERSION)
 
 $(LINT):
 ifneq ($(shell command -v micromamba),)

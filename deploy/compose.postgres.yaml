@@ -5,7 +5,7 @@ services:
   waybill:
     build: ..
     restart: unless-stopped
-    stop_grace_period: 45s # Longer than shutdown_delay and shutdown_timeout together.
+    stop_grace_period: 55s # shutdown_delay, shutdown_timeout and 20 seconds more.
     ports:
       - 127.0.0.1:8470:8470
     environment:

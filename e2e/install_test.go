@@ -32,7 +32,7 @@ func requireServesFromAnEmptyFolder(t *testing.T, program string) {
 func TestArchiveHasAStaticBinaryThatWorksAnywhere(t *testing.T) {
 	t.Parallel()
 	program := binary(t)
-	for _, name := range []string{"LICENSE", "README.md", "docs/install.md", "deploy/alerts.yaml", "deploy/compose.sqlite.yaml"} {
+	for _, name := range []string{"LICENSE", "README.md", "docs/install.md", "deploy/alerts.yaml", "deploy/compose.sqlite.yaml", "deploy/dashboard.json", "deploy/helm/waybill/templates/_pod.tpl"} {
 		require.FileExists(t, filepath.Join(filepath.Dir(program), name))
 	}
 	require.NoFileExists(t, filepath.Join(filepath.Dir(program), "deploy", ".env"), "it has the credentials of whoever made the archive")
