@@ -87,6 +87,9 @@ func TestOneTraceGoesFromAcceptToEachAttempt(t *testing.T) {
 		db.Exec(t, "INSERT INTO waybill_outbox (type) VALUES ('order.inserted')")
 		receiver.Next()
 		receiver.Next()
+
+		s.Call("POST /v1/queues/github/jobs", fmt.Sprintf(`{"type": "resize", "key": "job-%[1]s", "payload": %[1]q}`, private)).Is(http.StatusAccepted)
+		require.Len(t, s.Claim(`{}`), 1)
 		s.stop(t)
 
 		require.Equal(t, []string{"waybill.receive accepted", "  waybill.claim 1", "  waybill.claim 2"}, c.tree(callersTrace, callersSpan),
@@ -95,9 +98,10 @@ func TestOneTraceGoesFromAcceptToEachAttempt(t *testing.T) {
 		require.Equal(t, slices.Concat([]string{"waybill.emit accepted", "  waybill.relay"}, sends, []string{"  waybill.claim 1"}),
 			c.tree(c.traceOf("order.paid"), ""))
 		require.Equal(t, append([]string{"waybill.relay"}, sends...), c.tree(c.traceOf("order.inserted"), ""))
+		require.Equal(t, []string{"waybill.enqueue accepted", "  waybill.claim 1"}, c.tree(c.traceOf("resize"), ""))
 
 		spans := c.spans()
-		require.Len(t, spans, 11, "probes and other requests make none")
+		require.Len(t, spans, 13, "probes and other requests make none")
 		require.Equal(t, fmt.Sprintf("%x %x", spans[6].GetTraceId(), spans[6].GetSpanId()), received[1]+" "+received[2],
 			"the receiver's parent is the attempt")
 		require.Equal(t, first.Event.ID, valueOf(spans[0].GetAttributes(), "messaging.message.id"))
