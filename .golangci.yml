@@ -193,10 +193,11 @@ linters:
             - { pkg: github.com/waybillhq/waybill/internal/config, desc: it is above the API and the console }
             - { pkg: github.com/waybillhq/waybill/internal/doctor, desc: it is above the API and the console }
 
-        # The root package wires the layers below together.
+        # The root package wires the layers below together. Typed jobs and the test helpers take its client.
         7-root:
           files:
             - "${config-path}/*.go"
+            - "${config-path}/{pkg/job,waybilltest}/**"
             - "!$test"
           list-mode: lax
           deny:

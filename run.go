@@ -2,6 +2,7 @@ package waybill
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -55,6 +56,11 @@ func (c *Client) fireSchedules(ctx context.Context) error {
 		return nil
 	}
 	return c.upkeep.FireSchedules(ctx)
+}
+
+// catchUp is one pass of the jobs that go by the clock, for package waybilltest.
+func (c *Client) catchUp(ctx context.Context) error {
+	return errors.Join(c.upkeep.FireSchedules(ctx), c.upkeep.Promote(ctx))
 }
 
 // runRelay records this process's limit on a payload, and then makes a pass whenever events are staged.

@@ -22,6 +22,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/waybillhq/waybill/internal/base/check"
+	"github.com/waybillhq/waybill/internal/base/testclock"
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/reaper"
 	"github.com/waybillhq/waybill/internal/secret"
@@ -193,8 +194,12 @@ func (c *Client) assemble(ctx context.Context, keys secret.Ring) (err error) {
 	}
 	c.options.Schema.Name = string(c.namespace)
 	c.tracked = track.NewMonitor(c.db, c.namespace)
+	clock := testclock.In(ctx)
+	if clock != nil {
+		clock.CatchUp = c.catchUp
+	}
 	c.Store, c.upkeep = storage.New(storage.Config{
-		DB: c.db, Namespace: c.namespace, Keys: keys, Logger: c.log, Tracer: tracing.New(c.options.TracerProvider),
+		DB: c.db, Namespace: c.namespace, Keys: keys, Logger: c.log, Tracer: tracing.New(c.options.TracerProvider), Clock: clock,
 		MaxPayload: c.options.MaxPayload, MaxOutboxPayload: c.options.MaxOutboxPayload,
 		TenantBrokers: c.options.Sender.TenantBrokers, TenantLimits: c.options.TenantLimits, Archive: c.options.Archive,
 	})

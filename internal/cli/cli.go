@@ -62,6 +62,7 @@ type commandLine struct {
 	Portal        portalCommand        `cmd:"" group:"Manage" help:"Links to the customers' portal."`
 
 	Emit    emitCommand    `cmd:"" group:"Events" help:"Emit an outbox event, and print its id."`
+	Jobs    jobsCommand    `cmd:"" group:"Events" aliases:"job" help:"Enqueue a job, and see how it stands."`
 	List    listCommand    `cmd:"" group:"Events" help:"List events, deliveries or dead letters."`
 	Show    showCommand    `cmd:"" group:"Events" help:"Show an event with its payload, or a delivery with its attempts."`
 	Tail    tailCommand    `cmd:"" group:"Events" help:"Follow events as they come."`

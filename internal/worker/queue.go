@@ -36,18 +36,21 @@ func (b queueBackend) Claim(ctx context.Context, room workloop.Room) ([]workloop
 	claimed, err := b.store.Claim(ctx, b.queue, claimOptions(room))
 	tasks := make([]workloop.Task[storage.Lease], len(claimed))
 	for i := range claimed {
-		c := &claimed[i]
-		tasks[i] = workloop.Task[storage.Lease]{
-			Lease: c.Lease, Deadline: c.Deadline, Bytes: int64(len(c.Event.Payload)),
-			Label: slog.Int64("delivery", int64(c.Lease.DeliveryID)),
-			Run: func(ctx context.Context) error {
-				// Otherwise one slow handler would keep all the payloads of its claim in memory.
-				defer func() { *c = storage.Claimed{} }()
-				return b.handler(tracing.Of(c.Event.Metadata).Into(ctx), *c)
-			},
-		}
+		tasks[i] = b.taskOf(&claimed[i])
 	}
 	return tasks, err
+}
+
+func (b queueBackend) taskOf(c *storage.Claimed) workloop.Task[storage.Lease] {
+	return workloop.Task[storage.Lease]{
+		Lease: c.Lease, Deadline: c.Deadline, Bytes: int64(len(c.Event.Payload)),
+		Label: slog.Int64("delivery", int64(c.Lease.DeliveryID)),
+		Run: func(ctx context.Context) error {
+			// Otherwise one slow handler would keep all the payloads of its claim in memory.
+			defer func() { *c = storage.Claimed{} }()
+			return b.handler(tracing.Of(c.Event.Metadata).Into(ctx), *c)
+		},
+	}
 }
 
 func (b queueBackend) IsFatal(err error) bool {

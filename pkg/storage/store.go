@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/base/testclock"
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/event/staged"
 	"github.com/waybillhq/waybill/internal/secret"
@@ -92,6 +93,9 @@ type Config struct {
 	TenantBrokers bool
 	TenantLimits  TenantLimits
 	Archive       Archive
+
+	// Clock is nil, except under package waybilltest.
+	Clock *testclock.Clock
 }
 
 // Upkeep is the part of a store that Waybill's background jobs use. Applications have no way to get one.
@@ -125,6 +129,9 @@ func New(config Config) (*Store, Upkeep) {
 		s.driver = postgres.New(config.DB, config.Namespace)
 	case database.SQLite:
 		s.driver = sqlite.New(config.DB)
+	}
+	if config.Clock != nil {
+		s.driver = aheadDriver{s.driver, config.Clock}
 	}
 	return s, Upkeep{s}
 }

@@ -78,6 +78,8 @@ type EventPage struct {
 	Unmatched []storage.Fate
 	Payload   web.Excerpt
 	TraceID   string
+	// Job is zero for an outbox event.
+	Job storage.JobStatus
 }
 
 // ShowEvent shows the page "event".
@@ -95,6 +97,11 @@ func ShowEvent(r *web.Request) error {
 	p.Payload, p.TraceID = web.ExcerptOf(event.Payload), tracing.Of(event.Metadata).TraceID()
 	if text, isJSON := event.JSON(); isJSON && len(text) != len(event.Payload) {
 		p.Payload = web.Excerpt{Text: web.ExcerptOf(text).Text, Note: "decoded from its form"}
+	}
+	if event.Position == 0 {
+		if p.Job, err = r.Store.GetJob(r.Context(), event.ID); err != nil && !errors.Is(err, storage.ErrNotFound) {
+			return err
+		}
 	}
 	isUnmatched := func(f storage.Fate) bool { return f.Reason == storage.ReasonNotMatched }
 	if first := slices.IndexFunc(p.Fates, isUnmatched); first >= 0 { // These come last.
