@@ -12,7 +12,7 @@ export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
 
 MODULES := . bench e2e e2e/compat e2e/deploy examples/gorm tools/testdb
 
-.PHONY: build install dist run demo testdb test test-race test-browser test-sdks test-brokers test-faults test-compat \
+.PHONY: build install dist run demo testdb test test-race test-browser test-vendors test-brokers test-faults test-compat \
 	test-deploy test-image test-matrix chaos bench tools tools-deploy lint vet generate check-generated
 
 # Building
@@ -83,8 +83,8 @@ test-browser: testdb
 	test -e '$(AXE)' || npm install --silent --ignore-scripts --prefix '$(AXE_FOLDER)' axe-core@$(AXE_VERSION)
 	cd e2e && WAYBILL_TEST_AXE='$(AXE)' $(WITH_SERVERS) $(GO_TEST) -tags browser -run '^TestBrowser' .
 
-test-sdks: testdb
-	cd e2e && $(WITH_SERVERS) $(GO_TEST) ./sdks
+test-vendors: testdb
+	cd e2e && $(WITH_SERVERS) $(GO_TEST) ./vendors
 
 test-brokers: testdb
 	cd e2e && $(WITH_SERVERS) $(GO_TEST) ./brokers

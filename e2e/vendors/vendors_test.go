@@ -1,5 +1,5 @@
-// Package sdks checks Waybill's signatures against the vendors' own libraries. make test-sdks runs it.
-package sdks
+// Package vendors checks Waybill's signatures against the vendors' own libraries. make test-vendors runs it.
+package vendors
 
 import (
 	"bytes"

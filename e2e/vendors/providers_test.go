@@ -1,4 +1,4 @@
-package sdks
+package vendors
 
 import (
 	"encoding/json"
