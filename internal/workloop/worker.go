@@ -37,6 +37,9 @@ const (
 
 	minLease = 100 * time.Millisecond
 
+	// emptyClaim is the least time from a claim that finds nothing to the next. A server that is shutting down answers at once.
+	emptyClaim = 200 * time.Millisecond
+
 	// cancelGrace is how long a cancelled handler has to return before its delivery is released anyway.
 	cancelGrace = time.Second
 
@@ -109,6 +112,7 @@ func (w *worker[L]) claimJobs(ctx, background context.Context) error {
 	largest := min(max(w.options.Concurrency, check.MaxBatch)/2, check.MaxBatch)
 	for ctx.Err() == nil && w.jobs.waitUntil(ctx, hasRoom) {
 		jobs, bytes := w.jobs.load()
+		began := time.Now()
 		claimed, err := w.backend.Claim(ctx, Room{
 			Tasks: min(w.options.Concurrency-jobs, largest),
 			Bytes: min(w.options.MaxBytes-bytes, ClaimBytes),
@@ -123,6 +127,9 @@ func (w *worker[L]) claimJobs(ctx, background context.Context) error {
 		switch {
 		case err == nil:
 			backoff.Reset()
+			if len(claimed) == 0 {
+				pause.For(ctx, emptyClaim-time.Since(began))
+			}
 		case w.backend.IsFatal(err):
 			return err
 		case ctx.Err() == nil:

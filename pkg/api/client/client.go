@@ -2,7 +2,9 @@
 //
 // Each operation in openapi.json has a method of the same name, which takes and returns the types of package [wire]. An
 // answer that is not a success becomes a [*wire.Problem]. Its status is 409 for a call with the token of a lease that
-// is lost. No request is retried.
+// is lost. None of those methods retries its request.
+//
+// [Client.Work] and [Client.Consume] run handlers as package waybill does, and ride out outages.
 package client
 
 import (
@@ -77,7 +79,7 @@ func to(route string) request {
 func at(route, name string) request {
 	r := to(strings.Replace(route, "{}", url.PathEscape(name), 1))
 	if strings.Trim(name, ".") == "" { // The router would take it for another path.
-		r.err = fmt.Errorf("%q is not a name or an id", name)
+		r.err = check.Errorf(check.ErrInvalid, "%q is not a name or an id", name)
 	}
 	return r
 }
@@ -101,7 +103,10 @@ func (c *Client) open(ctx context.Context, r request) (*http.Response, error) {
 	}
 	req, err := http.NewRequestWithContext(ctx, r.method, c.base+r.path, bytes.NewReader(r.body))
 	if err != nil {
-		return nil, err
+		return nil, check.Errorf(check.ErrInvalid, "%w", err)
+	}
+	if req.URL.Host == "" {
+		return nil, check.Errorf(check.ErrInvalid, "cannot reach %q: a URL looks like http://127.0.0.1:8470", c.base)
 	}
 	req.URL.RawQuery = r.query.Encode()
 	req.Header = http.Header{"Authorization": {"Bearer " + c.token}, "Content-Type": {"application/json"}}

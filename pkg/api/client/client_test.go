@@ -1,6 +1,7 @@
 package client_test
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -103,6 +104,8 @@ func TestEveryOperationHasAMethodThatCallsIt(t *testing.T) {
 					*value = "a/b"
 				case *wire.AttemptQuery:
 					value.Queue = "a/b"
+				case *wire.JobQuery:
+					value.ID = "a/b"
 				}
 				arguments, types = append(arguments, argument), append(types, schemaName(argument.Type()))
 			}
@@ -310,4 +313,21 @@ func TestOnAnswerSeesMembersThatTheTypesLack(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, "q", queue.Name)
 	require.Equal(t, text, seen)
+}
+
+func TestWorkAndConsumeReturnAtOnceForAMistake(t *testing.T) {
+	c, ctx := mock(t, answering(http.StatusBadGateway, "")), t.Context()
+	handler := func(context.Context, wire.Claimed) error { return nil }
+	for message, err := range map[string]error{
+		"the handler is nil": c.Work(ctx, "q", nil, client.WorkOptions{}),
+		"Concurrency is -1":  c.Work(ctx, "q", handler, client.WorkOptions{Concurrency: -1}),
+		"is not a name":      c.Work(ctx, "", handler, client.WorkOptions{}),
+		"a URL looks like":   client.New("localhost:8470", client.Options{}).Work(ctx, "q", handler, client.WorkOptions{}),
+		"BatchSize is 1001":  c.Consume(ctx, "c", func(context.Context, wire.EventBatch) error { return nil }, client.ConsumeOptions{BatchSize: 1001}),
+	} {
+		require.ErrorIs(t, err, waybill.ErrInvalid)
+		require.ErrorContains(t, err, message)
+	}
+	require.ErrorContains(t, client.SetResult(ctx, 1), "not that of a handler")
+	require.ErrorContains(t, client.ReportProgress(ctx, wire.JobProgress{}), "not that of a handler")
 }
