@@ -2,6 +2,9 @@ module github.com/waybillhq/waybill
 
 go 1.26.0
 
+// An npm package among the SDKs' tools has Go files.
+ignore ./sdk
+
 require (
 	cel.dev/cel-go v0.33.4
 	cloud.google.com/go/pubsub/v2 v2.9.0

@@ -137,7 +137,7 @@ func copyOfCheckout(t *testing.T) string {
 	t.Helper()
 	target := t.TempDir()
 	err := fs.WalkDir(os.DirFS(checkout), ".", func(path string, entry fs.DirEntry, err error) error {
-		unwanted := slices.Contains([]string{".git", "bin", "dist", "waybill-data", "go.work"}, path)
+		unwanted := slices.Contains([]string{".git", "bin", "dist", "waybill-data", "go.work", "sdk/typescript/node_modules"}, path)
 		switch {
 		case err != nil:
 			return err

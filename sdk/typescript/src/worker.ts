@@ -1,0 +1,108 @@
+import { ApiError, checkRange, InvalidError, isTransient, LeaseLostError } from "./errors.js";
+import { type ReceivedEvent, receivedEvent } from "./event.js";
+import type * as api from "./generated/api.js";
+import type { Operations } from "./generated/operations.js";
+import { type Backend, Loop, type LoopOptions, SILENCE_MS, type Task } from "./loop.js";
+import type { Outcome } from "./outcome.js";
+import { duration } from "./pause.js";
+
+/** One attempt at a delivery. */
+export interface Delivery {
+  id: string;
+
+  /** Counts from 1. */
+  attempt: number;
+
+  event: ReceivedEvent;
+
+  /** Is aborted when the lease is lost or the delivery cancelled, and at the end of a drain. */
+  signal: AbortSignal;
+
+  /** Records how far the handler has got. Each call is a request. An outage only loses the report, and is no error. */
+  progress: (progress: api.JobProgress) => Promise<void>;
+}
+
+/** Returning completes the delivery, with that value as its result, and throwing fails the attempt. */
+export type Handler = (delivery: Delivery) => unknown;
+
+export interface WorkOptions extends LoopOptions {
+  /** The most handlers that run at once, up to 10,000. The default is 10. */
+  concurrency?: number;
+
+  /** Stops claims while the payloads in hand add up to this much. The default is 256 MiB. */
+  maxBytes?: number;
+}
+
+/** Gives each type of event to its own handler. Any other fails and is retried, since a newer worker may know it. */
+export function router(handlers: Record<string, Handler>): Handler {
+  const byType = new Map(Object.entries(handlers));
+  return (delivery) => {
+    const handler = byType.get(delivery.event.type);
+    if (!handler) {
+      throw new InvalidError(`no handler for the type ${JSON.stringify(delivery.event.type)}`);
+    }
+    return handler(delivery);
+  };
+}
+
+export async function work(client: Operations, queue: string, handler: Handler, options: WorkOptions): Promise<void> {
+  const limits = {
+    tasks: checkRange("concurrency", options.concurrency ?? 10, 1, 10_000),
+    bytes: checkRange("maxBytes", options.maxBytes ?? 256 << 20, 1, Number.MAX_SAFE_INTEGER),
+  };
+  const backend: Backend = {
+    label: `queue ${queue}`,
+
+    async claim(room, call) {
+      const { deliveries } = await client.claim(queue, claimOf(room), call);
+      return deliveries.map((claimed) => taskOf(client, claimed, handler));
+    },
+
+    async extend(deliveries, leaseMs, call) {
+      return (await client.extendMany({ deliveries, lease: duration(leaseMs) }, call)).results;
+    },
+
+    async settle({ id, token }, outcome, call) {
+      switch (outcome.kind) {
+        case "complete":
+          return client.complete(id, { token, result: outcome.result }, call);
+        case "fail":
+          return client.fail(id, failureOf(token, outcome), call);
+        case "release":
+          return client.release(id, { token, delay: duration(outcome.delayMs) }, call);
+      }
+    },
+  };
+  await new Loop(backend, limits, options).run();
+}
+
+function taskOf(client: Operations, claimed: api.Claimed, handler: Handler): Task {
+  const { id, token, attempt } = claimed;
+  const event = receivedEvent(claimed.event);
+  const report = async (progress: api.JobProgress, signal: AbortSignal) => {
+    try {
+      await client.setProgress(id, { ...progress, token }, { signal, retries: 0, timeoutMs: SILENCE_MS });
+    } catch (error) {
+      if (error instanceof ApiError && error.code === "lease_lost") {
+        throw new LeaseLostError(error.message, { cause: error });
+      }
+      if (!isTransient(error)) {
+        throw error;
+      }
+    }
+  };
+  return {
+    lease: { id, token },
+    label: `delivery ${id}`,
+    bytes: event.body.length,
+    run: (signal) => handler({ id, attempt, event, signal, progress: (progress) => report(progress, signal) }),
+  };
+}
+
+export function claimOf(room: Parameters<Backend["claim"]>[0]): api.ClaimOptions {
+  return { max: room.tasks, max_bytes: room.bytes, lease: duration(room.leaseMs), wait: duration(room.waitMs), format: "base64" };
+}
+
+export function failureOf(token: string, { error, retryInMs, permanent }: Outcome & { kind: "fail" }): api.Failure {
+  return { token, error, permanent, retry_in: retryInMs === undefined ? undefined : duration(retryInMs) };
+}
