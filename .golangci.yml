@@ -88,6 +88,7 @@ linters:
             - github.com/waybillhq/waybill/internal/database
             - github.com/waybillhq/waybill/internal/event/eventid
             - github.com/waybillhq/waybill/internal/event/staged
+            - github.com/waybillhq/waybill/pkg/schema/internal/
           deny:
             - { pkg: github.com/waybillhq/waybill, desc: it is above the outbox and the schema }
             - { pkg: net/http, desc: the outbox and the schema have no HTTP code }

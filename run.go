@@ -24,6 +24,9 @@ func (c *Client) Run(ctx context.Context) error {
 	jobs.Go(func() { c.repeat(ctx, "watcher", watcher.Look) })
 	jobs.Go(func() { c.repeat(ctx, "promoter", c.promote) })
 	jobs.Go(func() { c.repeat(c.options.withLogin(ctx), "indexes", c.indexes.build) })
+	if own := c.indexes.application; own != nil {
+		jobs.Go(func() { c.repeat(c.options.withLogin(ctx), "the application's indexes", own.build) })
+	}
 	jobs.Go(func() { c.repeat(ctx, "activity", c.recordActivity) })
 	jobs.Go(func() { c.adoptTracked(ctx) })
 	if !c.options.DisableRelay {

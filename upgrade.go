@@ -3,6 +3,7 @@ package waybill
 import (
 	"context"
 	"sync/atomic"
+	"time"
 
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/database/fence"
@@ -19,12 +20,29 @@ type indexes struct {
 	options schema.Options
 	version int64
 	status  atomic.Pointer[schema.BuildStatus]
+
+	// application does the same for the application's own tables, if it has given any.
+	application *indexes
+}
+
+// ensureSchema brings Waybill's tables up to date, and then the application's, both before the deadline.
+func (c *Client) ensureSchema(ctx context.Context, asGiven schema.Options, deadline time.Time) error {
+	timeLeft := func() time.Duration { return max(time.Until(deadline).Round(100*time.Millisecond), time.Millisecond) }
+	c.options.Schema.Tables, c.options.Schema.Timeout = nil, timeLeft()
+	if err := c.indexes.ensure(ctx, c.options.Schema); err != nil || asGiven.Tables == nil {
+		return err
+	}
+	asGiven.Timeout = timeLeft()
+	c.indexes.application = &indexes{db: c.db, url: c.indexes.url}
+	return c.indexes.application.ensure(ctx, asGiven)
 }
 
 func (x *indexes) ensure(ctx context.Context, options schema.Options) error {
 	x.options = options
 	report, err := schema.EnsureSchema(ctx, x.db.SQL, options)
-	x.version, x.db.Unfenced = report.DatabaseVersion, report.Fence == fence.NotRaised
+	if options.Tables == nil {
+		x.version, x.db.Unfenced = report.DatabaseVersion, report.Fence == fence.NotRaised
+	}
 	x.status.Store(&schema.BuildStatus{Missing: report.MissingIndexes})
 	return err
 }

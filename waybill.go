@@ -45,7 +45,8 @@ type Options struct {
 	// Sender is how Run sends webhooks.
 	Sender SenderOptions
 
-	// Schema says where the tables are, and whether Open may change them.
+	// Schema says where the tables are, and whether Open may change them. With its Tables, Open and Run look after the
+	// application's own tables as they do after Waybill's.
 	Schema SchemaOptions
 
 	// Retention is what Run and Reap go by.
@@ -162,11 +163,11 @@ func Open[D Database](ctx context.Context, db D, options Options) (*Client, erro
 		return nil, err
 	}
 	c.indexes = &indexes{db: c.db, url: url}
+	asGiven := options.Schema
 	if err := c.assemble(connecting, keys); err != nil {
 		return nil, errors.Join(err, c.db.Close())
 	}
-	c.options.Schema.Timeout = max(time.Until(deadline).Round(100*time.Millisecond), time.Millisecond)
-	if err := c.indexes.ensure(ctx, c.options.Schema); err != nil {
+	if err := c.ensureSchema(ctx, asGiven, deadline); err != nil {
 		return nil, errors.Join(err, c.db.Close())
 	}
 	return c, nil

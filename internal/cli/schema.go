@@ -27,9 +27,30 @@ var errPending = errors.New("changes are pending")
 
 var errInterrupted = errors.New("interrupted; the same command goes on from here")
 
-type planCommand struct{}
+// ownTables is the flag that turns a command from Waybill's tables to the application's.
+type ownTables struct {
+	Dir *string `placeholder:"DIR" help:"Do this for your own tables, defined in DIR/{mysql,postgres,sqlite}/*.sql, and not for Waybill's."`
+}
 
-func (planCommand) Run(ctx context.Context, call *invocation) error {
+func (o ownTables) use(call *invocation) error {
+	if o.Dir == nil {
+		return nil
+	}
+	if info, err := os.Stat(*o.Dir); err != nil || !info.IsDir() {
+		return fmt.Errorf("--dir: %q is not a folder", *o.Dir)
+	}
+	call.Client.Schema.Tables = os.DirFS(*o.Dir)
+	return nil
+}
+
+type planCommand struct {
+	Tables ownTables `embed:""`
+}
+
+func (p planCommand) Run(ctx context.Context, call *invocation) error {
+	if err := p.Tables.use(call); err != nil {
+		return err
+	}
 	ctx, cancel := context.WithTimeout(ctx, call.Client.Schema.Timeout)
 	defer cancel()
 	if errors.Is(call.checkDatabaseExists(), os.ErrNotExist) {
@@ -58,6 +79,8 @@ func (call *invocation) printReport(report schema.Report) error {
 }
 
 type applyCommand struct {
+	Tables ownTables `embed:""`
+
 	Spirit        string        `placeholder:"PATH" help:"Have this Spirit program build MySQL's indexes, by copying their tables."`
 	SpiritTLSCA   string        `name:"spirit-tls-ca" placeholder:"FILE" help:"The certificate authority with which Spirit checks the server."`
 	SpiritReplica []string      `sep:"none" placeholder:"URL" help:"Have Spirit pause while this replica lags. Repeat it for more."`
@@ -96,6 +119,9 @@ func (a applyCommand) tool(ctx context.Context, call *invocation) (func(context.
 }
 
 func (a applyCommand) Run(ctx context.Context, call *invocation) error {
+	if err := a.Tables.use(call); err != nil {
+		return err
+	}
 	tool, err := a.tool(ctx, call)
 	if err != nil {
 		return err
@@ -107,10 +133,11 @@ func (a applyCommand) Run(ctx context.Context, call *invocation) error {
 	}
 	defer db.Close()
 	report, err := schema.Apply(ctx, db.SQL, options)
-	if err == nil {
+	own := options.Tables != nil
+	if err == nil && !own {
 		err = adoptTracked(ctx, db, call)
 	}
-	if err == nil && report.Current() {
+	if err == nil && !own && report.Current() {
 		call.recordDDL(ctx, "schema.apply", fmt.Sprint("version ", report.DatabaseVersion))
 	}
 	switch {
@@ -119,11 +146,16 @@ func (a applyCommand) Run(ctx context.Context, call *invocation) error {
 	case err != nil:
 		return err
 	case !report.Current():
-		drift := errors.New("all that can be added has been, " +
-			"but the objects above differ from Waybill's and need a change by hand")
+		definition := "Waybill's"
+		if own {
+			definition = "the files"
+		}
+		drift := fmt.Errorf("all that can be added has been, but the objects above differ from %s and need a change by hand", definition)
 		return errors.Join(drift, call.printReport(report))
-	case call.json:
-		return writeJSON(call.stdout, report)
+	case call.json || len(report.Skipped) > 0:
+		return call.printReport(report)
+	case own:
+		return call.writeLine("The schema is current.")
 	}
 	return call.writeLine(fmt.Sprintf("The schema is current, at version %d.", report.DatabaseVersion))
 }
@@ -160,8 +192,13 @@ func (f fenceCommand) Run(ctx context.Context, call *invocation) error {
 
 type printCommand struct {
 	Dialect string `required:"" placeholder:"D" help:"mysql, postgres or sqlite."`
+
+	Tables ownTables `embed:""`
 }
 
 func (p printCommand) Run(call *invocation) error {
-	return schema.Print(call.stdout, p.Dialect, call.Client.Schema.Name)
+	if err := p.Tables.use(call); err != nil {
+		return err
+	}
+	return schema.PrintTables(call.stdout, p.Dialect, call.Client.Schema)
 }

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/waybillhq/waybill/internal/base/pause"
 	"github.com/waybillhq/waybill/internal/database"
@@ -33,20 +34,21 @@ func Apply(ctx context.Context, db *sql.DB, options ApplyOptions) (Report, error
 			r.dialect)
 	}
 	c := r.newConvergence()
-	c.skipIndexes = options.Tool != nil
+	r.hasTool, c.skipIndexes = options.Tool != nil, options.Tool != nil
 	report, err := c.convergeManually(ctx)
 	if err != nil {
 		return report, err
 	}
 
-	// Only indexes are left.
+	// Only indexes are left, and the constraints that wait for them.
 	for waiting := false; len(report.Changes) > 0; {
 		next := report.Changes[0]
 		built, err := r.applyIndex(ctx, next, options)
 		if err != nil {
 			return report, err
 		}
-		if report, err = r.plan(ctx); err != nil {
+		c.deadline = time.Now().Add(r.Timeout)
+		if report, err = c.convergeManually(ctx); err != nil {
 			return report, err
 		}
 		if _, missing := report.toBuild(next.What); built && missing {
@@ -69,10 +71,10 @@ func (r *run) applyIndex(ctx context.Context, c Change, options ApplyOptions) (b
 		return false, nil
 	}
 	if options.Tool == nil {
-		return r.buildWithRetries(ctx, c.What)
+		return r.buildWithRetries(ctx, c)
 	}
-	return r.withBuildLock(ctx, func(conn lockedConn) error { // The lock keeps replicas from building beside the tool.
-		report, err := r.planOn(ctx, conn.Conn)
+	return r.withBuildLock(ctx, c, func(conn lockedConn) error { // The lock keeps replicas from building beside the tool.
+		report, err := r.planOn(ctx, conn)
 		if err != nil {
 			return err
 		}
@@ -86,10 +88,10 @@ func (r *run) applyIndex(ctx context.Context, c Change, options ApplyOptions) (b
 			return nil
 		}
 		// The tool would kill a session that holds its table.
-		if err := database.ExecAll(ctx, conn.Conn, r.server.catalog().end...); err != nil {
+		if err := database.ExecAll(ctx, conn.Conn, r.server.manners().end...); err != nil {
 			return err
 		}
-		statement := "ALTER TABLE " + c.Table + " " + strings.Join(clauses, ", ")
+		statement := "ALTER TABLE " + r.server.qualified(c.Table) + " " + strings.Join(clauses, ", ")
 		r.Logger.InfoContext(ctx, "handing over", "statement", statement, "size", c.size())
 		defer conn.keepAlive(ctx)()
 		return options.Tool(ctx, statement)

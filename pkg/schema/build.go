@@ -97,13 +97,14 @@ func (b *builder) buildNext(ctx context.Context) (done bool) {
 	})
 	if len(buildable) > 0 && time.Now().After(b.notBefore) {
 		byLastFailure := func(x, y Change) int { return b.failedAt[x.What].Compare(b.failedAt[y.What]) }
-		b.buildIndex(ctx, slices.MinFunc(buildable, byLastFailure).What)
+		b.buildIndex(ctx, slices.MinFunc(buildable, byLastFailure))
 	}
 	return false
 }
 
-func (b *builder) buildIndex(ctx context.Context, what string) {
-	_, err := b.withBuildLock(ctx, func(conn lockedConn) error {
+func (b *builder) buildIndex(ctx context.Context, c Change) {
+	what := c.What
+	_, err := b.withBuildLock(ctx, c, func(conn lockedConn) error {
 		b.setBuilding(true)
 		err := b.buildOn(ctx, conn, what)
 		b.setBuilding(false)
@@ -148,15 +149,15 @@ func (r *run) mayBuild(c Change) bool {
 
 // buildWithRetries builds one index online, unless somebody else is building. It tries again after a transaction has
 // been in its way, until that has gone on for the timeout.
-func (r *run) buildWithRetries(ctx context.Context, what string) (locked bool, err error) {
-	return r.withBuildLock(ctx, func(conn lockedConn) error {
-		err := r.buildOn(ctx, conn, what)
+func (r *run) buildWithRetries(ctx context.Context, c Change) (locked bool, err error) {
+	return r.withBuildLock(ctx, c, func(conn lockedConn) error {
+		err := r.buildOn(ctx, conn, c.What)
 		for deadline := time.Now().Add(r.Timeout); isBlocked(err) && time.Now().Before(deadline); {
 			r.Logger.WarnContext(ctx, "a build was blocked, and will begin again", "error", err)
 			if err := holdBuildLock(ctx, conn, firstRetryWait); err != nil {
 				return err
 			}
-			err = r.buildOn(ctx, conn, what)
+			err = r.buildOn(ctx, conn, c.What)
 		}
 		return err
 	})
@@ -166,14 +167,14 @@ var errPooled = errors.New("the connection goes through a pooler in transaction 
 	"build would be left behind; set schema.url to a direct URL, or run there the SQL that waybill schema plan prints")
 
 // withBuildLock runs work under the build lock, unless somebody has either lock: a required change goes first.
-func (r *run) withBuildLock(ctx context.Context, work func(lockedConn) error) (locked bool, err error) {
+func (r *run) withBuildLock(ctx context.Context, c Change, work func(lockedConn) error) (locked bool, err error) {
 	if err := r.openDirect(ctx); err != nil {
 		return false, err
 	}
 	var busy bool
 	err = r.withConn(ctx, r.ddlPool(), func(conn *sql.Conn) error {
 		for _, l := range []lock{schemaLock, buildLock} {
-			holder, err := r.server.holder(ctx, conn, l)
+			holder, err := r.server.holder(ctx, conn, r.lockFor(l, c))
 			if err != nil {
 				return err
 			}
@@ -193,12 +194,12 @@ func (r *run) withBuildLock(ctx context.Context, work func(lockedConn) error) (l
 			return false, errPooled
 		}
 	}
-	return r.withLock(ctx, buildLock, work)
+	return r.withLock(ctx, r.lockFor(buildLock, c), work)
 }
 
 // buildOn plans again under the lock, since the last holder may have built it.
 func (r *run) buildOn(ctx context.Context, conn lockedConn, what string) error {
-	report, err := r.planOn(ctx, conn.Conn)
+	report, err := r.planOn(ctx, conn)
 	if err != nil {
 		return err
 	}
@@ -221,7 +222,7 @@ func (r *run) buildOn(ctx context.Context, conn lockedConn, what string) error {
 	case err == nil:
 		r.Logger.InfoContext(ctx, "built "+what, "elapsed", time.Since(began).Round(time.Millisecond))
 	case isBlocked(err):
-		return fmt.Errorf("%w; it was waiting for %s", err, r.describeBlockers(ctx, conn.Conn, c.Table))
+		return fmt.Errorf("%w; it was waiting for %s", err, r.describeBlockers(ctx, conn.Conn, c))
 	case database.Classify(err) == database.Stale:
 		return fmt.Errorf("%w; its connection was ended, as by a replica that had a required change to make", err)
 	}

@@ -55,12 +55,12 @@ func changed(t *testing.T, db *dbtest.DB, v versions, tableName string, change f
 	r, err := thisRelease(db.Dialect)
 	require.NoError(t, err)
 	r.versions, r.drainTime = v, time.Millisecond
-	change(&r.tables[slices.IndexFunc(r.tables, func(t table) bool { return t.name == tableName })])
+	change(&r.Tables[slices.IndexFunc(r.Tables, func(t table) bool { return t.Name == tableName })])
 	return r
 }
 
 func withColumn(t *table) {
-	t.columns = append(t.columns, column{name: "colour", dataType: "bigint", sql: "colour bigint"})
+	t.Columns = append(t.Columns, column{Name: "colour", Type: "bigint", SQL: "colour bigint"})
 }
 
 func TestIndexOfALargeTableIsLeftForLaterAndBuiltByOne(t *testing.T) {
@@ -109,7 +109,7 @@ func TestBuildNeedsNoObserver(t *testing.T) {
 func TestUpgradeThatIsRolledBackMidBuildAndOutAgainEndsValid(t *testing.T) {
 	dbtest.On(t, servers, func(t *testing.T, db *dbtest.DB) {
 		older := Options{release: changed(t, db, versions{2, 2}, dbtest.SlowTable, func(t *table) {
-			t.indexes = slices.DeleteFunc(t.indexes, func(i index) bool { return i.columns[0] == dbtest.SlowColumn })
+			t.Indexes = slices.DeleteFunc(t.Indexes, func(i index) bool { return i.Columns()[0] == dbtest.SlowColumn })
 		})}
 		newer := Options{LargeTable: 1, release: changed(t, db, versions{3, 2}, "waybill_sources", withColumn)}
 		mustEnsure(t, db, Options{})
@@ -149,7 +149,8 @@ func TestRequiredChangeGoesAheadOfABuildWhichThenBacksOff(t *testing.T) {
 
 		next := Options{LargeTable: 1, release: changed(t, db, versions{3, 2}, dbtest.SlowTable, withColumn)}
 		if db.Dialect == database.MySQL { // A column cannot be added instantly behind a computed one.
-			next.release.tables[slices.IndexFunc(next.release.tables, func(t table) bool { return t.name == dbtest.SlowTable })].lastColumn().sql += " AS (1) VIRTUAL"
+			slow, _ := next.release.table(dbtest.SlowTable)
+			slow.Columns[len(slow.Columns)-1].SQL += " AS (1) VIRTUAL"
 		}
 		require.Contains(t, mustEnsure(t, db, next), "to make way for a required change")
 		b.log.Await(t, "retry_in=5s")
@@ -159,16 +160,12 @@ func TestRequiredChangeGoesAheadOfABuildWhichThenBacksOff(t *testing.T) {
 	})
 }
 
-func (t *table) lastColumn() *column {
-	return &t.columns[len(t.columns)-1]
-}
-
 func TestTimeoutLeavesNoStatementRunning(t *testing.T) {
 	dbtest.On(t, servers, func(t *testing.T, db *dbtest.DB) {
 		mustEnsure(t, db, Options{})
 		db.SlowIndex(t)
 		required := changed(t, db, versions{2, 2}, dbtest.SlowTable, func(t *table) {
-			t.indexes[slices.IndexFunc(t.indexes, func(i index) bool { return i.columns[0] == dbtest.SlowColumn })].unique = true
+			t.Indexes[slices.IndexFunc(t.Indexes, func(i index) bool { return i.Columns()[0] == dbtest.SlowColumn })].Unique = true
 		})
 		result := dbtest.Go(func() error {
 			_, err := ensureLogged(t.Context(), db.SQL, Options{LargeTable: 1, Timeout: 6 * time.Second, release: required})
@@ -330,11 +327,11 @@ func TestSessionsCanBeSeenWhileAnotherIsStoringBinaryData(t *testing.T) {
 		dbtest.Eventually(t, "it is waiting", func() bool {
 			return db.Count(t, "performance_schema.threads WHERE processlist_db = DATABASE() AND processlist_state = 'User lock'") == 1
 		})
-		s, err := mysqlServer{}.holder(t.Context(), held, buildLock)
+		s, err := new(mysqlServer).holder(t.Context(), held, buildLock)
 		require.NoError(t, err)
 		require.Equal(t, "busy", s.state)
 		for id, want := range map[int64]bool{s.id: true, -1: false} {
-			lingers, err := mysqlServer{}.isConnected(t.Context(), held, buildLock, id)
+			lingers, err := new(mysqlServer).isConnected(t.Context(), held, buildLock, id)
 			require.NoError(t, err)
 			require.Equal(t, want, lingers)
 		}

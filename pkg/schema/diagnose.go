@@ -1,15 +1,19 @@
 package schema
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/base/slicex"
+	"github.com/waybillhq/waybill/internal/base/terminal"
 	"github.com/waybillhq/waybill/internal/base/units"
+	"github.com/waybillhq/waybill/pkg/schema/internal/model"
 )
 
 // This file only explains things to people, so a query that fails here makes a message vaguer and stops nothing.
@@ -52,25 +56,27 @@ func (c *convergence) describeObstacle(ctx context.Context, conn *sql.Conn) stri
 	if c.pending.online {
 		l = buildLock
 	}
-	blockers, _ := c.server.blockers(ctx, conn, c.pending.Table)
+	l = c.lockFor(l, c.pending)
+	blockers, _ := c.server.blockers(ctx, conn, c.pending.Table, c.lockFor(schemaLock, c.pending))
 	holder, _ := c.server.holder(ctx, conn, l)
 	switch {
 	case len(blockers) > 0: // They are described below.
 	case c.phase == "lock" && holder.id != 0:
 		return fmt.Sprintf("the %s lock, which %s holds; let it finish or end it with `%s`",
-			l, holder, c.server.killStatement(holder.id))
+			l.purpose, holder, c.server.killStatement(holder.id))
 	case c.phase == "lock":
 		return "the schema lock, which another process holds; let it finish or stop it"
 	case c.pending.online:
 		return "its own work, or for a transaction that was open; " +
 			"run waybill schema apply, which lets a build take as long as it needs"
 	}
-	return c.describeBlockers(ctx, conn, c.pending.Table)
+	return c.describeBlockers(ctx, conn, c.pending)
 }
 
 // describeBlockers says who holds a table, and what to do about it.
-func (r *run) describeBlockers(ctx context.Context, conn *sql.Conn, tableName string) string {
-	blockers, err := r.server.blockers(ctx, conn, tableName)
+func (r *run) describeBlockers(ctx context.Context, conn *sql.Conn, c Change) string {
+	tableName := cmp.Or(c.Table, "a table")
+	blockers, err := r.server.blockers(ctx, conn, c.Table, r.lockFor(schemaLock, c))
 	switch {
 	case err != nil:
 		return fmt.Sprintf("an open transaction that holds %s, which this role cannot name (%v); find it and end it",
@@ -101,7 +107,15 @@ func (r *run) showProgress(ctx context.Context, c Change, id int64) (stop func()
 // warn names each index that Waybill is running without, and each object that is not as it should be.
 func (r *run) warn(ctx context.Context, report Report) {
 	for _, d := range report.Drifts {
-		r.Logger.WarnContext(ctx, "the schema differs from Waybill's", "problem", d.Problem, "remedy", d.Remedy)
+		r.Logger.WarnContext(ctx, "the schema differs from "+report.definition(), "problem", d.Problem, "remedy", d.Remedy)
+	}
+	places := map[string][]string{}
+	for _, s := range report.Skipped {
+		places[s.Why] = append(places[s.Why], s.Place)
+	}
+	for _, why := range slices.Sorted(maps.Keys(places)) { // A dump can have hundreds of one kind.
+		r.Logger.WarnContext(ctx, "a part of the files is left to you, and waybill schema plan prints its SQL",
+			"why", why, "at", terminal.FirstFew(places[why], 4))
 	}
 	for _, c := range report.Changes {
 		if c.kind != plainIndex {
@@ -111,7 +125,7 @@ func (r *run) warn(ctx context.Context, report Report) {
 		if !r.mayBuild(c) {
 			remedy = "run waybill schema apply, or the SQL that waybill schema plan prints"
 		}
-		r.Logger.WarnContext(ctx, "running without "+c.What+"; some queries are slow, and sweeps that need it wait",
-			"size", c.size(), "remedy", remedy)
+		effect := "; some queries are slow" + model.If(!report.application, ", and sweeps that need it wait")
+		r.Logger.WarnContext(ctx, "running without "+c.What+effect, "size", c.size(), "remedy", remedy)
 	}
 }

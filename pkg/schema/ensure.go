@@ -12,6 +12,7 @@ import (
 	"github.com/waybillhq/waybill/internal/base/check"
 	"github.com/waybillhq/waybill/internal/base/pause"
 	"github.com/waybillhq/waybill/internal/database"
+	"github.com/waybillhq/waybill/pkg/schema/internal/model"
 )
 
 const (
@@ -48,7 +49,10 @@ func EnsureSchema(ctx context.Context, db *sql.DB, options Options) (Report, err
 			return Report{}, c.timeoutError(ctx)
 		}
 	}
-	if fatal, found := find(report.Drifts, func(d Drift) bool { return d.Fatal }); found {
+	if fatal, found := model.Find(report.Drifts, func(d Drift) bool { return d.Fatal }); found {
+		if report.application {
+			return Report{}, check.Errorf(ErrIncomplete, "%s", fatal)
+		}
 		return Report{}, errors.New(fatal.String())
 	}
 	r.warn(ctx, report)
@@ -122,7 +126,7 @@ func (c *convergence) converge(ctx context.Context) (Report, error) {
 				"run waybill schema apply with a role that may change the schema", describeChanges(due))
 		case c.seenDone[due[0].What]:
 			return report, fmt.Errorf("%s has been added, and this role cannot see it; %s",
-				due[0].What, grantTableRights)
+				due[0].What, grantTableRights(report.application))
 		case time.Now().After(c.deadline) && due[0].Class == Required:
 			return report, errTimedOut
 		}
@@ -138,7 +142,10 @@ func (c *convergence) converge(ctx context.Context) (Report, error) {
 
 // due returns the changes that this call has yet to make.
 func (c *convergence) due(report Report) []Change {
-	return slices.DeleteFunc(slices.Clone(report.Changes), c.skips)
+	skipsUnique := slices.ContainsFunc(report.Changes, func(x Change) bool { return x.kind == uniqueIndex && c.skips(x) })
+	return slices.DeleteFunc(slices.Clone(report.Changes), func(change Change) bool {
+		return c.skips(change) || (skipsUnique && change.kind == newConstraint) // A constraint may need that index.
+	})
 }
 
 func (c *convergence) skips(change Change) bool {
@@ -166,9 +173,9 @@ func (c *convergence) step(ctx context.Context, next Change) error {
 	case next.Building: // Somebody else is, so there is only the wait below.
 	case next.online:
 		c.phase = "apply"
-		locked, err = c.buildWithRetries(ctx, next.What)
+		locked, err = c.buildWithRetries(ctx, next)
 	default:
-		locked, err = c.withLock(ctx, schemaLock, func(conn lockedConn) error { return c.applyBatch(ctx, conn) })
+		locked, err = c.withLock(ctx, c.lockFor(schemaLock, next), func(conn lockedConn) error { return c.applyBatch(ctx, conn) })
 	}
 	if locked || err != nil {
 		return err
@@ -186,13 +193,16 @@ func (c *convergence) step(ctx context.Context, next Change) error {
 
 // applyBatch plans again under the lock, since its last holder may have done some or all of the work.
 func (c *convergence) applyBatch(ctx context.Context, conn lockedConn) error {
-	report, err := c.planOn(ctx, conn.Conn)
+	report, err := c.planOn(ctx, conn)
 	if err != nil {
 		return err
 	}
-	_, stillPending := find(report.Changes, func(change Change) bool { return change.What == c.pending.What })
+	_, stillPending := model.Find(report.Changes, func(change Change) bool { return change.What == c.pending.What })
 	c.seenDone[c.pending.What] = !stillPending
 	batch := firstBatch(c.due(report))
+	if len(batch) > 0 && c.lockFor(schemaLock, batch[0]) != conn.lock {
+		return nil
+	}
 	for _, change := range batch {
 		c.phase, c.pending = "apply", change
 		if err := c.apply(ctx, conn, change); err != nil {
@@ -208,9 +218,11 @@ func (c *convergence) applyBatch(ctx context.Context, conn lockedConn) error {
 // other goes alone, so that no table stays locked during the wait for another. The exception is the steps of the fence,
 // which have to be atomic.
 func firstBatch(due []Change) []Change {
-	locksNothing := func(c Change) bool { return c.kind == newTable || c.kind == newVersion }
 	for n, c := range due {
-		joins := n == 0 || c.joinsPrevious || (locksNothing(c) && locksNothing(due[0]))
+		joins := n == 0 || c.joinsPrevious || (c.locksNothing() && due[0].locksNothing())
+		if n > 0 && due[0].kind == newValue && c.kind != newValue { // A value cannot be used until it is committed.
+			joins = false
+		}
 		if !joins || c.online || c.Building {
 			return due[:n]
 		}
@@ -243,21 +255,21 @@ func (c *convergence) afterFailure(ctx context.Context, conn lockedConn, change 
 	if err := c.server.undo(ctx, conn.Conn); err != nil {
 		return cause
 	}
-	if c.stopBuildOn(ctx, conn.Conn, change.Table) {
+	if c.stopBuildOn(ctx, conn.Conn, change) {
 		c.Logger.WarnContext(ctx, "stopped the build of an index, to make way for a required change; "+
 			"it will be built again", "change", change.What)
 		return nil
 	}
-	blockers := c.describeBlockers(ctx, conn.Conn, change.Table)
+	blockers := c.describeBlockers(ctx, conn.Conn, change)
 	c.Logger.WarnContext(ctx, "a schema change is waiting", "change", change.What, "for", blockers)
 	c.backoff.Wait(ctx) // Under the lock, or another replica would try the change and stall live queries again.
 	return nil
 }
 
 // stopBuildOn ends Waybill's own build of an index on a table, because an index can wait and a starting fleet cannot.
-func (c *convergence) stopBuildOn(ctx context.Context, conn *sql.Conn, tableName string) (stopped bool) {
-	builder, err := c.server.holder(ctx, conn, buildLock)
-	if err != nil || !strings.Contains(builder.statement, tableName) {
+func (c *convergence) stopBuildOn(ctx context.Context, conn *sql.Conn, change Change) (stopped bool) {
+	builder, err := c.server.holder(ctx, conn, c.lockFor(buildLock, change))
+	if err != nil || builder.id == 0 || (!c.release.application && !strings.Contains(builder.statement, change.Table)) {
 		return false
 	}
 	return database.ExecAll(ctx, conn, c.server.killStatement(builder.id)) == nil

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/testkit/dbtest"
+	"github.com/waybillhq/waybill/pkg/schema/internal/model"
 )
 
 func TestMain(m *testing.M) {
@@ -36,15 +38,37 @@ func mustEnsure(t *testing.T, db *dbtest.DB, options Options) string {
 	return log
 }
 
-func liveTables(t *testing.T, db *dbtest.DB) (tables map[string]table) {
+// liveTables returns Waybill's tables as the database has them, without the text that they were read from.
+func liveTables(t *testing.T, db *dbtest.DB) map[string]table {
 	t.Helper()
 	r, err := start(t.Context(), db.SQL, Options{})
 	require.NoError(t, err)
+	var have live
 	require.NoError(t, r.withConn(t.Context(), db.SQL, func(conn *sql.Conn) (err error) {
-		tables, err = inspect(t.Context(), conn, r.server.catalog())
+		have, err = r.server.inspect(t.Context(), lockedConn{Conn: conn}, r.release)
 		return err
 	}))
-	return tables
+	for name, found := range have.tables {
+		found = withoutPlaces(found)
+		found.Create, found.Unlinked, found.Body, found.Normal = nil, nil, "", nil
+		slices.SortFunc(found.Indexes, func(a, b index) int { return strings.Compare(a.Name, b.Name) })
+		have.tables[name] = found
+	}
+	return have.tables
+}
+
+func withoutPlaces(t table) table {
+	t.Place, t.Key.Place = model.Place{}, model.Place{}
+	for n := range t.Columns {
+		t.Columns[n].Place = model.Place{}
+	}
+	for n := range t.Indexes {
+		t.Indexes[n].Place = model.Place{}
+	}
+	for n := range t.Constraints {
+		t.Constraints[n].Place = model.Place{}
+	}
+	return t
 }
 
 func holdLock(t *testing.T, db *dbtest.DB, options Options, l lock) *sql.Conn {
@@ -164,12 +188,12 @@ func TestIndexThatIsNoLongerUniqueStopsStartup(t *testing.T) {
 func TestPrimaryKeyThatIsMissingOrChangedStopsStartup(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
 		mustEnsure(t, db, Options{})
-		tables, err := definedTables(db.Dialect)
+		own, err := thisRelease(db.Dialect)
 		require.NoError(t, err)
-		leases, _ := find(tables, func(t table) bool { return t.name == "waybill_leases" })
+		leases, _ := own.table("waybill_leases")
 		for found, key := range map[string]string{"missing": "CHECK (1 = 1)", "(name, holder)": "PRIMARY KEY (name, holder)"} {
 			db.Exec(t, "DROP TABLE waybill_leases")
-			db.Exec(t, strings.Replace(leases.create, "PRIMARY KEY (name)", key, 1))
+			db.Exec(t, strings.Replace(leases.Create[0], "PRIMARY KEY (name)", key, 1))
 
 			report, err := Plan(t.Context(), db.SQL, Options{})
 			require.NoError(t, err)

@@ -25,7 +25,7 @@ type FenceOptions struct {
 // It goes ahead whatever VerifyOnly says, but adds no tables: if one is missing, the error is an [ErrIncomplete]. The
 // timeout bounds only the waits for other transactions. After an error, call it again to finish.
 func Fence(ctx context.Context, db *sql.DB, options FenceOptions) (Report, error) {
-	options.VerifyOnly = false
+	options.VerifyOnly, options.Tables = false, nil
 	r, err := start(ctx, db, options.Options)
 	if err != nil {
 		return Report{}, err

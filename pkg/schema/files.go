@@ -2,101 +2,106 @@ package schema
 
 import (
 	"embed"
+	"errors"
 	"fmt"
 	"io/fs"
-	"regexp"
+	"path"
 	"strings"
+	"unicode/utf8"
 
+	"github.com/waybillhq/waybill/internal/base/paste"
+	"github.com/waybillhq/waybill/internal/base/units"
 	"github.com/waybillhq/waybill/internal/database"
+	"github.com/waybillhq/waybill/pkg/schema/internal/model"
+	"github.com/waybillhq/waybill/pkg/schema/internal/mysqlddl"
+	"github.com/waybillhq/waybill/pkg/schema/internal/postgresddl"
+	"github.com/waybillhq/waybill/pkg/schema/internal/sqliteddl"
 )
 
 //go:embed mysql/*.sql postgres/*.sql sqlite/*.sql
 var files embed.FS
 
-// columnList may end in storage options. Those only tune an index, so they are never compared with the database's.
-const columnList = `\(([\w, ]+)\)(?: WITH \([\w =]+\))?`
+// maxFile has room for thousands of tables. A larger file is a dump with its rows.
+const maxFile = 16 * units.MiB
 
-// The files keep to a small grammar, so that they can be read without a scratch database: one CREATE TABLE with one
-// column or key on each line, then any CREATE INDEX statements. Types are in lower case and keywords in upper.
-// Anything else is an error.
-var (
-	commentLine = regexp.MustCompile(`(?m)^\s*--.*\n`)
-	createTable = regexp.MustCompile(`(?s)^CREATE TABLE (\w+) \(\n(.*)\n\)[^\n]*$`)
-	createIndex = regexp.MustCompile(`^CREATE (UNIQUE )?INDEX (\w+) ON \w+ ` + columnList + `(?: WHERE (.+))?$`)
-	keyLine     = regexp.MustCompile(`^(UNIQUE )?KEY (\w+) \(([\w, ]+)\)()$`)
-	columnLine  = regexp.MustCompile(`^([a-z_]+) ([a-z][a-z0-9() ]*?)((?: [A-Z].*)?)$`)
-	filler      = regexp.MustCompile(`GENERATED .* AS IDENTITY|AUTO_?INCREMENT|DEFAULT \S+`)
-	primaryLine = regexp.MustCompile(`^PRIMARY KEY ` + columnList + `$`)
-)
+// readFolder returns what the dialect's files define, taken in the order of their names.
+func readFolder(tables fs.FS, dialect database.Dialect, in setting) (model.Schema, error) {
+	paths, err := findFiles(tables, dialect)
+	if err != nil {
+		return model.Schema{}, err
+	}
+	texts := make([]model.File, len(paths))
+	for n, name := range paths {
+		if texts[n], err = readFile(tables, name); err != nil {
+			return model.Schema{}, fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	switch dialect {
+	case database.MySQL:
+		return mysqlddl.Read(texts, in.mysql)
+	case database.Postgres:
+		return postgresddl.Read(texts, string(in.namespace))
+	default:
+		return sqliteddl.Read(texts)
+	}
+}
 
-// definedTables reads the dialect's embedded files.
-func definedTables(dialect database.Dialect) ([]table, error) {
-	paths, err := fs.Glob(files, string(dialect)+"/*.sql")
+// findFiles lists the .sql files in and below the dialect's folder, of which it takes the one nearest to the root.
+func findFiles(tables fs.FS, dialect database.Dialect) (paths []string, _ error) {
+	folder, err := findFolder(tables, string(dialect))
 	if err != nil {
 		return nil, err
 	}
-	tables := make([]table, len(paths))
-	for i, path := range paths {
-		text, err := files.ReadFile(path)
-		if err != nil {
-			return nil, err
+	err = fs.WalkDir(tables, folder, func(name string, entry fs.DirEntry, err error) error {
+		switch hidden := strings.HasPrefix(path.Base(name), "."); {
+		case err != nil:
+			return err
+		case hidden && entry.IsDir(): // A mounted ConfigMap has each file a second time in such a folder.
+			return fs.SkipDir
+		case !hidden && !entry.IsDir() && strings.EqualFold(path.Ext(name), ".sql"):
+			paths = append(paths, name)
 		}
-		if tables[i], err = parseFile(string(text)); err != nil {
-			return nil, fmt.Errorf("read %s: %w", path, err)
-		}
+		return nil
+	})
+	if err == nil && len(paths) == 0 {
+		err = fmt.Errorf("the folder %s has no .sql file", folder)
 	}
-	return tables, nil
+	return paths, err
 }
 
-func parseFile(text string) (table, error) {
-	text = commentLine.ReplaceAllString(strings.ReplaceAll(text, "\r\n", "\n"), "")
-	statements := strings.Split(strings.TrimSuffix(strings.TrimSpace(text), ";"), ";")
-	match := createTable.FindStringSubmatch(statements[0])
-	if match == nil {
-		return table{}, fmt.Errorf("not a CREATE TABLE statement: %s", statements[0])
+// deepestFolder is how many folders may be above a dialect's.
+const deepestFolder = 4
+
+func findFolder(tables fs.FS, name string) (string, error) {
+	if _, err := fs.Stat(tables, "."); err != nil {
+		return "", fmt.Errorf("read the tables' folder: %w", err)
 	}
-	t := table{name: match[1], create: statements[0]}
-	for line := range strings.Lines(match[2]) {
-		line = strings.TrimSuffix(oneLine(line), ",")
-		if key := keyLine.FindStringSubmatch(line); key != nil {
-			t.indexes = append(t.indexes, parseIndex(key))
-		} else if c := columnLine.FindStringSubmatch(line); c != nil {
-			notNull, filled := strings.Contains(c[3], "NOT NULL"), filler.MatchString(c[3])
-			t.columns = append(t.columns, column{name: c[1], dataType: c[2], notNull: notNull, filled: filled, sql: line})
-			if strings.Contains(c[3], "PRIMARY KEY") {
-				t.key.columns = []string{c[1]}
-			}
-		} else if key := primaryLine.FindStringSubmatch(line); key != nil {
-			t.key.columns = strings.Split(key[1], ", ")
-		} else if !strings.HasPrefix(line, "CONSTRAINT ") {
-			return table{}, fmt.Errorf("not a column, key or constraint: %s", line)
+	for depth := range deepestFolder + 1 {
+		switch found, err := fs.Glob(tables, strings.Repeat("[^.]*/", depth)+name); {
+		case err != nil:
+			return "", err
+		case len(found) == 1:
+			return found[0], nil
+		case len(found) > 1:
+			return "", fmt.Errorf("both %s and %s could hold the tables; give the folder that is just above one", found[0], found[1])
 		}
 	}
-	for _, statement := range statements[1:] {
-		match := createIndex.FindStringSubmatch(oneLine(statement))
-		if match == nil {
-			return table{}, fmt.Errorf("not a CREATE INDEX statement: %s", statement)
-		}
-		t.indexes = append(t.indexes, parseIndex(match))
-	}
-	return t, nil
+	return "", fmt.Errorf("the tables have no folder named %[1]s; put this dialect's files in %[1]s/*.sql", name)
 }
 
-func parseIndex(match []string) index {
-	return index{
-		sql:     match[0],
-		unique:  match[1] != "",
-		name:    match[2],
-		columns: strings.Split(match[3], ", "),
-		where:   normaliseCondition(match[4]),
+func readFile(tables fs.FS, name string) (model.File, error) {
+	file, err := tables.Open(name)
+	if err != nil {
+		return model.File{}, err
 	}
+	defer file.Close()
+	text, err := paste.Text(file, maxFile)
+	if err == nil && (strings.ContainsRune(text, model.Erased) || !utf8.ValidString(text)) {
+		err = errors.New("it is not text; save it as UTF-8")
+	}
+	return model.File{Path: name, Text: strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)}, err
 }
 
 func oneLine(text string) string {
 	return strings.Join(strings.Fields(text), " ")
-}
-
-// normaliseCondition undoes the brackets and quotes that a catalog adds to a partial index's condition.
-func normaliseCondition(condition string) string {
-	return oneLine(strings.NewReplacer("(", "", ")", "", `"`, "").Replace(strings.ToLower(condition)))
 }

@@ -4,111 +4,117 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"strings"
 
 	"github.com/waybillhq/waybill/internal/base/units"
 	"github.com/waybillhq/waybill/internal/database"
+	"github.com/waybillhq/waybill/pkg/schema/internal/model"
 )
 
 const largeBytes = 64 * units.MiB
 
-// catalog holds the queries with which a dialect describes Waybill's tables. Each gives one row for each column of a
-// table, a primary key or an index, in their order, with the fields that inspect lists.
-type catalog struct {
-	columns, keys, indexes string
-	args                   []any
+// live is what a database has.
+type live struct {
+	versions
+	fence  int64
+	tables map[string]table
 
-	// end closes any transaction that those queries may have begun.
-	end []string
+	// objects are by their ID, which overloaded functions share.
+	objects map[string][]model.Object
 
-	// preamble, if it is set, begins a script for a person to run.
-	preamble string
+	// hidden has the kinds of object that the role may not see.
+	hidden map[string]bool
+
+	// hasTool is true if an outside tool builds its indexes, which blocks nothing whatever their kind.
+	hasTool bool
 }
 
-// catalogRow is a row of any of the catalog's queries.
-type catalogRow struct {
-	table  string
-	denied bool
-	column column
-	index  index
+func newLive() live {
+	return live{tables: map[string]table{}, objects: map[string][]model.Object{}, hidden: map[string]bool{}}
 }
 
-func (r *run) inspect(ctx context.Context, conn *sql.Conn) (have live, err error) {
-	if err := r.server.prepare(ctx, conn); err != nil {
-		return have, err
-	}
-	if have.tables, err = inspect(ctx, conn, r.server.catalog()); err != nil {
-		return have, err
-	}
-	if _, exists := have.tables[metaTable]; exists {
-		err = have.readVersions(ctx, conn, r.namespace)
+func (l *live) addObject(o model.Object) {
+	l.objects[o.ID()] = append(l.objects[o.ID()], o)
+}
+
+func (r *run) inspect(ctx context.Context, conn lockedConn) (live, error) {
+	have, err := r.server.inspect(ctx, conn, r.release)
+	have.hasTool = r.hasTool
+	if _, exists := have.tables[metaTable]; exists && err == nil {
+		err = have.readVersions(ctx, conn.Conn, r.namespace)
 	}
 	return have, err
 }
 
-// inspect reads the live tables by name. It takes no lock, so another process may create a table between its queries.
-// Such a table is left out.
-func inspect(ctx context.Context, conn *sql.Conn, c catalog) (map[string]table, error) {
-	columns, err := database.QueryAll(ctx, conn, func(r *catalogRow) []any {
-		return []any{&r.table, &r.column.name, &r.column.dataType, &r.column.notNull, &r.column.filled, &r.denied}
-	}, c.columns, c.args...)
-	if err != nil {
-		return nil, err
-	}
-	keys, err := database.QueryAll(ctx, conn, func(r *catalogRow) []any {
-		return []any{&r.table, &r.index.name, &r.column.name}
-	}, c.keys, c.args...)
-	if err != nil {
-		return nil, err
-	}
-	indexes, err := database.QueryAll(ctx, conn, func(r *catalogRow) []any {
-		i := &r.index
-		return []any{&r.table, &i.name, &r.column.name, &i.unique, &i.where, &i.invalid, &i.building}
-	}, c.indexes, c.args...)
-	if err != nil {
-		return nil, err
-	}
+// speller asks a server how it spells some SQL. The answer is empty if the server refuses, as when the SQL names a column
+// that is not there yet, and the SQL is then equal only to itself.
+type speller interface {
+	spellExpression(t table, expr string) (string, error)
+	spellQuery(query string) (string, error)
+}
 
-	tables := map[string]table{}
-	for _, row := range columns {
-		row.column.dataType = strings.ToLower(row.column.dataType)
-		soFar := tables[row.table].columns
-		tables[row.table] = table{name: row.table, denied: row.denied, columns: append(soFar, row.column)}
-	}
-	for _, row := range keys {
-		if t, known := tables[row.table]; known {
-			t.key = index{name: row.index.name, columns: append(t.key.columns, row.column.name)}
-			tables[row.table] = t
-		}
-	}
-	for _, row := range indexes {
-		t, known := tables[row.table]
-		if !known {
+// resolveDoubts has the server spell whatever differs in its text between the files and the database.
+func (l *live) resolveDoubts(wanted *release, s speller, casts bool) (err error) {
+	for _, want := range wanted.Tables {
+		have, exists := l.tables[want.Name]
+		if !exists {
 			continue
 		}
-		if _, begun := t.index(row.index.name); !begun {
-			row.index.where = normaliseCondition(row.index.where)
-			t.indexes = append(t.indexes, row.index)
+		have.Normal = map[string]string{}
+		for _, expr := range have.Doubts(want, casts) {
+			if have.Normal[expr], err = s.spellExpression(have, expr); err != nil {
+				return err
+			}
 		}
-		last := &t.indexes[len(t.indexes)-1]
-		last.columns = append(last.columns, row.column.name)
-		tables[row.table] = t
+		l.tables[want.Name] = have
 	}
-	return tables, nil
+	for _, want := range wanted.Objects {
+		if found := l.objects[want.ID()]; len(found) == 1 && found[0].Query != "" {
+			if found[0].Confirmed, err = sameQuery(s, found[0].Query, want.Query); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func sameQuery(s speller, a, b string) (bool, error) {
+	first, err := s.spellQuery(a)
+	if err != nil || first == "" {
+		return false, err
+	}
+	second, err := s.spellQuery(b)
+	return first == second, err
+}
+
+// unlessRefused drops an error that only says that the server does not take a statement.
+func unlessRefused(ctx context.Context, err error) error {
+	if ctx.Err() != nil || database.Classify(err).Transient() {
+		return err
+	}
+	return nil
 }
 
 // measure trusts the statistics only if they say that the table is large. Otherwise it counts, as far as that size.
 func (r *run) measure(ctx context.Context, conn *sql.Conn, t table) (_ table, err error) {
-	if t.rows, t.bytes, err = r.server.estimate(ctx, conn, t.name); err != nil {
+	if t.Rows, t.Bytes, err = r.server.estimate(ctx, conn, t.Name); err != nil {
 		return t, err
 	}
-	t.measured, t.large = true, t.rows > int64(r.LargeTable) || t.bytes > largeBytes
-	if t.large || t.denied {
+	t.Measured, t.Large = true, t.Rows > int64(r.LargeTable) || t.Bytes > largeBytes
+	if t.Large || t.Denied {
 		return t, nil
 	}
-	query := fmt.Sprintf("SELECT count(*) FROM (SELECT 1 FROM %s LIMIT %d) counted", t.name, r.LargeTable+1)
-	err = conn.QueryRowContext(ctx, r.namespace.Qualify(query)).Scan(&t.rows)
-	t.large = t.rows > int64(r.LargeTable)
-	t.capped = t.large
+	estimate := t.Rows
+	query := fmt.Sprintf("SELECT count(*) FROM (SELECT 1 FROM %s LIMIT %d) counted", r.server.qualified(t.Name), r.LargeTable+1)
+	err = conn.QueryRowContext(ctx, query).Scan(&t.Rows)
+	if r.dialect == database.MySQL && database.Classify(err) == database.Denied && r.release.application {
+		t.Rows, err = estimate, nil // MySQL does not say ahead that a role may not read a table.
+	}
+	t.Large = t.Rows > int64(r.LargeTable)
+	t.Capped = t.Large
 	return t, err
+}
+
+// texts runs a query that gives one column.
+func texts(ctx context.Context, q database.Querier, query string, args ...any) ([]string, error) {
+	return database.QueryAll(ctx, q, func(s *string) []any { return []any{s} }, query, args...)
 }

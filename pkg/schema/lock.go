@@ -2,21 +2,45 @@ package schema
 
 import (
 	"context"
+	"crypto/sha256"
 	"database/sql"
+	"encoding/hex"
 	"sync"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/base/pause"
 	"github.com/waybillhq/waybill/internal/database"
+	"github.com/waybillhq/waybill/pkg/schema/internal/model"
 )
 
-// lock is one of the two advisory locks. Releases must agree on their names.
-type lock string
+// lock is an advisory lock. Releases must agree on their names.
+type lock struct {
+	// purpose is "schema" or "build". scope is empty for Waybill's own tables.
+	purpose, scope string
+}
 
-const (
-	schemaLock lock = "schema"
-	buildLock  lock = "build"
+var (
+	schemaLock = lock{purpose: "schema"}
+	buildLock  = lock{purpose: "build"}
 )
+
+func (l lock) String() string {
+	return l.purpose + l.scope
+}
+
+func (l lock) isForBuild() bool {
+	return l.purpose == buildLock.purpose
+}
+
+// lockFor narrows a lock to a change. Nothing identifies an application from one of its releases to the next, so each
+// of its tables has locks of its own, and no application waits for another's table. Creating things shares one, briefly.
+func (r *run) lockFor(l lock, c Change) lock {
+	if r.release.application {
+		sum := sha256.Sum256([]byte(model.If(!c.locksNothing(), c.Table)))
+		l.scope = "-" + hex.EncodeToString(sum[:6])
+	}
+	return l
+}
 
 // cleanUpTime bounds what has to happen even though the caller's context has ended.
 const cleanUpTime = 10 * time.Second
@@ -24,7 +48,8 @@ const cleanUpTime = 10 * time.Second
 // lockedConn is a connection that holds a lock, with its id on the server.
 type lockedConn struct {
 	*sql.Conn
-	id int64
+	id   int64
+	lock lock
 }
 
 // withLock runs work under a lock, if that is free.
@@ -39,15 +64,15 @@ func (r *run) withLock(ctx context.Context, l lock, work func(lockedConn) error)
 		if err != nil {
 			database.Discard(conn) // Ending the session is the one sure way to leave no lock and no setting behind.
 			r.killSession(ctx, l, id)
-		} else if id != 0 && l == buildLock {
-			database.Discard(conn) // Its settings have changed, and stopBuildOn may be about to kill it by its id.
+		} else if id != 0 && (l.isForBuild() || (r.release.application && r.dialect == database.MySQL)) {
+			database.Discard(conn) // Its settings may have changed, and stopBuildOn may be about to kill it by its id.
 		}
 	}()
 	id, locked, err = r.server.tryLock(ctx, conn, l)
 	if err != nil || !locked {
 		return locked, err
 	}
-	if err := work(lockedConn{conn, id}); err != nil {
+	if err := work(lockedConn{conn, id, l}); err != nil {
 		return true, err
 	}
 	return true, r.server.unlock(ctx, conn, l)

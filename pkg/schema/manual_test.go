@@ -12,6 +12,7 @@ import (
 
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/testkit/dbtest"
+	"github.com/waybillhq/waybill/pkg/schema/internal/model"
 )
 
 const manualPath = "../../docs/configuration.md"
@@ -27,11 +28,11 @@ func TestManualListsEveryIndex(t *testing.T) {
 	postgres, err := thisRelease(database.Postgres)
 	require.NoError(t, err)
 	list := []string{"| MySQL | PostgreSQL |", "|---|---|"}
-	for n, table := range mysql.tables {
-		for _, i := range table.indexes {
-			twin, _ := find(postgres.tables[n].indexes, func(other index) bool { return slices.Equal(other.columns, i.columns) })
+	for n, table := range mysql.Tables {
+		for _, i := range table.Indexes {
+			twin, _ := model.Find(postgres.Tables[n].Indexes, func(other index) bool { return slices.Equal(other.Columns(), i.Columns()) })
 			list = append(list, fmt.Sprintf("| `%s;` | `%s;` |",
-				mysqlServer{}.addIndex(table, i, true).Statements[0], new(postgresServer).addIndex(table, twin, true).Statements[0]))
+				new(mysqlServer).addIndex(table, i, "", true).Statements[0], new(postgresServer).addIndex(table, twin, "", true).Statements[0]))
 		}
 	}
 	manual, err := os.ReadFile(manualPath)
@@ -50,8 +51,8 @@ func TestManualsStatementsLeaveNothingToPlan(t *testing.T) {
 		mustEnsure(t, db, Options{})
 		dropped := 0
 		for name, table := range liveTables(t, db) {
-			for _, i := range table.indexes {
-				db.DropIndex(t, name, strings.Join(i.columns, "_"))
+			for _, i := range table.Indexes {
+				db.DropIndex(t, name, strings.Join(i.Columns(), "_"))
 				dropped++
 			}
 		}

@@ -2,64 +2,24 @@ package schema
 
 import (
 	"regexp"
-	"slices"
 	"strconv"
-	"strings"
+
+	"github.com/waybillhq/waybill/pkg/schema/internal/model"
 )
 
-// table describes either what a file defines or what a database has. Only the former has SQL, as do its parts.
-type table struct {
-	name    string
-	columns []column
-	key     index   // The primary key. It has no columns if there is none, and a name only if it is live.
-	indexes []index // The others.
-	create  string
-
-	denied bool // The role can see it, and has no right on it.
-
-	// A live table is measured only if it is to change. capped means that the count of its rows stopped early.
-	measured, large, capped bool
-	rows, bytes             int64
-}
-
-type column struct {
-	name     string
-	dataType string // As the server's catalog spells it, in lower case.
-	notNull  bool
-	filled   bool   // The server supplies a value, which is a default or a new id.
-	sql      string // The column's line in CREATE TABLE.
-}
-
-type index struct {
-	name     string
-	columns  []string
-	unique   bool
-	where    string // The condition of a partial index, in lower case and without brackets.
-	invalid  bool   // Left by a PostgreSQL build that did not finish.
-	building bool   // Invalid while a build is running on its table, so probably not yet finished.
-	sql      string // A CREATE INDEX statement or, on MySQL, the index's line in CREATE TABLE.
-}
-
-// serves reports whether i can do all that wanted does. A whole index can stand in for a partial one.
-func (i index) serves(wanted index) bool {
-	coversRows := i.where == wanted.where || i.where == ""
-	return slices.Equal(i.columns, wanted.columns) && i.unique == wanted.unique && coversRows
-}
-
-func (c column) shape() string {
-	if c.notNull {
-		return c.dataType + " NOT NULL"
-	}
-	return c.dataType
-}
+type (
+	table  = model.Table
+	column = model.Column
+	index  = model.Index
+)
 
 // holds reports whether c takes every value that wanted does, and gives it back unchanged.
-func (c column) holds(wanted column) bool {
-	if c.notNull && !wanted.notNull {
+func holds(c, wanted column) bool {
+	if c.NotNull && !wanted.NotNull {
 		return false
 	}
-	family, bytes := capacityOf(c.dataType)
-	wantedFamily, wantedBytes := capacityOf(wanted.dataType)
+	family, bytes := capacityOf(c.Type)
+	wantedFamily, wantedBytes := capacityOf(wanted.Type)
 	return family == wantedFamily && bytes >= wantedBytes
 }
 
@@ -81,32 +41,6 @@ func capacityOf(dataType string) (family string, size int64) {
 	return dataType, 0
 }
 
-func (i index) shape() string {
-	shape := "(" + strings.Join(i.columns, ", ") + ")"
-	if i.unique {
-		shape = "UNIQUE " + shape
-	}
-	if i.where != "" {
-		shape += " WHERE " + i.where
-	}
-	return shape
-}
-
-func (t table) column(name string) (column, bool) {
-	return find(t.columns, func(c column) bool { return c.name == name })
-}
-
-func (t table) index(name string) (index, bool) {
-	return find(t.indexes, func(i index) bool { return i.name == name })
-}
-
-func find[T any](items []T, match func(T) bool) (item T, ok bool) {
-	if at := slices.IndexFunc(items, match); at >= 0 {
-		return items[at], true
-	}
-	return item, false
-}
-
 // plainName matches the names that Waybill gives, which are never keywords and so need no quotes.
 var plainName = regexp.MustCompile(`^(waybill|idx)_[a-z0-9_]*$`)
 
@@ -114,9 +48,23 @@ func quoteIfOdd(mark, name string) string {
 	if plainName.MatchString(name) {
 		return name
 	}
-	return quote(mark, name)
+	return model.Quote(mark, name)
 }
 
-func quote(mark, name string) string {
-	return mark + strings.ReplaceAll(name, mark, mark+mark) + mark
+// memo keeps the results of a function. Its zero value is ready to use.
+type memo[T any] map[string]T
+
+// get returns the result for a key. It does not keep a failure.
+func (m *memo[T]) get(key string, compute func() (T, error)) (T, error) {
+	if known, ok := (*m)[key]; ok {
+		return known, nil
+	}
+	result, err := compute()
+	if err == nil {
+		if *m == nil {
+			*m = memo[T]{}
+		}
+		(*m)[key] = result
+	}
+	return result, err
 }

@@ -12,7 +12,13 @@ import (
 	"github.com/waybillhq/waybill/internal/database"
 )
 
-type mysqlServer struct{}
+type mysqlServer struct {
+	application bool
+
+	// A call plans many times, so these keep what SHOW CREATE TABLE's text means, and how the server spells expressions.
+	parsed  memo[table]
+	spelled memo[string]
+}
 
 // mysqlLockName hashes the database's name, because lock names are server-wide and at most 64 characters long.
 func mysqlLockName(l lock) string {
@@ -28,46 +34,15 @@ func restoreVariable(variable string) string {
 	return fmt.Sprintf("SET SESSION %[1]s = @waybill_%[1]s, @waybill_%[1]s = NULL", variable)
 }
 
-func (mysqlServer) prepare(ctx context.Context, conn *sql.Conn) error {
-	var name sql.NullString
-	if err := conn.QueryRowContext(ctx, "SELECT DATABASE()").Scan(&name); err != nil {
-		return err
-	}
-	if !name.Valid {
-		return errors.New("the connection has no default database; end its DSN with /DATABASE")
-	}
-	return nil
-}
-
-func (mysqlServer) catalog() catalog {
-	return catalog{
-		// Servers before 8.0.19 show a display width.
-		columns: `
-			SELECT table_name, column_name, REPLACE(column_type, 'bigint(20)', 'bigint'), is_nullable = 'NO',
-				column_default IS NOT NULL OR extra LIKE '%auto_increment%' OR extra LIKE '%GENERATED%', false
-			FROM information_schema.columns
-			WHERE table_schema = DATABASE() AND LEFT(table_name, 8) = 'waybill_'
-			ORDER BY table_name, ordinal_position`,
-		keys: `
-			SELECT table_name, index_name, column_name FROM information_schema.statistics
-			WHERE table_schema = DATABASE() AND LEFT(table_name, 8) = 'waybill_' AND index_name = 'PRIMARY'
-			ORDER BY table_name, seq_in_index`,
-		// A prefix, DESC or INVISIBLE is appended to the column's name, so that such an index counts as different.
-		indexes: `
-			SELECT table_name, index_name,
-				CONCAT(COALESCE(column_name, 'expression'), IF(sub_part IS NULL, '', ' prefix'),
-					IF(collation = 'D', ' DESC', ''), IF(is_visible = 'NO', ' INVISIBLE', '')),
-				non_unique = 0, '', false, false
-			FROM information_schema.statistics
-			WHERE table_schema = DATABASE() AND LEFT(table_name, 8) = 'waybill_' AND index_name <> 'PRIMARY'
-			ORDER BY table_name, index_name, seq_in_index`,
+func (*mysqlServer) manners() manners {
+	return manners{
 		end:      []string{"COMMIT"}, // A borrowed connection may have autocommit off.
 		preamble: fmt.Sprintf("SET SESSION lock_wait_timeout = %.0f", ddlLockWait.Seconds()),
 	}
 }
 
 // estimate bypasses the cache of the statistics, which by default can be a day old.
-func (mysqlServer) estimate(ctx context.Context, conn *sql.Conn, tableName string) (rows, bytes int64, err error) {
+func (*mysqlServer) estimate(ctx context.Context, conn *sql.Conn, tableName string) (rows, bytes int64, err error) {
 	const expiry = "information_schema_stats_expiry"
 	if err := database.ExecAll(ctx, conn, overrideVariable(expiry, 0)); err != nil {
 		return 0, 0, err
@@ -79,7 +54,7 @@ func (mysqlServer) estimate(ctx context.Context, conn *sql.Conn, tableName strin
 }
 
 // tryLock also limits how long the session may be idle, so that a frozen process does not keep the lock.
-func (mysqlServer) tryLock(ctx context.Context, conn *sql.Conn, l lock) (id int64, locked bool, err error) {
+func (*mysqlServer) tryLock(ctx context.Context, conn *sql.Conn, l lock) (id int64, locked bool, err error) {
 	query := "SELECT CONNECTION_ID(), COALESCE(GET_LOCK(" + mysqlLockName(l) + ", 0), 0)"
 	err = conn.QueryRowContext(ctx, query).Scan(&id, &locked)
 	if err != nil || !locked {
@@ -89,17 +64,17 @@ func (mysqlServer) tryLock(ctx context.Context, conn *sql.Conn, l lock) (id int6
 		overrideVariable("innodb_lock_wait_timeout", ddlLockWait), overrideVariable("wait_timeout", database.IdleLimit))
 }
 
-func (mysqlServer) undo(ctx context.Context, conn *sql.Conn) error {
+func (*mysqlServer) undo(ctx context.Context, conn *sql.Conn) error {
 	return database.ExecAll(ctx, conn, "ROLLBACK")
 }
 
-func (mysqlServer) unlock(ctx context.Context, conn *sql.Conn, l lock) error {
+func (*mysqlServer) unlock(ctx context.Context, conn *sql.Conn, l lock) error {
 	return database.ExecAll(ctx, conn, "COMMIT", restoreVariable("lock_wait_timeout"),
 		restoreVariable("innodb_lock_wait_timeout"), restoreVariable("wait_timeout"),
 		"DO RELEASE_LOCK("+mysqlLockName(l)+")")
 }
 
-func (mysqlServer) holder(ctx context.Context, conn *sql.Conn, l lock) (session, error) {
+func (*mysqlServer) holder(ctx context.Context, conn *sql.Conn, l lock) (session, error) {
 	var id int64
 	err := conn.QueryRowContext(ctx, "SELECT COALESCE(IS_USED_LOCK("+mysqlLockName(l)+"), 0)").Scan(&id)
 	if err != nil || id == 0 {
@@ -112,7 +87,7 @@ func (mysqlServer) holder(ctx context.Context, conn *sql.Conn, l lock) (session,
 }
 
 // isConnected can go by the id, which MySQL does not use again.
-func (mysqlServer) isConnected(ctx context.Context, conn *sql.Conn, _ lock, id int64) (bool, error) {
+func (*mysqlServer) isConnected(ctx context.Context, conn *sql.Conn, _ lock, id int64) (bool, error) {
 	p, err := findProcess(ctx, conn, id)
 	return p != nil, err
 }
@@ -142,7 +117,7 @@ func findProcess(ctx context.Context, conn *sql.Conn, id int64) (process map[str
 }
 
 // blockers needs SELECT on performance_schema. Its seconds are the age of a session's state, not of its transaction.
-func (mysqlServer) blockers(ctx context.Context, conn *sql.Conn, tableName string) ([]session, error) {
+func (*mysqlServer) blockers(ctx context.Context, conn *sql.Conn, tableName string, l lock) ([]session, error) {
 	return database.QueryAll(ctx, conn, (*session).fields, `
 		SELECT DISTINCT t.processlist_id, COALESCE(t.processlist_user, ''),
 			IF(t.processlist_command = 'Sleep', 'idle in a transaction', 'busy'),
@@ -151,12 +126,12 @@ func (mysqlServer) blockers(ctx context.Context, conn *sql.Conn, tableName strin
 		JOIN performance_schema.threads t ON t.thread_id = m.owner_thread_id
 		WHERE m.object_type = 'TABLE' AND m.object_schema = DATABASE() AND m.object_name = ?
 			AND m.lock_status = 'GRANTED'
-			AND t.processlist_id NOT IN (CONNECTION_ID(), COALESCE(IS_USED_LOCK(`+mysqlLockName(schemaLock)+`), 0))
+			AND t.processlist_id NOT IN (CONNECTION_ID(), COALESCE(IS_USED_LOCK(`+mysqlLockName(l)+`), 0))
 		ORDER BY seconds DESC LIMIT 3`, tableName)
 }
 
 // progress has figures only if the role may read performance_schema, and the server keeps them.
-func (mysqlServer) progress(ctx context.Context, conn *sql.Conn, id int64) (progress string, err error) {
+func (*mysqlServer) progress(ctx context.Context, conn *sql.Conn, id int64) (progress string, err error) {
 	err = conn.QueryRowContext(ctx, `
 		SELECT CONCAT(SUBSTRING_INDEX(s.event_name, '/', -1), ', ',
 			FLOOR(100 * s.work_completed / s.work_estimated), '%')
@@ -169,6 +144,6 @@ func (mysqlServer) progress(ctx context.Context, conn *sql.Conn, id int64) (prog
 	return p["state"], err
 }
 
-func (mysqlServer) killStatement(id int64) string {
+func (*mysqlServer) killStatement(id int64) string {
 	return fmt.Sprint("KILL ", id)
 }

@@ -1,75 +1,227 @@
 package schema
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
+
+	"github.com/waybillhq/waybill/internal/base/slicex"
+	"github.com/waybillhq/waybill/pkg/schema/internal/model"
 )
 
 // Each ALTER TABLE states its algorithm, so that the server refuses the change rather than copy the table.
 const inPlace = ", ALGORITHM=INPLACE, LOCK=NONE"
 
-const lockMetadata = "the table's metadata, for a moment"
+const (
+	lockMetadata = "the table's metadata, for a moment"
+	lockCopy     = "writes, while the table is copied"
+)
 
-func (mysqlServer) createTable(t table) DDL {
-	return DDL{Statements: []string{t.create}, Lock: lockNone}
+// allowZeroDates lets a table be created or altered although it has a default that old schemas use, and dumps keep.
+const allowZeroDates = "SET SESSION sql_mode = REPLACE(REPLACE(REPLACE(@@sql_mode, " +
+	"'TRADITIONAL', ''), 'NO_ZERO_DATE', ''), 'NO_ZERO_IN_DATE', '')"
+
+func mysqlDDL(t table, lock string, statements ...string) DDL {
+	if slices.ContainsFunc(t.Columns, func(c column) bool { return strings.HasPrefix(c.Default, "'0000-00-00") }) {
+		statements = slices.Concat([]string{allowZeroDates}, statements)
+	}
+	return DDL{Statements: statements, Lock: lock}
 }
 
-func (mysqlServer) addColumn(t table, c column) DDL {
-	return instantAlter(fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s", t.name, c.sql))
+func (s *mysqlServer) alter(tableName, clause string) string {
+	return "ALTER TABLE " + s.qualified(tableName) + " " + clause
 }
 
-func (mysqlServer) retireColumn(tableName, name string) DDL {
-	ddl := instantAlter(fmt.Sprintf("ALTER TABLE %s DROP COLUMN %s", tableName, name))
-	ddl.probe = fmt.Sprintf("ALTER TABLE %s RENAME COLUMN %s TO %[2]s%s", tableName, name, inPlace)
+// instantly makes a change to the table's definition alone.
+func (s *mysqlServer) instantly(t table, clause string) DDL {
+	ddl := mysqlDDL(t, lockMetadata, s.alter(t.Name, clause)+", ALGORITHM=INSTANT")
+	ddl.rebuild = s.alter(t.Name, clause) + inPlace
 	return ddl
 }
 
-func instantAlter(alter string) DDL {
-	return DDL{Statements: []string{alter + ", ALGORITHM=INSTANT"}, Lock: lockMetadata, rebuild: alter + inPlace}
+// byCopy makes a change for which the server has no online way.
+func (s *mysqlServer) byCopy(t table, clauses ...string) DDL {
+	ddl := mysqlDDL(t, lockCopy, slicex.Map(clauses, func(clause string) string { return s.alter(t.Name, clause) })...)
+	ddl.blocks = true
+	return ddl
 }
 
-func (mysqlServer) addIndex(t table, i index, large bool) DDL {
-	return DDL{
-		Statements: []string{fmt.Sprintf("ALTER TABLE %s ADD %s%s", t.name, i.sql, inPlace)},
-		Lock:       "the table's metadata, for a moment at each end, and replicas lag",
-		online:     large, clause: "ADD " + i.sql,
+func (*mysqlServer) createTable(t table, statements []string) DDL {
+	return mysqlDDL(t, lockNone, statements...)
+}
+
+func (*mysqlServer) createObject(o model.Object) DDL {
+	if o.Table != "" {
+		return DDL{Statements: o.Create, Lock: lockMetadata}
 	}
+	return DDL{Statements: o.Create, Lock: lockNone}
 }
 
-func (mysqlServer) changeRows(statements ...string) DDL {
+// unrepeatable matches a default with which the server adds no column, since a replica would fill it otherwise.
+var unrepeatable = regexp.MustCompile(`\b(UUID|UUID_SHORT|RAND|RANDOM_BYTES|SYSDATE|USER|CURRENT_USER)\(`)
+
+func (s *mysqlServer) addColumn(want, have table, c column) DDL {
+	where := ""
+	if s.application {
+		where = position(want, have, c)
+	}
+	clause, name := model.Words("ADD COLUMN", c.SQL, where), model.Quote("`", c.Name)
+	switch {
+	case c.Counter != "": // It must be a key from the start.
+		key, _ := model.Find(append([]index{want.Key}, want.Indexes...), func(i index) bool {
+			return len(i.Parts) > 0 && want.SameName(i.Parts[0].Column, c.Name)
+		})
+		return DDL{byHand: "run this, which copies the table: " + s.alter(want.Name, clause+", ADD "+key.SQL)}
+	case c.Rewrites && unrepeatable.MatchString(c.Default):
+		ddl := s.byCopy(want, model.Words("ADD COLUMN", name, c.Type, where), "MODIFY COLUMN "+c.SQL)
+		fill := fmt.Sprintf("UPDATE %s SET %s = %s", s.qualified(want.Name), name, c.Default)
+		ddl.needsEmpty, ddl.byHand = true, toRun(slices.Insert(slices.Clone(ddl.Statements), len(ddl.Statements)-1, fill)...)
+		return ddl
+	case c.Rewrites || needsCopy(want, have, c):
+		return s.byCopy(want, clause)
+	}
+	return s.instantly(want, clause)
+}
+
+// needsCopy reports whether a table has a full-text index, or a virtual column that a new one would go in front of. An
+// index on an expression has such a column, hidden at the end.
+func needsCopy(want, have table, c column) bool {
+	isVirtual := func(c column) bool { return c.Generated != "" && !c.Stored }
+	if slices.ContainsFunc(have.Indexes, func(i index) bool { return strings.HasPrefix(i.Extra, "FULLTEXT") }) {
+		return true
+	}
+	if !isVirtual(c) {
+		return false
+	}
+	at := slices.IndexFunc(want.Columns, func(other column) bool { return other.Name == c.Name })
+	return slices.ContainsFunc(have.Indexes, index.HasExpression) || slices.ContainsFunc(want.Columns[at+1:], func(later column) bool {
+		found, _ := have.Column(later.Name)
+		return isVirtual(found)
+	})
+}
+
+// position puts a new column where a new table would have it, unless that is at the end.
+func position(want, have table, c column) string {
+	at := slices.IndexFunc(want.Columns, func(other column) bool { return other.Name == c.Name })
+	exists := func(other column) bool {
+		_, found := have.Column(other.Name)
+		return found
+	}
+	if !slices.ContainsFunc(want.Columns[at+1:], exists) {
+		return ""
+	}
+	for _, before := range slices.Backward(want.Columns[:at]) {
+		if exists(before) {
+			return "AFTER " + model.Quote("`", before.Name)
+		}
+	}
+	return "FIRST"
+}
+
+func (s *mysqlServer) addConstraint(want, _ table, c model.Constraint) DDL {
+	ddl := s.byCopy(want, "ADD "+c.SQL)
+	ddl.byHand = "run this, which blocks writes while it copies the table: " + strings.Join(ddl.Statements, "; ")
+	return ddl
+}
+
+func (s *mysqlServer) addIndex(t table, i index, _ string, large bool) DDL {
+	if i.Blocks {
+		ddl := s.byCopy(t, "ADD "+i.SQL)
+		ddl.clause = "ADD " + i.SQL
+		ddl.byHand = "use waybill schema apply --spirit, or run this, which blocks writes: " + pasteable(ddl)
+		return ddl
+	}
+	ddl := mysqlDDL(t, "the table's metadata, for a moment at each end, and replicas lag", s.alter(t.Name, "ADD "+i.SQL)+inPlace)
+	ddl.online, ddl.clause = large, "ADD "+i.SQL
+	return ddl
+}
+
+func (*mysqlServer) adoptIndex(table, index, string) DDL   { return DDL{} }
+func (*mysqlServer) addValue(_, _ model.Object, _ int) DDL { return DDL{} }
+
+func (s *mysqlServer) widenEnum(t table, c column) DDL {
+	return s.instantly(t, "MODIFY COLUMN "+c.SQL)
+}
+
+func (s *mysqlServer) retireColumn(tableName, name string) DDL {
+	ddl := s.instantly(table{Name: tableName}, "DROP COLUMN "+name)
+	ddl.probe = s.alter(tableName, fmt.Sprintf("RENAME COLUMN %s TO %[1]s%s", name, inPlace))
+	return ddl
+}
+
+func (*mysqlServer) changeRows(statements ...string) DDL {
 	return DDL{Statements: statements, Lock: lockNone}
 }
 
-func (mysqlServer) upsert(tableName, rows, update string) string {
+func (*mysqlServer) upsert(tableName, rows, update string) string {
 	update = strings.ReplaceAll(update, "m.", "")
 	return fmt.Sprintf("INSERT INTO %s %s ON DUPLICATE KEY UPDATE %s", tableName, rows, update)
 }
 
-func (mysqlServer) qualified(name string) string {
+func (*mysqlServer) qualified(name string) string {
 	return quoteIfOdd("`", name)
 }
 
-func (mysqlServer) dropColumn(tableName, name string) string {
-	return fmt.Sprintf("ALTER TABLE %s DROP COLUMN %s%s", tableName, quote("`", name), inPlace)
+func (s *mysqlServer) dropColumn(tableName, name string) string {
+	return s.alter(tableName, "DROP COLUMN "+model.Quote("`", name)+inPlace)
 }
 
-func (mysqlServer) dropIndex(tableName, name string) string {
-	return fmt.Sprintf("ALTER TABLE %s DROP KEY %s%s", tableName, quoteIfOdd("`", name), inPlace)
+func (s *mysqlServer) dropIndex(tableName string, i index) string {
+	return s.alter(tableName, "DROP KEY "+s.qualified(i.Name)+inPlace)
 }
 
-func (mysqlServer) restoreColumn(t table, c column) string {
-	return fmt.Sprintf("run this, which may copy the table: ALTER TABLE %s MODIFY COLUMN %s", t.name, c.sql)
-}
-
-func (s mysqlServer) restoreFiller(t table, c column) string {
-	return s.restoreColumn(t, c)
-}
-
-func (mysqlServer) restoreKey(t table, present index) string {
-	drop := ""
-	if len(present.columns) > 0 {
-		drop = "DROP PRIMARY KEY, "
+func (s *mysqlServer) dropConstraint(tableName string, c model.Constraint) string {
+	if c.IsForeignKey() {
+		return s.alter(tableName, "DROP FOREIGN KEY "+s.qualified(c.Name))
 	}
-	return fmt.Sprintf("remove any duplicates and run this, which copies the table: "+
-		"ALTER TABLE %s %sADD PRIMARY KEY %s", t.name, drop, t.key.shape())
+	return s.alter(tableName, "DROP CHECK "+s.qualified(c.Name))
+}
+
+func (s *mysqlServer) restoreColumn(want, have table, c column) string {
+	clause := "MODIFY COLUMN " + c.SQL
+	if present, _ := have.Column(c.Name); (present.Generated != "" && !present.Stored) != (c.Generated != "" && !c.Stored) {
+		clause = "DROP COLUMN " + model.Quote("`", c.Name) + ", ADD COLUMN " + c.SQL // MODIFY cannot do that.
+	}
+	return "run this, which may copy the table: " + s.alter(want.Name, clause)
+}
+
+func (s *mysqlServer) restoreFiller(want, have table, c column) string {
+	return s.restoreColumn(want, have, c)
+}
+
+func (s *mysqlServer) restoreKey(want, have table) string {
+	return "remove any duplicates and run this, which copies the table: " + s.alter(want.Name, replaceKey(
+		model.If(len(have.Key.Parts) > 0, "DROP PRIMARY KEY"), model.If(len(want.Key.Parts) > 0, "ADD "+want.Key.SQL)))
+}
+
+func (s *mysqlServer) restoreIndex(want, _ table, i, present index) string {
+	if s.application { // A foreign key may need one or the other at every moment.
+		return toRun(s.alter(want.Name, "DROP KEY "+s.qualified(present.Name)+", ADD "+i.SQL))
+	}
+	return toRun(s.dropIndex(want.Name, present), s.addIndex(want, i, "", true).Statements[0])
+}
+
+func (s *mysqlServer) restoreConstraint(want, _ table, c, present model.Constraint) string {
+	return "run this, which blocks writes while it copies the table: " +
+		s.dropConstraint(want.Name, present) + "; " + s.alter(want.Name, "ADD "+c.SQL)
+}
+
+func (s *mysqlServer) restoreTrait(want, _ table, trait model.Trait) string {
+	return "run this, which copies the table: " + s.alter(want.Name, cmp.Or(oneLine(trait.Set), "REMOVE PARTITIONING"))
+}
+
+func (s *mysqlServer) restoreComment(t table, c column) string {
+	if c.Name == "" {
+		return s.alter(t.Name, "COMMENT = "+model.Quote("'", strings.ReplaceAll(t.Comment, `\`, `\\`)))
+	}
+	return s.alter(t.Name, "MODIFY COLUMN "+c.SQL)
+}
+
+func (s *mysqlServer) restoreObject(o model.Object) string {
+	if o.Kind == "table" {
+		return o.Create[0]
+	}
+	return "DROP " + strings.ToUpper(o.Kind) + " IF EXISTS " + s.qualified(o.Name) + "; " + o.Create[0]
 }

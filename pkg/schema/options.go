@@ -4,12 +4,18 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"time"
 )
 
 // Options are the settings of this package's functions. The zero value is ready to use.
 type Options struct {
+	// Tables, if it is set, defines the application's own tables, and the call then concerns those and not Waybill's.
+	// It has a folder of .sql files for each dialect in use, named mysql, postgres or sqlite, which may be within other
+	// folders, as after go:embed. Given to waybill.Open, it adds the application's tables to Waybill's.
+	Tables fs.FS
+
 	// Name is the PostgreSQL schema for the tables, which is created if it is missing. By default they go where the
 	// connection's search_path puts them. On MySQL and SQLite it must be empty.
 	Name string
@@ -38,7 +44,8 @@ type Options struct {
 	release *release
 }
 
-// ErrIncomplete is a database that lacks what Waybill cannot run without, under [Options.VerifyOnly].
+// ErrIncomplete is a database that lacks a required change under [Options.VerifyOnly], or that lacks a column which cannot
+// be added safely.
 var ErrIncomplete = errors.New("the schema is incomplete")
 
 // DefaultTimeout is the default of [Options.Timeout].

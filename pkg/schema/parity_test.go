@@ -10,6 +10,7 @@ import (
 
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/testkit/dbtest"
+	"github.com/waybillhq/waybill/pkg/schema/internal/model"
 )
 
 // outline is what must be the same on every dialect.
@@ -17,14 +18,14 @@ func outline(tables map[string]table) map[string][]string {
 	outlines := map[string][]string{}
 	for name, t := range tables {
 		var columns, indexes []string
-		for _, c := range t.columns {
-			columns = append(columns, fmt.Sprintf("%s, not null: %t", c.name, c.notNull))
+		for _, c := range t.Columns {
+			columns = append(columns, fmt.Sprintf("%s, not null: %t", c.Name, c.NotNull))
 		}
-		for _, i := range t.indexes {
-			indexes = append(indexes, fmt.Sprintf("index %v, unique: %t", i.columns, i.unique))
+		for _, i := range t.Indexes {
+			indexes = append(indexes, fmt.Sprintf("index %v, unique: %t", i.Columns(), i.Unique))
 		}
 		slices.Sort(indexes)
-		outlines[name] = slices.Concat(columns, []string{"primary key " + t.key.shape()}, indexes)
+		outlines[name] = slices.Concat(columns, []string{"primary key " + t.Key.Shape()}, indexes)
 	}
 	return outlines
 }
@@ -43,8 +44,8 @@ func TestIndexesAreNamedForTheirColumns(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
 		mustEnsure(t, db, Options{})
 		for name, table := range liveTables(t, db) {
-			for _, i := range table.indexes {
-				require.Equal(t, db.IndexName(name, strings.Join(i.columns, "_")), i.name)
+			for _, i := range table.Indexes {
+				require.Equal(t, db.IndexName(name, strings.Join(i.Columns(), "_")), i.Name)
 			}
 		}
 	})
@@ -54,8 +55,8 @@ func TestClaimIndexHasItsExactShape(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
 		mustEnsure(t, db, Options{})
 		name := db.Pick("idx_state_queue_id_created_at_id", "idx_waybill_deliveries_state_queue_id_created_at_id", "idx_waybill_deliveries_state_queue_id_created_at_id")
-		found, _ := liveTables(t, db)["waybill_deliveries"].index(name)
-		require.Equal(t, index{name: name, columns: []string{"state", "queue_id", "created_at", "id"}}, found)
+		found, _ := liveTables(t, db)["waybill_deliveries"].Index(name)
+		require.Equal(t, "(state, queue_id, created_at, id)", found.Shape())
 	})
 }
 
@@ -70,14 +71,18 @@ func TestMySQLTablesSuitOnlineSchemaTools(t *testing.T) {
 	})
 }
 
-func TestFileOutsideTheGrammarIsAnError(t *testing.T) {
+// Waybill's statements get their schema by a pattern, and its plan has no place for anything but tables and indexes.
+func TestOwnFilesDefineOnlyPlainTablesAndNamedIndexes(t *testing.T) {
 	t.Parallel()
-	for text, want := range map[string]string{
-		"DROP TABLE waybill_x;":                                            "not a CREATE TABLE",
-		"CREATE TABLE waybill_x (\n  id BIGINT\n);":                        "not a column, key or constraint",
-		"CREATE TABLE waybill_x (\n  id bigint\n);\nDROP TABLE waybill_y;": "not a CREATE INDEX",
-	} {
-		_, err := parseFile(text)
-		require.ErrorContains(t, err, want)
+	for _, dialect := range dbtest.Dialects {
+		own, err := thisRelease(dialect)
+		require.NoError(t, err)
+		require.Empty(t, own.Objects)
+		require.Empty(t, own.Skipped)
+		for _, table := range own.Tables {
+			require.Equal(t, fmt.Sprintf("%s/%s.sql", dialect, strings.TrimPrefix(table.Name, "waybill_")), table.Place.File)
+			require.False(t, slices.ContainsFunc(table.Constraints, model.Constraint.IsForeignKey), table.Name)
+			require.False(t, slices.ContainsFunc(table.Indexes, func(i index) bool { return i.Name == "" }), table.Name)
+		}
 	}
 }

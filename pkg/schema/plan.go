@@ -4,40 +4,47 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/internal/database/fence"
+	"github.com/waybillhq/waybill/pkg/schema/internal/model"
 )
 
 // kind is what a change does. Changes are made in this order.
 type kind int
 
 const (
-	newTable kind = iota
+	newValue    kind = iota // Of a PostgreSQL enum.
+	earlyObject             // One that tables may need, such as a type or a function.
+	newTable
+	newLink // A foreign key between two new tables, which could not be created with it.
 	newColumn
+	newChild // A partition or an heir of a table that exists, which must have its new columns by then.
 	uniqueIndex
+	newConstraint
+	lateObject // One that needs tables, such as a view or a trigger.
 	newVersion
 	plainIndex
 	fenceStep
 )
 
-// live is what a database has.
-type live struct {
-	versions
-	fence  int64
-	tables map[string]table
-}
-
 // planner makes one Report.
 type planner struct {
 	Report
 	ddlWriter
+	wanted *release
+	have   live
+
+	// withheld has the new columns that cannot be added safely, by their tables.
+	withheld map[string][]string
 }
 
 func newPlanner(wanted *release, have live, w ddlWriter) *planner {
-	p := &planner{ddlWriter: w, Report: Report{
-		BinaryVersion: wanted.version, DatabaseVersion: have.version,
+	p := &planner{ddlWriter: w, wanted: wanted, have: have, withheld: map[string][]string{}, Report: Report{
+		BinaryVersion: wanted.version, DatabaseVersion: have.version, application: wanted.application,
 		Changes: []Change{}, Drifts: []Drift{}, Extras: []Extra{}, MissingIndexes: []Index{},
 	}}
 	switch {
@@ -58,34 +65,96 @@ func (l *live) isNew() bool {
 // makePlan lists what is missing from a database. It is a pure function of its arguments.
 func makePlan(wanted *release, have live, w ddlWriter) Report {
 	p := newPlanner(wanted, have, w)
-	for _, want := range wanted.tables {
-		found, exists := have.tables[want.name]
-		if !exists {
-			p.add(newTable, "table "+want.name, want, w.createTable(want))
-			continue
+	for _, s := range wanted.Skipped {
+		p.skip(s.Place, s.Why, s.SQL)
+	}
+	var existing []table
+	for _, want := range wanted.Tables {
+		if found, exists := have.tables[want.Name]; exists && p.canCompare(want, found) {
+			p.compareColumns(want, found) // All of these come first, since the rest may have to wait for a column.
+			existing = append(existing, want)
 		}
-		if found.denied {
-			problem := "this role has no right on table " + want.name
-			p.Drifts = append(p.Drifts, Drift{Problem: problem, Remedy: grantTableRights, Fatal: true, Harmful: true})
-		}
-		p.compareColumns(want, found)
+	}
+	p.createTables()
+	for _, want := range existing {
+		found := have.tables[want.Name]
 		p.compareKey(want, found)
 		p.compareIndexes(want, found)
+		p.compareConstraints(want, found)
+		p.compareTraits(want, found)
 	}
-	for _, name := range slices.Sorted(maps.Keys(have.tables)) {
-		if _, isWanted := wanted.table(name); !isWanted {
-			p.Extras = append(p.Extras, Extra{"table " + name, "DROP TABLE " + w.qualified(name)})
-		}
+	p.compareObjects()
+	if !wanted.application { // An application's database may have anybody's tables, and has no version.
+		p.planRelease()
 	}
-	if have.admitsVersion1() {
-		p.restoreRetiredColumns(wanted, have)
-	}
-	p.recordVersion(wanted, have)
 	slices.SortStableFunc(p.Changes, func(a, b Change) int { return cmp.Compare(a.kind, b.kind) })
 	return p.Report
 }
 
-const grantTableRights = "grant it SELECT, INSERT, UPDATE and DELETE on Waybill's tables"
+func grantTableRights(application bool) string {
+	if application {
+		return "grant it SELECT on the table"
+	}
+	return "grant it SELECT, INSERT, UPDATE and DELETE on Waybill's tables"
+}
+
+// canCompare reports whether the role may see a table's definition. Waybill's own role must also be able to use it.
+func (p *planner) canCompare(want, have table) bool {
+	visible := len(have.Columns) > 0 || !have.Denied
+	if have.Denied && (!visible || !p.application) {
+		p.drift(want.Place, Drift{
+			Problem: "this role has no right on table " + want.Name, Remedy: grantTableRights(p.application),
+			Fatal: !p.application, Harmful: true,
+		})
+	}
+	return visible
+}
+
+// createTables leaves a table's foreign keys for later unless each refers to one that has just been created. The target
+// may be in use, lack a column yet, or refer back.
+func (p *planner) createTables() {
+	created := map[string]bool{}
+	isNew := func(name string) bool {
+		t, wanted := p.wanted.table(name)
+		_, exists := p.have.tables[name]
+		_, parentExists := p.have.tables[t.Parent]
+		return wanted && !exists && !parentExists
+	}
+	for _, want := range p.wanted.Tables {
+		if _, exists := p.have.tables[want.Name]; exists {
+			continue
+		}
+		k := newChild
+		if isNew(want.Name) {
+			k, created[want.Name] = newTable, true
+		}
+		links := slicex.Filter(want.Constraints, model.Constraint.IsForeignKey)
+		if want.Unlinked == nil || !slices.ContainsFunc(links, func(c model.Constraint) bool { return !created[c.Target.Table] }) {
+			p.add(k, "table "+want.Name, want, p.createTable(want, want.Create))
+			continue
+		}
+		p.add(k, "table "+want.Name, want, p.createTable(want, want.Unlinked))
+		for _, c := range links {
+			if k == newTable && isNew(c.Target.Table) {
+				p.add(newLink, describeConstraint(want, c), want, p.addConstraint(want, want, c)).unnamed = c.Name == ""
+			} else {
+				p.offerConstraint(want, want, c)
+			}
+		}
+	}
+}
+
+func (p *planner) planRelease() {
+	for _, name := range slices.Sorted(maps.Keys(p.have.tables)) {
+		if _, isWanted := p.wanted.table(name); !isWanted {
+			p.Extras = append(p.Extras, Extra{"table " + name, "DROP TABLE " + p.qualified(name)})
+		}
+	}
+	if p.have.admitsVersion1() {
+		p.restoreRetiredColumns(p.wanted, p.have)
+	}
+	p.recordVersion(p.wanted, p.have)
+}
 
 // recordVersion raises the fence only on a new database. Its rows go in last, and together, so that a creation which is
 // interrupted still counts as new.
@@ -101,104 +170,111 @@ func (p *planner) recordVersion(wanted *release, have live) {
 		return
 	}
 	what := fmt.Sprint("schema version ", wanted.version)
-	p.add(newVersion, what, table{name: metaTable}, p.changeRows(statements...))
+	p.add(newVersion, what, table{Name: metaTable}, p.changeRows(statements...))
 }
 
 func (p *planner) add(k kind, what string, on table, ddl DDL) *Change {
 	class := Required
-	if k == plainIndex && on.large {
+	if k == plainIndex && on.Large {
 		class = LargeIndex
 	} else if k == plainIndex {
 		class = SmallIndex
 	}
 	p.Changes = append(p.Changes, Change{
-		What: what, Class: class, Table: on.name, Rows: on.rows, Bytes: on.bytes, DDL: ddl,
-		kind: k, large: on.large, capped: on.capped,
+		What: what, Class: class, Table: on.Name, Rows: on.Rows, Bytes: on.Bytes, DDL: ddl,
+		kind: k, large: on.Large, capped: on.Capped,
 	})
 	return &p.Changes[len(p.Changes)-1]
 }
 
-func (p *planner) addDrift(what, is, shouldBe, remedy string, fatal bool) {
-	problem := fmt.Sprintf("%s is %s and should be %s", what, is, shouldBe)
-	p.Drifts = append(p.Drifts, Drift{Problem: problem, Remedy: remedy, Fatal: fatal, Harmful: fatal})
+// offer adds a change if it is safe. If it is not, it reports the SQL for a person to run, and returns nil.
+func (p *planner) offer(k kind, what string, at model.Place, on table, ddl DDL) *Change {
+	var obstacle string
+	size := Change{Rows: on.Rows, Bytes: on.Bytes, capped: on.Capped}.size()
+	switch {
+	case len(ddl.Statements) == 0:
+		obstacle = "the server cannot add it to a table that exists"
+	case ddl.needsEmpty && on.Rows > 0:
+		obstacle = "the server can add it only to an empty table"
+	case ddl.blocks && on.Large && (ddl.clause == "" || !p.have.hasTool):
+		obstacle = "adding it would block a large table (" + size + ")"
+	default:
+		return p.add(k, what, on, ddl)
+	}
+	remedy := cmp.Or(ddl.byHand, "run this when the table can wait: "+pasteable(ddl))
+	p.drift(at, Drift{Problem: what + " is missing, and " + obstacle, Remedy: remedy, Fatal: k == newColumn, Harmful: k != plainIndex})
+	return nil
 }
 
-func (p *planner) addColumnDrift(problem, remedy string, harmful bool) {
-	p.Drifts = append(p.Drifts, Drift{Problem: problem, Remedy: remedy, Harmful: harmful})
-}
-
-func (p *planner) compareColumns(want, have table) {
-	for _, c := range want.columns {
-		what := "column " + want.name + "." + c.name
-		found, exists := have.column(c.name)
-		switch {
-		case !exists:
-			p.add(newColumn, what, have, p.addColumn(want, c))
-		case found.shape() != c.shape():
-			problem := fmt.Sprintf("%s is %s and should be %s", what, found.shape(), c.shape())
-			p.addColumnDrift(problem, p.restoreColumn(want, c), !found.holds(c) || (c.filled && !found.filled))
-		case c.filled && !found.filled:
-			p.addColumnDrift(what+" has lost its "+filler.FindString(c.sql), p.restoreFiller(want, c), true)
+// waits reports whether some SQL may need a column that is withheld from one of the tables, and says so if it does.
+// Without tables, any may be meant.
+func (p *planner) waits(what string, at model.Place, sql string, tables ...string) bool {
+	for _, name := range slices.Sorted(maps.Keys(p.withheld)) {
+		for _, c := range p.withheld[name] {
+			word := regexp.MustCompile(`(?i)(^|\W)` + regexp.QuoteMeta(c) + `(\W|$)`)
+			if (len(tables) == 0 || slices.Contains(tables, name)) && word.MatchString(sql) {
+				p.drift(at, Drift{
+					Problem: fmt.Sprintf("%s is missing, and waits for column %s.%s", what, name, c),
+					Remedy:  "add that column, and then plan again",
+				})
+				return true
+			}
 		}
 	}
-	for _, c := range have.columns {
-		what := "column " + have.name + "." + c.name
-		_, wanted := want.column(c.name)
-		retired := slices.ContainsFunc(retiredColumns, func(r retiredColumn) bool { return r.String() == what })
-		switch drop := p.dropColumn(have.name, c.name); {
-		case wanted || retired:
-		case c.notNull && !c.filled: // No release adds such a column.
-			p.addColumnDrift(what+" is not Waybill's, and refuses every row that has no value for it",
-				"give it a default, or run: "+drop, true)
-		default:
-			p.Extras = append(p.Extras, Extra{what, drop})
-		}
-	}
+	return false
 }
 
-// compareKey leaves even a missing key to a person, because adding one locks or copies the table, which may hold
-// duplicates by now. A wrong key is fatal, since elections, counters and subjects each rely on having one row.
-func (p *planner) compareKey(want, have table) {
-	if slices.Equal(have.key.columns, want.key.columns) {
+// drift says where an application's files define the thing.
+func (p *planner) drift(at model.Place, d Drift) {
+	if p.application {
+		d.Problem = at.String() + ": " + d.Problem
+	}
+	p.Drifts = append(p.Drifts, d)
+}
+
+// differs reports something that has another shape. One that breaks a guarantee of Waybill's stops its start. An
+// application starts all the same, since the shape may be a newer release's.
+func (p *planner) differs(at model.Place, what, is, shouldBe, remedy string, vital bool) {
+	problem := fmt.Sprintf("%s is %s and should be %s", what, cmp.Or(is, "missing"), cmp.Or(shouldBe, "absent"))
+	p.drift(at, Drift{Problem: problem, Remedy: remedy, Fatal: vital && !p.application, Harmful: vital})
+}
+
+func (p *planner) skip(at model.Place, why, sql string) {
+	p.Skipped = append(p.Skipped, Skipped{Place: at.String(), Why: why, SQL: sql})
+}
+
+func (p *planner) compareTraits(want, have table) {
+	if !p.application {
 		return
 	}
-	found := "missing"
-	if len(have.key.columns) > 0 {
-		found = have.key.shape()
+	for _, trait := range want.Traits {
+		found, known := model.Find(have.Traits, func(other model.Trait) bool { return other.Name == trait.Name })
+		if known && found.Value != trait.Value {
+			what := "the " + trait.Name + " of table " + want.Name
+			p.differs(want.Place, what, found.Value, trait.Value, p.restoreTrait(want, have, trait), false)
+		}
 	}
-	p.addDrift("the primary key of "+want.name, found, want.key.shape(), p.restoreKey(want, have.key), true)
+	if want.Comment != "" && want.Comment != have.Comment {
+		p.skip(want.Place, commentDiffers, p.restoreComment(want, column{}))
+	}
 }
 
-func (p *planner) compareIndexes(want, have table) {
-	used := map[string]bool{}
-	for _, i := range want.indexes {
-		// The index with Waybill's own name is tried first, so that a duplicate of it is the one reported as extra.
-		own, named := have.index(i.name)
-		candidates := append([]index{own}, have.indexes...)
-		if serving, served := find(candidates, func(c index) bool { return !c.invalid && c.serves(i) }); served {
-			used[serving.name] = true
-			continue
-		}
-		used[i.name] = true
-		what, k := fmt.Sprintf("index %s on %s", i.name, want.name), uniqueIndex
-		if !i.unique {
-			k = plainIndex
-			p.MissingIndexes = append(p.MissingIndexes, Index{Table: want.name, Name: i.name, Columns: i.columns})
-		}
-		if named && !own.serves(i) { // A wrong unique index is fatal, since repeated events would be stored twice.
-			rebuild := append([]string{p.dropIndex(want.name, i.name)}, p.addIndex(want, i, true).Statements...)
-			p.addDrift(what, own.shape(), i.shape(), "run: "+strings.Join(rebuild, "; "), i.unique)
-			continue
-		}
-		i.invalid = named // The index of this name has the right shape and does not serve, so its build failed.
-		inProgress, building := find(have.indexes, func(c index) bool { return c.building && c.serves(i) })
-		used[inProgress.name] = true
-		change := p.add(k, what, have, p.addIndex(want, i, have.large))
-		change.Building, change.concurrently = building, p.addIndex(want, i, true).Statements
+const commentDiffers = "the database has another comment, which does no harm"
+
+// toRun is a remedy that is only to run some statements.
+func toRun(statements ...string) string {
+	return "run: " + strings.Join(statements, "; ")
+}
+
+// pasteable is a change on one line.
+func pasteable(ddl DDL) string {
+	if ddl.Transaction {
+		return "BEGIN; " + strings.Join(ddl.Statements, "; ") + "; COMMIT"
 	}
-	for _, i := range have.indexes {
-		if !used[i.name] {
-			p.Extras = append(p.Extras, Extra{"index " + i.name + " on " + have.name, p.dropIndex(have.name, i.name)})
-		}
-	}
+	return strings.Join(ddl.Statements, "; ")
+}
+
+// replaceKey joins the clauses that drop and add a primary key, of which one may be empty.
+func replaceKey(drop, add string) string {
+	return drop + model.If(drop != "" && add != "", ", ") + add
 }

@@ -11,60 +11,26 @@ import (
 )
 
 type postgresServer struct {
-	namespace       database.Namespace
+	setting
+	application     bool
 	namespaceExists bool
+
+	// elsewhere has the tables whose names in the files put them outside the namespace.
+	elsewhere map[string]table
 
 	// outsiders are the roles that default privileges could let in: PUBLIC and, on Supabase, anon and authenticated.
 	outsiders string
+
+	// rewriters are the volatile functions and the constrained domains that new columns use.
+	rewriters []string
+
+	// A call plans many times, so these keep what the catalog's text means, and how the server spells expressions.
+	parsed  memo[table]
+	spelled memo[string]
 }
 
-func (s *postgresServer) prepare(ctx context.Context, conn *sql.Conn) error {
-	return conn.QueryRowContext(ctx, `
-		SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = $1),
-			concat_ws(', ', 'PUBLIC', (SELECT string_agg(rolname, ', ' ORDER BY rolname)
-				FROM pg_roles WHERE rolname IN ('anon', 'authenticated')))`,
-		string(s.namespace)).Scan(&s.namespaceExists, &s.outsiders)
-}
-
-// catalog reads pg_catalog, because information_schema hides the tables that the role has no right on. It finds a
-// build by its lock, because a role is not shown which index another role is building.
-func (s *postgresServer) catalog() catalog {
-	return catalog{
-		args: []any{string(s.namespace)},
-		columns: `
-			SELECT t.relname, a.attname, format_type(a.atttypid, a.atttypmod), a.attnotnull, a.atthasdef OR a.attidentity <> '',
-				coalesce(NOT has_table_privilege(t.oid, 'SELECT, INSERT, UPDATE, DELETE'), false)
-			FROM pg_class t
-			JOIN pg_namespace n ON n.oid = t.relnamespace
-			JOIN pg_attribute a ON a.attrelid = t.oid AND a.attnum > 0 AND NOT a.attisdropped
-			WHERE n.nspname = $1 AND t.relkind IN ('r', 'p') AND starts_with(t.relname, 'waybill_')
-			ORDER BY t.relname, a.attnum`,
-		keys: `
-			SELECT t.relname, k.conname, a.attname
-			FROM pg_constraint k
-			JOIN pg_class t ON t.oid = k.conrelid
-			JOIN pg_namespace n ON n.oid = t.relnamespace
-			JOIN pg_attribute a ON a.attrelid = t.oid AND a.attnum = ANY (k.conkey)
-			WHERE n.nspname = $1 AND k.contype = 'p' AND starts_with(t.relname, 'waybill_')
-			ORDER BY t.relname, array_position(k.conkey, a.attnum)`,
-		indexes: `
-			SELECT t.relname, i.relname,
-				coalesce(a.attname::text, 'expression') || CASE WHEN x.indoption[k] & 1 = 1 THEN ' DESC' ELSE '' END
-					|| coalesce(' USING ' || nullif(m.amname, 'btree'), ''),
-				x.indisunique, coalesce(pg_get_expr(x.indpred, x.indrelid), ''), NOT x.indisvalid,
-				CASE WHEN x.indisvalid THEN false ELSE EXISTS (
-					SELECT FROM pg_stat_progress_create_index p JOIN pg_locks l USING (pid)
-					WHERE p.datname = current_database() AND l.relation = t.oid AND l.granted) END
-			FROM pg_index x
-			JOIN pg_class i ON i.oid = x.indexrelid
-			JOIN pg_am m ON m.oid = i.relam
-			JOIN pg_class t ON t.oid = x.indrelid
-			JOIN pg_namespace n ON n.oid = t.relnamespace
-			CROSS JOIN generate_series(0, x.indnkeyatts - 1) k
-			LEFT JOIN pg_attribute a ON a.attrelid = t.oid AND a.attnum = x.indkey[k]
-			WHERE n.nspname = $1 AND NOT x.indisprimary AND starts_with(t.relname, 'waybill_')
-			ORDER BY t.relname, i.relname, k`,
-	}
+func (*postgresServer) manners() manners {
+	return manners{}
 }
 
 func (s *postgresServer) estimate(ctx context.Context, conn *sql.Conn, name string) (rows, bytes int64, err error) {
@@ -84,7 +50,7 @@ func (s *postgresServer) lockKey(l lock) int64 {
 // build cannot be in a transaction, so its lock belongs to the session.
 func (s *postgresServer) tryLock(ctx context.Context, conn *sql.Conn, l lock) (id int64, locked bool, err error) {
 	key := s.lockKey(l)
-	if l == buildLock {
+	if l.isForBuild() {
 		err = conn.QueryRowContext(ctx, "SELECT pg_backend_pid(), pg_try_advisory_lock($1)", key).Scan(&id, &locked)
 		if err != nil || !locked {
 			return 0, false, err
@@ -118,7 +84,7 @@ func (*postgresServer) undo(ctx context.Context, conn *sql.Conn) error {
 }
 
 func (s *postgresServer) unlock(ctx context.Context, conn *sql.Conn, l lock) error {
-	if l == schemaLock {
+	if !l.isForBuild() {
 		return database.ExecAll(ctx, conn, "COMMIT")
 	}
 	_, err := conn.ExecContext(ctx, "SELECT pg_advisory_unlock($1)", s.lockKey(l))
@@ -149,7 +115,10 @@ func (s *postgresServer) isConnected(ctx context.Context, conn *sql.Conn, l lock
 	return holder.id == id, err
 }
 
-func (s *postgresServer) blockers(ctx context.Context, conn *sql.Conn, tableName string) ([]session, error) {
+func (s *postgresServer) blockers(ctx context.Context, conn *sql.Conn, tableName string, _ lock) ([]session, error) {
+	if tableName == "" {
+		return nil, nil
+	}
 	const condition = `l.relation = to_regclass($1) AND l.pid <> pg_backend_pid()
 		AND (a.xact_start > clock_timestamp() - interval '1s') IS NOT TRUE ORDER BY seconds DESC LIMIT 3`
 	return database.QueryAll(ctx, conn, (*session).fields, sessionsWithLock+condition, s.qualified(tableName))

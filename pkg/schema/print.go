@@ -10,46 +10,58 @@ import (
 
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/database/fence"
+	"github.com/waybillhq/waybill/pkg/schema/internal/model"
+	"github.com/waybillhq/waybill/pkg/schema/internal/mysqlddl"
 )
 
 // Print writes the statements that create the whole schema in an empty database, for a migration tool. The dialect is
 // mysql, postgres or sqlite. name is as in [Options]: if it is empty, the tables' names stand alone.
 func Print(w io.Writer, dialect, name string) error {
+	return PrintTables(w, dialect, Options{Name: name})
+}
+
+// PrintTables is [Print] for [Options.Tables], in an order in which they can be created. It also uses the options' Name.
+func PrintTables(w io.Writer, dialect string, options Options) (err error) {
 	d := database.Dialect(dialect)
 	if !slices.Contains([]database.Dialect{database.MySQL, database.Postgres, database.SQLite}, d) {
 		return fmt.Errorf("the dialect %.40q is not mysql, postgres or sqlite", dialect)
 	}
-	if err := database.CheckNamespace(d, name); err != nil {
+	if err := database.CheckNamespace(d, options.Name); err != nil {
 		return err
 	}
-	wanted, err := thisRelease(d)
+	s := script{dialect: d}
+	var wanted *release
+	in := setting{namespace: database.Namespace(options.Name)}
+	if options.Tables == nil {
+		wanted, err = thisRelease(d)
+		s.comment("Waybill's schema version %d for %s.", Version, d)
+		if d == database.Postgres {
+			s.comment("On Supabase, revoke from anon and authenticated wherever this revokes from PUBLIC.")
+		}
+	} else {
+		in.searchPath = searchPath(options.Name, []string{"public"})
+		wanted, err = applicationRelease(options.Tables, d, in)
+		s.comment("The application's tables for %s.", d)
+	}
 	if err != nil {
 		return err
 	}
-	var s script
-	s.comment("Waybill's schema version %d for %s.", wanted.version, d)
-	if d == database.Postgres {
-		s.comment("On Supabase, revoke from anon and authenticated wherever this revokes from PUBLIC.")
-	}
-	seen := map[string]bool{limitLockWait: true} // It is left out, since SET LOCAL needs a transaction.
-	for _, c := range makePlan(wanted, live{}, serverFor(d, database.Namespace(name))).Changes {
-		s.line("")
-		for _, statement := range c.Statements {
-			if !seen[statement] {
-				s.line(statement + ";")
-			}
-			seen[statement] = true
-		}
-	}
+	report := makePlan(wanted, live{}, serverFor(d, in, wanted))
+	s.outsideTransactions(report.Changes)
+	s.skipped(report.Skipped)
 	_, err = s.WriteTo(w)
 	return err
 }
 
 // WriteSQL writes the report as a script. All but the changes is in comments.
 func (r Report) WriteSQL(w io.Writer) error {
-	var s script
-	s.comment("This binary has schema version %d, and the %s database has version %d.",
-		r.BinaryVersion, r.Dialect, r.DatabaseVersion)
+	s := script{dialect: database.Dialect(r.Dialect)}
+	if r.application {
+		s.comment("The application's tables in the %s database.", r.Dialect)
+	} else {
+		s.comment("This binary has schema version %d, and the %s database has version %d.",
+			r.BinaryVersion, r.Dialect, r.DatabaseVersion)
+	}
 	if r.Current() {
 		s.comment("The schema is current.")
 	}
@@ -65,22 +77,65 @@ func (r Report) WriteSQL(w io.Writer) error {
 	for _, d := range r.Drifts {
 		s.line("")
 		s.comment("%s. Waybill never alters it.", d.Problem)
-		s.comment("To put it right, %s", d.Remedy)
+		s.commentLines("To put it right, " + d.Remedy)
 	}
 	if len(r.Extras) > 0 {
 		s.line("")
-		s.comment("This binary does not use these. A newer release or an operator may, " +
-			"so make sure before you drop one.")
+		s.comment("%s not use these. A newer release or an operator may, so make sure before you drop one.",
+			map[bool]string{false: "This binary does", true: "The files do"}[r.application])
 	}
 	for _, e := range r.Extras {
-		s.comment("%s: %s;", e.What, e.Drop)
+		s.comment("%s%s", e.What, model.If(e.Drop != "", ": "+e.Drop+";"))
 	}
+	s.skipped(r.Skipped)
 	_, err := s.WriteTo(w)
 	return err
 }
 
 // script is SQL for a person to read and run.
-type script struct{ bytes.Buffer }
+type script struct {
+	bytes.Buffer
+	dialect database.Dialect
+}
+
+// statement ends one. MySQL's client would cut a routine's body at its first semicolon.
+func (s *script) statement(sql string) {
+	if s.dialect == database.MySQL && mysqlddl.IsCompound(sql) {
+		s.line("DELIMITER ;;\n" + sql + " ;;\nDELIMITER ;")
+		return
+	}
+	s.line(sql + ";")
+}
+
+// outsideTransactions writes changes for a tool that begins its own transactions, or none.
+func (s *script) outsideTransactions(changes []Change) {
+	seen := map[string]bool{limitLockWait: true}
+	for _, c := range changes {
+		s.line("")
+		for _, statement := range c.Statements {
+			if setting, isLocal := strings.CutPrefix(statement, "SET LOCAL "); !seen[statement] && isLocal {
+				s.statement("SET " + setting)
+			} else if !seen[statement] {
+				s.statement(statement)
+			}
+			seen[statement] = true
+		}
+	}
+}
+
+func (s *script) skipped(all []Skipped) {
+	for _, skipped := range all {
+		s.line("")
+		s.comment("%s is left to you: %s.", skipped.Place, skipped.Why)
+		s.commentLines(skipped.SQL + ";")
+	}
+}
+
+func (s *script) commentLines(text string) {
+	for line := range strings.SplitSeq(strings.ReplaceAll(text, "\t", "    "), "\n") {
+		s.comment("%s", line)
+	}
+}
 
 func (s *script) line(text string) {
 	fmt.Fprintln(s, text)
@@ -101,7 +156,7 @@ func (s *script) comment(format string, args ...any) {
 func (s *script) change(c Change, nextJoins bool) {
 	s.line("")
 	s.comment("%s", c.What)
-	s.comment("class: %s; lock: %s; table: %s", c.Class, c.Lock, c.size())
+	s.comment("class: %s; lock: %s%s", c.Class, c.Lock, model.If(c.Table != "", "; table: "+c.size()))
 	statements := c.Statements
 	if c.Transaction && !c.joinsPrevious {
 		statements = slices.Concat([]string{"BEGIN"}, statements)
@@ -115,6 +170,8 @@ func (s *script) change(c Change, nextJoins bool) {
 	case c.wait > 0:
 		s.comment("Wait %s for older processes to stop, and then run: %s;", c.wait, strings.Join(statements, "; "))
 	default:
-		s.line(strings.Join(statements, ";\n") + ";")
+		for _, statement := range statements {
+			s.statement(statement)
+		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/internal/base/terminal"
 	"github.com/waybillhq/waybill/internal/base/units"
+	"github.com/waybillhq/waybill/pkg/schema/internal/model"
 )
 
 // Report is the difference between this binary's tables and a database's. waybill schema plan prints it as JSON.
@@ -33,8 +34,14 @@ type Report struct {
 	// MissingIndexes are the plain indexes among the changes and the drifts.
 	MissingIndexes []Index `json:"missing_indexes"`
 
+	// Skipped are the parts of an application's files that are neither run nor compared, with the reason for each.
+	Skipped []Skipped `json:"skipped,omitempty"`
+
 	// preamble makes a person's session as careful as Waybill's own.
 	preamble string
+
+	// application is true if the tables are an application's, which have no version.
+	application bool
 }
 
 // Class says when a change is made.
@@ -69,6 +76,9 @@ type Change struct {
 	joinsPrevious bool          // This step of the fence shares the transaction of the one before.
 	wait          time.Duration // This step of the fence may run only so long after the one before.
 
+	// unnamed is true if it adds something that only its shape identifies.
+	unnamed bool
+
 	kind          kind
 	large, capped bool
 }
@@ -94,6 +104,16 @@ type DDL struct {
 
 	// probe changes nothing, but fails if the statements would. MySQL needs it, since it cannot roll DDL back.
 	probe string
+
+	// These say when the statements are not safe. blocks: they hold the table while they read or write every row, so it
+	// must not be large. needsEmpty: it must have no rows. Without statements, there is no safe way at all.
+	blocks, needsEmpty bool
+
+	// byHand is what a person can do instead, if that is not to run the statements.
+	byHand string
+
+	// withColumn is true if there are no statements because adding a column does the work.
+	withColumn bool
 }
 
 const lockNone = "none"
@@ -120,6 +140,14 @@ type Extra struct {
 	Drop string `json:"drop"`
 }
 
+// Skipped is something in an application's files that is left to a person.
+type Skipped struct {
+	// Place is a file and a line, such as "mysql/users.sql:12".
+	Place string `json:"place"`
+	Why   string `json:"why"`
+	SQL   string `json:"sql"`
+}
+
 // Index names an index.
 type Index struct {
 	Table   string   `json:"table"`
@@ -127,14 +155,22 @@ type Index struct {
 	Columns []string `json:"columns"`
 }
 
-// Current reports whether there is nothing to do. Extra objects and the fence do not count.
+// Current reports whether there is nothing to do. Extra objects, skipped statements and the fence do not count.
 func (r Report) Current() bool {
 	return len(r.Changes)+len(r.Drifts) == 0
 }
 
+// definition says whose the tables are, in a message.
+func (r Report) definition() string {
+	if r.application {
+		return "the files"
+	}
+	return "Waybill's"
+}
+
 // toBuild finds the change that adds an index, unless somebody is building that.
 func (r Report) toBuild(what string) (Change, bool) {
-	return find(r.Changes, func(c Change) bool { return c.What == what && !c.Building })
+	return model.Find(r.Changes, func(c Change) bool { return c.What == what && !c.Building })
 }
 
 // goal is the change as a verb and its object.
@@ -155,7 +191,7 @@ func (c Change) activity() string {
 
 func (c Change) size() string {
 	switch {
-	case c.kind == newTable:
+	case c.kind == newTable || c.kind == newLink || c.kind == newChild:
 		return "new"
 	case c.capped:
 		return fmt.Sprintf("at least %d rows", c.Rows)
@@ -163,6 +199,11 @@ func (c Change) size() string {
 		return fmt.Sprintf("about %d rows", c.Rows)
 	}
 	return fmt.Sprintf("about %d rows, %.1f MiB", c.Rows, float64(c.Bytes)/units.MiB)
+}
+
+// locksNothing reports whether it touches no table that is in use.
+func (c Change) locksNothing() bool {
+	return c.Table == "" || c.kind == newTable || c.kind == newLink || c.kind == newVersion
 }
 
 func describeChanges(changes []Change) string {

@@ -22,24 +22,34 @@ type run struct {
 	// pool of Options.URL, which is opened once there is a change to make.
 	db     *sql.DB
 	direct *database.DB
+
+	hasTool bool
+
+	// made has the unnamed things that this call has added.
+	made map[string]bool
 }
 
 func start(ctx context.Context, db *sql.DB, options Options) (_ *run, err error) {
-	r := &run{db: db, planner: makePlan}
+	r := &run{db: db, planner: makePlan, made: map[string]bool{}}
 	if r.Options, err = options.withDefaults(); err != nil {
 		return nil, err
 	}
 	if r.dialect, err = database.Identify(ctx, db); err != nil {
 		return nil, err
 	}
+	if r.Tables != nil {
+		return r, r.readApplication(ctx)
+	}
 	if r.namespace, err = database.FindNamespace(ctx, db, r.dialect, r.Name); err != nil {
 		return nil, err
 	}
-	r.server = serverFor(r.dialect, r.namespace)
 	if r.release == nil {
-		r.release, err = thisRelease(r.dialect)
+		if r.release, err = thisRelease(r.dialect); err != nil {
+			return nil, err
+		}
 	}
-	return r, err
+	r.server = serverFor(r.dialect, setting{namespace: r.namespace}, r.release)
+	return r, nil
 }
 
 // openDirect opens Options.URL, if there is one and it is not open yet.
@@ -81,10 +91,10 @@ func (r *run) withConn(ctx context.Context, db *sql.DB, use func(*sql.Conn) erro
 	if err := use(conn); err != nil {
 		return err
 	}
-	return database.ExecAll(ctx, conn, r.server.catalog().end...)
+	return database.ExecAll(ctx, conn, r.server.manners().end...)
 }
 
-// Plan compares the database with Waybill's tables. It changes nothing, and takes no advisory lock.
+// Plan compares the database with Waybill's tables, or with [Options.Tables]. It changes nothing, and takes no advisory lock.
 func Plan(ctx context.Context, db *sql.DB, options Options) (Report, error) {
 	r, err := start(ctx, db, options)
 	if err != nil {
@@ -95,13 +105,13 @@ func Plan(ctx context.Context, db *sql.DB, options Options) (Report, error) {
 
 func (r *run) plan(ctx context.Context) (report Report, err error) {
 	err = r.withConn(ctx, r.db, func(conn *sql.Conn) (err error) {
-		report, err = r.planOn(ctx, conn)
+		report, err = r.planOn(ctx, lockedConn{Conn: conn})
 		return err
 	})
 	return report, err
 }
 
-func (r *run) planOn(ctx context.Context, conn *sql.Conn) (Report, error) {
+func (r *run) planOn(ctx context.Context, conn lockedConn) (Report, error) {
 	have, err := r.inspect(ctx, conn)
 	if err != nil {
 		return Report{}, fmt.Errorf("inspect the database: %w", err)
@@ -112,19 +122,22 @@ func (r *run) planOn(ctx context.Context, conn *sql.Conn) (Report, error) {
 	}
 	// A first plan tells which tables are to change. Only those are measured, and their sizes then decide how.
 	for _, c := range r.planner(r.release, have, r.server).Changes {
-		if t, exists := have.tables[c.Table]; exists && !t.measured {
-			if have.tables[c.Table], err = r.measure(ctx, conn, t); err != nil {
-				return Report{}, fmt.Errorf("find the size of %s: %w", t.name, err)
+		if t, exists := have.tables[c.Table]; exists && !t.Measured {
+			if have.tables[c.Table], err = r.measure(ctx, conn.Conn, t); err != nil {
+				return Report{}, fmt.Errorf("find the size of %s: %w", t.Name, err)
 			}
 		}
 	}
 	report := r.planner(r.release, have, r.server)
-	report.Dialect, report.preamble = string(r.dialect), r.server.catalog().preamble
+	report.Dialect, report.preamble = string(r.dialect), r.server.manners().preamble
 	return report, nil
 }
 
 // execute runs a change's statements, and logs its progress if that takes long.
 func (r *run) execute(ctx context.Context, conn lockedConn, c Change, statements ...string) error {
+	if c.unnamed && r.made[c.What] { // The server would add it any number of times.
+		return fmt.Errorf("%s has been added, and the server describes it in another way; give it a name in the files", c.What)
+	}
 	defer r.showProgress(ctx, c, conn.id)()
 	command := "waybill schema apply"
 	if c.kind == fenceStep {
@@ -140,5 +153,6 @@ func (r *run) execute(ctx context.Context, conn lockedConn, c Change, statements
 			return fmt.Errorf("%s: %s failed: %w", c.goal(), quoted(statement), err)
 		}
 	}
+	r.made[c.What] = true
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/waybillhq/waybill/internal/base/units"
 	"github.com/waybillhq/waybill/internal/database"
+	"github.com/waybillhq/waybill/pkg/schema/internal/model"
 )
 
 // ddlLockWait is short because live queries queue behind a statement that waits for a table lock. It is longer than
@@ -18,10 +19,11 @@ const ddlLockWait = 2 * time.Second
 type server interface {
 	ddlWriter
 	sessionViewer
-	catalog() catalog
+	manners() manners
 
-	// prepare reads what the ddlWriter must know about the database. It runs before each plan.
-	prepare(ctx context.Context, conn *sql.Conn) error
+	// inspect reads what the database has of the wanted things and, for Waybill's own, any other waybill_ table. It also
+	// learns what the ddlWriter must know. It takes no advisory lock, so it may leave out a table that is just appearing.
+	inspect(ctx context.Context, conn lockedConn, wanted *release) (live, error)
 
 	// estimate reads a table's size from the statistics, which may be far too low.
 	estimate(ctx context.Context, conn *sql.Conn, tableName string) (rows, bytes int64, err error)
@@ -37,13 +39,32 @@ type server interface {
 	unlock(ctx context.Context, conn *sql.Conn, l lock) error
 }
 
-// ddlWriter words each change in a dialect.
-type ddlWriter interface {
-	createTable(t table) DDL
-	addColumn(t table, c column) DDL
+// manners are what a dialect's sessions need.
+type manners struct {
+	// end closes any transaction that reading may have begun.
+	end []string
 
-	// addIndex first drops i if it is invalid.
-	addIndex(t table, i index, large bool) DDL
+	// preamble, if it is set, begins a script for a person to run.
+	preamble string
+}
+
+// ddlWriter words each change in a dialect. want is from the files, and have is the same table in the database.
+type ddlWriter interface {
+	// createTable runs t.Create or t.Unlinked.
+	createTable(t table, statements []string) DDL
+	createObject(o model.Object) DDL
+	addColumn(want, have table, c column) DDL
+	addConstraint(want, have table, c model.Constraint) DDL
+
+	// addIndex first drops an invalid leftover, if that has a name.
+	addIndex(t table, i index, leftover string, large bool) DDL
+
+	// adoptIndex makes a unique index into the constraint that i is. It has no statements where there is no difference.
+	adoptIndex(t table, i index, name string) DDL
+
+	// addValue adds the nth value of an enum, and widenEnum those that a column's own ENUM lacks.
+	addValue(want, have model.Object, n int) DDL
+	widenEnum(t table, c column) DDL
 
 	// retireColumn drops a column for the fence.
 	retireColumn(tableName, name string) DDL
@@ -57,12 +78,18 @@ type ddlWriter interface {
 	// These take the names of live objects, which can be anything. qualified writes one as a statement must have it.
 	qualified(name string) string
 	dropColumn(tableName, name string) string
-	dropIndex(tableName, name string) string
+	dropIndex(tableName string, i index) string
+	dropConstraint(tableName string, c model.Constraint) string
 
-	// These say what a person must do to give a column or a primary key its defined form.
-	restoreColumn(t table, c column) string
-	restoreFiller(t table, c column) string
-	restoreKey(t table, present index) string
+	// These say what a person must do to give something its defined form.
+	restoreColumn(want, have table, c column) string
+	restoreFiller(want, have table, c column) string
+	restoreKey(want, have table) string
+	restoreIndex(want, have table, i, present index) string
+	restoreConstraint(want, have table, c, present model.Constraint) string
+	restoreTrait(want, have table, trait model.Trait) string
+	restoreComment(t table, c column) string
+	restoreObject(o model.Object) string
 }
 
 // sessionViewer looks at other sessions, as far as the role may.
@@ -70,8 +97,8 @@ type sessionViewer interface {
 	// holder returns a session with the id 0 if the lock is free.
 	holder(ctx context.Context, conn *sql.Conn, l lock) (session, error)
 
-	// blockers returns the oldest few of the sessions that have held a table for a while.
-	blockers(ctx context.Context, conn *sql.Conn, tableName string) ([]session, error)
+	// blockers returns the oldest few of the sessions that have held a table for a while, but not the holder of l.
+	blockers(ctx context.Context, conn *sql.Conn, tableName string, l lock) ([]session, error)
 
 	// isConnected reports whether the very session that took a lock is still there.
 	isConnected(ctx context.Context, conn *sql.Conn, l lock, id int64) (bool, error)
@@ -82,14 +109,20 @@ type sessionViewer interface {
 	killStatement(id int64) string
 }
 
-func serverFor(dialect database.Dialect, namespace database.Namespace) server {
+func serverFor(dialect database.Dialect, in setting, wanted *release) server {
 	switch dialect {
 	case database.MySQL:
-		return mysqlServer{}
+		return &mysqlServer{application: wanted.application}
 	case database.Postgres:
-		return &postgresServer{namespace: namespace, outsiders: "PUBLIC"}
+		s := &postgresServer{setting: in, application: wanted.application, outsiders: "PUBLIC", elsewhere: map[string]table{}}
+		for _, t := range wanted.Tables {
+			if t.Namespace != "" {
+				s.elsewhere[t.Name] = t
+			}
+		}
+		return s
 	default:
-		return sqliteServer{}
+		return sqliteServer{application: wanted.application}
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/database/fence"
+	"github.com/waybillhq/waybill/pkg/schema/internal/model"
 )
 
 // Version goes up with each release that changes the files. A test holds it to the records in testdata/released.
@@ -22,20 +23,23 @@ type versions struct {
 	version, oldest int64
 }
 
-// release is what one binary knows of the schema.
+// release is what one binary knows of the schema, or else what an application's files say.
 type release struct {
 	versions
-	tables    []table
+	model.Schema
 	drainTime time.Duration
+
+	// application is true for an application's tables, which have no versions.
+	application bool
 }
 
 func thisRelease(dialect database.Dialect) (*release, error) {
-	tables, err := definedTables(dialect)
-	return &release{versions: versions{Version, fence.Level}, tables: tables, drainTime: fence.DrainTime}, err
+	defined, err := readFolder(files, dialect, setting{})
+	return &release{versions: versions{Version, fence.Level}, Schema: defined, drainTime: fence.DrainTime}, err
 }
 
 func (r *release) table(name string) (table, bool) {
-	return find(r.tables, func(t table) bool { return t.name == name })
+	return model.Find(r.Tables, func(t table) bool { return t.Name == name })
 }
 
 // metaRow is one row of waybill_meta.

@@ -41,7 +41,7 @@ func (r retiredColumn) String() string {
 // retiredColumns returns those that the database still has.
 func (l *live) retiredColumns() []retiredColumn {
 	return slicex.Filter(retiredColumns, func(r retiredColumn) bool {
-		_, present := l.tables[r.table].column(r.name)
+		_, present := l.tables[r.table].Column(r.name)
 		return present
 	})
 }
@@ -74,10 +74,11 @@ func stopVersion1(w ddlWriter) []string {
 // restoreRetiredColumns adds any that are missing while version 1 may run, since the store then writes them for it.
 func (p *planner) restoreRetiredColumns(wanted *release, have live) {
 	for _, r := range retiredColumns {
-		if _, present := have.tables[r.table].column(r.name); !present {
+		if _, present := have.tables[r.table].Column(r.name); !present {
 			want, _ := wanted.table(r.table)
-			model, _ := want.column(r.like)
-			p.add(newColumn, r.String(), want, p.addColumn(want, column{sql: r.name + " " + model.dataType + r.suffix}))
+			like, _ := want.Column(r.like)
+			c := column{Name: r.name, SQL: r.name + " " + like.Type + r.suffix}
+			p.add(newColumn, r.String(), want, p.addColumn(want, have.tables[r.table], c))
 		}
 	}
 }

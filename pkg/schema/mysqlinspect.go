@@ -1,0 +1,193 @@
+package schema
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/waybillhq/waybill/internal/database"
+	"github.com/waybillhq/waybill/pkg/schema/internal/model"
+	"github.com/waybillhq/waybill/pkg/schema/internal/mysqlddl"
+)
+
+func describeMySQL(ctx context.Context, q database.Querier) (mysqlddl.Server, error) {
+	type row struct{ name, version string }
+	rows, err := database.QueryAll(ctx, q, func(r *row) []any { return []any{&r.name, &r.version} },
+		"SELECT COALESCE(DATABASE(), ''), VERSION()")
+	if err != nil {
+		return mysqlddl.Server{}, err
+	}
+	if len(rows) == 0 || rows[0].name == "" {
+		return mysqlddl.Server{}, errors.New("the connection has no default database; end its DSN with /DATABASE")
+	}
+	major, _ := strconv.Atoi(strings.Split(rows[0].version, ".")[0]) // Anything odd counts as old.
+	return mysqlddl.Server{Database: rows[0].name, InlineReferences: major >= 9}, nil
+}
+
+// inspect reads SHOW CREATE TABLE, whose text is the same language as the files'.
+func (s *mysqlServer) inspect(ctx context.Context, conn lockedConn, wanted *release) (live, error) {
+	if _, err := describeMySQL(ctx, conn); err != nil {
+		return live{}, err
+	}
+	collations, err := s.findTables(ctx, conn, wanted)
+	if err != nil {
+		return live{}, err
+	}
+	have := newLive()
+	for name, byColumn := range collations {
+		t, err := s.showTable(ctx, conn, name)
+		if fault, ok := errors.AsType[*mysql.MySQLError](err); ok && fault.Number == noSuchTable {
+			continue
+		}
+		if err != nil {
+			return live{}, err
+		}
+		t.Columns = slices.Clone(t.Columns)
+		for n, c := range t.Columns { // SHOW CREATE TABLE leaves out a collation that is a default.
+			t.Columns[n].Collation = strings.Replace(byColumn[c.Name], "utf8_", "utf8mb3_", 1)
+		}
+		have.tables[name] = t
+	}
+	if len(wanted.Objects) > 0 {
+		if err := s.findObjects(ctx, conn, wanted, &have); err != nil {
+			return live{}, err
+		}
+	}
+	return have, have.resolveDoubts(wanted, mysqlSpeller{ctx, conn.Conn, &s.spelled}, false)
+}
+
+const noSuchTable = 1146
+
+// findTables returns the collation of each column of each table that matters.
+func (s *mysqlServer) findTables(ctx context.Context, conn lockedConn, wanted *release) (map[string]map[string]string, error) {
+	condition, args := "LEFT(table_name, 8) = 'waybill_'", []any{}
+	if s.application {
+		condition = "table_name IN (''" + strings.Repeat(", ?", len(wanted.Tables)) + ")"
+		for _, t := range wanted.Tables {
+			args = append(args, t.Name)
+		}
+	}
+	type row struct{ table, column, collation string }
+	rows, err := database.QueryAll(ctx, conn, func(r *row) []any { return []any{&r.table, &r.column, &r.collation} }, `
+		SELECT table_name, column_name, COALESCE(collation_name, '') FROM information_schema.columns
+		WHERE table_schema = DATABASE() AND `+condition, args...)
+	tables := map[string]map[string]string{}
+	for _, r := range rows {
+		if _, known := tables[r.table]; !known {
+			tables[r.table] = map[string]string{}
+		}
+		tables[r.table][r.column] = r.collation
+	}
+	for _, t := range wanted.Tables { // The server has matched a name in another case only if it ignores case.
+		lower := strings.ToLower(t.Name)
+		if _, isAnother := wanted.table(lower); !isAnother && tables[lower] != nil && tables[t.Name] == nil {
+			tables[t.Name] = tables[lower]
+			delete(tables, lower)
+		}
+	}
+	return tables, err
+}
+
+func (s *mysqlServer) showTable(ctx context.Context, conn lockedConn, name string) (table, error) {
+	var text string
+	err := database.EachRow(ctx, conn, "SHOW CREATE TABLE "+s.qualified(name), nil, func(rows *sql.Rows) error {
+		if columns, err := rows.Columns(); err != nil || len(columns) != 2 { // It is a view.
+			return err
+		}
+		return rows.Scan(new(string), &text)
+	})
+	switch {
+	case database.Classify(err) == database.Denied: // The role has rights only on some columns.
+		return table{Name: name, Live: model.Live{Denied: true}}, nil
+	case err != nil:
+		return table{}, err
+	case text == "":
+		return table{}, &mysql.MySQLError{Number: noSuchTable}
+	}
+	return s.parsed.get(text, func() (table, error) { return mysqlddl.ReadLive(name, text), nil })
+}
+
+// findObjects also notes which kinds the role cannot see, since MySQL shows each only to those with a right on it.
+func (*mysqlServer) findObjects(ctx context.Context, conn lockedConn, wanted *release, have *live) error {
+	objects, err := database.QueryAll(ctx, conn, func(o *model.Object) []any { return []any{&o.Kind, &o.Name, &o.Definition} }, `
+		SELECT 'table', table_name, '' FROM information_schema.tables WHERE table_schema = DATABASE() AND table_type <> 'VIEW'
+		UNION ALL SELECT 'view', table_name, CAST(view_definition AS BINARY) FROM information_schema.views
+			WHERE table_schema = DATABASE()
+		UNION ALL SELECT 'trigger', CAST(trigger_name AS BINARY), CAST(action_statement AS BINARY)
+			FROM information_schema.triggers WHERE trigger_schema = DATABASE()
+		UNION ALL SELECT CAST(LOWER(routine_type) AS BINARY), routine_name, CAST(COALESCE(routine_definition, '') AS BINARY)
+			FROM information_schema.routines WHERE routine_schema = DATABASE()
+		UNION ALL SELECT 'event', event_name, CAST(event_definition AS BINARY) FROM information_schema.events
+			WHERE event_schema = DATABASE()`)
+	if err != nil {
+		return err
+	}
+	for _, o := range objects {
+		if o.Kind == "view" {
+			o.Query, o.Definition = o.Definition, ""
+		}
+		o.Definition = mysqlddl.Body(o.Definition)
+		if same, ok := model.Find(wanted.Objects, func(w model.Object) bool { return strings.EqualFold(w.ID(), o.ID()) }); ok {
+			o.Name = same.Name
+		}
+		have.addObject(o)
+	}
+	grants, err := texts(ctx, conn, "SHOW GRANTS")
+	rights := map[string]string{"trigger": "TRIGGER", "event": "EVENT", "function": "CREATE ROUTINE", "procedure": "CREATE ROUTINE"}
+	for kind, right := range rights {
+		have.hidden[kind] = !slices.ContainsFunc(grants, func(grant string) bool {
+			granted, _, _ := strings.Cut(grant, " ON ")
+			return strings.Contains(granted, right) || strings.Contains(granted, "ALL PRIVILEGES")
+		})
+	}
+	return err
+}
+
+// mysqlSpeller reads the note in which EXPLAIN repeats a query as the server has understood it.
+type mysqlSpeller struct {
+	ctx   context.Context //nolint:containedctx // It lasts for one inspection.
+	conn  *sql.Conn
+	known *memo[string]
+}
+
+// spellExpression reads no table. Its stand-in has two rows, since the server would put the values of one in its place.
+func (s mysqlSpeller) spellExpression(t table, expr string) (string, error) {
+	row := "SELECT NULL"
+	for _, c := range t.Columns {
+		row += ", '' AS " + model.Quote("`", c.Name)
+	}
+	query := "SELECT " + expr + " AS e FROM (" + row + " UNION ALL " + row + ") AS t"
+	spelled, err := s.known.get(query, func() (string, error) { return s.explain(query) })
+	if slices.ContainsFunc(t.Expressions(), func(own string) bool { return strings.Contains(own, "?") }) {
+		spelled = beyondASCII.ReplaceAllString(spelled, "?") // The catalog has lost such characters in a latin1 string.
+	}
+	return spelled, unlessRefused(s.ctx, err)
+}
+
+var beyondASCII = regexp.MustCompile(`(?:[^\x00-\x7f]|\\x[89A-F][0-9A-F]|\?)+`)
+
+func (s mysqlSpeller) spellQuery(query string) (string, error) {
+	spelled, err := s.explain(query)
+	return strings.ToLower(spelled), unlessRefused(s.ctx, err)
+}
+
+func (s mysqlSpeller) explain(query string) (string, error) {
+	if _, err := s.conn.ExecContext(s.ctx, "EXPLAIN FORMAT=TRADITIONAL "+query); err != nil {
+		return "", err
+	}
+	type warning struct {
+		code    int
+		message string
+	}
+	warnings, err := database.QueryAll(s.ctx, s.conn,
+		func(w *warning) []any { return []any{new(string), &w.code, &w.message} }, "SHOW WARNINGS")
+	const rewrittenQuery = 1003
+	note, _ := model.Find(warnings, func(w warning) bool { return w.code == rewrittenQuery })
+	return note.message, err
+}
