@@ -118,6 +118,7 @@ func (e *examination) run(ctx context.Context) []Finding {
 		e.runCheck(ctx, "tracking", e.checkTracking),
 		e.runCheck(ctx, "secrets", e.withStore(e.checkSecrets)),
 		e.runCheck(ctx, "consumers", e.withStore(checkConsumers)),
+		e.runCheck(ctx, "schedules", e.withStore(checkSchedules)),
 		e.runCheck(ctx, "queues", e.withStore(e.checkAbandoned)),
 		e.runCheck(ctx, "reaper", e.withStore(e.checkReaper)),
 	)

@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 
 var (
 	servers  = []database.Dialect{database.Postgres, database.MySQL}
-	checks   = []string{"connection", "rights", "schema", "settings", "durability", "tables", "ids", "log", "writes", "clock", "pooler", "transactions", "tracking", "secrets", "consumers", "queues", "reaper"}
+	checks   = []string{"connection", "rights", "schema", "settings", "durability", "tables", "ids", "log", "writes", "clock", "pooler", "transactions", "tracking", "secrets", "consumers", "schedules", "queues", "reaper"}
 	verified = schema.Options{VerifyOnly: true}
 )
 

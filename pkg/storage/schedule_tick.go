@@ -240,9 +240,11 @@ func (t *tx) checkCanRun(row driver.Schedule) error {
 
 // OverdueSchedule is one whose tick has failed, or has been due for 5 seconds or more.
 type OverdueSchedule struct {
-	Name    string
-	Late    time.Duration
-	Failing bool
+	Name string
+	Late time.Duration
+
+	// Error is empty unless the tick has failed.
+	Error string
 }
 
 // OverdueSchedules returns up to 100.
@@ -250,7 +252,7 @@ func (u Upkeep) OverdueSchedules(ctx context.Context) ([]OverdueSchedule, error)
 	return result(ctx, u.store.readNow, func(t *tx) ([]OverdueSchedule, error) {
 		rows, err := t.OverdueSchedules(t.ctx, new(t.after(longestTickRetry)), t.after(-lateAfter))
 		return slicex.Map(rows, func(row driver.OverdueSchedule) OverdueSchedule {
-			return OverdueSchedule{Name: row.Name, Late: durationOf(t.now - row.NextAt), Failing: row.Error != nil}
+			return OverdueSchedule{Name: row.Name, Late: durationOf(t.now - row.NextAt), Error: valueOf(row.Error)}
 		}), err
 	})
 }

@@ -212,7 +212,8 @@ func TestBrokenScheduleSaysWhyHoldsUpNoOtherAndRecovers(t *testing.T) {
 		overdue, err := storage.UpkeepOf(f.Store).OverdueSchedules(ctx)
 		require.NoError(t, err)
 		require.Len(t, overdue, 2)
-		require.True(t, overdue[0].Failing && overdue[0].Late >= 10*time.Minute)
+		require.NotEmpty(t, overdue[0].Error)
+		require.GreaterOrEqual(t, overdue[0].Late, 10*time.Minute)
 
 		_, err = f.PauseSchedule(ctx, "lost")
 		require.NoError(t, err)

@@ -11,6 +11,6 @@ var (
 func (g *gauges) addSchedules(overdue []storage.OverdueSchedule) {
 	for _, s := range overdue {
 		g.add(scheduleLate, s.Late.Seconds(), s.Name)
-		g.add(scheduleFailing, oneIf(s.Failing), s.Name)
+		g.add(scheduleFailing, oneIf(s.Error != ""), s.Name)
 	}
 }
