@@ -62,3 +62,20 @@ sql:
     queries: examples/outbox/queries.sql
     gen:
       go: { package: shop, out: examples/outbox/shop, omit_unused_structs: true, emit_json_tags: true }
+
+  # The application in examples/controlplane.
+  - engine: mysql
+    schema: examples/controlplane/schema/mysql
+    queries: examples/controlplane/queries.sql
+    gen:
+      go: { package: mysql, out: examples/controlplane/gen/mysql, omit_unused_structs: true, query_parameter_limit: 2 }
+  - engine: postgresql
+    schema: examples/controlplane/schema/postgres
+    queries: examples/controlplane/queries.sql
+    gen:
+      go: { package: postgres, out: examples/controlplane/gen/postgres, omit_unused_structs: true, query_parameter_limit: 2 }
+  - engine: sqlite
+    schema: examples/controlplane/schema/sqlite
+    queries: examples/controlplane/queries.sql
+    gen:
+      go: { package: sqlite, out: examples/controlplane/gen/sqlite, omit_unused_structs: true, query_parameter_limit: 2 }
