@@ -124,14 +124,14 @@ func stagedRows(t *testing.T, db *dbtest.DB) []string {
 	}, "SELECT "+columns+" FROM waybill_outbox ORDER BY id")
 	require.NoError(t, err)
 	return slicex.Map(rows, func(r row) string {
-		line := outbox.ID([]byte(r[0].String)).String()
+		words := []string{outbox.ID([]byte(r[0].String)).String()}
 		for _, value := range r[1:] {
 			if len(value.String) > 100 {
 				value.String = fmt.Sprintf("%x", sha256.Sum256([]byte(value.String)))
 			}
-			line += fmt.Sprintf(" %t%q", value.Valid, value.String)
+			words = append(words, fmt.Sprintf("%t%q", value.Valid, value.String))
 		}
-		return line
+		return strings.Join(words, " ")
 	})
 }
 

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/waybillhq/waybill/internal/database"
@@ -38,6 +39,7 @@ var scenarios = []struct {
 	{"ReleasesWhatOutlastsTheDrain", releasesWhatOutlastsTheDrain},
 	{"StrandsNothingThatALastClaimBrings", strandsNothingThatALastClaimBrings},
 	{"RepeatsNoWorkWhenAnAnswerIsLost", repeatsNoWorkWhenAnAnswerIsLost},
+	{"DoesNotFloodTheServerWithOutcomes", doesNotFloodTheServerWithOutcomes},
 	{"DoesNotSpinOnAServerThatDoesNotWait", doesNotSpinOnAServerThatDoesNotWait},
 	{"StopsForAMistake", stopsForAMistake},
 	{"ConsumesInOrderPastPoison", consumesInOrderPastPoison},
@@ -248,6 +250,33 @@ func repeatsNoWorkWhenAnAnswerIsLost(s *scene) {
 	s.awaitState(first, "completed", 1)
 	require.Len(s.t, worker.lines("start first"), 1)
 	require.NotContains(s.t, worker.output.String(), "not recorded")
+}
+
+// A heartbeat would wait behind such a flood, until its leases were lost.
+func doesNotFloodTheServerWithOutcomes(s *scene) {
+	s.createQueue(s.name)
+	_, err := s.EnqueueBatch(s.ctx, s.name, slices.Concat(
+		slices.Repeat([]wire.NewJob{{Type: "echo"}}, 30),
+		slices.Repeat([]wire.NewJob{{Type: "hold", Subject: "open"}, {Type: "snooze"}}, 100)))
+	require.NoError(s.t, err)
+	s.letGo("open")
+	var requests, atOnce atomic.Int32
+	s.intercept(func(answer *http.Response) error {
+		if strings.HasPrefix(answer.Request.URL.Path, "/v1/deliveries/") {
+			requests.Add(1)
+			assert.LessOrEqual(s.t, atOnce.Add(1), int32(10))
+			time.Sleep(100 * time.Millisecond)
+			atOnce.Add(-1)
+		}
+		return nil
+	})
+	worker := s.subject("work", pace{count: 230})
+	worker.await(230, "start")
+	worker.stop()
+	counts, err := s.CountDeliveries(s.ctx, s.name)
+	require.NoError(s.t, err)
+	require.Equal(s.t, wire.Counts{Scheduled: 100}, counts)
+	require.Less(s.t, requests.Load(), int32(230))
 }
 
 func doesNotSpinOnAServerThatDoesNotWait(s *scene) {

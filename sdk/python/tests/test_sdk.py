@@ -92,6 +92,7 @@ class ClientTest(unittest.TestCase):
         client, requests = scripted(httpx.Response(204))
         mistakes: dict[str, Callable[[], object]] = {
             "URL must look like": lambda: waybill.Client("localhost:8470"),
+            "must look like": lambda: waybill.Client("http://127.0.0.1:port"),
             "printable ASCII": lambda: waybill.Client(token="a\nb"),
             "not a name": lambda: client.get_queue(".."),
             "time zone": lambda: client.enqueue("q", run_at=datetime.fromisoformat("2030-01-01")),

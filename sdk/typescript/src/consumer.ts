@@ -3,7 +3,8 @@ import { type ReceivedEvent, receivedEvent } from "./event.js";
 import type { Operations } from "./generated/operations.js";
 import { type Backend, Loop, type LoopOptions } from "./loop.js";
 import { duration } from "./pause.js";
-import { claimOf, failureOf } from "./worker.js";
+import { failureOf } from "./settler.js";
+import { claimOf } from "./worker.js";
 
 /** A consumer's next events, in order. */
 export interface Batch {

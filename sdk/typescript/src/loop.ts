@@ -59,7 +59,7 @@ const MAX_HEARTBEAT_MS = 5000;
 /** How long an aborted handler has to return before its delivery is released anyway. */
 const ABORT_GRACE_MS = 1000;
 
-const MAX_BATCH = 1000;
+export const MAX_BATCH = 1000;
 
 /** A task from its claim until its outcome is recorded. */
 class Job {

@@ -3,8 +3,8 @@ import { type ReceivedEvent, receivedEvent } from "./event.js";
 import type * as api from "./generated/api.js";
 import type { Operations } from "./generated/operations.js";
 import { type Backend, Loop, type LoopOptions, SILENCE_MS, type Task } from "./loop.js";
-import type { Outcome } from "./outcome.js";
 import { duration } from "./pause.js";
+import { Settler } from "./settler.js";
 
 /** One attempt at a delivery. */
 export interface Delivery {
@@ -50,6 +50,7 @@ export async function work(client: Operations, queue: string, handler: Handler, 
     tasks: checkRange("concurrency", options.concurrency ?? 10, 1, 10_000),
     bytes: checkRange("maxBytes", options.maxBytes ?? 256 << 20, 1, Number.MAX_SAFE_INTEGER),
   };
+  const settler = new Settler(client);
   const backend: Backend = {
     label: `queue ${queue}`,
 
@@ -62,16 +63,7 @@ export async function work(client: Operations, queue: string, handler: Handler, 
       return (await client.extendMany({ deliveries, lease: duration(leaseMs) }, call)).results;
     },
 
-    async settle({ id, token }, outcome, call) {
-      switch (outcome.kind) {
-        case "complete":
-          return client.complete(id, { token, result: outcome.result }, call);
-        case "fail":
-          return client.fail(id, failureOf(token, outcome), call);
-        case "release":
-          return client.release(id, { token, delay: duration(outcome.delayMs) }, call);
-      }
-    },
+    settle: (lease, outcome, call) => settler.settle(lease, outcome, call),
   };
   await new Loop(backend, limits, options).run();
 }
@@ -101,8 +93,4 @@ function taskOf(client: Operations, claimed: api.Claimed, handler: Handler): Tas
 
 export function claimOf(room: Parameters<Backend["claim"]>[0]): api.ClaimOptions {
   return { max: room.tasks, max_bytes: room.bytes, lease: duration(room.leaseMs), wait: duration(room.waitMs), format: "base64" };
-}
-
-export function failureOf(token: string, { error, retryInMs, permanent }: Outcome & { kind: "fail" }): api.Failure {
-  return { token, error, permanent, retry_in: retryInMs === undefined ? undefined : duration(retryInMs) };
 }

@@ -7,8 +7,9 @@ from ._errors import ApiError, check_range
 from ._event import Event
 from ._loop import CLAIM_WAIT, MAX_BATCH, SILENCE, Task
 from ._outcome import Completed, Failed, Outcome, Released
+from ._settler import failure_of
 from ._transport import duration
-from ._worker import Clients, failure_of
+from ._worker import Clients
 
 
 @dataclass(frozen=True, kw_only=True)

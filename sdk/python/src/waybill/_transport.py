@@ -37,7 +37,7 @@ class Transport:
     wait_allowance: float = MAX_WAIT
 
     def __post_init__(self) -> None:
-        if not re.fullmatch(r"(?i)https?://[^\s/@?#]+(/[^\s?#]*)?", self.url):
+        if not re.fullmatch(r"(?i)https?://([^\s/@?#:]+|\[[0-9a-f:.]+\])(:[0-9]+)?(/[^\s?#]*)?", self.url):
             raise InvalidError("the server's URL must look like http://127.0.0.1:8470, with no password or query")
         if not (self.token.isascii() and self.token.isprintable()):
             raise InvalidError("the token has a character that is not printable ASCII")  # httpx's error would show it.

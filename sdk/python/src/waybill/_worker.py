@@ -9,8 +9,8 @@ from ._errors import ApiError, InvalidError, LeaseLostError, WaybillError, is_tr
 from ._event import Event
 from ._loop import CLAIM_WAIT, SILENCE, Task, check_handler
 from ._operations import Operations
-from ._outcome import Completed, Failed, Outcome, Released
-from ._transport import duration
+from ._outcome import Outcome
+from ._settler import Settler
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,6 +78,7 @@ class QueueBackend:
         self._client = client
         self._queue = queue
         self._handler = handler
+        self._settler = Settler(client(SILENCE))
 
     def claim(self, options: api.ClaimOptions) -> list[Task]:
         claim = self._client(CLAIM_WAIT + SILENCE).claim(self._queue, **options)
@@ -104,20 +105,4 @@ class QueueBackend:
         return self._client(timeout).extend_many(deliveries=leases, lease=lease)["results"]
 
     def settle(self, lease: api.Lease, outcome: Outcome) -> None:
-        client, id, token = self._client(SILENCE), lease["id"], lease["token"]
-        match outcome:
-            case Completed(result=None):
-                client.complete(id, token=token)
-            case Completed():
-                client.complete(id, token=token, result=outcome.result)
-            case Failed():
-                client.fail(id, **failure_of(token, outcome))
-            case Released():
-                client.release(id, token=token, delay=duration(outcome.delay))
-
-
-def failure_of(token: str, outcome: Failed) -> api.Failure:
-    failure: api.Failure = {"token": token, "error": outcome.error, "permanent": outcome.permanent}
-    if outcome.retry_in is not None:
-        failure["retry_in"] = duration(outcome.retry_in)
-    return failure
+        self._settler.settle(lease, outcome)
