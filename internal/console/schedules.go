@@ -82,7 +82,8 @@ func editSchedule(r *web.Request, store *storage.Store) (*web.Editor, error) {
 	if err != nil {
 		return nil, err
 	}
-	editor := scheduleEditor(&s.ScheduleOptions, s.ContentHidden || len(s.Payload) <= editablePayload && jsonx.Embeddable(s.Payload))
+	isEditable := len(s.Payload) <= editablePayload && jsonx.Embeddable(s.Payload)
+	editor := scheduleEditor(&s.ScheduleOptions, isEditable || s.ContentHidden)
 	editor.Title, editor.Submit, editor.Cancel = "Edit "+s.Name, "Save", root+"schedules/"+s.Name
 	editor.Intro = "A program or a configuration file that declares this schedule puts its own options back when it next starts."
 	editor.Save = func() (web.Outcome, error) {
@@ -105,7 +106,7 @@ func scheduleEditor(o *storage.ScheduleOptions, withPayload bool) *web.Editor {
 			Name: "timezone", Label: "Time zone", Hint: "Such as Europe/Berlin. The default is UTC.",
 		}),
 		form.Bind(&o.Queue, form.Text, form.Field{Name: "queue", Label: "Queue", Required: true}),
-		form.Bind(&o.Type, form.Text, form.Field{Name: "type", Label: "Type of the job", Hint: "The default is the queue's name."}),
+		form.Bind(&o.Type, form.Text, form.Field{Name: "type", Label: "Job type", Hint: "The default is the queue's name."}),
 	}}
 	if withPayload {
 		editor.Fields = append(editor.Fields, form.Bind((*json.RawMessage)(&o.Payload), form.JSON, form.Field{

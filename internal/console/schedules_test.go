@@ -18,10 +18,11 @@ func TestOperatorAddsRunsPausesEditsAndDeletesASchedule(t *testing.T) {
 		filled := []string{"name", "new", "queue", "jobs", "timezone", "Asia/Tokyo", "type", markup, "payload", `{"a": "<script>"}`, "cron"}
 		require.Equal(t, "cron", editor.Press("Add", append(filled, "0 25 * * *")...).Mistaken())
 		page := editor.Press("Show the next ticks", append(filled, "0 9 29 2 *")...).Shows(ok, "-02-29 09:00:00 JST").
-			Press("Add").Shows(ok, "The schedule is added.", "active", "-02-29 09:00:00 JST", `"a": "<script>"`)
+			Press("Add").Shows(ok, "The schedule is added.", "active", "never", "-02-29 09:00:00 JST", `"a": "<script>"`)
 		require.NotContains(t, page.HTML, "<script")
 		require.Equal(t, "name", admin.Get("/console/schedules/_new").Press("Add", append(filled, "@daily")...).Mistaken())
 
+		admin.Get("/console/schedules").Shows(ok, "never")
 		page = page.Press("Run now").Shows(ok, "Its job is added.")
 		page.Follow(f.TakeOne().Event.ID.String()).Shows(ok, "scheduled_at")
 		page = page.Press("Pause").Shows(ok, "It has none while it is paused.")

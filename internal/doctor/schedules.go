@@ -16,7 +16,8 @@ func checkSchedules(ctx context.Context, _ *storage.Store, upkeep storage.Upkeep
 	for _, s := range overdue {
 		remedy := "give a replica the role relay, or call Run in a program"
 		if s.Error != "" {
-			remedy = fmt.Sprintf("it keeps failing with %.200q; put that right, or run waybill schedules delete %s", s.Error, s.Name)
+			remedy = fmt.Sprintf("it keeps failing with %.200q; put that right, "+
+				"or run waybill schedules delete %s", s.Error, s.Name)
 		}
 		findings = append(findings, warning(fmt.Sprintf("the schedule %s is %s late", s.Name, units.Roughly(s.Late)), remedy))
 	}

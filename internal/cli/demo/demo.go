@@ -86,7 +86,8 @@ func (d *Demo) declare(ctx context.Context) error {
 		return err
 	}
 	_, err := d.client.PutSchedule(ctx, "sales-report", waybill.ScheduleOptions{
-		Cron: "* * * * *", Timezone: "Europe/Berlin", Queue: "reports", Type: "report.build", Payload: []byte(`{"format": "pdf"}`),
+		Cron: "* * * * *", Timezone: "Europe/Berlin", Queue: "reports",
+		Type: "report.build", Payload: []byte(`{"format": "pdf"}`),
 	})
 	return err
 }
