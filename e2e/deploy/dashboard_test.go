@@ -75,6 +75,9 @@ func traffic(t *testing.T, p pod, db *dbtest.DB) (round func()) {
 	for _, receiver := range []*fixture.Receiver{working, broken} {
 		p.Call("POST /v1/subscriptions", fmt.Sprintf(`{"url": %q}`, receiver.URL)).Is(http.StatusCreated)
 	}
+	p.Call("PUT /v1/sources/doomed", `{}`).Is(http.StatusOK)
+	p.Call("PUT /v1/schedules/stranded", `{"cron": "@every 1s", "queue": "doomed"}`).Is(http.StatusOK)
+	p.Call("DELETE /v1/sources/doomed", "").Is(http.StatusNoContent)
 	db.Exec(t, "ALTER TABLE waybill_outbox RENAME TO mislaid")
 	dbtest.Eventually(t, "a background job has failed", func() bool {
 		return strings.Contains(p.Call("GET /metrics", "").Body, "waybill_job_failures_total")

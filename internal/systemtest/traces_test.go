@@ -118,6 +118,22 @@ func TestConsumersBatchIsASpanInTheTraceOfEachEvent(t *testing.T) {
 	})
 }
 
+func TestSchedulesJobBeginsATraceAndKeepsItsTick(t *testing.T) {
+	eachTraced(t, func(t *testing.T, f tracedFixture) {
+		_, err := f.PutSchedule(t.Context(), "nightly", waybill.ScheduleOptions{Cron: "0 3 1 1 *", Queue: fixture.Queue})
+		require.NoError(t, err)
+		_, err = f.RunSchedule(t.Context(), "nightly")
+		require.NoError(t, err)
+
+		lines, roots := f.under(trace.SpanContext{})
+		require.Equal(t, []string{"waybill.schedule"}, lines)
+		job := f.TakeOne().Event
+		require.Equal(t, roots[0].TraceID().String(), tracing.Of(job.Metadata).TraceID())
+		tick, _ := job.Tick()
+		require.Equal(t, "nightly", tick.Schedule)
+	})
+}
+
 func TestWithoutAProviderAnEventGetsNoTraceContext(t *testing.T) {
 	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
 		f.Add("job")

@@ -172,6 +172,7 @@ func (t *tx) addScheduledJobs(row driver.Schedule, ticks []Tick) ([]Receipt, err
 		if batch[i], err = t.store.prepare(row.Queue, job); err != nil {
 			return nil, err
 		}
+		t.traceTick(row, &batch[i].event)
 	}
 	receipts, err := t.accept(row.Queue, batch)
 	if err != nil {

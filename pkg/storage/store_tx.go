@@ -63,7 +63,7 @@ type tx struct {
 	changes wakeup.Changes
 	counts  activity.Counts
 	readied readied
-	relayed relaySpans
+	spans   openSpans
 }
 
 // runner runs fn in a transaction: it is read, readNow, write, or what joining returns.
@@ -162,7 +162,7 @@ func (s *Store) transact(ctx context.Context, access driver.Access, timeout time
 			s.bookmarks.moveBack(t.readied)
 			s.wakeups.Publish(t.changes)
 			s.activity.Add(t.counts)
-			t.relayed.end()
+			t.spans.end()
 			return nil
 		case t.mayPassStepwise(err):
 			pace = driver.Stepwise

@@ -3,6 +3,7 @@ package storage
 import (
 	"context"
 
+	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/waybillhq/waybill/internal/base/check"
@@ -85,25 +86,38 @@ func (a acceptSpan) endEmit(err error, ids []EventID) {
 	tracing.End(a.span, "accepted", false)
 }
 
-// traceRelay begins a span for each event that is about to join the log. One that was inserted with plain SQL, and has
-// no trace context, takes that span's, so that its attempts too share a trace.
+// traceRelay begins a span for each event that is about to join the log.
 func (t *tx) traceRelay(events []driver.Event, routes [][]route) {
 	if !t.store.tracer.On() {
 		return
 	}
-	for i, event := range events {
-		ctx, span := t.store.tracer.Continue(t.ctx, event.Metadata, "waybill.relay", trace.SpanKindInternal,
-			tracing.EventID.String(EventID(event.PublicID).String()), tracing.EventType.String(event.Type),
-			tracing.Deliveries.Int(len(routes[i])))
-		events[i].Metadata = tracing.Stamp(ctx, event.Metadata)
-		t.relayed = append(t.relayed, span)
+	for i := range events {
+		t.traceUntilCommit(&events[i], "waybill.relay", trace.SpanKindInternal, tracing.Deliveries.Int(len(routes[i])))
 	}
 }
 
-// relaySpans end after the commit. Those of a pass that is rolled back never end, and so are never exported.
-type relaySpans []trace.Span
+// traceTick begins the trace of a schedule's job.
+func (t *tx) traceTick(schedule driver.Schedule, job *driver.Event) {
+	if !t.store.tracer.On() {
+		return
+	}
+	t.traceUntilCommit(job, "waybill.schedule", trace.SpanKindProducer,
+		tracing.Schedule.String(schedule.Name), tracing.Queue.String(schedule.Queue))
+}
 
-func (spans relaySpans) end() {
+// traceUntilCommit begins a span for an event that is about to be stored. An event with no trace context, such as one
+// that was inserted with plain SQL, takes that span's, so that its attempts too share a trace.
+func (t *tx) traceUntilCommit(event *driver.Event, name string, kind trace.SpanKind, attributes ...attribute.KeyValue) {
+	attributes = append(attributes, tracing.EventID.String(EventID(event.PublicID).String()), tracing.EventType.String(event.Type))
+	ctx, span := t.store.tracer.Continue(t.ctx, event.Metadata, name, kind, attributes...)
+	event.Metadata = tracing.Stamp(ctx, event.Metadata)
+	t.spans = append(t.spans, span)
+}
+
+// openSpans end after the commit. Those of a transaction that is rolled back never end, and so are never exported.
+type openSpans []trace.Span
+
+func (spans openSpans) end() {
 	for _, span := range spans {
 		span.End()
 	}

@@ -21,6 +21,7 @@ const (
 	Status     = attribute.Key("http.response.status_code")
 	EventType  = attribute.Key("waybill.event.type")
 	Duplicate  = attribute.Key("waybill.event.duplicate")
+	Schedule   = attribute.Key("waybill.schedule")
 	Deliveries = attribute.Key("waybill.deliveries")
 	DeliveryID = attribute.Key("waybill.delivery.id")
 	Attempt    = attribute.Key("waybill.attempt")
