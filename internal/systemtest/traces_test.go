@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -40,16 +42,16 @@ func (f tracedFixture) under(parent trace.SpanContext) (lines []string, spans []
 		if span.Parent().SpanID() != parent.SpanID() {
 			continue
 		}
-		line := span.Name()
+		words := []string{span.Name()}
 		for _, a := range span.Attributes() {
 			if a.Key == tracing.Attempt || a.Key == tracing.Outcome {
-				line += fmt.Sprint(" ", a.Value.AsInterface())
+				words = append(words, fmt.Sprint(a.Value.AsInterface()))
 			}
 		}
 		if status := span.Status(); status.Code == codes.Error {
-			line += " (error: " + status.Description + ")"
+			words = append(words, "(error: "+status.Description+")")
 		}
-		lines, spans = append(lines, line), append(spans, span.SpanContext())
+		lines, spans = append(lines, strings.Join(words, " ")), append(spans, span.SpanContext())
 	}
 	return lines, spans
 }
@@ -67,15 +69,20 @@ func TestEachRunOfAHandlerIsASpanInTheTraceThatEnqueuedItsJob(t *testing.T) {
 		loop, _ := f.app.Start(t.Context(), "main")
 		loop, stop := context.WithTimeout(loop, dbtest.Patience)
 		defer stop()
-		results := make(chan func() error, 4)
-		results <- func() error { return waybill.Snooze(0) }
-		results <- func() error { return errors.New("the card 4242 was declined") }
-		results <- func() error { panic("the card 4242 is nil") }
-		results <- func() error { stop(); return nil }
+		var runs atomic.Int32
 		require.NoError(t, f.Work(loop, fixture.Queue, func(ctx context.Context, _ waybill.Claimed) error {
 			_, own := f.app.Start(ctx, "charge")
 			own.End()
-			return (<-results)()
+			switch runs.Add(1) {
+			case 1:
+				return waybill.Snooze(0)
+			case 2:
+				return errors.New("the card was declined")
+			case 3:
+				panic("the card is nil")
+			}
+			stop()
+			return nil
 		}, waybill.WorkOptions{}))
 
 		lines, accepts := f.under(request.SpanContext())

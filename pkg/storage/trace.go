@@ -108,7 +108,8 @@ func (t *tx) traceTick(schedule driver.Schedule, job *driver.Event) {
 // traceUntilCommit begins a span for an event that is about to be stored. An event with no trace context, such as one
 // that was inserted with plain SQL, takes that span's, so that its attempts too share a trace.
 func (t *tx) traceUntilCommit(event *driver.Event, name string, kind trace.SpanKind, attributes ...attribute.KeyValue) {
-	attributes = append(attributes, tracing.EventID.String(EventID(event.PublicID).String()), tracing.EventType.String(event.Type))
+	attributes = append(attributes,
+		tracing.EventID.String(EventID(event.PublicID).String()), tracing.EventType.String(event.Type))
 	ctx, span := t.store.tracer.Continue(t.ctx, event.Metadata, name, kind, attributes...)
 	event.Metadata = tracing.Stamp(ctx, event.Metadata)
 	t.spans = append(t.spans, span)

@@ -69,7 +69,7 @@ func protocolIn(getenv func(string) string) (string, error) {
 		return "", fmt.Errorf("OTEL_TRACES_EXPORTER is %q; it must be otlp or none", exporter)
 	}
 	// The exporter would ignore such an endpoint, and send to localhost. The message leaves it out, as it may hold a token.
-	if u, err := url.Parse(endpoint); endpoint != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+	if endpoint != "" && !isWebURL(endpoint) {
 		return "", fmt.Errorf("%s must be a URL like http://collector:4318, with no quotes around it", endpointName)
 	}
 	protocolName, protocol := forTraces("PROTOCOL")
@@ -80,6 +80,11 @@ func protocolIn(getenv func(string) string) (string, error) {
 	return "", fmt.Errorf("%s is %q; it must be http/protobuf, http/json or grpc", protocolName, protocol)
 }
 
+func isWebURL(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+}
+
 // newProvider connects to nothing yet. Its spans wait in a bounded queue, and are dropped when that is full, so a
 // collector that is slow or down holds up no work.
 func newProvider(ctx context.Context, protocol string, log *slog.Logger) (*sdk.TracerProvider, error) {
@@ -87,9 +92,9 @@ func newProvider(ctx context.Context, protocol string, log *slog.Logger) (*sdk.T
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.WarnContext(ctx, "exporting traces failed", "error", err) }))
 
 	// What comes later wins, so OTEL_SERVICE_NAME replaces the default.
-	process, err := resource.New(ctx,
-		resource.WithAttributes(attribute.String("service.name", "waybill"), attribute.String("service.version", version.String())),
-		resource.WithHost(), resource.WithTelemetrySDK(), resource.WithFromEnv())
+	defaults := resource.WithAttributes(
+		attribute.String("service.name", "waybill"), attribute.String("service.version", version.String()))
+	process, err := resource.New(ctx, defaults, resource.WithHost(), resource.WithTelemetrySDK(), resource.WithFromEnv())
 	if err != nil {
 		otel.Handle(err) // It has all the attributes that could be read.
 	}

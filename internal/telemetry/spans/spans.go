@@ -105,7 +105,8 @@ func startEach(ctx context.Context, tracer tracing.Tracer, name, consumer string
 }
 
 func ofDelivery(queue string, c storage.Claimed) []attribute.KeyValue {
-	return append(ofAttempt(c.Event, c.Attempt), tracing.Queue.String(queue), tracing.DeliveryID.String(c.Lease.DeliveryID.String()))
+	return append(ofAttempt(c.Event, c.Attempt),
+		tracing.Queue.String(queue), tracing.DeliveryID.String(c.Lease.DeliveryID.String()))
 }
 
 func ofAttempt(event storage.Event, attempt int) []attribute.KeyValue {
