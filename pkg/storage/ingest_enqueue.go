@@ -187,7 +187,8 @@ func (e NewEvent) checkTime() error {
 
 func (e NewEvent) checkPriority() error {
 	if e.Priority < 0 || e.Priority > MaxPriority {
-		return errorf(ErrInvalid, "the priority is %d; it must be from 0 to %d, and the highest goes first", e.Priority, MaxPriority)
+		return errorf(ErrInvalid, "the priority is %d; it must be from 0 to %d, and the highest goes first",
+			e.Priority, MaxPriority)
 	}
 	return nil
 }
