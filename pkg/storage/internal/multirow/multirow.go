@@ -43,7 +43,9 @@ func (in Inserter) InsertEvents(ctx context.Context, events []driver.Event) ([]d
 	}
 	id, err := result.LastInsertId()
 	e := events[0]
-	head := driver.EventHead{ID: id, PublicID: e.PublicID, Position: e.Position, Type: e.Type, Tenant: e.Tenant, Subject: e.Subject}
+	head := driver.EventHead{
+		ID: id, PublicID: e.PublicID, Position: e.Position, Type: e.Type, Tenant: e.Tenant, Subject: e.Subject,
+	}
 	return []driver.EventHead{head}, err
 }
 
