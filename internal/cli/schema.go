@@ -150,7 +150,8 @@ func (a applyCommand) Run(ctx context.Context, call *invocation) error {
 		if own {
 			definition = "the files"
 		}
-		drift := fmt.Errorf("all that can be added has been, but the objects above differ from %s and need a change by hand", definition)
+		drift := fmt.Errorf("all that can be added has been, "+
+			"but the objects above differ from %s and need a change by hand", definition)
 		return errors.Join(drift, call.printReport(report))
 	case call.json || len(report.Skipped) > 0:
 		return call.printReport(report)

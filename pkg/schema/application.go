@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/waybillhq/waybill/internal/base/slicex"
+	"github.com/waybillhq/waybill/internal/base/terminal"
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/pkg/schema/internal/model"
 	"github.com/waybillhq/waybill/pkg/schema/internal/mysqlddl"
@@ -110,4 +111,10 @@ func checkNames(defined model.Schema) error {
 	}
 	first, _ := model.Find(faults, func(err error) bool { return err != nil })
 	return first
+}
+
+// unrun lists the places of the skipped statements that may define something.
+func (r *release) unrun() string {
+	unmanaged := slicex.Filter(r.Skipped, func(s model.Skipped) bool { return s.Why == model.Unmanaged })
+	return terminal.FirstFew(slicex.Map(unmanaged, func(s model.Skipped) string { return s.Place.String() }), 4)
 }

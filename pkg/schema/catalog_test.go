@@ -24,7 +24,10 @@ var catalogQueries = map[database.Dialect][]string{
 		 FROM information_schema.tables WHERE table_schema = DATABASE()`,
 		`SELECT CONCAT_WS(' ', 'column', table_name, ordinal_position, column_name, column_type, is_nullable, collation_name,
 			column_default, extra, generation_expression, column_comment)
-		 FROM information_schema.columns WHERE table_schema = DATABASE()`,
+		 FROM information_schema.columns WHERE table_schema = DATABASE()
+			AND table_name NOT IN (SELECT table_name FROM information_schema.views WHERE table_schema = DATABASE())`,
+		`SELECT CONCAT_WS(' ', 'view', table_name, REPLACE(view_definition, DATABASE(), ''))
+		 FROM information_schema.views WHERE table_schema = DATABASE()`,
 		`SELECT CONCAT_WS(' ', 'index', table_name, CONCAT('<', index_name, '>'), non_unique, index_type, is_visible,
 			GROUP_CONCAT(CONCAT_WS(' ', column_name, expression, sub_part, collation) ORDER BY seq_in_index))
 		 FROM information_schema.statistics WHERE table_schema = DATABASE()
@@ -36,7 +39,7 @@ var catalogQueries = map[database.Dialect][]string{
 		 JOIN information_schema.key_column_usage k ON k.table_schema = DATABASE() AND k.table_name = r.table_name
 			AND k.constraint_name = r.constraint_name AND k.referenced_table_name IS NOT NULL
 		 WHERE r.constraint_schema = DATABASE()`,
-		`SELECT CONCAT_WS(' ', 'check', CONCAT('<', constraint_name, '>'), REPLACE(check_clause, 'mb3', 'mb4'))
+		`SELECT CONCAT_WS(' ', 'check', CONCAT('<', constraint_name, '>'), check_clause)
 		 FROM information_schema.check_constraints WHERE constraint_schema = DATABASE()`,
 		`SELECT CONCAT_WS(' ', 'trigger', trigger_name, event_object_table, action_timing, event_manipulation)
 		 FROM information_schema.triggers WHERE trigger_schema = DATABASE()`,
@@ -73,13 +76,16 @@ var catalogQueries = map[database.Dialect][]string{
 	},
 }
 
+// withoutCharsets hides that MySQL labels the strings of an expression anew each time that their table is altered.
+var withoutCharsets = strings.NewReplacer(`_utf8mb4\'`, `\'`, `_utf8mb3\'`, `\'`, `_latin1\'`, `\'`, "Ã©", "é")
+
 // catalog describes everything in a database. The name of an index or a constraint is in angle brackets.
 func catalog(t *testing.T, db *dbtest.DB) (lines []string) {
 	t.Helper()
 	for _, query := range catalogQueries[db.Dialect] {
 		found, err := database.QueryAll(t.Context(), db.SQL, func(s *string) []any { return []any{s} }, query)
 		require.NoError(t, err)
-		lines = append(lines, found...)
+		lines = append(lines, slicex.Map(found, withoutCharsets.Replace)...)
 	}
 	slices.Sort(lines)
 	return lines

@@ -1,9 +1,12 @@
-// Package schema keeps Waybill's tables current. waybill.Open calls [EnsureSchema], and the client's Run calls
-// [BuildIndexes]. Call them, [Plan] or [Apply] yourself to change the schema at another moment, or under another role.
-// [Fence] shuts older binaries out, once you no longer need to roll back.
+// Package schema keeps tables current: Waybill's, and with [Options.Tables] an application's own. waybill.Open calls
+// [EnsureSchema], and the client's Run calls [BuildIndexes]. Call them, [Plan] or [Apply] yourself to change the schema
+// at another moment, under another role, or with no other part of Waybill. [Fence] shuts older binaries out, once you
+// no longer need to roll back.
 //
 // The .sql files in the folders mysql, postgres and sqlite are the only definition of the tables, both here and for
 // sqlc. There are no migration steps: the files are compared with the live database, and what is missing is added.
+// One parser for each dialect reads both the files and the server's own description of a table. Where two expressions
+// still differ in their text, the server says with EXPLAIN whether they are the same.
 //
 // Invariants:
 //

@@ -242,8 +242,9 @@ func (c *convergence) apply(ctx context.Context, conn lockedConn, change Change)
 		return fmt.Errorf("%w; the server would have to copy the table, which has %s, so that is left to you: "+
 			"run waybill schema apply, or %s, and then start again", err, change.size(), quoted(change.rebuild))
 	}
-	c.Logger.WarnContext(ctx, "the server cannot change a column instantly, so it will copy the table; "+
-		"writes go on meanwhile", "table", change.Table, "size", change.size())
+	c.Logger.WarnContext(ctx, "the server cannot change a column instantly, so it will copy the table"+
+		model.If(strings.HasSuffix(change.rebuild, inPlace), "; writes go on meanwhile"),
+		"table", change.Table, "size", change.size())
 	return c.execute(ctx, conn, change, change.rebuild)
 }
 

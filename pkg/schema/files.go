@@ -83,7 +83,7 @@ func findFolder(tables fs.FS, name string) (string, error) {
 		case len(found) == 1:
 			return found[0], nil
 		case len(found) > 1:
-			return "", fmt.Errorf("both %s and %s could hold the tables; give the folder that is just above one", found[0], found[1])
+			return "", fmt.Errorf("both %s and %s could hold the tables; give the folder above one", found[0], found[1])
 		}
 	}
 	return "", fmt.Errorf("the tables have no folder named %[1]s; put this dialect's files in %[1]s/*.sql", name)
@@ -99,7 +99,27 @@ func readFile(tables fs.FS, name string) (model.File, error) {
 	if err == nil && (strings.ContainsRune(text, model.Erased) || !utf8.ValidString(text)) {
 		err = errors.New("it is not text; save it as UTF-8")
 	}
+	if err == nil && nesting(text) > deepestNesting {
+		err = fmt.Errorf("it has brackets more than %d deep", deepestNesting)
+	}
 	return model.File{Path: name, Text: strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)}, err
+}
+
+// deepestNesting keeps the parsers within their stack.
+const deepestNesting = 1000
+
+func nesting(text string) (deepest int) {
+	depth := 0
+	for _, c := range text {
+		switch c {
+		case '(':
+			depth++
+			deepest = max(deepest, depth)
+		case ')':
+			depth = max(depth-1, 0)
+		}
+	}
+	return deepest
 }
 
 func oneLine(text string) string {

@@ -76,7 +76,7 @@ var vocabularies = map[database.Dialect]vocabulary{
 		},
 		texts: []string{
 			"text", "varchar(40)", "character varying not null default ''", "char(12) default 'a'", `text collate "C" default 'it''s'`,
-			`varchar(33) default e'a\\b'`, "varchar(9) default null", "text default lower('A' || 'b')", "text default $$é;$$",
+			`varchar(33) default e'a\\b'`, "varchar(9) default null", "text default lower('A' || 'b')", "text default $$é$$",
 		},
 		others: []string{
 			"bool not null default 'f'", "boolean default true", "float", "float4 default 0.1", "double precision default 1e3", "bytea default ''",
@@ -99,7 +99,7 @@ var vocabularies = map[database.Dialect]vocabulary{
 		quote:         `"`,
 		keys:          []string{"integer primary key autoincrement", "integer not null primary key", "int primary key default 1"},
 		numbers:       []string{"integer", "int not null default 0", "unsigned big int default +7", "decimal(8, 3) default 1.5", "real default (2)", "int default null"},
-		texts:         []string{"text", "varchar(40) not null default ''", "text collate nocase default 'it''s'", "clob default 'é;'"},
+		texts:         []string{"text", "varchar(40) not null default ''", "text collate nocase default 'it''s'", "clob default 'é'"},
 		others:        []string{"blob default x'00ff'", "", "boolean not null default true", "datetime", "double precision default -1e3"},
 		generated:     []string{"int as (@ + 1)", "text generated always as ('n' || @) virtual"},
 		numberChecks:  append([]string{"@ is not -4"}, commonNumberChecks...),

@@ -104,8 +104,8 @@ func (r *run) measure(ctx context.Context, conn *sql.Conn, t table) (_ table, er
 		return t, nil
 	}
 	estimate := t.Rows
-	query := fmt.Sprintf("SELECT count(*) FROM (SELECT 1 FROM %s LIMIT %d) counted", r.server.qualified(t.Name), r.LargeTable+1)
-	err = conn.QueryRowContext(ctx, query).Scan(&t.Rows)
+	const count = "SELECT count(*) FROM (SELECT 1 FROM %s LIMIT %d) counted"
+	err = conn.QueryRowContext(ctx, fmt.Sprintf(count, r.server.qualified(t.Name), r.LargeTable+1)).Scan(&t.Rows)
 	if r.dialect == database.MySQL && database.Classify(err) == database.Denied && r.release.application {
 		t.Rows, err = estimate, nil // MySQL does not say ahead that a role may not read a table.
 	}

@@ -19,15 +19,8 @@ const (
 	lockCopy     = "writes, while the table is copied"
 )
 
-// allowZeroDates lets a table be created or altered although it has a default that old schemas use, and dumps keep.
-const allowZeroDates = "SET SESSION sql_mode = REPLACE(REPLACE(REPLACE(@@sql_mode, " +
-	"'TRADITIONAL', ''), 'NO_ZERO_DATE', ''), 'NO_ZERO_IN_DATE', '')"
-
 func mysqlDDL(t table, lock string, statements ...string) DDL {
-	if slices.ContainsFunc(t.Columns, func(c column) bool { return strings.HasPrefix(c.Default, "'0000-00-00") }) {
-		statements = slices.Concat([]string{allowZeroDates}, statements)
-	}
-	return DDL{Statements: statements, Lock: lock}
+	return DDL{Statements: slices.Concat(t.Session, statements), Lock: lock}
 }
 
 func (s *mysqlServer) alter(tableName, clause string) string {
@@ -81,25 +74,39 @@ func (s *mysqlServer) addColumn(want, have table, c column) DDL {
 		return ddl
 	case c.Rewrites || needsCopy(want, have, c):
 		return s.byCopy(want, clause)
+	case c.NotNull && !c.Filled(): // The table is empty, and yet the server has no instant way for some types.
+		return s.byCopy(want, clause)
 	}
-	return s.instantly(want, clause)
+	ddl := s.instantly(want, clause)
+	if s.application && !have.Large { // Its table may be of any kind, and the server knows the best way that is left.
+		ddl.rebuild = s.alter(want.Name, clause)
+	}
+	return ddl
 }
 
-// needsCopy reports whether a table has a full-text index, or a virtual column that a new one would go in front of. An
-// index on an expression has such a column, hidden at the end.
+// needsCopy reports whether a table has an old engine, a full-text index, or a virtual column that a new one would go in
+// front of. An index on an expression has such a column, hidden at the end.
 func needsCopy(want, have table, c column) bool {
 	isVirtual := func(c column) bool { return c.Generated != "" && !c.Stored }
-	if slices.ContainsFunc(have.Indexes, func(i index) bool { return strings.HasPrefix(i.Extra, "FULLTEXT") }) {
+	isFullText := func(i index) bool { return strings.HasPrefix(i.Extra, "FULLTEXT") }
+	mayHaveHadOne := !have.Large && slices.ContainsFunc(want.Indexes, isFullText) // A dropped one counts, and cannot be seen.
+	if !isInnoDB(have) || slices.ContainsFunc(have.Indexes, isFullText) || mayHaveHadOne {
 		return true
 	}
 	if !isVirtual(c) {
 		return false
 	}
 	at := slices.IndexFunc(want.Columns, func(other column) bool { return other.Name == c.Name })
-	return slices.ContainsFunc(have.Indexes, index.HasExpression) || slices.ContainsFunc(want.Columns[at+1:], func(later column) bool {
+	existsAsVirtual := func(later column) bool {
 		found, _ := have.Column(later.Name)
 		return isVirtual(found)
-	})
+	}
+	return slices.ContainsFunc(have.Indexes, index.HasExpression) || slices.ContainsFunc(want.Columns[at+1:], existsAsVirtual)
+}
+
+func isInnoDB(t table) bool {
+	engine, named := model.Find(t.Traits, func(trait model.Trait) bool { return trait.Name == "engine" })
+	return !named || engine.Value == "innodb"
 }
 
 // position puts a new column where a new table would have it, unless that is at the end.
@@ -127,7 +134,7 @@ func (s *mysqlServer) addConstraint(want, _ table, c model.Constraint) DDL {
 }
 
 func (s *mysqlServer) addIndex(t table, i index, _ string, large bool) DDL {
-	if i.Blocks {
+	if i.Blocks || !isInnoDB(t) {
 		ddl := s.byCopy(t, "ADD "+i.SQL)
 		ddl.clause = "ADD " + i.SQL
 		ddl.byHand = "use waybill schema apply --spirit, or run this, which blocks writes: " + pasteable(ddl)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
+	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/pkg/schema/internal/model"
 	"github.com/waybillhq/waybill/pkg/schema/internal/mysqlddl"
@@ -49,8 +50,16 @@ func (s *mysqlServer) inspect(ctx context.Context, conn lockedConn, wanted *rele
 			return live{}, err
 		}
 		t.Columns = slices.Clone(t.Columns)
-		for n, c := range t.Columns { // SHOW CREATE TABLE leaves out a collation that is a default.
+		want, _ := wanted.table(name)
+		for n, c := range t.Columns {
+			if same, _ := want.Column(c.Name); mysqlddl.DiffersByZone(c, same) {
+				t.Columns[n].Default = same.Default
+			}
+			// SHOW CREATE TABLE leaves out a collation that is a default.
 			t.Columns[n].Collation = strings.Replace(byColumn[c.Name], "utf8_", "utf8mb3_", 1)
+		}
+		if len(want.Key.Parts) == 0 && slices.Equal(t.Key.Columns(), []string{"my_row_id"}) {
+			t.Key = index{} // sql_generate_invisible_primary_key has added it.
 		}
 		have.tables[name] = t
 	}
@@ -110,8 +119,11 @@ func (s *mysqlServer) showTable(ctx context.Context, conn lockedConn, name strin
 	case text == "":
 		return table{}, &mysql.MySQLError{Number: noSuchTable}
 	}
-	return s.parsed.get(text, func() (table, error) { return mysqlddl.ReadLive(name, text), nil })
+	return s.parsed.get(nextID.ReplaceAllString(text, ""), func() (table, error) { return mysqlddl.ReadLive(name, text), nil })
 }
+
+// nextID changes with each insert.
+var nextID = regexp.MustCompile(` AUTO_INCREMENT=\d+`)
 
 // findObjects also notes which kinds the role cannot see, since MySQL shows each only to those with a right on it.
 func (*mysqlServer) findObjects(ctx context.Context, conn lockedConn, wanted *release, have *live) error {
@@ -139,7 +151,9 @@ func (*mysqlServer) findObjects(ctx context.Context, conn lockedConn, wanted *re
 		have.addObject(o)
 	}
 	grants, err := texts(ctx, conn, "SHOW GRANTS")
-	rights := map[string]string{"trigger": "TRIGGER", "event": "EVENT", "function": "CREATE ROUTINE", "procedure": "CREATE ROUTINE"}
+	rights := map[string]string{
+		"trigger": "TRIGGER", "event": "EVENT", "function": "CREATE ROUTINE", "procedure": "CREATE ROUTINE",
+	}
 	for kind, right := range rights {
 		have.hidden[kind] = !slices.ContainsFunc(grants, func(grant string) bool {
 			granted, _, _ := strings.Cut(grant, " ON ")
@@ -158,10 +172,8 @@ type mysqlSpeller struct {
 
 // spellExpression reads no table. Its stand-in has two rows, since the server would put the values of one in its place.
 func (s mysqlSpeller) spellExpression(t table, expr string) (string, error) {
-	row := "SELECT NULL"
-	for _, c := range t.Columns {
-		row += ", '' AS " + model.Quote("`", c.Name)
-	}
+	columns := slicex.Map(t.Columns, func(c column) string { return "'' AS " + model.Quote("`", c.Name) })
+	row := "SELECT " + strings.Join(columns, ", ")
 	query := "SELECT " + expr + " AS e FROM (" + row + " UNION ALL " + row + ") AS t"
 	spelled, err := s.known.get(query, func() (string, error) { return s.explain(query) })
 	if slices.ContainsFunc(t.Expressions(), func(own string) bool { return strings.Contains(own, "?") }) {

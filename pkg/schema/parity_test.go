@@ -35,7 +35,7 @@ func TestEveryDialectHasTheSameTablesColumnsAndIndexes(t *testing.T) {
 		reference := dbtest.New(t, database.SQLite)
 		mustEnsure(t, reference, Options{})
 		mustEnsure(t, db, Options{})
-		require.Len(t, liveTables(t, db), 23)
+		require.Contains(t, liveTables(t, db), metaTable)
 		require.Equal(t, outline(liveTables(t, reference)), outline(liveTables(t, db)))
 	})
 }

@@ -129,7 +129,8 @@ func (p *planner) createTables() {
 			k, created[want.Name] = newTable, true
 		}
 		links := slicex.Filter(want.Constraints, model.Constraint.IsForeignKey)
-		if want.Unlinked == nil || !slices.ContainsFunc(links, func(c model.Constraint) bool { return !created[c.Target.Table] }) {
+		mustWait := func(c model.Constraint) bool { return !created[c.Target.Table] }
+		if want.Unlinked == nil || !slices.ContainsFunc(links, mustWait) {
 			p.add(k, "table "+want.Name, want, p.createTable(want, want.Create))
 			continue
 		}
@@ -202,7 +203,8 @@ func (p *planner) offer(k kind, what string, at model.Place, on table, ddl DDL) 
 		return p.add(k, what, on, ddl)
 	}
 	remedy := cmp.Or(ddl.byHand, "run this when the table can wait: "+pasteable(ddl))
-	p.drift(at, Drift{Problem: what + " is missing, and " + obstacle, Remedy: remedy, Fatal: k == newColumn, Harmful: k != plainIndex})
+	problem := what + " is missing, and " + obstacle
+	p.drift(at, Drift{Problem: problem, Remedy: remedy, Fatal: k == newColumn, Harmful: k != plainIndex})
 	return nil
 }
 

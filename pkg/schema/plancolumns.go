@@ -74,8 +74,10 @@ func (p *planner) compareColumn(want, have table, c, found column) {
 	}
 	switch {
 	case sameFiller:
-	case !found.Filled():
-		p.drift(c.Place, Drift{Problem: what + " has lost its " + filler(c), Remedy: p.restoreFiller(want, have, c), Harmful: true})
+	case !found.Filled() && !p.application:
+		p.drift(c.Place, Drift{
+			Problem: what + " has lost its " + filler(c), Remedy: p.restoreFiller(want, have, c), Harmful: true,
+		})
 	case p.application || c.Filled(): // Waybill gives every such column a value, so an operator's default is never used.
 		p.drift(c.Place, Drift{
 			Problem: what + " has " + filler(found) + " and should have " + filler(c),

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/pkg/schema/internal/model"
 )
 
@@ -99,7 +100,8 @@ func (p *planner) offerIndex(want, have table, i index, used []bool) {
 	if change == nil {
 		return
 	}
-	change.Building, change.unnamed, change.concurrently = building, i.Name == "", p.addIndex(want, i, leftover, true).Statements
+	change.Building, change.unnamed = building, i.Name == ""
+	change.concurrently = slicex.Map(p.addIndex(want, i, leftover, true).Statements, forSession)
 	if k == plainIndex {
 		p.MissingIndexes = append(p.MissingIndexes, missing)
 	}

@@ -45,7 +45,8 @@ func (p *planner) compareObjects() {
 		case found.Definition == "" || o.Definition == "":
 			p.skip(o.Place, "it exists, and nothing shows whether it is still as the files define it", p.restoreObject(o))
 		default:
-			p.drift(o.Place, Drift{Problem: o.ID() + " is not as the files define it", Remedy: toRun(p.restoreObject(o))})
+			remedy := "run this" + model.If(o.Kind == "table", ", which empties it") + ": " + p.restoreObject(o)
+			p.drift(o.Place, Drift{Problem: o.ID() + " is not as the files define it", Remedy: remedy})
 		}
 	}
 }

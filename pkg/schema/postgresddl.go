@@ -21,6 +21,14 @@ func (s *postgresServer) inTransaction(lock string, statements ...string) DDL {
 	return DDL{Statements: slices.Concat([]string{limitLockWait}, s.usePath("LOCAL"), statements), Transaction: true, Lock: lock}
 }
 
+// forSession makes a statement work outside a transaction.
+func forSession(statement string) string {
+	if setting, isLocal := strings.CutPrefix(statement, "SET LOCAL "); isLocal {
+		return "SET " + setting
+	}
+	return statement
+}
+
 // usePath makes the names in an application's statements mean the same in any session. scope is LOCAL or SESSION.
 func (s *postgresServer) usePath(scope string) []string {
 	if s.searchPath == "" {

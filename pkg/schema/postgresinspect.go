@@ -18,7 +18,8 @@ import (
 
 // postgresTables writes each table as DDL, with the facts that DDL does not say. It reads pg_catalog, because
 // information_schema hides the tables that the role has no right on. It finds a build by its lock, because a role is not
-// shown which index another role is building.
+// shown which index another role is building. Its arrays keep the estimated cost low, or the server would spend seconds
+// on compiling it.
 const postgresTables = `
 	SELECT n.nspname, t.relname, coalesce(NOT has_table_privilege(t.oid, $3), false),
 		format('CREATE %s TABLE t (%s) %s;', CASE t.relpersistence WHEN 'u' THEN 'UNLOGGED' END,
@@ -34,7 +35,8 @@ const postgresTables = `
 							|| CASE a.attgenerated WHEN 's' THEN 'STORED' ELSE 'VIRTUAL' END END), ', ' ORDER BY a.attnum)
 				 FROM pg_attribute a LEFT JOIN pg_attrdef d ON d.adrelid = t.oid AND d.adnum = a.attnum
 				 WHERE a.attrelid = t.oid AND a.attnum > 0 AND NOT a.attisdropped),
-				(SELECT string_agg('CONSTRAINT ' || quote_ident(conname) || ' ' || pg_get_constraintdef(oid), ', ' ORDER BY conname)
+				(SELECT string_agg('CONSTRAINT ' || quote_ident(conname) || ' ' || pg_get_constraintdef(oid),
+					', ' ORDER BY conname)
 				 FROM pg_constraint
 				 WHERE conrelid = t.oid AND (contype IN ('p', 'u', 'x', 'c') OR (contype = 'f' AND conparentid = 0)))),
 			CASE t.relkind WHEN 'p' THEN 'PARTITION BY LIST (unread)' END)
@@ -52,15 +54,17 @@ const postgresTables = `
 					'Name', i.relname, 'Invalid', NOT x.indisvalid AND t.relkind <> 'p',
 					'SQL', CASE WHEN NOT EXISTS (SELECT FROM pg_constraint
 						WHERE conindid = i.oid AND conrelid = t.oid AND contype <> 'f') THEN pg_get_indexdef(i.oid) END,
-					'Classes', ARRAY(SELECT (SELECT opcname FROM pg_opclass WHERE oid = x.indclass[k])
-						FROM generate_series(0, x.indnkeyatts - 1) k ORDER BY k),
-					'Building', CASE WHEN x.indisvalid THEN false ELSE EXISTS (
-						SELECT FROM pg_stat_progress_create_index p JOIN pg_locks l USING (pid)
-						WHERE p.datname = current_database() AND l.relation = t.oid AND l.granted) END) ORDER BY i.relname)
+					'Classes', ARRAY(SELECT (SELECT opcname FROM pg_opclass WHERE oid = class)
+						FROM unnest(x.indclass::oid[]) class),
+					'Building', NOT x.indisvalid AND t.oid = ANY (ARRAY(
+						SELECT l.relation FROM pg_stat_progress_create_index p JOIN pg_locks l USING (pid)
+						WHERE p.datname = current_database() AND l.granted))) ORDER BY i.relname)
 				FROM pg_index x JOIN pg_class i ON i.oid = x.indexrelid WHERE x.indrelid = t.oid))::text
 	FROM pg_class t JOIN pg_namespace n ON n.oid = t.relnamespace
-	WHERE t.relkind IN ('r', 'p') AND CASE WHEN $2 = '' THEN n.nspname = $1 AND starts_with(t.relname, 'waybill_')
-		ELSE n.nspname || '.' || t.relname IN (SELECT json_array_elements_text(nullif($2, '')::json)) END`
+	WHERE t.oid = ANY (ARRAY(
+		SELECT t.oid FROM pg_class t JOIN pg_namespace n ON n.oid = t.relnamespace
+		WHERE t.relkind IN ('r', 'p') AND CASE WHEN $2 = '' THEN n.nspname = $1 AND starts_with(t.relname, 'waybill_')
+			ELSE n.nspname || '.' || t.relname IN (SELECT json_array_elements_text(nullif($2, '')::json)) END))`
 
 // postgresFacts is the last column of postgresTables.
 type postgresFacts struct {
@@ -158,10 +162,11 @@ func (s *postgresServer) readTable(name, create, factsJSON string) (table, error
 	return t, nil
 }
 
-// postgresObjects lists things by their kind, their schema, their name and the table that they are attached to.
+// postgresObjects lists things by their kind, their schema, and their name. For one that is attached to a table, the
+// schema and the name are the table's, and its own name follows.
 const postgresObjects = `
-	SELECT kind, coalesce((SELECT nspname FROM pg_namespace WHERE oid = namespace), ''), name, owner,
-		CASE kind WHEN 'view' THEN pg_get_viewdef(oid) WHEN 'trigger' THEN pg_get_triggerdef(oid)
+	SELECT kind, coalesce(nspname, ''), name, attached,
+		CASE kind WHEN 'view' THEN pg_get_viewdef(o.oid) WHEN 'trigger' THEN pg_get_triggerdef(o.oid)
 			WHEN 'function' THEN (SELECT prosrc FROM pg_proc p WHERE p.oid = o.oid AND prokind <> 'a')
 			WHEN 'type' THEN (SELECT coalesce((SELECT json_agg(enumlabel ORDER BY enumsortorder)::text
 				FROM pg_enum WHERE enumtypid = o.oid), '[]') FROM pg_type t WHERE t.oid = o.oid AND typtype = 'e') END
@@ -177,10 +182,9 @@ const postgresObjects = `
 		UNION ALL SELECT 'trigger', g.oid, relnamespace, relname, tgname FROM pg_trigger g JOIN pg_class t ON t.oid = tgrelid
 		UNION ALL SELECT 'policy', p.oid, relnamespace, relname, polname FROM pg_policy p JOIN pg_class t ON t.oid = polrelid
 		UNION ALL SELECT 'rule', r.oid, relnamespace, relname, rulename FROM pg_rewrite r JOIN pg_class t ON t.oid = ev_class
-	) o (kind, oid, namespace, name, owner)
-	WHERE kind || ' ' || CASE owner WHEN '' THEN '' ELSE owner || ' on ' END
-		|| coalesce((SELECT nullif(nspname, $1) || '.' FROM pg_namespace WHERE oid = namespace), '') || name
-		IN (SELECT json_array_elements_text($2::text::json))`
+	) o (kind, oid, namespace, name, attached) LEFT JOIN pg_namespace n ON n.oid = namespace
+	WHERE concat(kind, ' ', nullif(attached, '') || ' on ', nullif(nspname, $1) || '.', name)
+		= ANY (ARRAY(SELECT json_array_elements_text($2::text::json)))`
 
 func (s *postgresServer) findObjects(ctx context.Context, conn lockedConn, wanted *release, have *live) error {
 	if len(wanted.Objects) == 0 {
@@ -242,7 +246,8 @@ type postgresSpeller struct {
 // spellExpression reads no table, but a function's result with the same columns.
 func (s *postgresSpeller) spellExpression(t table, expr string) (string, error) {
 	columns := slicex.Map(t.Columns, func(c column) string { return model.Quote(`"`, c.Name) + " " + c.Type })
-	query := fmt.Sprintf("SELECT %s FROM json_to_record('{}') AS %s %s", expr, model.Quote(`"`, t.LocalName()), model.List(columns))
+	query := fmt.Sprintf("SELECT %s FROM json_to_record('{}') AS %s %s",
+		expr, model.Quote(`"`, t.LocalName()), model.List(columns))
 	spelled, err := s.server.spelled.get(query, func() (string, error) { return s.explain(query) })
 	return spelled, unlessRefused(s.ctx, err)
 }

@@ -113,10 +113,8 @@ func (s *script) outsideTransactions(changes []Change) {
 	for _, c := range changes {
 		s.line("")
 		for _, statement := range c.Statements {
-			if setting, isLocal := strings.CutPrefix(statement, "SET LOCAL "); !seen[statement] && isLocal {
-				s.statement("SET " + setting)
-			} else if !seen[statement] {
-				s.statement(statement)
+			if !seen[statement] {
+				s.statement(forSession(statement))
 			}
 			seen[statement] = true
 		}

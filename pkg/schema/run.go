@@ -149,6 +149,9 @@ func (r *run) execute(ctx context.Context, conn lockedConn, c Change, statements
 		if database.Classify(err) == database.Denied {
 			err = fmt.Errorf("%w; grant this role the right, or run %s with a role that has it", err, command)
 		}
+		if skipped := r.release.unrun(); err != nil && skipped != "" && database.Classify(err) == database.Other {
+			err = fmt.Errorf("%w; it may need what is never run of the files, at %s", err, skipped)
+		}
 		if err != nil {
 			return fmt.Errorf("%s: %s failed: %w", c.goal(), quoted(statement), err)
 		}

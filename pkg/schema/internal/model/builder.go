@@ -42,8 +42,8 @@ func (b *Builder) Add(o Object) {
 
 // Object finds the last object with an ID, or returns nil.
 func (b *Builder) Object(id string) *Object {
-	for n := len(b.objects) - 1; n >= 0; n-- {
-		if b.objects[n].ID() == id {
+	for n, o := range slices.Backward(b.objects) {
+		if o.ID() == id {
 			return &b.objects[n]
 		}
 	}

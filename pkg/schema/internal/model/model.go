@@ -42,6 +42,9 @@ type Table struct {
 	Create, Unlinked []string
 	Body             string
 
+	// Session are the settings under which MySQL must create or alter it.
+	Session []string
+
 	Live
 }
 

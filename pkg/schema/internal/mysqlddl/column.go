@@ -34,13 +34,26 @@ func (r *reader) addColumn(t *table, l line, n *ast.ColumnDef) (unlinked string)
 		}
 	}
 	if len(plain.Options) < len(n.Options) {
-		c.SQL = restore(&plain)
+		c.SQL = definition(l, &plain)
 	}
 	t.Columns = append(t.Columns, c)
 	if len(withoutKey.Options) < len(n.Options) {
-		return restore(&withoutKey)
+		return definition(l, &withoutKey)
 	}
 	return l.sql
+}
+
+// definition writes a column. The parser would lose the character set of an ENUM, a SET and a NATIONAL type.
+func definition(l line, n *ast.ColumnDef) string {
+	charset := model.If(national.MatchString(l.sql), "utf8mb3")
+	if len(n.Tp.GetElems()) > 0 {
+		charset = n.Tp.GetCharset()
+	}
+	words := []string{restore(&ast.ColumnDef{Name: n.Name, Tp: n.Tp}), model.If(charset != "", "CHARACTER SET "+charset)}
+	for _, o := range n.Options {
+		words = append(words, restore(o))
+	}
+	return model.Words(words...)
 }
 
 // readKey reports whether an option is a key or a constraint, and records it if so.
@@ -99,7 +112,7 @@ func readOption(c *model.Column, l line, tp *types.FieldType, o *ast.ColumnOptio
 	}
 }
 
-var national = regexp.MustCompile(`(?i)^\S+ (NATIONAL|NCHAR|NVARCHAR)\b`)
+var national = regexp.MustCompile("(?i)^(`[^`]+`\\s*|\\S+\\s+)(NATIONAL|NCHAR|NVARCHAR)\\b")
 
 // collationOf returns "binary" for bytes, and nothing for a type that holds no text.
 func (t *table) collationOf(l line, n *ast.ColumnDef) string {

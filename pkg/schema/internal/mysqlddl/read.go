@@ -30,7 +30,8 @@ type reader struct {
 
 type statement struct {
 	span
-	node ast.StmtNode
+	node     ast.StmtNode
+	timeZone string
 }
 
 // Read returns what some files define.
@@ -65,28 +66,42 @@ func Read(files []model.File, server Server) (model.Schema, error) {
 	return r.Finish(tables), nil
 }
 
-var compound = regexp.MustCompile(`(?is)^\s*CREATE\b.*\b(TRIGGER|FUNCTION|PROCEDURE|EVENT)\b.*\bBEGIN\b`)
+var compound = regexp.MustCompile(`(?is)^\s*CREATE\b[^(]*?(?:\(\))?\s*\b(TRIGGER|FUNCTION|PROCEDURE|EVENT)\b.*?\bBEGIN\b`)
 
-// longestBody is how many statements a routine may have in a file that sets no DELIMITER.
-const longestBody = 500
+var blockWord = regexp.MustCompile(`(?i)(?:^|[^\w.@])(BEGIN|CASE|END(?:\s+(?:IF|LOOP|WHILE|REPEAT|CASE)\b)?)\b`)
+
+// isWhole reports whether what follows a BEGIN has the END for it.
+func isWhole(body string) bool {
+	depth := 1
+	for _, match := range blockWord.FindAllStringSubmatch(body, -1) {
+		switch strings.ToUpper(strings.Join(strings.Fields(match[1]), " ")) {
+		case "BEGIN", "CASE":
+			depth++
+		case "END", "END CASE":
+			depth--
+		}
+	}
+	return depth <= 0
+}
 
 func (r *reader) parseFile(f model.File) (statements []statement, _ error) {
 	spans := newScript(f).statements()
+	timeZone := ""
 	for n := 0; n < len(spans); n++ {
 		s := spans[n]
-		node, err := r.parse(s)
-		if err != nil && compound.MatchString(s.masked()) { // Its body has been cut at the first semicolon.
-			for last := n + 1; last < min(len(spans), n+longestBody) && err != nil; last++ {
-				whole := span{s.script, s.start, spans[last].end}
-				if longer, fault := r.parse(whole); fault == nil {
-					s, n, node, err = whole, last, longer, nil
-				}
+		if head := compound.FindString(s.masked()); head != "" && !strings.Contains(s.masked(), ";") {
+			// The file has set no DELIMITER, so the body has been cut up.
+			for n+1 < len(spans) && !isWhole(s.masked()[len(head):]) {
+				n++
+				s.end = spans[n].end
 			}
 		}
+		node, err := r.parse(s)
 		if err != nil {
 			return nil, err
 		}
-		statements = append(statements, statement{s, node})
+		timeZone = timeZoneAfter(node, timeZone)
+		statements = append(statements, statement{s, node, timeZone})
 	}
 	return statements, nil
 }
@@ -94,7 +109,11 @@ func (r *reader) parseFile(f model.File) (statements []statement, _ error) {
 var syntaxError = regexp.MustCompile(`(?s)line (\d+) column \d+ near "([^\n]{0,60})`)
 
 func (r *reader) parse(s span) (ast.StmtNode, error) {
-	node, err := r.parser.ParseOneStmt(s.sql(), "", "")
+	sql := s.sql()
+	if head := compound.FindString(s.masked()); head != "" {
+		sql = s.Text(s.start, s.start+len(head)) + " END" // Only the server needs to understand a body.
+	}
+	node, err := r.parser.ParseOneStmt(sql, "", "")
 	if err == nil {
 		return node, nil
 	}
@@ -137,6 +156,8 @@ func (r *reader) read(s statement) error {
 		return r.addObject(s, n.ProcedureName, model.Object{Kind: "procedure", Definition: Body(s.sql())})
 	case *ast.CreateEventStmt:
 		return r.addObject(s, n.EventName, model.Object{Kind: "event", Definition: Body(s.sql())})
+	case *ast.RenameTableStmt:
+		return model.IsMigration(s.place(), s.sql())
 	case *ast.DropTableStmt:
 		var names []string
 		for _, t := range n.Tables {
@@ -203,7 +224,7 @@ func (r *reader) createTable(s statement, n *ast.CreateTableStmt) error {
 		return r.addObject(s, n.Table, model.Object{Kind: "table"})
 	}
 	t := newTable(s.span, name)
-	t.options = n.Options
+	t.options, t.timeZone = n.Options, s.timeZone
 	r.tables = append(r.tables, t)
 	return r.checkDatabase(s.place(), n.Table)
 }

@@ -21,6 +21,7 @@ type table struct {
 	head, tail string
 	options    []*ast.TableOption
 	collation  string
+	timeZone   string
 
 	// whole is the CREATE TABLE as it was written, until another statement adds to it.
 	whole string
@@ -123,6 +124,7 @@ func (r *reader) finish(t *table) (model.Table, error) {
 		}
 	}
 	t.settleKeys()
+	t.Session = t.session()
 	create := func(lines []string) string {
 		return model.Words(t.head+" (\n    "+strings.Join(lines, ",\n    ")+"\n)", t.tail)
 	}
@@ -155,7 +157,8 @@ func (t *table) readOptions() {
 		case ast.TableOptionComment:
 			t.Comment = o.StrValue
 		case ast.TableOptionEngine:
-			t.Traits = append(t.Traits, model.Trait{Name: "engine", Value: strings.ToLower(o.StrValue), Set: "ENGINE = " + o.StrValue})
+			engine := strings.ToLower(o.StrValue)
+			t.Traits = append(t.Traits, model.Trait{Name: "engine", Value: engine, Set: "ENGINE = " + engine})
 		}
 	}
 	t.collation = collationOf(charset, collation)

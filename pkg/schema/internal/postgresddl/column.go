@@ -24,7 +24,7 @@ func (t *table) column(name string) *column {
 }
 
 func (r *reader) addColumn(s statement, t *table, n *ast.ColumnDef) {
-	c := &column{Column: model.Column{Name: n.GetColname(), Place: s.Place(int(n.GetLocation()))}, node: proto.CloneOf(n)}
+	c := &column{Column: model.Column{Name: n.GetColname(), Place: s.at(n.GetLocation())}, node: proto.CloneOf(n)}
 	t.columns = append(t.columns, c)
 	var keys []*ast.Constraint
 	all := c.node.Constraints
@@ -99,7 +99,9 @@ func (c *column) remove(kind ast.ConstrType) {
 }
 
 var serialTypes = map[string]string{
-	"smallserial": "smallint", "serial2": "smallint", "serial": "int", "serial4": "int", "bigserial": "bigint", "serial8": "bigint",
+	"smallserial": "smallint", "serial2": "smallint",
+	"serial": "int", "serial4": "int",
+	"bigserial": "bigint", "serial8": "bigint",
 }
 
 func (r *reader) finishColumn(t *table, c *column) model.Column {

@@ -19,7 +19,8 @@ func (r *reader) createIndex(s statement, n *ast.IndexStmt) error {
 		n.Relation.Inh = true
 		s.sql = r.index(n)
 	}
-	s.sql = model.Words("CREATE", model.If(n.GetUnique(), "UNIQUE"), "INDEX", model.OneLine(indexHead.ReplaceAllString(s.sql, "")))
+	rest := model.OneLine(indexHead.ReplaceAllString(s.sql, ""))
+	s.sql = model.Words("CREATE", model.If(n.GetUnique(), "UNIQUE"), "INDEX", rest)
 	name := r.relation(n.GetRelation())
 	t := r.table(name)
 	if r.live {
@@ -89,7 +90,7 @@ func withoutOwnCollation(t model.Table, p model.Part) string {
 
 // addConstraint reports false if the constraint is to use an index that the table lacks.
 func (r *reader) addConstraint(s statement, t *table, k *ast.Constraint) bool {
-	at := s.Place(max(int(k.GetLocation()), 0))
+	at := s.at(k.GetLocation())
 	switch k.GetContype() {
 	case ast.ConstrType_CONSTR_NOTNULL:
 		if c := t.column(lastWord(k.GetKeys())); c != nil {

@@ -139,7 +139,8 @@ func (r *reader) indexObject(s statement, n *ast.IndexStmt) error {
 	case n.GetIdxname() == "":
 		r.appendTo(s, "view "+on, "table "+on)
 	default:
-		r.add(s, model.Object{Kind: "index", Name: Name(r.namespace, n.GetRelation().GetSchemaname(), n.GetIdxname()), Late: true})
+		name := Name(r.namespace, n.GetRelation().GetSchemaname(), n.GetIdxname())
+		r.add(s, model.Object{Kind: "index", Name: name, Late: true})
 	}
 	return nil
 }

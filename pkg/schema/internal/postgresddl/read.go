@@ -31,6 +31,14 @@ type statement struct {
 	sql   string
 }
 
+// at finds a part of it. One that was within another statement has no source, and has that one's place throughout.
+func (s statement) at(location int32) model.Place {
+	if s.Source == nil || location <= 0 {
+		return s.place
+	}
+	return s.Place(int(location))
+}
+
 // Read returns what some files define. A name without a schema is in namespace, which is public by default.
 func Read(files []model.File, namespace string) (model.Schema, error) {
 	return (&reader{namespace: cmp.Or(namespace, "public")}).readAll(files)
@@ -52,7 +60,9 @@ func (r *reader) readAll(files []model.File) (model.Schema, error) {
 		if err != nil {
 			return model.Schema{}, err
 		}
-		all = append(all, statements...)
+		for _, s := range statements {
+			all = append(all, unguard(s)...)
+		}
 	}
 	slices.SortStableFunc(all, func(a, b statement) int { return cmp.Compare(turn(a.node), turn(b.node)) })
 	for _, s := range all {

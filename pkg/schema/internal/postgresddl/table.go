@@ -196,7 +196,8 @@ func (r *reader) finish(t *table) model.Table {
 		{Name: "partitioning", Value: onOrOff(t.Partitioned)},
 	}
 	if t.rowSecurity || r.live { // Files that do not mention it leave it to the operator.
-		t.Traits = append(t.Traits, model.Trait{Name: "row security", Value: onOrOff(t.rowSecurity), Set: "ENABLE ROW LEVEL SECURITY"})
+		security := model.Trait{Name: "row security", Value: onOrOff(t.rowSecurity), Set: "ENABLE ROW LEVEL SECURITY"}
+		t.Traits = append(t.Traits, security)
 	}
 	return t.Table
 }

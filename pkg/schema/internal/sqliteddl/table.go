@@ -7,6 +7,7 @@ import (
 
 	"github.com/sqlc-dev/meyer/ast"
 
+	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/pkg/schema/internal/model"
 )
 
@@ -34,8 +35,20 @@ func newTable(s statement, n *ast.CreateTableStmt) *table {
 	return t
 }
 
+// synonyms are the names that mean the same to SQLite, which keeps each as it was written, and to a reader.
+var synonyms = map[string]string{
+	"int": "integer", "int4": "integer", "int2": "smallint", "int8": "bigint", "bool": "boolean", "decimal": "numeric",
+	"character": "char", "character varying": "varchar", "double": "real", "double precision": "real", "float": "real",
+}
+
 func (t *table) finish() model.Table {
 	t.Body = t.head + t.tail
+	for n, c := range t.Columns {
+		name, size, sized := strings.Cut(c.Type, "(")
+		if isKey := len(t.Key.Parts) == 1 && t.Key.Parts[0].Column == c.Name; !isKey { // There, INTEGER alone means the row id.
+			t.Columns[n].Type = cmp.Or(synonyms[name], name) + model.If(sized, "("+size)
+		}
+	}
 	return t.Table
 }
 
@@ -127,10 +140,7 @@ func (t *table) addConstraint(s statement, k *ast.TableConstraint) {
 // say what a conflict does.
 func (t *table) addUnique(at model.Place, parts []model.Part, columns string, onConflict ast.ConflictAction) {
 	i := model.Index{Place: at, Unique: true, Parts: parts}
-	name := t.Name
-	for _, p := range parts {
-		name += "_" + p.Column
-	}
+	name := t.Name + "_" + strings.Join(slicex.Map(parts, func(p model.Part) string { return p.Column }), "_")
 	conflicts := map[ast.ConflictAction]string{
 		ast.ConflictRollback: "ROLLBACK", ast.ConflictFail: "FAIL", ast.ConflictIgnore: "IGNORE", ast.ConflictReplace: "REPLACE",
 	}
@@ -156,7 +166,8 @@ func (t *table) parts(terms []*ast.OrderingTerm) []model.Part {
 		} else if parts[n].Column = nameIn(expr); parts[n].Column == "" {
 			parts[n].Expr = expression(expr)
 		}
-		parts[n].Extra = model.Words(model.If(collation != "", "COLLATE "+collation), model.If(term.Order == ast.SortDesc, "DESC"))
+		parts[n].Extra = model.Words(model.If(collation != "", "COLLATE "+collation),
+			model.If(term.Order == ast.SortDesc, "DESC"))
 	}
 	return parts
 }
