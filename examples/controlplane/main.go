@@ -20,6 +20,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"strings"
 )
 
 func main() {
@@ -38,7 +39,10 @@ func run(driver, dsn string) error {
 			return err
 		}
 		defer os.RemoveAll(folder)
-		dsn = filepath.Join(folder, "previews.db") + "?_journal_mode=WAL&_busy_timeout=5000&_txlock=immediate"
+		dsn = filepath.Join(folder, "previews.db")
+	}
+	if driver == "sqlite" && !strings.Contains(dsn, "?") {
+		dsn += "?_journal_mode=WAL&_busy_timeout=5000&_txlock=immediate"
 	}
 	db, err := openDatabase(driver, dsn)
 	if err != nil {

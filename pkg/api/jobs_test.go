@@ -44,7 +44,7 @@ func TestABadJobIsRefusedWithItsCauseAndItsWholeBatch(t *testing.T) {
 			`{"priority": "high"}`: "priority must be a whole number", `{"priority": 1.5}`: "priority must be a whole number",
 			`{"replace": "yes"}`: "true or false", `{"delay": 30}`: "delay must be a string", `{"delay": "soon"}`: "soon",
 			`{"run_at": "tomorrow"}`: "run_at must be a time", `{"to": "ada"}`: "goes in payload", `7`: "a job must be a JSON object",
-			`{} {}`: "more after the job", `[{}, {"priority": 11}]`: "event 1: the priority is 11",
+			`[null]`: "must be a JSON object", `{} {}`: "more after the job", `[{}, {"priority": 11}]`: "event 1: the priority is 11",
 			`{"payload": 1, "payload_base64": ""}`: "both", "[" + strings.Repeat("{},", 1000) + "{}]": "at most 1000",
 		} {
 			api.Call(enqueue, body).Is(http.StatusUnprocessableEntity, cause)

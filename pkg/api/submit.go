@@ -130,12 +130,12 @@ func decodeItem[Item any](text []byte, item *Item, words itemWords) error {
 	switch {
 	case err == nil && decoder.InputOffset() < int64(len(text)):
 		return fmt.Errorf("there is more after the %s; send a batch as a JSON array", strings.Fields(words.noun)[1])
+	case err == nil && string(text) == "null", isMismatch && mismatch.Field == "":
+		return fmt.Errorf("%s must be a JSON object", words.noun)
 	case err == nil:
 		return nil
 	case errors.Is(err, io.EOF):
 		return io.ErrUnexpectedEOF
-	case isMismatch && mismatch.Field == "":
-		return fmt.Errorf("%s must be a JSON object", words.noun)
 	case isMismatch:
 		return fmt.Errorf("%s must be %s, not a %.40s", mismatch.Field, jsonNameOf(mismatch.Type), mismatch.Value)
 	case isTime || strings.HasPrefix(err.Error(), "Time."):

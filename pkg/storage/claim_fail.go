@@ -91,6 +91,10 @@ func (t *tx) fail(rows []driver.Delivery, failureOf func(driver.Delivery) failed
 	if err != nil {
 		return err
 	}
+	isReplaced, err := t.replacedAmong(rows)
+	if err != nil {
+		return err
+	}
 	moves := map[move][]driver.Delivery{}
 	jitter := newJitter()
 	for _, row := range rows {
@@ -99,15 +103,20 @@ func (t *tx) fail(rows []driver.Delivery, failureOf func(driver.Delivery) failed
 		if err != nil {
 			return err
 		}
+		if isReplaced[row.ID] {
+			next = t.enter(Superseded)
+		}
 		if failure.Outcome != AttemptOverdue {
 			t.counts.AddOutcome(row.QueueID, activity.Failed, 1)
 		}
 		moves[next] = append(moves[next], row)
 	}
 	dead, superseded := t.enter(Dead), t.enter(Superseded)
-	if moves[dead], moves[superseded], err = t.spareOutdated(moves[dead], queues); err != nil {
+	var outdated []driver.Delivery
+	if moves[dead], outdated, err = t.spareOutdated(moves[dead], queues); err != nil {
 		return err
 	}
+	moves[superseded] = append(moves[superseded], outdated...)
 	for m, rows := range moves {
 		if err := t.move(m, rows); err != nil {
 			return err

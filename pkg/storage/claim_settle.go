@@ -2,8 +2,10 @@ package storage
 
 import (
 	"context"
+	"slices"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
@@ -91,8 +93,16 @@ func (s *Store) SnoozeMany(ctx context.Context, leases []Lease, delay time.Durat
 
 func snoozing(delay time.Duration) settlement {
 	return func(t *tx, held []driver.Delivery) error {
+		isReplaced, err := t.replacedAmong(held)
+		if err != nil {
+			return err
+		}
+		wasReplaced := func(row driver.Delivery) bool { return isReplaced[row.ID] }
+		if err := t.move(t.enter(Superseded), slicex.Filter(held, wasReplaced)); err != nil {
+			return err
+		}
 		m := t.waitFor(delay)
 		m.refund = 1
-		return t.move(m, held)
+		return t.move(m, slices.DeleteFunc(held, wasReplaced))
 	}
 }

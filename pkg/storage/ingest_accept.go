@@ -171,6 +171,9 @@ func (t *tx) storeArrivals(queue driver.Queue, batch arrivals) ([]driver.Event, 
 	}
 	additions := make([]addition, 0, len(batch))
 	for _, a := range batch {
+		if a.holdsKey && feeds.onlyFansOut {
+			return nil, errorf(ErrConflict, "%s only fans out, so its jobs are never unfinished; leave unique out", queue.Name)
+		}
 		index, _ := slices.BinarySearchFunc(events, a.event.PublicID, byID)
 		additions = feeds.appendAdditions(additions, t, a, index)
 	}

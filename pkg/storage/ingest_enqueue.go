@@ -133,7 +133,7 @@ func (s *Store) prepare(source string, e NewEvent) (arrival, error) {
 		check.Metadata(e.Metadata),
 		check.Payload(e.Payload, s.maxPayload),
 		check.Text("tenant", e.Tenant, check.MaxLabel),
-		e.checkTime(), e.checkPriority(), e.checkUnique(),
+		e.checkTime(time.Now().Add(s.clock.Ahead())), e.checkPriority(), e.checkUnique(),
 	)
 	if err != nil {
 		return arrival{}, err
@@ -172,13 +172,13 @@ func sourceEventID(source, tenant, key string) EventID {
 	return eventid.New(eventid.Source, key, source, tenant)
 }
 
-func (e NewEvent) checkTime() error {
+func (e NewEvent) checkTime(now time.Time) error {
 	switch {
 	case e.RunAt.IsZero():
 		return checkDelay("delay", e.Delay)
 	case e.Delay != 0:
 		return errorf(ErrInvalid, "a job cannot have both a delay and a time to run at")
-	case time.Until(e.RunAt) > MaxDelay:
+	case e.RunAt.Sub(now) > MaxDelay:
 		return errorf(ErrInvalid, "the time to run at is %s; it can be at most %s from now",
 			e.RunAt.Format(time.RFC3339), units.Duration(MaxDelay))
 	}

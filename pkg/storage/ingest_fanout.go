@@ -143,7 +143,8 @@ func (f feeds) appendAdditions(additions []addition, t *tx, a arrival, index int
 	case f.onlyFansOut:
 		own.mode, own.isOnlyARecord = Parallel, true
 	case a.holdsKey && !own.joinsLine():
-		own.mode, own.subject = Latest, a.keySubject()
+		// The mode covers a job that fails just as it is being replaced, which neither transaction sees.
+		own.mode, own.subject = Latest, subjectOfKey(a.event.IdempotencyKey)
 	}
 	additions = append(additions, own)
 

@@ -1,8 +1,11 @@
 package storage
 
 import (
+	"context"
 	"slices"
+	"time"
 
+	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
@@ -46,6 +49,23 @@ func (t *tx) noteFeatures(queue driver.Queue, batch arrivals) error {
 	if featuresOf(queue).has(wanted) {
 		return nil
 	}
+	if t.joined && t.store.db.Dialect != database.SQLite && t.addFeaturesApart(queue.ID, wanted) == nil {
+		return nil
+	}
+	return t.addFeatures(queue.ID, wanted)
+}
+
+// addFeaturesApart uses a transaction of its own, since the caller's would hold the queue's row against everybody until it
+// ends. It gives up soon, because the callers may have all the pool's connections.
+func (t *tx) addFeaturesApart(queueID int64, wanted jobFeatures) error {
+	ctx, cancel := context.WithTimeout(t.ctx, apartTimeout)
+	defer cancel()
+	return t.store.write(ctx, func(own *tx) error { return own.addFeatures(queueID, wanted) })
+}
+
+const apartTimeout = 3 * time.Second
+
+func (t *tx) addFeatures(queueID int64, wanted jobFeatures) error {
 	err := t.requireFenceFor(map[string]bool{
 		"a priority": wanted.has(usesPriorities), "a job's tenant": wanted.has(usesTenants),
 		"a key that is unique while its job is unfinished": wanted.has(usesUnfinishedKeys),
@@ -53,11 +73,11 @@ func (t *tx) noteFeatures(queue driver.Queue, batch arrivals) error {
 	if err != nil {
 		return err
 	}
-	locked, err := only(t.LockQueues(t.ctx, []int64{queue.ID}))
+	locked, err := only(t.LockQueues(t.ctx, []int64{queueID}))
 	if err != nil {
 		return err
 	}
-	return t.SetJobFeatures(t.ctx, int64(featuresOf(locked)|wanted), queue.ID)
+	return t.SetJobFeatures(t.ctx, int64(featuresOf(locked)|wanted), queueID)
 }
 
 // anyJobHasTenant reads every queue.

@@ -27,9 +27,17 @@ const (
 	UniqueUnfinished Unique = "unfinished"
 )
 
-// keySubject stands for an arrival's key wherever a subject is wanted. No real subject has a NUL.
-func (a arrival) keySubject() string {
-	return "\x00" + a.event.IdempotencyKey
+// subjectOfKey stands for a key wherever a subject is wanted. No real subject has a NUL.
+func subjectOfKey(key string) string {
+	return "\x00" + key
+}
+
+func keyHashOf(queueID int64, tenant, key string) subjectKey {
+	return subjectKeyOf(queueID, tenant, subjectOfKey(key))
+}
+
+func keysByHash(rows []driver.JobKey) map[subjectKey]driver.JobKey {
+	return slicex.ByKey(rows, func(row driver.JobKey) subjectKey { return subjectKey(row.KeyHash) })
 }
 
 // keyPlan is what the keys of one batch mean for it. The zero value is for a batch that has no such keys.
@@ -53,7 +61,7 @@ func (t *tx) planKeys(queue driver.Queue, batch arrivals) (keyPlan, error) {
 		return keyPlan{}, nil
 	}
 	batch = slicex.Filter(batch, func(a arrival) bool { return a.holdsKey })
-	keyOf := func(a arrival) subjectKey { return subjectKeyOf(queue.ID, a.event.Tenant, a.keySubject()) }
+	keyOf := func(a arrival) subjectKey { return keyHashOf(queue.ID, a.event.Tenant, a.event.IdempotencyKey) }
 	stored, err := t.lockKeys(slicex.Map(batch, keyOf))
 	if err != nil {
 		return keyPlan{}, err
@@ -64,7 +72,7 @@ func (t *tx) planKeys(queue driver.Queue, batch arrivals) (keyPlan, error) {
 			toKeep = append(toKeep, holder.DeliveryID)
 		}
 	}
-	isUnfinished, err := t.unfinishedAmong(toKeep)
+	hasFinished, err := t.finishedAmong(toKeep)
 	if err != nil {
 		return keyPlan{}, err
 	}
@@ -74,7 +82,7 @@ func (t *tx) planKeys(queue driver.Queue, batch arrivals) (keyPlan, error) {
 		key := keyOf(a)
 		holder, isHeld := plan.holders[key]
 		if row, found := stored[key]; found && !isHeld {
-			holder, isHeld = EventID(row.PublicID), a.replaces || isUnfinished[row.DeliveryID]
+			holder, isHeld = EventID(row.PublicID), !hasFinished[row.DeliveryID]
 			plan.deliveries[holder] = row.DeliveryID
 		}
 		if isHeld && !a.replaces {
@@ -101,23 +109,22 @@ func (t *tx) lockKeys(keys []subjectKey) (map[subjectKey]driver.JobKey, error) {
 		return nil, err
 	}
 	rows, err := t.LockJobKeys(t.ctx, hashes)
-	rows = slices.DeleteFunc(rows, func(row driver.JobKey) bool { return row.DeliveryID == 0 })
-	return slicex.ByKey(rows, func(row driver.JobKey) subjectKey { return subjectKey(row.KeyHash) }), err
+	return keysByHash(slices.DeleteFunc(rows, func(row driver.JobKey) bool { return row.DeliveryID == 0 })), err
 }
 
-// unfinishedAmong locks the deliveries if the transaction is the caller's. Its snapshot may be old, and a job that is kept
-// must not begin before the caller's writes are there for it to see.
-func (t *tx) unfinishedAmong(ids []int64) (_ map[int64]bool, err error) {
+// finishedAmong locks those that are waiting if the transaction is the caller's. Its snapshot may be old, and a job that is
+// kept must not begin before the caller's writes are there for it to see.
+func (t *tx) finishedAmong(ids []int64) (map[int64]bool, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	var rows []driver.Delivery
-	if t.joined {
-		rows, err = t.lockHolders(ids)
-	} else {
-		rows, err = t.GetDeliveries(t.ctx, ids)
+	rows, err := t.GetDeliveries(t.ctx, ids)
+	if err == nil && t.joined {
+		var locked []driver.Delivery
+		locked, err = t.tryLockHolders(ids, rows)
+		rows = append(rows, locked...)
 	}
-	return setOf(deliveryIDs(slices.DeleteFunc(rows, isFinished))), err
+	return setOf(deliveryIDs(slicex.Filter(rows, isFinished))), err
 }
 
 // passKeys comes after the arrivals have been stored. It returns those that have taken the place of a waiting job.
@@ -168,26 +175,14 @@ func (t *tx) findNewDeliveries(queue driver.Queue, plan keyPlan) error {
 	return err
 }
 
-// supersedeWaiting returns which of the deliveries this transaction has superseded, here or when it added to their line.
-func (t *tx) supersedeWaiting(ids []int64) (map[int64]bool, error) {
-	if len(ids) == 0 {
+// tryLockHolders locks the deliveries that were seen waiting, or are too new to be seen, and returns them as they are now.
+//
+// It leaves a running one alone, since a lock would keep its heartbeat out. It waits for none: one that is locked is being
+// claimed or completed, and its handler may be about to enqueue the same key.
+func (t *tx) tryLockHolders(ids []int64, seen []driver.Delivery) ([]driver.Delivery, error) {
+	isPastWaiting := setOf(deliveryIDs(slicex.Filter(seen, func(row driver.Delivery) bool { return !State(row.State).waiting() })))
+	if ids = slicex.Filter(ids, func(id int64) bool { return !isPastWaiting[id] }); len(ids) == 0 {
 		return nil, nil
-	}
-	rows, err := t.lockHolders(ids)
-	if err != nil {
-		return nil, err
-	}
-	waiting := slicex.Filter(rows, func(row driver.Delivery) bool { return State(row.State).waiting() })
-	already := slicex.Filter(rows, func(row driver.Delivery) bool { return State(row.State) == Superseded && row.DueAt == t.now })
-	return setOf(deliveryIDs(slices.Concat(waiting, already))), t.move(t.enter(Superseded), waiting)
-}
-
-// lockHolders returns deliveries as they are now, and has locked each that is waiting. It does not wait for a running
-// one, whose handler may have completed it in a transaction that is about to enqueue the same key.
-func (t *tx) lockHolders(ids []int64) ([]driver.Delivery, error) {
-	seen, err := t.GetDeliveries(t.ctx, ids)
-	if err != nil {
-		return nil, err
 	}
 	// While the line is locked, whoever settles the delivery ahead leaves a mark, and does not wait to unblock one of these.
 	if blocked := slicex.Filter(seen, isIn(Blocked)); len(blocked) > 0 {
@@ -195,26 +190,7 @@ func (t *tx) lockHolders(ids []int64) ([]driver.Delivery, error) {
 			return nil, err
 		}
 	}
-	finished := slicex.Filter(seen, isFinished)
-	if ids = idsWithout(ids, finished); len(ids) == 0 {
-		return finished, nil
-	}
-	locked, err := t.TryLockDeliveries(t.ctx, ids)
-	if err != nil {
-		return nil, err
-	}
-	isSkipped := setOf(idsWithout(ids, locked))
-	running := slicex.Filter(seen, func(row driver.Delivery) bool { return isSkipped[row.ID] && State(row.State) == Leased })
-	var awaited []driver.Delivery
-	if ids = idsWithout(ids, slices.Concat(locked, running)); len(ids) > 0 {
-		awaited, err = t.LockDeliveries(t.ctx, ids)
-	}
-	return slices.Concat(finished, locked, running, awaited), err
-}
-
-func idsWithout(ids []int64, rows []driver.Delivery) []int64 {
-	isAmong := setOf(deliveryIDs(rows))
-	return slicex.Filter(ids, func(id int64) bool { return !isAmong[id] })
+	return t.TryLockDeliveries(t.ctx, ids)
 }
 
 // deleteKeysOf is for finished deliveries that are being removed.

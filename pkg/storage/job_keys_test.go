@@ -1,6 +1,7 @@
 package storage_test
 
 import (
+	"errors"
 	"sync"
 	"testing"
 	"time"
@@ -197,7 +198,7 @@ func TestAKeyInTheCallersTransactionGoesByThePresentAndNotItsSnapshot(t *testing
 }
 
 func TestAKeptJobDoesNotBeginBeforeTheCallerCommits(t *testing.T) {
-	dbtest.On(t, []database.Dialect{database.MySQL, database.Postgres}, func(t *testing.T, db *dbtest.DB) {
+	dbtest.On(t, withRowLocks, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		f.Put(keeping("1"))
 		tx := db.Begin(t)
@@ -227,5 +228,93 @@ func TestReplacingInATransactionThatRollsBackChangesNothing(t *testing.T) {
 			assert.Equal(t, want, string(claimed.Event.Payload))
 			require.NoError(t, f.Release(t.Context(), claimed.Lease))
 		}
+	})
+}
+
+func TestAReplacedJobNeverRunsAgainHoweverItEnds(t *testing.T) {
+	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
+		for _, mode := range []waybill.Mode{waybill.Parallel, waybill.Ordered} {
+			f.InMode(mode)
+			for name, end := range map[string]func(waybill.Lease) error{
+				"fails":          func(l waybill.Lease) error { return f.Fail(t.Context(), waybill.Failure{Lease: l}) },
+				"fails for good": func(l waybill.Lease) error { return f.Fail(t.Context(), waybill.Failure{Lease: l, Permanent: true}) },
+				"snoozes":        func(l waybill.Lease) error { return f.Snooze(t.Context(), l, time.Hour) },
+			} {
+				older, newer := keeping("old"), replacing("new")
+				older.Subject, newer.Subject, newer.Type = "s", "s", "another"
+				receipt, lease := f.Put(older), f.TakeOne().Lease
+				f.Put(newer)
+				require.NoError(t, end(lease))
+				assert.Equal(t, waybill.Superseded, statusOf(t, f, receipt).State, "%s: %s", mode, name)
+				next := f.TakeOne().Lease
+				require.NoError(t, f.Fail(t.Context(), waybill.Failure{Lease: next, Permanent: true}))
+				assert.Equal(t, waybill.Dead, f.Get(next.DeliveryID).State, "nothing has replaced it")
+			}
+		}
+	})
+}
+
+var withRowLocks = []database.Dialect{database.MySQL, database.Postgres}
+
+func TestAnOpenTransactionThatMeetsARunningJobsKeyLeavesItsLeaseAlone(t *testing.T) {
+	dbtest.On(t, withRowLocks, func(t *testing.T, db *dbtest.DB) {
+		f := fixture.New(t, db, db.URL, waybill.Options{})
+		for _, job := range []waybill.NewEvent{keeping("2"), replacing("2")} {
+			f.Put(keeping("1"))
+			lease, tx := f.TakeOne().Lease, db.Begin(t)
+			_, err := f.EnqueueTx(t.Context(), waybill.SQLTx(tx), fixture.Queue, job)
+			require.NoError(t, err)
+			require.NoError(t, f.Extend(t.Context(), lease, time.Hour))
+			require.NoError(t, f.Complete(t.Context(), lease))
+			require.NoError(t, tx.Rollback())
+		}
+	})
+}
+
+func TestACallerWithAnOldSnapshotDoesNotWaitForAHandlerThatHasCompleted(t *testing.T) {
+	dbtest.On(t, withRowLocks, func(t *testing.T, db *dbtest.DB) {
+		f := fixture.New(t, db, db.URL, waybill.Options{})
+		f.Put(keeping("1"))
+		caller, handler := db.Begin(t), db.Begin(t)
+		require.NoError(t, caller.QueryRowContext(t.Context(), "SELECT count(*) FROM waybill_deliveries").Scan(new(int)))
+		require.NoError(t, f.CompleteTx(t.Context(), waybill.SQLTx(handler), f.TakeOne().Lease))
+		receipt, err := f.EnqueueTx(t.Context(), waybill.SQLTx(caller), fixture.Queue, keeping("2"))
+		require.NoError(t, err)
+		assert.True(t, receipt.Duplicate)
+		require.NoError(t, errors.Join(caller.Commit(), handler.Commit()))
+	})
+}
+
+func TestAQueuesFirstTenantInAnOpenTransactionHoldsUpNobody(t *testing.T) {
+	dbtest.On(t, withRowLocks, func(t *testing.T, db *dbtest.DB) {
+		f := fixture.New(t, db, db.URL, waybill.Options{})
+		f.Declare(waybill.QueueOptions{MaxInFlight: 5})
+		tx := db.Begin(t)
+		_, err := f.EnqueueTx(t.Context(), waybill.SQLTx(tx), fixture.Queue, waybill.NewEvent{Tenant: "acme"})
+		require.NoError(t, err)
+		f.Put(waybill.NewEvent{Tenant: "globex", Priority: 1})
+		assert.Equal(t, "globex", f.TakeOne().Event.Tenant)
+		require.NoError(t, tx.Rollback())
+	})
+}
+
+func TestAQueuesFirstPriorityGetsThroughAPoolOfOneConnection(t *testing.T) {
+	dbtest.On(t, withRowLocks, func(t *testing.T, db *dbtest.DB) {
+		f := fixture.New(t, db, db.SQL, waybill.Options{})
+		f.Add("plain")
+		db.SQL.SetMaxOpenConns(1)
+		tx := db.Begin(t)
+		_, err := f.EnqueueTx(t.Context(), waybill.SQLTx(tx), fixture.Queue, withPriority("urgent", 1))
+		require.NoError(t, errors.Join(err, tx.Commit()))
+		assert.Equal(t, []string{"urgent"}, fixture.Payloads(f.Take(1)))
+	})
+}
+
+func TestASourceThatOnlyFansOutRefusesAKeyThatCouldNeverBeTaken(t *testing.T) {
+	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
+		_, err := f.PutSource(t.Context(), fixture.Queue, waybill.SourceOptions{FanOutOnly: true})
+		require.NoError(t, err)
+		_, err = f.Enqueue(t.Context(), fixture.Queue, keeping(""))
+		assert.ErrorContains(t, err, "only fans out")
 	})
 }

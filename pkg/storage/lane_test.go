@@ -198,7 +198,7 @@ func TestTheSenderGoesByPriority(t *testing.T) {
 		f.Put(withPriority("low", 1))
 		f.Put(withPriority("high", 2))
 		_, err := f.PutSource(t.Context(), fixture.Queue, waybill.SourceOptions{
-			Secret: "a secret for signing", QueueOptions: waybill.QueueOptions{URL: receiver.URL, MaxInFlight: 1},
+			Secret: "whsec_" + fixture.SecretKey, QueueOptions: waybill.QueueOptions{URL: receiver.URL, MaxInFlight: 1},
 		})
 		require.NoError(t, err)
 		for _, want := range []string{"high", "low", "plain"} {

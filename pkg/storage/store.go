@@ -39,6 +39,7 @@ type shared struct {
 	maxPayload int64
 	writer     staged.Writer
 	log        *slog.Logger
+	clock      *testclock.Clock
 	wakeups    *wakeup.Hub
 	activity   *activity.Recorder
 	tracer     tracing.Tracer
@@ -106,7 +107,7 @@ type Upkeep struct {
 // New is for waybill.Open alone: its Config is made of internal types.
 func New(config Config) (*Store, Upkeep) {
 	s := &Store{shared: &shared{
-		db: config.DB, namespace: config.Namespace, keys: config.Keys, log: config.Logger, tracer: config.Tracer,
+		db: config.DB, namespace: config.Namespace, keys: config.Keys, log: config.Logger, clock: config.Clock, tracer: config.Tracer,
 		tenantBrokers: config.TenantBrokers, tenantLimits: config.TenantLimits, archive: config.Archive,
 		throttle: newThrottle(), catalogues: catalogueCache{lookups: groupcommit.New[groupKey, **catalogue](isOutage)},
 		maxPayload: cmp.Or(config.MaxPayload, DefaultMaxPayload),

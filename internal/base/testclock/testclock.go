@@ -21,8 +21,11 @@ func (c *Clock) Advance(d time.Duration) {
 	c.ahead.Add(int64(d))
 }
 
-// Ahead returns how far it has been moved.
+// Ahead returns how far it has been moved. A nil clock never has.
 func (c *Clock) Ahead() time.Duration {
+	if c == nil {
+		return 0
+	}
 	return time.Duration(c.ahead.Load())
 }
 

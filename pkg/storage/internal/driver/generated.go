@@ -227,6 +227,8 @@ type sqlcQueries interface {
 
 	GetEventHeads(ctx context.Context, ids []int64) ([]EventHead, error)
 
+	GetEventKeys(ctx context.Context, ids []int64) ([]EventKey, error)
+
 	GetEventSizes(ctx context.Context, ids []int64) ([]int64, error)
 
 	GetEventType(ctx context.Context, name string) ([]EventType, error)
@@ -234,6 +236,8 @@ type sqlcQueries interface {
 	GetEvents(ctx context.Context, ids []int64) ([]Event, error)
 
 	GetForm(ctx context.Context, hash []byte) ([]Form, error)
+
+	GetJobKeys(ctx context.Context, keyHashes [][]byte) ([]JobKey, error)
 
 	GetKey(ctx context.Context, id int64) ([]Key, error)
 
@@ -733,6 +737,13 @@ type EventHead struct {
 	Tenant   string
 	Subject  string
 	ErasedAt *int64
+}
+
+type EventKey struct {
+	ID             int64
+	PublicID       []byte
+	Tenant         string
+	IdempotencyKey string
 }
 
 type EventLabels struct {

@@ -132,6 +132,11 @@ func (a adapter) GetEventHeads(ctx context.Context, ids []int64) ([]driver.Event
 	return slicex.Map(found, func(row *gen.GetEventHeadsRow) driver.EventHead { return driver.EventHead(*row) }), err
 }
 
+func (a adapter) GetEventKeys(ctx context.Context, ids []int64) ([]driver.EventKey, error) {
+	found, err := a.Queries.GetEventKeys(ctx, ids)
+	return slicex.Map(found, func(row *gen.GetEventKeysRow) driver.EventKey { return driver.EventKey(*row) }), err
+}
+
 func (a adapter) GetEventType(ctx context.Context, name string) ([]driver.EventType, error) {
 	found, err := a.Queries.GetEventType(ctx, name)
 	return slicex.Map(found, func(row *gen.WaybillEventType) driver.EventType { return driver.EventType(*row) }), err
@@ -145,6 +150,11 @@ func (a adapter) GetEvents(ctx context.Context, ids []int64) ([]driver.Event, er
 func (a adapter) GetForm(ctx context.Context, hash []byte) ([]driver.Form, error) {
 	found, err := a.Queries.GetForm(ctx, hash)
 	return slicex.Map(found, func(row *gen.WaybillForm) driver.Form { return driver.Form(*row) }), err
+}
+
+func (a adapter) GetJobKeys(ctx context.Context, keyHashes [][]byte) ([]driver.JobKey, error) {
+	found, err := a.Queries.GetJobKeys(ctx, keyHashes)
+	return slicex.Map(found, func(row *gen.WaybillJobKey) driver.JobKey { return driver.JobKey(*row) }), err
 }
 
 func (a adapter) GetKey(ctx context.Context, id int64) ([]driver.Key, error) {

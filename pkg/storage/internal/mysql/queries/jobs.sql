@@ -1,3 +1,9 @@
+-- name: GetEventKeys :many
+SELECT id, public_id, tenant, idempotency_key FROM waybill_events FORCE INDEX (PRIMARY) WHERE id IN (sqlc.slice(ids));
+
+-- name: GetJobKeys :many
+SELECT * FROM waybill_job_keys FORCE INDEX (PRIMARY) WHERE key_hash IN (sqlc.slice(key_hashes));
+
 -- name: LockJobKeys :many
 SELECT * FROM waybill_job_keys FORCE INDEX (PRIMARY) WHERE key_hash IN (sqlc.slice(key_hashes)) FOR UPDATE;
 

@@ -41,6 +41,67 @@ func (q *Queries) EnsureJobKeys(ctx context.Context, keyHash [][]byte, publicID 
 	return err
 }
 
+const getEventKeys = `-- name: GetEventKeys :many
+SELECT id, public_id, tenant, idempotency_key FROM waybill_events WHERE id = ANY($1::bigint[])
+`
+
+type GetEventKeysRow struct {
+	ID             int64
+	PublicID       []byte
+	Tenant         string
+	IdempotencyKey string
+}
+
+// returns: EventKey
+func (q *Queries) GetEventKeys(ctx context.Context, ids []int64) ([]*GetEventKeysRow, error) {
+	rows, err := q.db.Query(ctx, getEventKeys, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []*GetEventKeysRow
+	for rows.Next() {
+		var i GetEventKeysRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.PublicID,
+			&i.Tenant,
+			&i.IdempotencyKey,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, &i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const getJobKeys = `-- name: GetJobKeys :many
+SELECT key_hash, public_id, delivery_id FROM waybill_job_keys WHERE key_hash = ANY($1::bytea[])
+`
+
+func (q *Queries) GetJobKeys(ctx context.Context, keyHashes [][]byte) ([]*WaybillJobKey, error) {
+	rows, err := q.db.Query(ctx, getJobKeys, keyHashes)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []*WaybillJobKey
+	for rows.Next() {
+		var i WaybillJobKey
+		if err := rows.Scan(&i.KeyHash, &i.PublicID, &i.DeliveryID); err != nil {
+			return nil, err
+		}
+		items = append(items, &i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const getReports = `-- name: GetReports :many
 SELECT delivery_id, progress, result FROM waybill_reports WHERE delivery_id = ANY($1::bigint[])
 `

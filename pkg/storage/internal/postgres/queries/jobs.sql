@@ -5,6 +5,13 @@ INSERT INTO waybill_job_keys (key_hash, public_id, delivery_id)
 SELECT unnest(@key_hash::bytea[]), unnest(@public_id::bytea[]), unnest(@delivery_id::bigint[])
 ON CONFLICT (key_hash) DO UPDATE SET delivery_id = 0 WHERE false;
 
+-- name: GetEventKeys :many
+-- returns: EventKey
+SELECT id, public_id, tenant, idempotency_key FROM waybill_events WHERE id = ANY(@ids::bigint[]);
+
+-- name: GetJobKeys :many
+SELECT * FROM waybill_job_keys WHERE key_hash = ANY(@key_hashes::bytea[]);
+
 -- name: LockJobKeys :many
 SELECT * FROM waybill_job_keys WHERE key_hash = ANY(@key_hashes::bytea[]) FOR UPDATE;
 

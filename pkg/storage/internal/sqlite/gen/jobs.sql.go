@@ -49,6 +49,92 @@ func (q *Queries) DeleteReports(ctx context.Context, deliveryIds []int64) error 
 	return err
 }
 
+const getEventKeys = `-- name: GetEventKeys :many
+SELECT id, public_id, tenant, idempotency_key FROM waybill_events WHERE id IN (/*SLICE:ids*/?)
+`
+
+type GetEventKeysRow struct {
+	ID             int64
+	PublicID       []byte
+	Tenant         string
+	IdempotencyKey string
+}
+
+func (q *Queries) GetEventKeys(ctx context.Context, ids []int64) ([]*GetEventKeysRow, error) {
+	query := getEventKeys
+	var queryParams []interface{}
+	if len(ids) > 0 {
+		for _, v := range ids {
+			queryParams = append(queryParams, v)
+		}
+		query = strings.Replace(query, "/*SLICE:ids*/?", strings.Repeat(",?", len(ids))[1:], 1)
+	} else {
+		query = strings.Replace(query, "/*SLICE:ids*/?", "NULL", 1)
+	}
+	rows, err := q.db.QueryContext(ctx, query, queryParams...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []*GetEventKeysRow
+	for rows.Next() {
+		var i GetEventKeysRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.PublicID,
+			&i.Tenant,
+			&i.IdempotencyKey,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, &i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const getJobKeys = `-- name: GetJobKeys :many
+SELECT key_hash, public_id, delivery_id FROM waybill_job_keys WHERE key_hash IN (/*SLICE:key_hashes*/?)
+`
+
+func (q *Queries) GetJobKeys(ctx context.Context, keyHashes [][]byte) ([]*WaybillJobKey, error) {
+	query := getJobKeys
+	var queryParams []interface{}
+	if len(keyHashes) > 0 {
+		for _, v := range keyHashes {
+			queryParams = append(queryParams, v)
+		}
+		query = strings.Replace(query, "/*SLICE:key_hashes*/?", strings.Repeat(",?", len(keyHashes))[1:], 1)
+	} else {
+		query = strings.Replace(query, "/*SLICE:key_hashes*/?", "NULL", 1)
+	}
+	rows, err := q.db.QueryContext(ctx, query, queryParams...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []*WaybillJobKey
+	for rows.Next() {
+		var i WaybillJobKey
+		if err := rows.Scan(&i.KeyHash, &i.PublicID, &i.DeliveryID); err != nil {
+			return nil, err
+		}
+		items = append(items, &i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const getReports = `-- name: GetReports :many
 SELECT delivery_id, progress, result FROM waybill_reports WHERE delivery_id IN (/*SLICE:delivery_ids*/?)
 `
@@ -141,43 +227,6 @@ func (q *Queries) JobKeysOfDeliveries(ctx context.Context, deliveryIds []int64) 
 			return nil, err
 		}
 		items = append(items, key_hash)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const lockJobKeys = `-- name: LockJobKeys :many
-SELECT key_hash, public_id, delivery_id FROM waybill_job_keys WHERE key_hash IN (/*SLICE:key_hashes*/?)
-`
-
-func (q *Queries) LockJobKeys(ctx context.Context, keyHashes [][]byte) ([]*WaybillJobKey, error) {
-	query := lockJobKeys
-	var queryParams []interface{}
-	if len(keyHashes) > 0 {
-		for _, v := range keyHashes {
-			queryParams = append(queryParams, v)
-		}
-		query = strings.Replace(query, "/*SLICE:key_hashes*/?", strings.Repeat(",?", len(keyHashes))[1:], 1)
-	} else {
-		query = strings.Replace(query, "/*SLICE:key_hashes*/?", "NULL", 1)
-	}
-	rows, err := q.db.QueryContext(ctx, query, queryParams...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []*WaybillJobKey
-	for rows.Next() {
-		var i WaybillJobKey
-		if err := rows.Scan(&i.KeyHash, &i.PublicID, &i.DeliveryID); err != nil {
-			return nil, err
-		}
-		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err

@@ -1,4 +1,7 @@
--- name: LockJobKeys :many
+-- name: GetEventKeys :many
+SELECT id, public_id, tenant, idempotency_key FROM waybill_events WHERE id IN (sqlc.slice(ids));
+
+-- name: GetJobKeys :many
 SELECT * FROM waybill_job_keys WHERE key_hash IN (sqlc.slice(key_hashes));
 
 -- name: JobKeysOfDeliveries :many
