@@ -242,6 +242,17 @@ func TestMySQLTablesOfOtherEnginesAndCharacterSetsAreUpgradedToo(t *testing.T) {
 	})
 }
 
+func TestEmojiAreNoDriftAlthoughMySQLsCatalogCannotShowThem(t *testing.T) {
+	dbtest.On(t, []database.Dialect{database.MySQL}, func(t *testing.T, db *dbtest.DB) {
+		const text = `CREATE TABLE t (a varchar(9) DEFAULT '😀' COMMENT '😀', b enum('😀', '🙁'%s) DEFAULT '🙁',
+			c varchar(9) CHECK (c NOT IN ('😀', '男'))) CHARSET utf8mb4 COLLATE utf8mb4_bin`
+		for _, more := range []string{"", ", 'x'"} {
+			mustApply(t, db, own(db, fmt.Sprintf(text, more)))
+			requireExact(t, db, own(db, fmt.Sprintf(text, more)))
+		}
+	})
+}
+
 func TestEnumGainsValuesAndKeepsThemAfterARollback(t *testing.T) {
 	dbtest.On(t, servers, func(t *testing.T, db *dbtest.DB) {
 		text := db.Pick("CREATE TABLE t (m enum(%s) NOT NULL DEFAULT 'a')",

@@ -52,9 +52,8 @@ func (s *mysqlServer) inspect(ctx context.Context, conn lockedConn, wanted *rele
 		t.Columns = slices.Clone(t.Columns)
 		want, _ := wanted.table(name)
 		for n, c := range t.Columns {
-			if same, _ := want.Column(c.Name); mysqlddl.DiffersByZone(c, same) {
-				t.Columns[n].Default = same.Default
-			}
+			same, _ := want.Column(c.Name)
+			t.Columns[n] = mysqlddl.Restore(c, same)
 			// SHOW CREATE TABLE leaves out a collation that is a default.
 			t.Columns[n].Collation = strings.Replace(byColumn[c.Name], "utf8_", "utf8mb3_", 1)
 		}

@@ -1,6 +1,7 @@
 package mysqlddl
 
 import (
+	"cmp"
 	"math/big"
 	"regexp"
 	"slices"
@@ -162,5 +163,5 @@ func members(values []string, text string, many bool) string {
 	found := slices.DeleteFunc(slices.Clone(values), func(value string) bool {
 		return !slices.ContainsFunc(given, func(g string) bool { return strings.EqualFold(strings.TrimRight(g, " "), value) })
 	})
-	return strings.Join(found, ",")
+	return cmp.Or(strings.Join(found, ","), text)
 }

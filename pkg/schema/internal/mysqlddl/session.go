@@ -50,11 +50,33 @@ func instant(c model.Column) (time.Time, bool) {
 	return at, err == nil && strings.HasPrefix(c.Type, "timestamp")
 }
 
-// DiffersByZone reports whether two constant defaults of a TIMESTAMP can be one instant. The server shows it in the zone
+// differsByZone reports whether two constant defaults of a TIMESTAMP can be one instant. The server shows it in the zone
 // of whichever session asks.
-func DiffersByZone(a, b model.Column) bool {
+func differsByZone(a, b model.Column) bool {
 	first, firstOK := instant(a)
 	second, secondOK := instant(b)
 	apart := first.Sub(second).Abs()
 	return firstOK && secondOK && apart%(15*time.Minute) == 0 && apart <= 14*time.Hour
+}
+
+var beyondThreeBytes = regexp.MustCompile(`[^\x{0}-\x{FFFF}]`)
+
+// Restore gives a live column what the catalog cannot show of the wanted one: the zone of an instant, and characters
+// such as emoji, for which it has question marks.
+func Restore(have, want model.Column) model.Column {
+	shown := func(text string) string { return beyondThreeBytes.ReplaceAllString(text, "?") }
+	if differsByZone(have, want) || have.Default == shown(want.Default) {
+		have.Default = want.Default
+	}
+	if have.Comment == shown(want.Comment) {
+		have.Comment = want.Comment
+	}
+	have.Values = slices.Clone(have.Values)
+	for n := range min(len(have.Values), len(want.Values)) {
+		if have.Values[n] == shown(want.Values[n]) {
+			have.Type = strings.Replace(have.Type, model.Quote("'", have.Values[n]), model.Quote("'", want.Values[n]), 1)
+			have.Values[n] = want.Values[n]
+		}
+	}
+	return have
 }
