@@ -54,7 +54,8 @@ func (p *planner) offerColumn(want, have table, c column) (added bool) {
 
 func (p *planner) compareColumn(want, have table, c, found column) {
 	what := describeColumn(want, c)
-	sameFiller, sameCollation := have.SameFiller(found, c), have.SameCollation(found, c)
+	sameFiller := have.SameFiller(found, c)
+	sameCollation := !p.application || have.SameCollation(found, c) // waybill doctor knows which ones harm Waybill's tables.
 	sameButType := found.NotNull == c.NotNull && found.Extra == c.Extra && sameCollation
 	switch {
 	case sameButType && have.SameType(found, c):

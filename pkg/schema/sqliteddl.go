@@ -123,7 +123,8 @@ func (s sqliteServer) restoreColumn(want, have table, c column) string {
 	if s.application {
 		return s.copyTable(want, have)
 	}
-	return fmt.Sprintf("copy %s into a new table that defines it as: %s", want.Name, c.SQL)
+	definition := model.Words(c.SQL, model.If(c.Counter != "", "PRIMARY KEY "+c.Counter))
+	return fmt.Sprintf("copy %s into a new table that defines it as: %s", want.Name, definition)
 }
 
 func (s sqliteServer) restoreFiller(want, have table, c column) string {
