@@ -4,6 +4,7 @@
 // The scenarios drive a subject: a small program, the same in each language, which prints a line for what its handlers do.
 //
 //	work QUEUE CONCURRENCY LEASE_MS DRAIN_MS   runs a worker
+//	route QUEUE NAME...                        runs a router whose handlers return the names that they have in it
 //	consume NAME BATCH_SIZE LEASE_MS DRAIN_MS  runs a consumer
 //	call QUEUE                                 enqueues, waits for results, and reads lists
 //	emit DRIVER URL SCHEMA FILE                emits the batches of a file in transactions; the Go subject lacks it

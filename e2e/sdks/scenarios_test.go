@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -45,6 +46,9 @@ var scenarios = []struct {
 	{"ConsumesInOrderPastPoison", consumesInOrderPastPoison},
 	{"HoldsABatchUntilASeekOrShutdown", holdsABatchUntilASeekOrShutdown},
 	{"CallsTheAPI", callsTheAPI},
+	{"RoutesByTheClosestName", routesByTheClosestName},
+	{"KeepsTryingToExtendALockedLease", keepsTryingToExtendALockedLease},
+	{"ReportsProgressUntilItsLeaseIsLost", reportsProgressUntilItsLeaseIsLost},
 }
 
 // The dialects take turns, so that each scenario meets all three, and so does each language.
@@ -143,6 +147,22 @@ func recordsWhatEachHandlerChose(s *scene) {
 	require.Equal(s.t, `"whole"`, string(s.awaitState(id, "completed", 1).Result))
 }
 
+func routesByTheClosestName(s *scene) {
+	s.createQueue(s.name)
+	s.run("subject", "route", s.name, "*", "pr.*", "pr.review.*", "pr.review.sent")
+	for kind, want := range map[string]string{
+		"pr.review.sent":       "pr.review.sent",
+		"pr.review.sent.again": "pr.review.*",
+		"pr.review.asked":      "pr.review.*",
+		"pr.review":            "pr.*",
+		"pr.label.added":       "pr.*",
+		"pr":                   "*",
+		"print.done":           "*",
+	} {
+		require.Equal(s.t, `"`+want+`"`, string(s.awaitState(s.enqueue(kind, kind), "completed", 1).Result), kind)
+	}
+}
+
 func keepsEveryByteOfAPayload(s *scene) {
 	s.createQueue(s.name)
 	s.subject("work", pace{})
@@ -214,6 +234,67 @@ func (s *scene) intercept(onAnswer func(*http.Response) error) {
 	})
 	s.t.Cleanup(proxy.Close)
 	s.env = append(s.env, "WAYBILL_SERVER="+proxy.URL)
+}
+
+// replace gives an answer another status and body.
+func replace(answer *http.Response, status int, contentType, body string) {
+	answer.Body.Close()
+	answer.StatusCode, answer.Header = status, http.Header{"Content-Type": {contentType}}
+	answer.Body, answer.ContentLength = io.NopCloser(strings.NewReader(body)), int64(len(body))
+}
+
+// The proxy stands in for the lock, since SQLite has none on a row. At one try in each heartbeat, which here is 5 seconds,
+// the tries would outlast the test's patience.
+func keepsTryingToExtendALockedLease(s *scene) {
+	const lockedTries = 30
+	s.createQueue(s.name)
+	id := s.enqueue("hold", "locked")
+	var tries atomic.Int32
+	s.intercept(func(answer *http.Response) error {
+		if strings.HasSuffix(answer.Request.URL.Path, "/extend") && tries.Add(1) <= lockedTries {
+			replace(answer, http.StatusOK, "application/json", `{"results": [{"status": 503, "code": "locked"}]}`)
+		}
+		return nil
+	})
+	worker := s.subject("work", pace{})
+	worker.await(1, "start locked")
+	dbtest.Eventually(s.t, "the lease is extended after the lock", func() bool { return tries.Load() > lockedTries })
+	require.Empty(s.t, worker.lines("lost"))
+	s.letGo("locked")
+	s.awaitState(id, "completed", 1)
+}
+
+func reportsProgressUntilItsLeaseIsLost(s *scene) {
+	s.createQueue(s.name)
+	id := s.enqueue("chatty", "chatty")
+	var reports atomic.Int32
+	s.intercept(func(answer *http.Response) error {
+		if strings.HasSuffix(answer.Request.URL.Path, "/extend") {
+			return http.ErrAbortHandler // So only a report can learn that the lease is lost.
+		}
+		if !strings.HasSuffix(answer.Request.URL.Path, "/progress") {
+			return nil
+		}
+		switch reports.Add(1) {
+		case 1:
+			replace(answer, http.StatusServiceUnavailable, "application/problem+json", `{"code": "locked"}`)
+		case 2:
+			replace(answer, http.StatusInternalServerError, "application/problem+json", `{"code": "internal"}`)
+		case 3:
+			replace(answer, http.StatusBadGateway, "text/html", "<html>")
+		case 4:
+			return http.ErrAbortHandler
+		}
+		return nil
+	})
+	worker := s.subject("work", pace{})
+	job := s.awaitJob(id, "it has reported past the faults", func(job wire.Job) bool {
+		return job.Progress != nil && reports.Load() > 5
+	})
+	require.Equal(s.t, wire.JobProgress{Done: 1, Message: "\ufffd\ufffd" + strings.Repeat("é", 507) + "…"}, *job.Progress)
+	_, err := s.Cancel(s.ctx, job.DeliveryID)
+	require.NoError(s.t, err)
+	worker.await(1, "lost chatty")
 }
 
 func strandsNothingThatALastClaimBrings(s *scene) {

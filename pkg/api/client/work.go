@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/base/check"
@@ -82,17 +83,26 @@ func Snooze(wait time.Duration) error {
 	return workloop.Snooze(wait)
 }
 
-// Router has a handler for each type of event. Give its Handle to [Client.Work].
+// Router has a handler for each type of event, or for a pattern such as "pr.*" or "*". Give its Handle to [Client.Work].
 type Router map[string]Handler
 
-// Handle calls the handler of the delivery's type. Without one the attempt fails and is retried, since a newer worker
-// may know the type.
+// Handle calls the handler of the delivery's type, or else of the longest pattern that covers it. Without one the attempt
+// fails and is retried, since a newer worker may know the type.
 func (r Router) Handle(ctx context.Context, delivery wire.Claimed) error {
-	handler := r[delivery.Event.Type]
+	handler := r.find(delivery.Event.Type)
 	if handler == nil {
 		return fmt.Errorf("no handler for the type %q", delivery.Event.Type)
 	}
 	return handler(ctx, delivery)
+}
+
+func (r Router) find(eventType string) Handler {
+	handler := r[eventType]
+	for parts := strings.Split(eventType, "."); handler == nil && len(parts) > 0; parts = parts[:len(parts)-1] {
+		parts[len(parts)-1] = "*"
+		handler = r[strings.Join(parts, ".")]
+	}
+	return handler
 }
 
 var errNoDelivery = errors.New("the context is not that of a handler which Work has called")
@@ -112,8 +122,9 @@ func SetResult(ctx context.Context, value any) error {
 	return nil
 }
 
-// ReportProgress records how far a handler has got, for [Client.GetJob]. ctx is the handler's. Each call is a request. An
-// outage only loses the report, and is no error.
+// ReportProgress records how far a handler has got, for [Client.GetJob]. ctx is the handler's. The message is cut to
+// 1,024 bytes, and a negative number counts as 0. Each call is a request. An outage only loses the report, and is no error.
+// If the handler should stop, it returns the cause with which ctx has ended.
 func ReportProgress(ctx context.Context, progress wire.JobProgress) error {
 	held, ok := ctx.Value(heldKey{}).(*heldDelivery)
 	if !ok {
@@ -121,9 +132,14 @@ func ReportProgress(ctx context.Context, progress wire.JobProgress) error {
 	}
 	limited, cancel := context.WithTimeout(ctx, silenceLimit)
 	defer cancel()
-	err := held.client.SetProgress(limited, held.ID, wire.ProgressReport{Token: held.Token, JobProgress: progress})
-	if isTransient(err) {
-		return context.Cause(ctx)
+	progress.Done, progress.Total = max(progress.Done, 0), max(progress.Total, 0)
+	progress.Message = check.Clean(progress.Message, maxProgressMessage)
+	err := withKind(held.client.SetProgress(limited, held.ID, wire.ProgressReport{Token: held.Token, JobProgress: progress}))
+	switch {
+	case errors.Is(err, ErrLeaseLost):
+		held.cancel(err)
+	case err != nil && isFatal(err) && !errors.Is(err, check.ErrAlreadyCompleted):
+		return err
 	}
-	return withKind(err)
+	return context.Cause(ctx)
 }

@@ -24,6 +24,9 @@ type heldDelivery struct {
 	wire.Lease
 	client *Client
 	result atomic.Pointer[[]byte]
+
+	// cancel ends the handler's context, for a report that learns before the heartbeat does that the lease is lost.
+	cancel context.CancelCauseFunc
 }
 
 type heldKey struct{}
@@ -45,6 +48,8 @@ func (b queueBackend) Claim(ctx context.Context, room workloop.Room) ([]workloop
 			Lease: held, Deadline: deadline, Bytes: int64(len(delivery.Event.PayloadBase64)),
 			Label: slog.String("delivery", delivery.ID),
 			Run: func(ctx context.Context) error {
+				ctx, held.cancel = context.WithCancelCause(ctx)
+				defer held.cancel(nil)
 				delivery.Event = withJSON(delivery.Event)
 				return b.handler(context.WithValue(tracing.Of(delivery.Event.Metadata).Into(ctx), heldKey{}, held), delivery)
 			},

@@ -30,6 +30,9 @@ const (
 
 	// maxError is as much of a failure's text as the server keeps.
 	maxError = 4 * units.KiB
+
+	// maxProgressMessage is the longest that the server accepts.
+	maxProgressMessage = units.KiB
 )
 
 // claimToTheEnd does not abandon a claim when ctx ends. It may have leased something, which would then be stuck until its

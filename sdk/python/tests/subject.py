@@ -43,7 +43,7 @@ def throw(error: Exception) -> None:
 
 router.on("hold")(lambda delivery: hold(delivery.event.subject, delivery.cancellation))
 router.on("stubborn")(lambda _: time.sleep(3600))
-router.on("retry")(lambda _: throw(waybill.RetryIn(3600, "later")))
+router.on("retry")(lambda _: throw(waybill.RetryIn(timedelta(hours=1), "later")))
 router.on("permanent")(lambda _: throw(waybill.Permanent("never")))
 router.on("snooze")(lambda _: throw(waybill.Snooze(3600)))
 router.on("huge")(lambda _: "x" * 70_000)
@@ -63,6 +63,26 @@ def progress(delivery: waybill.Delivery) -> str:
     delivery.progress(done=1, total=2, message="half")
     hold(delivery.event.subject, delivery.cancellation)
     return "whole"
+
+
+@router.on("chatty")
+def chatty(delivery: waybill.Delivery) -> None:
+    try:
+        while True:
+            delivery.progress(done=0.6, total=float("nan"), message="\0\ud800" + "é" * 1000)
+            time.sleep(0.05)
+    except waybill.WaybillError:
+        hold(delivery.event.subject, delivery.cancellation)
+
+
+def patterns(names: list[str]) -> waybill.Router:
+    def returning(name: str) -> waybill.Handler:
+        return lambda _: name
+
+    by_pattern = waybill.Router()
+    for name in names:
+        by_pattern.on(name)(returning(name))
+    return by_pattern
 
 
 def work(delivery: waybill.Delivery) -> object:
@@ -90,7 +110,7 @@ def call(queue: str) -> None:
             echo,
             {"type": "digest", "payload": b"\0\xff"},
             {"type": "permanent"},
-            {"type": "echo", "delay": timedelta(hours=1)},
+            {"type": "echo", "delay": 3600},
             {"type": "echo", "run_at": datetime.now(UTC) + timedelta(hours=1)},
         ],
     )
@@ -175,6 +195,8 @@ try:
     match sys.argv[1:]:
         case ["work", name, count, lease, drain]:
             client.work(name, work, concurrency=int(count), lease=int(lease) / 1000, drain_timeout=int(drain) / 1000)
+        case ["route", name, *names]:
+            client.work(name, patterns(names))
         case ["consume", name, count, lease, drain]:
             client.consume(name, consume, batch_size=int(count), lease=int(lease) / 1000, drain_timeout=int(drain) / 1000)
         case ["call", name]:

@@ -6,7 +6,7 @@ import sqlite3
 import threading
 import unittest
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
@@ -97,6 +97,8 @@ class ClientTest(unittest.TestCase):
             "not a name": lambda: client.get_queue(".."),
             "time zone": lambda: client.enqueue("q", run_at=datetime.fromisoformat("2030-01-01")),
             "not JSON": lambda: client.emit(type="t", payload=float("nan")),
+            "delay is nan": lambda: client.enqueue("q", delay=float("nan")),
+            "seconds or a timedelta": lambda: waybill.Snooze("1h"),  # type: ignore[arg-type]
             "plain function": lambda: client.work("q", handler),
             "concurrency is 0": lambda: client.work("q", print, concurrency=0),
             "batch_size is 1001": lambda: client.consume("c", print, batch_size=1001),
@@ -104,6 +106,33 @@ class ClientTest(unittest.TestCase):
         for message, mistake in mistakes.items():
             self.assertRaisesRegex(waybill.InvalidError, message, mistake)
         self.assertEqual(requests, [])
+
+    def test_a_delay_is_seconds_a_timedelta_or_text(self) -> None:
+        client, requests = scripted(httpx.Response(200, json={"jobs": []}))
+        client.enqueue_batch("q", [{"delay": 60}, {"delay": 0.5}, {"delay": -1}, {"delay": timedelta(days=1)}, {"delay": "1h"}])
+        sent = [job["delay"] for job in json.loads(requests[0].content)]
+        self.assertEqual(sent, ["60000ms", "500ms", "0ms", "86400000ms", "1h"])
+
+    def test_a_timedelta_serves_wherever_seconds_do(self) -> None:
+        minute, stop = timedelta(minutes=1), threading.Event()
+        self.assertEqual([waybill.RetryIn(minute).seconds, waybill.Snooze(minute).seconds], [60, 60])
+        waybill.Cancellation().sleep(timedelta(0))
+        requests: list[httpx.Request] = []
+
+        def answer(request: httpx.Request) -> httpx.Response:
+            requests.append(request)
+            stop.set()
+            return httpx.Response(200, json={"deliveries": [], "events": [], "state": "pending", "finished": False})
+
+        client = waybill.Client(timeout=minute, http=httpx.Client(transport=httpx.MockTransport(answer)))
+        client.status()
+        client.with_options(timeout=2 * minute).status()
+        self.assertEqual([request.extensions["timeout"]["read"] for request in requests], [60, 120])
+        self.assertRaises(TimeoutError, client.wait_for_result, "id", timeout=timedelta(0))
+        for run in (client.work, client.consume):
+            stop.clear()
+            run("q", print, lease=minute, drain_timeout=minute, stop=stop)
+            self.assertEqual(json.loads(requests[-1].content)["lease"], "60000ms")
 
     def test_a_worker_in_another_thread_stops_when_its_event_is_set(self) -> None:
         stop = threading.Event()

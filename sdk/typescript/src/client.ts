@@ -1,6 +1,6 @@
 import { type BatchHandler, consume, type ConsumeOptions } from "./consumer.js";
 import { isTransient, JobError } from "./errors.js";
-import { type OutgoingEvent, type OutgoingJob, withEncodedPayload } from "./event.js";
+import { encodedJob, type OutgoingEvent, type OutgoingJob, withEncodedPayload } from "./event.js";
 import type * as api from "./generated/api.js";
 import { Operations } from "./generated/operations.js";
 import { parse } from "./json.js";
@@ -33,13 +33,13 @@ export class Client extends Operations {
   /** Adds a job to a queue. */
   async enqueue(queue: string, job: OutgoingJob = {}, options?: CallOptions): Promise<api.Enqueued> {
     const path = `/v1/queues/${segment(queue)}/jobs`;
-    return this.transport.json({ method: "POST", path, body: withEncodedPayload(job), repeatable: isRepeatable(job) }, options);
+    return this.transport.json({ method: "POST", path, body: encodedJob(job), repeatable: isRepeatable(job) }, options);
   }
 
   /** Adds up to 1,000 jobs in order, all or none. */
   async enqueueBatch(queue: string, jobs: OutgoingJob[], options?: CallOptions): Promise<api.Enqueued[]> {
     const path = `/v1/queues/${segment(queue)}/jobs`;
-    const request = { method: "POST", path, body: jobs.map(withEncodedPayload), repeatable: jobs.every(isRepeatable) };
+    const request = { method: "POST", path, body: jobs.map(encodedJob), repeatable: jobs.every(isRepeatable) };
     return (await this.transport.json<api.EnqueuedBatch>(request, options)).jobs;
   }
 

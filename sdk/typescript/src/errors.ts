@@ -63,6 +63,11 @@ export function isTransient(error: unknown): boolean {
   return error instanceof ConnectionError;
 }
 
+/** Reports whether a request failed through no mistake of the caller's. */
+export function isOutage(error: unknown): boolean {
+  return isTransient(error) || (error instanceof ApiError && error.status >= 500);
+}
+
 /** Throws unless an option is a whole number in a range. */
 export function checkRange(name: string, value: number, lowest: number, highest: number): number {
   if (!Number.isInteger(value) || value < lowest || value > highest) {

@@ -1,6 +1,8 @@
+import { InvalidError } from "./errors.js";
 import type * as api from "./generated/api.js";
 import { parse, stringify } from "./json.js";
 import { Permanent } from "./outcome.js";
+import { duration } from "./pause.js";
 
 /** An event as a handler gets it. */
 export interface ReceivedEvent extends Omit<api.Event, "payload" | "payload_base64"> {
@@ -23,9 +25,12 @@ export interface OutgoingEvent extends Omit<api.NewEvent, "payload" | "payload_b
 }
 
 /** A job to enqueue. */
-export interface OutgoingJob extends Omit<api.NewJob, "payload" | "payload_base64" | "run_at" | "metadata"> {
+export interface OutgoingJob extends Omit<api.NewJob, "payload" | "payload_base64" | "delay" | "run_at" | "metadata"> {
   /** A Uint8Array is stored as it is, and any other value as JSON. The default is `{}`. */
   payload?: unknown;
+
+  /** Holds it back for so many milliseconds, or for a duration such as `"1h30m"`, up to 365 days. */
+  delay?: number | string;
   run_at?: Date;
   metadata?: Record<string, unknown>;
 }
@@ -61,4 +66,15 @@ export function payloadBytes(payload: unknown): Buffer {
 export function withEncodedPayload({ payload, ...rest }: { payload?: unknown }): object {
   const isBytes = payload instanceof ArrayBuffer || ArrayBuffer.isView(payload);
   return isBytes ? { ...rest, payload_base64: payloadBytes(payload).toString("base64") } : { ...rest, payload };
+}
+
+/** Gives a job as the API takes it, which is also with its delay as text. */
+export function encodedJob(job: OutgoingJob): object {
+  if (typeof job.delay !== "number") {
+    return withEncodedPayload(job);
+  }
+  if (!Number.isFinite(job.delay)) {
+    throw new InvalidError(`delay is ${job.delay}; it must be a number of milliseconds`);
+  }
+  return { ...withEncodedPayload(job), delay: duration(Math.max(job.delay, 0)) };
 }

@@ -2,7 +2,7 @@
 // outcome. A task keeps its place until its outcome is recorded, so a crash repeats no more than the concurrency.
 import { setMaxListeners } from "node:events";
 
-import { ApiError, checkRange, InvalidError, isTransient, LeaseLostError, ShutdownError } from "./errors.js";
+import { ApiError, checkRange, InvalidError, isOutage, isTransient, LeaseLostError, ShutdownError } from "./errors.js";
 import type * as api from "./generated/api.js";
 import { type Outcome, outcomeOf, RELEASED } from "./outcome.js";
 import { backoffMs, MAX_TIMER_MS, pause } from "./pause.js";
@@ -31,8 +31,13 @@ export interface Task {
   lease: api.Lease;
   label: string;
   bytes: number;
-  run(signal: AbortSignal): unknown;
+
+  /** Calls the handler. If it learns before the heartbeat does that the lease is lost, it calls loseLease. */
+  run(signal: AbortSignal, loseLease: (why: string) => void): unknown;
 }
+
+/** What became of a request to extend one lease. It has no code if it succeeded. */
+type Extension = Pick<api.Result, "code" | "detail">;
 
 /** A queue or a consumer. */
 export interface Backend {
@@ -40,7 +45,7 @@ export interface Backend {
   claim(room: { tasks: number; bytes: number; leaseMs: number; waitMs: number }, call: CallOptions): Promise<Task[]>;
 
   /** Returns what the server says of each lease. */
-  extend(leases: api.Lease[], leaseMs: number, call: CallOptions): Promise<Pick<api.Result, "code" | "detail">[]>;
+  extend(leases: api.Lease[], leaseMs: number, call: CallOptions): Promise<Extension[]>;
   settle(lease: api.Lease, outcome: Outcome, call: CallOptions): Promise<void>;
 }
 
@@ -56,6 +61,12 @@ export const SILENCE_MS = 10_000;
 /** Bounds how long a handler runs on after its delivery is cancelled, however long its lease. */
 const MAX_HEARTBEAT_MS = 5000;
 
+/**
+ * The wait before another try at a delivery that was locked, and so not extended. It is short, because if the lease has
+ * run out meanwhile, another worker can claim it as soon as the lock goes.
+ */
+const LOCKED_HEARTBEAT_MS = 100;
+
 /** How long an aborted handler has to return before its delivery is released anyway. */
 const ABORT_GRACE_MS = 1000;
 
@@ -66,6 +77,9 @@ class Job {
   readonly handler = new AbortController();
   readonly claimedAt = performance.now();
   leased = true;
+
+  /** Another transaction held the delivery at the last try to extend its lease. */
+  locked = false;
 
   /** The first outcome counts. A second comes when a handler returns after shutdown gave up on it. */
   report!: (outcome: Outcome) => void;
@@ -80,6 +94,18 @@ class Job {
     clearTimeout(this.#expiry);
     if (this.leased) {
       this.#expiry = setTimeout(() => this.loseLease("the lease could not be extended in time"), Math.max(ms, 0));
+    }
+  }
+
+  /** Acts on what the server said to a request to extend the lease until the deadline. */
+  heed({ code, detail }: Extension, deadline: number): void {
+    this.locked = code === "locked";
+    if (code === undefined || this.locked) {
+      this.expireIn(deadline - performance.now()); // Nobody can take a delivery while it is locked.
+    } else if (code === "already_completed") {
+      this.endLease();
+    } else {
+      this.loseLease(detail ?? code);
     }
   }
 
@@ -155,7 +181,7 @@ export class Loop {
           await pause(Math.max(began + EMPTY_CLAIM_MS - performance.now(), 0));
         }
       } catch (error) {
-        if (!isTransient(error) && !(error instanceof ApiError && error.status >= 500)) {
+        if (!isOutage(error)) {
           throw error;
         }
         this.#warn(`cannot claim; trying again: ${String(error)}`);
@@ -178,7 +204,7 @@ export class Loop {
   async #handle(job: Job): Promise<void> {
     const { signal } = job.handler;
     try {
-      job.report({ kind: "complete", result: await job.task.run(signal) });
+      job.report({ kind: "complete", result: await job.task.run(signal, (why) => job.loseLease(why)) });
     } catch (thrown) {
       job.report(outcomeOf(thrown, signal.reason instanceof ShutdownError));
     }
@@ -222,9 +248,21 @@ export class Loop {
   /** Keeps the leases alive, and so learns which are lost. */
   async #extendLeases(): Promise<void> {
     const intervalMs = Math.min(this.#leaseMs / 4, MAX_HEARTBEAT_MS); // One heartbeat can fail without harm.
-    while (await pause(intervalMs, this.#over.signal)) {
-      // Most jobs end within an interval, so a young one is not worth a write.
-      const due = [...this.#jobs.keys()].filter((job) => job.leased && performance.now() - job.claimedAt >= intervalMs / 2);
+    const leased = () => [...this.#jobs.keys()].filter((job) => job.leased);
+    const isLocked = (job: Job) => job.locked;
+    // Most jobs end within an interval, so a young one is not worth a write.
+    const isOld = (job: Job) => performance.now() - job.claimedAt >= intervalMs / 2;
+    let nextBeat = performance.now() + intervalMs;
+    for (;;) {
+      const untilBeatMs = Math.max(nextBeat - performance.now(), 0);
+      const isRetry = untilBeatMs > LOCKED_HEARTBEAT_MS && leased().some(isLocked);
+      if (!(await pause(isRetry ? LOCKED_HEARTBEAT_MS : untilBeatMs, this.#over.signal))) {
+        return;
+      }
+      if (!isRetry) {
+        nextBeat = performance.now() + intervalMs;
+      }
+      const due = leased().filter(isRetry ? isLocked : isOld);
       while (due.length > 0) {
         await this.#extend(due.splice(0, MAX_BATCH));
       }
@@ -238,13 +276,10 @@ export class Loop {
     try {
       const leases = jobs.map((job) => job.task.lease);
       const results = await this.backend.extend(leases, this.#leaseMs, { retries: 0, timeoutMs, signal });
-      results.forEach(({ code, detail }, i) => {
-        if (code === undefined || code === "locked") {
-          jobs[i]?.expireIn(deadline - performance.now()); // Nobody can take a delivery while it is locked.
-        } else if (code === "already_completed") {
-          jobs[i]?.endLease();
-        } else {
-          jobs[i]?.loseLease(detail ?? code);
+      jobs.forEach((job, i) => {
+        const result = results[i];
+        if (result) {
+          job.heed(result, deadline);
         }
       });
     } catch (error) {

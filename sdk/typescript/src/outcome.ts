@@ -1,5 +1,7 @@
 import { inspect } from "node:util";
 
+import { InvalidError } from "./errors.js";
+
 /** Throw it for a failure that no retry will cure. The delivery becomes a dead letter at once. */
 export class Permanent extends Error {
   override name = "Permanent";
@@ -15,6 +17,7 @@ export class RetryIn extends Error {
     options?: ErrorOptions,
   ) {
     super(message, options);
+    checkWait(ms);
   }
 }
 
@@ -24,6 +27,7 @@ export class Snooze extends Error {
 
   constructor(readonly ms: number) {
     super("snoozed");
+    checkWait(ms);
   }
 }
 
@@ -60,6 +64,13 @@ function describe(thrown: unknown, causesLeft = 5): string {
   }
   const text = thrown.stack ?? String(thrown);
   return thrown.cause === undefined || causesLeft === 0 ? text : `${text}\ncaused by ${describe(thrown.cause, causesLeft - 1)}`;
+}
+
+/** Stops what plain JavaScript can pass. A Date would otherwise count as the longest wait. */
+function checkWait(ms: unknown): void {
+  if (typeof ms !== "number") {
+    throw new InvalidError(`the wait is ${inspect(ms)}; it must be a number of milliseconds`);
+  }
 }
 
 /** Brings a wait into range, so that the time until a moment that has just passed is not an error. */

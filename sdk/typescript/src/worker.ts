@@ -1,9 +1,10 @@
-import { ApiError, checkRange, InvalidError, isTransient, LeaseLostError } from "./errors.js";
+import { ApiError, checkRange, InvalidError, isOutage } from "./errors.js";
 import { type ReceivedEvent, receivedEvent } from "./event.js";
 import type * as api from "./generated/api.js";
 import type { Operations } from "./generated/operations.js";
 import { type Backend, Loop, type LoopOptions, SILENCE_MS, type Task } from "./loop.js";
 import { duration } from "./pause.js";
+import { acceptable } from "./progress.js";
 import { Settler } from "./settler.js";
 
 /** One attempt at a delivery. */
@@ -18,7 +19,10 @@ export interface Delivery {
   /** Is aborted when the lease is lost or the delivery cancelled, and at the end of a drain. */
   signal: AbortSignal;
 
-  /** Records how far the handler has got. Each call is a request. An outage only loses the report, and is no error. */
+  /**
+   * Records how far the handler has got, or throws the signal's reason if it should stop. The numbers are rounded, and the
+   * message is cut to 1,024 bytes. Each call is a request. An outage only loses the report, and is no error.
+   */
   progress: (progress: api.JobProgress) => Promise<void>;
 }
 
@@ -33,16 +37,28 @@ export interface WorkOptions extends LoopOptions {
   maxBytes?: number;
 }
 
-/** Gives each type of event to its own handler. Any other fails and is retried, since a newer worker may know it. */
+/**
+ * Gives each event to the handler of its type, or else of the longest pattern such as `pr.*` that covers it, or else of `*`.
+ * Without one it fails and is retried, since a newer worker may know the type.
+ */
 export function router(handlers: Record<string, Handler>): Handler {
-  const byType = new Map(Object.entries(handlers));
+  const byName = new Map(Object.entries(handlers));
   return (delivery) => {
-    const handler = byType.get(delivery.event.type);
+    const handler = handlerOf(byName, delivery.event.type);
     if (!handler) {
       throw new InvalidError(`no handler for the type ${JSON.stringify(delivery.event.type)}`);
     }
     return handler(delivery);
   };
+}
+
+function handlerOf(byName: Map<string, Handler>, type: string): Handler | undefined {
+  let handler = byName.get(type);
+  for (const parts = type.split("."); !handler && parts.length > 0;) {
+    parts.pop();
+    handler = byName.get([...parts, "*"].join("."));
+  }
+  return handler;
 }
 
 export async function work(client: Operations, queue: string, handler: Handler, options: WorkOptions): Promise<void> {
@@ -71,24 +87,23 @@ export async function work(client: Operations, queue: string, handler: Handler, 
 function taskOf(client: Operations, claimed: api.Claimed, handler: Handler): Task {
   const { id, token, attempt } = claimed;
   const event = receivedEvent(claimed.event);
-  const report = async (progress: api.JobProgress, signal: AbortSignal) => {
-    try {
-      await client.setProgress(id, { ...progress, token }, { signal, retries: 0, timeoutMs: SILENCE_MS });
-    } catch (error) {
-      if (error instanceof ApiError && error.code === "lease_lost") {
-        throw new LeaseLostError(error.message, { cause: error });
+  const run: Task["run"] = (signal, loseLease) => {
+    const progress = async (report: api.JobProgress) => {
+      try {
+        await client.setProgress(id, { ...acceptable(report), token }, { signal, retries: 0, timeoutMs: SILENCE_MS });
+      } catch (error) {
+        const code = error instanceof ApiError ? error.code : undefined;
+        if (code === "lease_lost" || code === "not_found") {
+          loseLease((error as ApiError).message);
+        } else if (code !== "already_completed" && !isOutage(error)) {
+          throw error;
+        }
       }
-      if (!isTransient(error)) {
-        throw error;
-      }
-    }
+      signal.throwIfAborted();
+    };
+    return handler({ id, attempt, event, signal, progress });
   };
-  return {
-    lease: { id, token },
-    label: `delivery ${id}`,
-    bytes: event.body.length,
-    run: (signal) => handler({ id, attempt, event, signal, progress: (progress) => report(progress, signal) }),
-  };
+  return { lease: { id, token }, label: `delivery ${id}`, bytes: event.body.length, run };
 }
 
 export function claimOf(room: Parameters<Backend["claim"]>[0]): api.ClaimOptions {

@@ -5,7 +5,16 @@ import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { test, type TestContext } from "node:test";
 
-import { ApiError, Client, ConnectionError, InvalidError, Outbox, type OutboxEvent, WaybillError } from "@waybillhq/waybill";
+import {
+  ApiError,
+  Client,
+  ConnectionError,
+  InvalidError,
+  Outbox,
+  type OutboxEvent,
+  Snooze,
+  WaybillError,
+} from "@waybillhq/waybill";
 import mysql from "mysql2/promise";
 import pg from "pg";
 
@@ -102,6 +111,12 @@ test("any JSON comes back the same, with every digit of its integers", async (t)
   assert.deepEqual(await client.enqueue("q", { payload }), { payload });
 });
 
+test("a delay is milliseconds or text", async (t) => {
+  const [client] = await serve(t, (request, response) => request.pipe(response));
+  const sent = await Promise.all([60_000, 0.6, -1, "1h"].map((delay) => client.enqueue("q", { delay })));
+  assert.deepEqual(sent, [{ delay: "60000ms" }, { delay: "1ms" }, { delay: "0ms" }, { delay: "1h" }]);
+});
+
 test("mistakes are refused before any request", async (t) => {
   const [client, requests] = await serve(t, cut);
   assert.throws(() => new Client({ url: "localhost:8470" }), /URL must look like/);
@@ -109,6 +124,8 @@ test("mistakes are refused before any request", async (t) => {
   await assert.rejects(client.getQueue(".."), /not a name/);
   await assert.rejects(client.emit({ type: "t", payload: NaN }), /not JSON/);
   await assert.rejects(client.enqueue("q", { run_at: new Date("soon") }), /not JSON/);
+  await assert.rejects(client.enqueue("q", { delay: NaN }), /delay is NaN/);
+  assert.throws(() => new Snooze(new Date() as unknown as number), /number of milliseconds/);
   await assert.rejects(client.work("q", console.log, { concurrency: 0 }), /concurrency is 0/);
   await assert.rejects(client.consume("c", console.log, { batchSize: 1001 }), /batchSize is 1001/);
   assert.deepEqual(requests, []);

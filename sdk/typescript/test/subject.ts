@@ -44,6 +44,16 @@ const handlers = waybill.router({
     await hold(event.subject, signal);
     return "whole";
   },
+  async chatty({ event, signal, progress }) {
+    try {
+      for (;;) {
+        await progress({ done: 0.6, total: NaN, message: "\0\ud800" + "é".repeat(1000) });
+        await setTimeout(50);
+      }
+    } catch {
+      await hold(event.subject, signal);
+    }
+  },
 });
 
 function work(delivery: waybill.Delivery): unknown {
@@ -73,7 +83,7 @@ async function call(queue: string): Promise<void> {
     echo,
     { type: "digest", payload: Uint8Array.of(0, 255) },
     { type: "permanent" },
-    { type: "echo", delay: "1h" },
+    { type: "echo", delay: HOUR_MS },
     { type: "echo", run_at: new Date(Date.now() + HOUR_MS) },
   ]);
   console.log(`duplicate ${String(jobs[0]?.duplicate && jobs[0].id === first.id)}`);
@@ -137,6 +147,8 @@ const [count, leaseMs, drainTimeoutMs] = rest.map(Number);
 try {
   if (command === "work") {
     await client.work(name, work, { concurrency: count, leaseMs, drainTimeoutMs });
+  } else if (command === "route") {
+    await client.work(name, waybill.router(Object.fromEntries(rest.map((pattern) => [pattern, () => pattern]))));
   } else if (command === "consume") {
     await client.consume(name, consume, { batchSize: count, leaseMs, drainTimeoutMs });
   } else {

@@ -32,6 +32,8 @@ func main() {
 	switch name := os.Args[2]; os.Args[1] {
 	case "work":
 		err = c.Work(ctx, name, work, client.WorkOptions{Concurrency: number(3), Lease: ms(4), DrainTimeout: ms(5)})
+	case "route":
+		err = c.Work(ctx, name, patterns(os.Args[3:]...).Handle, client.WorkOptions{})
 	case "consume":
 		err = c.Consume(ctx, name, consume, client.ConsumeOptions{BatchSize: number(3), Lease: ms(4), DrainTimeout: ms(5)})
 	case "call":
@@ -98,6 +100,22 @@ var handlers = client.Router{
 		}
 		return errors.Join(hold(ctx, d.Event.Subject), client.SetResult(ctx, "whole"))
 	},
+	"chatty": func(ctx context.Context, d wire.Claimed) error {
+		progress := wire.JobProgress{Done: 1, Total: -1, Message: "\x00\xff" + strings.Repeat("é", 1000)}
+		for client.ReportProgress(ctx, progress) == nil {
+			time.Sleep(50 * time.Millisecond)
+		}
+		return hold(ctx, d.Event.Subject)
+	},
+}
+
+// patterns has handlers whose result is their own name.
+func patterns(names ...string) client.Router {
+	router := client.Router{}
+	for _, name := range names {
+		router[name] = func(ctx context.Context, _ wire.Claimed) error { return client.SetResult(ctx, name) }
+	}
+	return router
 }
 
 func consume(ctx context.Context, batch wire.EventBatch) error {
@@ -146,7 +164,8 @@ func call(ctx context.Context, c *client.Client, queue string) error {
 		fmt.Println("timeout")
 	}
 	var states []string
-	for delivery, err := range client.All(ctx, c.ListDeliveries, wire.DeliveryQuery{Queue: queue, Paging: wire.Paging{Limit: 2}}) {
+	query := wire.DeliveryQuery{Queue: queue, Paging: wire.Paging{Limit: 2}}
+	for delivery, err := range client.All(ctx, c.ListDeliveries, query) {
 		if err != nil {
 			return err
 		}

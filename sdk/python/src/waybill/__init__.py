@@ -8,6 +8,7 @@ from ._errors import ApiError, InvalidError, JobError, LeaseLostError, ShutdownE
 from ._event import Event, OutgoingEvent, OutgoingJob
 from ._outbox import Outbox, OutboxEvent
 from ._outcome import Permanent, RetryIn, Snooze
+from ._seconds import Duration
 from ._worker import Delivery, Handler, Router
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "Cancellation",
     "Client",
     "Delivery",
+    "Duration",
     "Event",
     "Handler",
     "InvalidError",

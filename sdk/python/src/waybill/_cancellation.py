@@ -1,6 +1,7 @@
 import threading
 
 from ._errors import LeaseLostError, ShutdownError
+from ._seconds import Duration, seconds_of
 
 
 class Cancellation:
@@ -16,9 +17,9 @@ class Cancellation:
         if self.reason:
             raise self.reason
 
-    def sleep(self, seconds: float) -> None:
+    def sleep(self, seconds: Duration) -> None:
         """Is time.sleep, except that it raises the reason as soon as there is one."""
-        self._cancelled.wait(min(seconds, threading.TIMEOUT_MAX))
+        self._cancelled.wait(min(seconds_of("the wait", seconds), threading.TIMEOUT_MAX))
         self.check()
 
     def cancel(self, reason: LeaseLostError | ShutdownError) -> None:

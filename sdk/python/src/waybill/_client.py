@@ -16,6 +16,7 @@ from ._errors import JobError, WaybillError, is_transient
 from ._event import OutgoingEvent, OutgoingJob, for_api
 from ._loop import SILENCE, Loop, check_handler
 from ._operations import Operations
+from ._seconds import Duration, seconds_of
 from ._transport import Transport, backoff, duration, segment
 from ._worker import Handler, QueueBackend
 
@@ -24,14 +25,17 @@ RESULT_WAIT = 20
 
 
 class Client(Operations):
-    """Calls Waybill's HTTP API, and runs workers and consumers on it. Threads can share one."""
+    """Calls Waybill's HTTP API, and runs workers and consumers on it. Threads can share one.
+
+    A Duration is a number of seconds or a timedelta.
+    """
 
     def __init__(
         self,
         url: str | None = None,
         token: str | None = None,
         *,
-        timeout: float = 30,
+        timeout: Duration = 30,
         retries: int = 2,
         http: httpx.Client | None = None,
     ) -> None:
@@ -39,7 +43,7 @@ class Client(Operations):
         Args:
             url: The server. The default is WAYBILL_SERVER, or else http://127.0.0.1:8470.
             token: An API key or the admin token. The default is WAYBILL_TOKEN.
-            timeout: The seconds for which the server may stay silent. A call with a wait gets 5 minutes more.
+            timeout: How long the server may stay silent. A call with a wait gets 5 minutes more.
             retries: How many times a request is sent again, where that is safe.
             http: Makes the requests, as for a proxy or a private certificate authority. close leaves it open.
         """
@@ -49,7 +53,7 @@ class Client(Operations):
             http=http or httpx.Client(limits=httpx.Limits(max_connections=None, max_keepalive_connections=100)),
             url=(url or os.environ.get("WAYBILL_SERVER") or "http://127.0.0.1:8470").strip().rstrip("/"),
             token=(os.environ.get("WAYBILL_TOKEN", "") if token is None else token).strip(),
-            timeout=timeout,
+            timeout=seconds_of("timeout", timeout),
             retries=retries,
         )
 
@@ -63,12 +67,12 @@ class Client(Operations):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def with_options(self, *, timeout: float | None = None, retries: int | None = None) -> Self:
+    def with_options(self, *, timeout: Duration | None = None, retries: int | None = None) -> Self:
         """Returns a client that shares this one's connections. Its timeout holds for a call with a wait too."""
         other = copy.copy(self)
         other._owns_http = False
         if timeout is not None:
-            other._transport = replace(other._transport, timeout=timeout, wait_allowance=0)
+            other._transport = replace(other._transport, timeout=seconds_of("timeout", timeout), wait_allowance=0)
         if retries is not None:
             other._transport = replace(other._transport, retries=retries)
         return other
@@ -80,8 +84,8 @@ class Client(Operations):
         *,
         concurrency: int = 10,
         max_bytes: int = 256 << 20,
-        lease: float = 30,
-        drain_timeout: float = 20,
+        lease: Duration = 30,
+        drain_timeout: Duration = 20,
         stop: threading.Event | None = None,
     ) -> None:
         """Runs a handler on a queue's deliveries until shutdown, through any outage, and then drains.
@@ -91,8 +95,8 @@ class Client(Operations):
         Args:
             concurrency: The most handlers that run at once, each in a thread, up to 10,000.
             max_bytes: Stops claims while the payloads in hand add up to this much.
-            lease: The seconds for which a delivery stays with a process that has crashed. It does not limit a handler.
-            drain_timeout: The seconds for which handlers may go on after shutdown begins.
+            lease: How long a delivery stays with a process that has crashed. It does not limit a handler.
+            drain_timeout: How long handlers may go on after shutdown begins.
             stop: Begins shutdown when it is set. Without it, SIGTERM or SIGINT does.
         """
         check_handler(handler)
@@ -105,8 +109,8 @@ class Client(Operations):
         handler: BatchHandler,
         *,
         batch_size: int = 100,
-        lease: float = 30,
-        drain_timeout: float = 20,
+        lease: Duration = 30,
+        drain_timeout: Duration = 20,
         stop: threading.Event | None = None,
     ) -> None:
         """Runs a handler on the events of a registered consumer, up to 1,000 at a time, and stops as work does."""
@@ -130,11 +134,12 @@ class Client(Operations):
         enqueued: api.EnqueuedBatch = self._transport.json("POST", path, body=body, repeatable=repeatable)
         return enqueued["jobs"]
 
-    def wait_for_result(self, id: str, *, timeout: float = math.inf) -> Any:
+    def wait_for_result(self, id: str, *, timeout: Duration = math.inf) -> Any:
         """Waits until a job has finished, through any outage, and returns its result.
 
-        It raises a JobError if the job was not completed, and a TimeoutError after so many seconds.
+        It raises a JobError if the job was not completed, and a TimeoutError after the timeout.
         """
+        timeout = seconds_of("timeout", timeout)
         deadline = time.monotonic() + timeout
         failures = 0
         while True:

@@ -66,6 +66,11 @@ def is_transient(error: BaseException) -> bool:
     return isinstance(error, TransportError)
 
 
+def is_outage(error: BaseException) -> bool:
+    """Reports whether a request failed through no mistake of the caller's."""
+    return is_transient(error) or (isinstance(error, ApiError) and error.status >= 500)
+
+
 def check_range(name: str, value: float, lowest: float, highest: float) -> None:
     if not lowest <= value <= highest:
         raise InvalidError(f"{name} is {value}; it must be from {lowest} to {highest}")

@@ -1,14 +1,16 @@
 import base64
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any, Literal, Required, Self, TypedDict
 from urllib.parse import parse_qs
 
 from . import api
 from ._errors import InvalidError
 from ._outcome import Permanent
+from ._seconds import Duration, seconds_of
 from ._transport import duration
 
 BYTES = (bytes, bytearray, memoryview)
@@ -98,7 +100,8 @@ class OutgoingJob(TypedDict, total=False):
     tenant: str
     subject: str
     metadata: dict[str, Any]
-    delay: timedelta | str
+    delay: Duration | str
+    """Seconds, a timedelta, or a duration such as "1h30m"."""
     run_at: datetime
     """It needs a time zone."""
     priority: int
@@ -115,13 +118,20 @@ def for_api(members: Mapping[str, object]) -> dict[str, object]:
             encoded["payload_base64"] = base64.b64encode(value).decode()
         elif name == "payload":
             encoded[name] = value
-        elif isinstance(value, timedelta):
-            encoded[name] = duration(max(value.total_seconds(), 0))
+        elif name == "delay" and not isinstance(value, str | None):
+            encoded[name] = delay_of(value)
         elif isinstance(value, datetime):
             encoded[name] = check_time(name, value).isoformat()
         else:
             encoded[name] = value
     return encoded
+
+
+def delay_of(value: object) -> str:
+    seconds = seconds_of("delay", value)
+    if not math.isfinite(seconds):
+        raise InvalidError(f"delay is {seconds}; it must be finite")
+    return duration(max(seconds, 0))
 
 
 def check_time(name: str, time: object) -> datetime:

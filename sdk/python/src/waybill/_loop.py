@@ -20,8 +20,9 @@ from typing import Protocol
 
 from . import api
 from ._cancellation import Cancellation
-from ._errors import ApiError, InvalidError, LeaseLostError, ShutdownError, WaybillError, check_range, is_transient
+from ._errors import ApiError, InvalidError, LeaseLostError, ShutdownError, WaybillError, check_range, is_outage, is_transient
 from ._outcome import Completed, Failed, Outcome, Released, Snooze, outcome_of
+from ._seconds import Duration, seconds_of
 from ._shutdown import shutdown_requests
 from ._transport import backoff, duration
 
@@ -38,6 +39,10 @@ SILENCE = 10
 
 # Bounds how long a handler runs on after its delivery is cancelled, however long its lease.
 MAX_HEARTBEAT = 5
+
+# The wait before another try at a delivery that was locked, and so not extended. It is short, because if the lease has
+# run out meanwhile, another worker can claim it as soon as the lock goes.
+LOCKED_HEARTBEAT = 0.1
 
 # How long a cancelled handler has to return before its delivery is released anyway.
 CANCEL_GRACE = 1
@@ -83,6 +88,9 @@ class Job:
     cancellation: Cancellation = field(default_factory=Cancellation)
     leased: bool = True
 
+    # Another transaction held the delivery at the last try to extend its lease.
+    locked: bool = False
+
     # Whoever takes this records the outcome: the runner or, if the handler outlasts the drain, the drain.
     reporter: threading.Lock = field(default_factory=threading.Lock)
 
@@ -92,7 +100,8 @@ class Job:
 
 
 class Loop:
-    def __init__(self, backend: Backend, *, concurrency: int, max_bytes: int, lease: float, drain_timeout: float) -> None:
+    def __init__(self, backend: Backend, *, concurrency: int, max_bytes: int, lease: Duration, drain_timeout: Duration) -> None:
+        lease, drain_timeout = seconds_of("lease", lease), seconds_of("drain_timeout", drain_timeout)
         check_range("concurrency", concurrency, 1, 10_000)
         check_range("max_bytes", max_bytes, 1, 1 << 53)
         check_range("lease", lease, 0.1, 86400)
@@ -153,7 +162,7 @@ class Loop:
             try:
                 tasks = self._backend.claim(options)
             except WaybillError as error:
-                if not is_transient(error) and not (isinstance(error, ApiError) and error.status >= 500):
+                if not is_outage(error):
                     raise
                 self._warn(f"cannot claim; trying again: {error}")
                 failures += 1
@@ -230,19 +239,31 @@ class Loop:
         with self._changed:
             return list(self._jobs)
 
+    def _leased(self) -> list[Job]:
+        return [job for job in self._held() if job.leased]
+
     def _expire_leases(self) -> None:
         """Goes by this process's clock, so it works when the server cannot be reached."""
         now = time.monotonic()
-        for job in self._held():
-            if job.leased and job.deadline <= now:
+        for job in self._leased():
+            if job.deadline <= now:
                 job.lose_lease("the lease could not be extended in time")
 
     def _extend_leases(self) -> None:
         """Keeps the leases alive, and so learns which are lost."""
         interval = min(self._lease / 4, MAX_HEARTBEAT)  # One heartbeat can fail without harm.
-        while not self._over.wait(interval):
-            # Most jobs end within an interval, so a young one is not worth a write.
-            due = [job for job in self._held() if job.leased and time.monotonic() - job.claimed_at >= interval / 2]
+        next_beat = time.monotonic() + interval
+        while True:
+            until_beat = max(next_beat - time.monotonic(), 0)
+            is_retry = until_beat > LOCKED_HEARTBEAT and any(job.locked for job in self._leased())
+            if self._over.wait(LOCKED_HEARTBEAT if is_retry else until_beat):
+                return
+            if is_retry:
+                due = [job for job in self._leased() if job.locked]
+            else:
+                next_beat = time.monotonic() + interval
+                # Most jobs end within an interval, so a young one is not worth a write.
+                due = [job for job in self._leased() if time.monotonic() - job.claimed_at >= interval / 2]
             for start in range(0, len(due), MAX_BATCH):
                 try:
                     self._extend(due[start : start + MAX_BATCH])
@@ -254,6 +275,7 @@ class Loop:
         timeout = min(max(self._lease / 3, 1), SILENCE)  # It leaves time to try another connection.
         results = self._backend.extend([job.task.lease for job in jobs], duration(self._lease), timeout)
         for job, result in zip(jobs, results, strict=True):
+            job.locked = result.get("code") == "locked"
             match result.get("code"):
                 case None | "locked":  # Nobody can take a delivery while it is locked.
                     job.deadline = deadline

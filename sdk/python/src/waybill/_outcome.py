@@ -1,6 +1,8 @@
 import traceback
 from dataclasses import dataclass
 
+from ._seconds import Duration, seconds_of
+
 MAX_DELAY = 365 * 86400
 MAX_ERROR = 4096
 
@@ -12,17 +14,17 @@ class Permanent(Exception):
 class RetryIn(Exception):
     """Raise it to fail the attempt, and choose the wait before the next in place of the queue's schedule."""
 
-    def __init__(self, seconds: float, message: str = "") -> None:
+    def __init__(self, seconds: Duration, message: str = "") -> None:
         super().__init__(message)
-        self.seconds = clamp(seconds)
+        self.seconds = clamp(seconds_of("the wait", seconds))
 
 
 class Snooze(Exception):
     """Raise it to give the delivery back for a while, at no attempt's cost."""
 
-    def __init__(self, seconds: float) -> None:
+    def __init__(self, seconds: Duration) -> None:
         super().__init__("snoozed")
-        self.seconds = clamp(seconds)
+        self.seconds = clamp(seconds_of("the wait", seconds))
 
 
 @dataclass(frozen=True)
