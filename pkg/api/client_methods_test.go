@@ -9,6 +9,7 @@ import (
 	"go/format"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"maps"
 	"path"
 	"path/filepath"
@@ -73,7 +74,9 @@ func declaredIn(t *testing.T, folder string) goPackage {
 		for node := range ast.Preorder(file) {
 			switch n := node.(type) {
 			case *ast.FuncDecl:
-				p.methods[n.Name.Name] = n.Recv != nil
+				if n.Recv != nil && types.ExprString(n.Recv.List[0].Type) == "*Client" {
+					p.methods[n.Name.Name] = true
+				}
 			case *ast.TypeSpec:
 				if object, ok := n.Type.(*ast.StructType); ok {
 					p.structs[n.Name.Name] = object

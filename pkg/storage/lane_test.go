@@ -288,7 +288,7 @@ func TestLanesFollowEveryChangeOfState(t *testing.T) {
 			}
 			requireLanesAreExact(t, f.DB)
 		}
-		require.NotZero(t, f.DB.Count(t, "waybill_lanes"))
+		f.Add("still pending when its queue is deleted")
 		require.NoError(t, f.DeleteQueue(ctx, fixture.Queue))
 		f.Reaped(waybill.ReapOptions{})
 		assert.Zero(t, f.DB.Count(t, "waybill_lanes"))
