@@ -35,7 +35,7 @@ func (r *run) readApplication(ctx context.Context) error {
 	var err error
 	switch r.dialect {
 	case database.MySQL:
-		in.mysql, err = describeMySQL(ctx, r.db)
+		in.mysql, err = describeMySQL(ctx, r.db, true)
 	case database.Postgres:
 		in, err = postgresSetting(ctx, r.db, r.Name)
 	}

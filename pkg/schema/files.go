@@ -25,25 +25,29 @@ var files embed.FS
 const maxFile = 16 * units.MiB
 
 // readFolder returns what the dialect's files define, taken in the order of their names.
-func readFolder(tables fs.FS, dialect database.Dialect, in setting) (model.Schema, error) {
+func readFolder(tables fs.FS, dialect database.Dialect, in setting) (defined model.Schema, _ error) {
 	paths, err := findFiles(tables, dialect)
 	if err != nil {
 		return model.Schema{}, err
 	}
-	texts := make([]model.File, len(paths))
+	texts, crlf := make([]model.File, len(paths)), false
 	for n, name := range paths {
 		if texts[n], err = readFile(tables, name); err != nil {
 			return model.Schema{}, fmt.Errorf("%s: %w", name, err)
 		}
+		crlf = crlf || strings.Contains(texts[n].Text, "\r")
+		texts[n].Text = model.BareNewlines(texts[n].Text)
 	}
 	switch dialect {
 	case database.MySQL:
-		return mysqlddl.Read(texts, in.mysql)
+		defined, err = mysqlddl.Read(texts, in.mysql)
 	case database.Postgres:
-		return postgresddl.Read(texts, string(in.namespace))
+		defined, err = postgresddl.Read(texts, string(in.namespace))
 	default:
-		return sqliteddl.Read(texts)
+		defined, err = sqliteddl.Read(texts)
 	}
+	defined.CRLF = crlf
+	return defined, err
 }
 
 // findFiles lists the .sql files in and below the dialect's folder, of which it takes the one nearest to the root.
@@ -102,7 +106,7 @@ func readFile(tables fs.FS, name string) (model.File, error) {
 	if err == nil && nesting(text) > deepestNesting {
 		err = fmt.Errorf("it has brackets more than %d deep", deepestNesting)
 	}
-	return model.File{Path: name, Text: strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)}, err
+	return model.File{Path: name, Text: text}, err
 }
 
 // deepestNesting keeps the parsers within their stack.

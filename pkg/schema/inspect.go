@@ -39,6 +39,10 @@ func (l *live) addObject(o model.Object) {
 func (r *run) inspect(ctx context.Context, conn lockedConn) (live, error) {
 	have, err := r.server.inspect(ctx, conn, r.release)
 	have.hasTool = r.hasTool
+	for name, t := range have.tables {
+		t.CRLF = r.release.CRLF
+		have.tables[name] = t
+	}
 	if _, exists := have.tables[metaTable]; exists && err == nil {
 		err = have.readVersions(ctx, conn.Conn, r.namespace)
 	}
@@ -49,7 +53,9 @@ func (r *run) inspect(ctx context.Context, conn lockedConn) (live, error) {
 // that is not there yet, and the SQL is then equal only to itself.
 type speller interface {
 	spellExpression(t table, expr string) (string, error)
-	spellQuery(query string) (string, error)
+
+	// confirmView compares a live view's query with the wanted one. That reads its tables, for which it waits only briefly.
+	confirmView(want model.Object, have *model.Object) error
 }
 
 // resolveDoubts has the server spell whatever differs in its text between the files and the database.
@@ -67,9 +73,17 @@ func (l *live) resolveDoubts(wanted *release, s speller, casts bool) (err error)
 		}
 		l.tables[want.Name] = have
 	}
+	return l.confirmViews(wanted, s)
+}
+
+// confirmViews gives up at the first locked table, and the rest are then reported as not compared.
+func (l *live) confirmViews(wanted *release, s speller) error {
 	for _, want := range wanted.Objects {
 		if found := l.objects[want.ID()]; len(found) == 1 && found[0].Query != "" {
-			if found[0].Confirmed, err = sameQuery(s, found[0].Query, want.Query); err != nil {
+			switch err := s.confirmView(want, &found[0]); {
+			case database.Classify(err) == database.LockTimeout:
+				return nil
+			case err != nil:
 				return err
 			}
 		}
@@ -77,12 +91,12 @@ func (l *live) resolveDoubts(wanted *release, s speller, casts bool) (err error)
 	return nil
 }
 
-func sameQuery(s speller, a, b string) (bool, error) {
-	first, err := s.spellQuery(a)
+func sameQuery(a, b string, spell func(query string) (string, error)) (bool, error) {
+	first, err := spell(a)
 	if err != nil || first == "" {
 		return false, err
 	}
-	second, err := s.spellQuery(b)
+	second, err := spell(b)
 	return first == second, err
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/pkg/schema/internal/model"
+	"github.com/waybillhq/waybill/pkg/schema/internal/mysqlddl"
 )
 
 // Each ALTER TABLE states its algorithm, so that the server refuses the change rather than copy the table.
@@ -46,6 +47,9 @@ func (*mysqlServer) createTable(t table, statements []string) DDL {
 }
 
 func (*mysqlServer) createObject(o model.Object) DDL {
+	if o.RunsQuery { // It may call a function that writes.
+		return DDL{}
+	}
 	if o.Table != "" {
 		return DDL{Statements: o.Create, Lock: lockMetadata}
 	}
@@ -69,8 +73,15 @@ func (s *mysqlServer) addColumn(want, have table, c column) DDL {
 		return DDL{byHand: "run this, which copies the table: " + s.alter(want.Name, clause+", ADD "+key.SQL)}
 	case c.Rewrites && unrepeatable.MatchString(c.Default):
 		ddl := s.byCopy(want, model.Words("ADD COLUMN", name, c.Type, where), "MODIFY COLUMN "+c.SQL)
-		fill := fmt.Sprintf("UPDATE %s SET %s = %s", s.qualified(want.Name), name, c.Default)
-		ddl.needsEmpty, ddl.byHand = true, toRun(slices.Insert(slices.Clone(ddl.Statements), len(ddl.Statements)-1, fill)...)
+		sets := []string{name + " = " + c.Default}
+		for _, other := range have.Columns {
+			if strings.Contains(other.Extra, "ON UPDATE") { // It keeps its value only if it is given one.
+				sets = append(sets, fmt.Sprintf("%s = %[1]s", model.Quote("`", other.Name)))
+			}
+		}
+		fill := "UPDATE " + s.qualified(want.Name) + " SET " + strings.Join(sets, ", ")
+		steps := slices.Insert(slices.Clone(ddl.Statements), len(ddl.Statements)-1, fill)
+		ddl.needsEmpty, ddl.byHand = true, "run this, which fires any UPDATE trigger for each row: "+strings.Join(steps, "; ")
 		return ddl
 	case c.Rewrites || needsCopy(want, have, c):
 		return s.byCopy(want, clause)
@@ -105,7 +116,7 @@ func needsCopy(want, have table, c column) bool {
 }
 
 func isInnoDB(t table) bool {
-	engine, named := model.Find(t.Traits, func(trait model.Trait) bool { return trait.Name == "engine" })
+	engine, named := t.Trait("engine")
 	return !named || engine.Value == "innodb"
 }
 
@@ -194,6 +205,19 @@ func (s *mysqlServer) restoreColumn(want, have table, c column) string {
 	return "run this, which may copy the table: " + s.alter(want.Name, clause)
 }
 
+// restoreLinked takes the keys away meanwhile, since MySQL lets their two ends differ at no moment.
+func (s *mysqlServer) restoreLinked(l linked) string {
+	var drops, changes, adds []string
+	for _, key := range l.keys {
+		drops, adds = append(drops, s.dropConstraint(key.table, key.item)), append(adds, s.alter(key.table, "ADD "+key.item.SQL))
+	}
+	for _, c := range l.columns {
+		changes = append(changes, s.alter(c.table, "MODIFY COLUMN "+c.item.SQL))
+	}
+	return "stop writes and run all of this, which copies the tables and lacks their foreign keys until its end: " +
+		strings.Join(slices.Concat(drops, changes, adds), "; ")
+}
+
 func (s *mysqlServer) restoreFiller(want, have table, c column) string {
 	return s.restoreColumn(want, have, c)
 }
@@ -203,7 +227,15 @@ func (s *mysqlServer) restoreKey(want, have table) string {
 		model.If(len(have.Key.Parts) > 0, "DROP PRIMARY KEY"), model.If(len(want.Key.Parts) > 0, "ADD "+want.Key.SQL)))
 }
 
-func (s *mysqlServer) restoreIndex(want, _ table, i, present index) string {
+func (s *mysqlServer) restoreIndex(want, have table, i, present index) string {
+	visible := func(i index) index {
+		i.Extra = strings.TrimSpace(strings.TrimSuffix(i.Extra, "INVISIBLE"))
+		return i
+	}
+	if s.application && have.SameIndex(visible(present), visible(i)) { // The server would take a DROP and an ADD for no change.
+		state := model.If(strings.HasSuffix(i.Extra, "INVISIBLE"), "IN") + "VISIBLE"
+		return toRun(s.alter(want.Name, "ALTER INDEX "+s.qualified(present.Name)+" "+state))
+	}
 	if s.application { // A foreign key may need one or the other at every moment.
 		return toRun(s.alter(want.Name, "DROP KEY "+s.qualified(present.Name)+", ADD "+i.SQL))
 	}
@@ -216,7 +248,7 @@ func (s *mysqlServer) restoreConstraint(want, _ table, c, present model.Constrai
 }
 
 func (s *mysqlServer) restoreTrait(want, _ table, trait model.Trait) string {
-	return "run this, which copies the table: " + s.alter(want.Name, cmp.Or(oneLine(trait.Set), "REMOVE PARTITIONING"))
+	return "run this, which may copy the table: " + s.alter(want.Name, cmp.Or(oneLine(trait.Set), "REMOVE PARTITIONING"))
 }
 
 func (s *mysqlServer) restoreComment(t table, c column) string {
@@ -226,9 +258,9 @@ func (s *mysqlServer) restoreComment(t table, c column) string {
 	return s.alter(t.Name, "MODIFY COLUMN "+c.SQL)
 }
 
-func (s *mysqlServer) restoreObject(o model.Object) string {
+func (s *mysqlServer) restoreObject(o, _ model.Object) string {
 	if o.Kind == "table" {
 		return o.Create[0]
 	}
-	return "DROP " + strings.ToUpper(o.Kind) + " IF EXISTS " + s.qualified(o.Name) + "; " + o.Create[0]
+	return "DROP " + strings.ToUpper(o.Kind) + " IF EXISTS " + s.qualified(o.Name) + ";\n" + mysqlddl.ForClient(o.Create[0])
 }

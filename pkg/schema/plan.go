@@ -22,7 +22,8 @@ const (
 	newTable
 	newLink // A foreign key between two new tables, which could not be created with it.
 	newColumn
-	newChild // A partition or an heir of a table that exists, which must have its new columns by then.
+	newChild  // A partition or an heir of a table that exists, which must have its new columns by then.
+	rowObject // A function or a type that needs tables, and that an index or a constraint may need in turn.
 	uniqueIndex
 	newConstraint
 	lateObject // One that needs tables, such as a view or a trigger.
@@ -40,13 +41,17 @@ type planner struct {
 
 	// withheld has the new columns that cannot be added safely, by their tables.
 	withheld map[string][]string
+
+	// absent has the ID of each missing table and object that is left to a person.
+	absent map[string]bool
 }
 
 func newPlanner(wanted *release, have live, w ddlWriter) *planner {
-	p := &planner{ddlWriter: w, wanted: wanted, have: have, withheld: map[string][]string{}, Report: Report{
+	p := &planner{ddlWriter: w, wanted: wanted, have: have, Report: Report{
 		BinaryVersion: wanted.version, DatabaseVersion: have.version, application: wanted.application,
 		Changes: []Change{}, Drifts: []Drift{}, Extras: []Extra{}, MissingIndexes: []Index{},
 	}}
+	p.withheld, p.absent = map[string][]string{}, map[string]bool{}
 	switch {
 	case have.isNew():
 	case have.oldest < wanted.oldest:
@@ -84,6 +89,7 @@ func makePlan(wanted *release, have live, w ddlWriter) Report {
 		p.compareTraits(want, found)
 	}
 	p.compareObjects()
+	p.completeTables()
 	if !wanted.application { // An application's database may have anybody's tables, and has no version.
 		p.planRelease()
 	}
@@ -131,10 +137,12 @@ func (p *planner) createTables() {
 		links := slicex.Filter(want.Constraints, model.Constraint.IsForeignKey)
 		mustWait := func(c model.Constraint) bool { return !created[c.Target.Table] }
 		if want.Unlinked == nil || !slices.ContainsFunc(links, mustWait) {
-			p.add(k, "table "+want.Name, want, p.createTable(want, want.Create))
+			p.offerTable(k, want, want.Create)
 			continue
 		}
-		p.add(k, "table "+want.Name, want, p.createTable(want, want.Unlinked))
+		if !p.offerTable(k, want, want.Unlinked) {
+			continue
+		}
 		for _, c := range links {
 			if k == newTable && isNew(c.Target.Table) {
 				p.add(newLink, describeConstraint(want, c), want, p.addConstraint(want, want, c)).unnamed = c.Name == ""
@@ -143,6 +151,44 @@ func (p *planner) createTables() {
 			}
 		}
 	}
+}
+
+// offerTable reports whether it has added one. A new partition makes the server read the whole of the default one.
+func (p *planner) offerTable(k kind, want table, statements []string) bool {
+	what, on, ddl := "table "+want.Name, want, p.createTable(want, statements)
+	if p.waitsForAbsent(what, want.Place, "table "+want.Parent) {
+		return false
+	}
+	if k == newChild && want.Bound != "" {
+		ddl.Lock = "reads and writes of " + want.Parent + ", for a moment"
+		for _, t := range p.have.tables {
+			if t.Parent == want.Parent && t.Bound == "DEFAULT" {
+				on, ddl.blocks = t, true
+				ddl.Lock = "reads and writes of " + want.Parent + ", while the rows of " + t.Name + " are checked"
+			}
+		}
+	}
+	p.absent[what] = p.offer(k, what, want.Place, on, ddl) == nil
+	return !p.absent[what]
+}
+
+// completeTables gives new tables the indexes and the constraints that had to wait for a function.
+func (p *planner) completeTables() {
+	for _, want := range p.wanted.Tables {
+		if _, exists := p.have.tables[want.Name]; !exists && len(want.Later) > 0 && !p.absent["table "+want.Name] {
+			p.add(lateObject, "the rest of table "+want.Name, want, p.createTable(want, want.Later))
+		}
+	}
+}
+
+// waitsForAbsent reports whether something needs a table or an object that is left to a person, and says so if it does.
+func (p *planner) waitsForAbsent(id string, at model.Place, needs ...string) bool {
+	needed, waits := model.Find(needs, func(other string) bool { return p.absent[other] })
+	if waits {
+		p.absent[id] = true
+		p.drift(at, Drift{Problem: id + " is missing, and waits for " + needed, Remedy: "create that, and then plan again"})
+	}
+	return waits
 }
 
 func (p *planner) planRelease() {
@@ -250,10 +296,14 @@ func (p *planner) compareTraits(want, have table) {
 		return
 	}
 	for _, trait := range want.Traits {
-		found, known := model.Find(have.Traits, func(other model.Trait) bool { return other.Name == trait.Name })
-		if known && found.Value != trait.Value {
+		switch found, known := have.Trait(trait.Name); {
+		case !known:
+		case found.Value != trait.Value:
 			what := "the " + trait.Name + " of table " + want.Name
 			p.differs(want.Place, what, found.Value, trait.Value, p.restoreTrait(want, have, trait), false)
+		case found.Detail != trait.Detail:
+			how, sql, _ := strings.Cut(p.restoreTrait(want, have, trait), ": ")
+			p.skip(want.Place, "the database words its partition key or bounds in another way; if they differ, "+how, sql)
 		}
 	}
 	if want.Comment != "" && want.Comment != have.Comment {

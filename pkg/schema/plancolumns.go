@@ -11,6 +11,7 @@ func (p *planner) compareColumns(want, have table) {
 	parent, _ := p.wanted.table(want.Parent)
 	soFar := have
 	for _, c := range want.Columns {
+		c = forTable(c, want, have)
 		found, exists := have.Column(c.Name)
 		_, inherited := parent.Column(c.Name)
 		switch {
@@ -26,6 +27,15 @@ func (p *planner) compareColumns(want, have table) {
 	if want.Parent == "" {
 		p.findExtraColumns(want, have)
 	}
+}
+
+// forTable makes a column's SQL name its collation, if the live table would give it another.
+func forTable(c column, want, have table) column {
+	wanted, _ := want.Trait("collation")
+	if found, known := have.Trait("collation"); known && found.Value != wanted.Value && c.Collated != "" {
+		c.SQL = c.Collated
+	}
+	return c
 }
 
 func describeColumn(t table, c column) string {
@@ -67,7 +77,7 @@ func (p *planner) compareColumn(want, have table, c, found column) {
 	default:
 		p.drift(c.Place, Drift{
 			Problem: what + " is " + columnShape(found, !sameCollation) + " and should be " + columnShape(c, !sameCollation),
-			Remedy:  p.restoreColumn(want, have, c), Harmful: !holds(found, c) || !sameFiller,
+			Remedy:  p.columnRemedy(want, have, c, found), Harmful: !holds(found, c) || !sameFiller,
 		})
 		if !p.application {
 			return
@@ -82,8 +92,12 @@ func (p *planner) compareColumn(want, have table, c, found column) {
 	case p.application || c.Filled(): // Waybill gives every such column a value, so an operator's default is never used.
 		p.drift(c.Place, Drift{
 			Problem: what + " has " + filler(found) + " and should have " + filler(c),
-			Remedy:  p.restoreFiller(want, have, c), Harmful: true,
+			Remedy:  p.caution(have, c, found) + p.restoreFiller(want, have, c), Harmful: true,
 		})
+	}
+	if found.Unshown {
+		const why = "the catalog cannot show an emoji, or a default's time zone, so the column may differ"
+		p.skip(c.Place, why, p.restoreComment(want, c))
 	}
 	if c.Comment != "" && c.Comment != found.Comment {
 		p.skip(c.Place, commentDiffers, p.restoreComment(want, c))

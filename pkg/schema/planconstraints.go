@@ -59,7 +59,8 @@ func (p *planner) compareConstraint(want, have table, c, found model.Constraint)
 
 func (p *planner) offerConstraint(want, have table, c model.Constraint) {
 	what, ddl := describeConstraint(want, c), p.addConstraint(want, have, c)
-	if ddl.withColumn || p.waits(what, c.Place, c.Shape(), want.Name, c.Target.Table) {
+	if ddl.withColumn || p.waits(what, c.Place, c.Shape(), want.Name, c.Target.Table) ||
+		p.waitsForAbsent(what, c.Place, "table "+c.Target.Table) {
 		return
 	}
 	if change := p.offer(newConstraint, what, c.Place, have, ddl); change != nil {

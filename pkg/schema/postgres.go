@@ -21,8 +21,9 @@ type postgresServer struct {
 	// outsiders are the roles that default privileges could let in: PUBLIC and, on Supabase, anon and authenticated.
 	outsiders string
 
-	// rewriters are the volatile functions and the constrained domains that new columns use.
-	rewriters []string
+	// volatile has the volatile functions, the constrained domains, and the types and views that use one, as far as what
+	// is missing may need them. Each is under its kind and its name without a schema.
+	volatile map[string]bool
 
 	// A call plans many times, so these keep what the catalog's text means, and how the server spells expressions.
 	parsed  memo[table]

@@ -77,6 +77,8 @@ func (s *postgresServer) createTable(t table, create []string) DDL {
 
 func (s *postgresServer) createObject(o model.Object) DDL {
 	switch {
+	case o.RunsQuery && (o.Kind == "table" || s.usesVolatile(o)):
+		return DDL{}
 	case o.Kind == "function": // Its body may name tables that come later.
 		return s.inTransaction(lockNone, slices.Concat([]string{"SET LOCAL check_function_bodies = off"}, o.Create)...)
 	case o.Table != "":
@@ -87,7 +89,8 @@ func (s *postgresServer) createObject(o model.Object) DDL {
 
 func (s *postgresServer) addColumn(want, _ table, c column) DDL {
 	ddl := s.inTransaction(lockExclusive, slices.Concat([]string{s.alter(want.Name, "ADD COLUMN "+c.SQL)}, c.After)...)
-	if c.Rewrites || slices.ContainsFunc(c.Uses, func(name string) bool { return slices.Contains(s.rewriters, name) }) {
+	isVolatile := func(name string) bool { return s.volatile["function "+name] || s.volatile["type "+name] }
+	if c.Rewrites || slices.ContainsFunc(c.Uses, isVolatile) {
 		ddl.blocks, ddl.Lock = true, "reads and writes, while the table is rewritten"
 	}
 	return ddl
@@ -209,6 +212,12 @@ func (s *postgresServer) restoreColumn(want, have table, c column) string {
 		clauses = append(clauses, model.Words("ALTER COLUMN", name, "TYPE", c.Type,
 			model.If(c.Collation != "default", "COLLATE "+model.Quote(`"`, c.Collation)),
 			model.If(converts, "USING "+name+"::"+c.Type)))
+		if s.application && present.Default != "" && c.Counter == "" { // USING does not convert a default.
+			clauses = slices.Insert(clauses, 0, "ALTER COLUMN "+name+" DROP DEFAULT")
+			if c.Default != "" {
+				clauses = append(clauses, "ALTER COLUMN "+name+" SET DEFAULT "+c.Default)
+			}
+		}
 	}
 	clauses = append(clauses, "ALTER COLUMN "+name+map[bool]string{true: " SET", false: " DROP"}[c.NotNull]+" NOT NULL")
 	return "run this, which may rewrite the table: " + s.script(s.alter(want.Name, strings.Join(clauses, ", ")))
@@ -231,7 +240,7 @@ func (s *postgresServer) restoreFiller(want, have table, c column) string {
 	switch {
 	case c.Generated != "":
 		return "run this, which rewrites the table and drops the column's indexes: " +
-			s.script(s.dropColumn(want.Name, c.Name), s.alter(want.Name, "ADD COLUMN "+c.SQL))
+			s.atomically(s.dropColumn(want.Name, c.Name), s.alter(want.Name, "ADD COLUMN "+c.SQL))
 	case present.Generated != "":
 		change("DROP EXPRESSION")
 	case present.Counter != "" && strings.HasSuffix(c.Counter, " AS IDENTITY"):
@@ -278,12 +287,36 @@ func (s *postgresServer) restoreConstraint(want, have table, c, present model.Co
 	return toRun(s.script(slices.Concat([]string{s.dropConstraint(want.Name, present)}, s.addInTwoSteps(want, c))...))
 }
 
-func (s *postgresServer) restoreTrait(want, _ table, trait model.Trait) string {
+func (s *postgresServer) restoreTrait(want, have table, trait model.Trait) string {
+	if trait.Name == postgresddl.ParentTrait {
+		return "run this, which blocks the tables while it checks the rows: " + s.atomically(s.changeParent(want, have)...)
+	}
 	if trait.Set == "" {
 		return "rename the table, create it again and copy its rows: " + s.script(want.Create...)
 	}
 	return toRun(s.alter(want.Name, trait.Set))
 }
+
+func (s *postgresServer) changeParent(want, have table) (statements []string) {
+	if have.Bound != "" {
+		statements = append(statements, s.alter(have.Parent, "DETACH PARTITION "+s.qualified(have.Name)))
+	} else if have.Parent != "" {
+		statements = append(statements, s.alter(have.Name, "NO INHERIT "+s.qualified(have.Parent)))
+	}
+	if want.Bound != "" {
+		statements = append(statements, s.alter(want.Parent, "ATTACH PARTITION "+s.qualified(want.Name)+" "+want.Bound))
+	} else if want.Parent != "" {
+		statements = append(statements, s.alter(want.Name, "INHERIT "+s.qualified(want.Parent)))
+	}
+	return statements
+}
+
+// atomically is a script that must not stop halfway.
+func (s *postgresServer) atomically(statements ...string) string {
+	return s.script(slices.Concat([]string{"BEGIN"}, statements, []string{"COMMIT"})...)
+}
+
+func (*postgresServer) restoreLinked(linked) string { return "" }
 
 func (s *postgresServer) restoreComment(t table, c column) string {
 	if c.Name == "" {
@@ -292,8 +325,11 @@ func (s *postgresServer) restoreComment(t table, c column) string {
 	return "COMMENT ON COLUMN " + s.qualified(t.Name) + "." + s.columnName(c) + " IS " + model.Quote("'", c.Comment)
 }
 
-var replaceable = regexp.MustCompile(`(?i)^CREATE\s+(FUNCTION|PROCEDURE|AGGREGATE|VIEW|TRIGGER|RULE)\b`)
+var replaceable = regexp.MustCompile(`(?i)^CREATE\s+(?:OR\s+REPLACE\s+)?(FUNCTION|PROCEDURE|AGGREGATE|VIEW|TRIGGER|RULE)\b`)
 
-func (s *postgresServer) restoreObject(o model.Object) string {
-	return s.script(replaceable.ReplaceAllString(o.Create[0], "CREATE OR REPLACE $1"))
+func (s *postgresServer) restoreObject(want, have model.Object) string {
+	if have.Drop != "" && (!have.SameHeading(want) || !replaceable.MatchString(want.Create[0])) {
+		return s.atomically(append([]string{have.Drop}, want.Create...)...)
+	}
+	return s.script(append([]string{replaceable.ReplaceAllString(want.Create[0], "CREATE OR REPLACE $1")}, want.Create[1:]...)...)
 }

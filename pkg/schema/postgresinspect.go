@@ -19,7 +19,7 @@ import (
 // postgresTables writes each table as DDL, with the facts that DDL does not say. It reads pg_catalog, because
 // information_schema hides the tables that the role has no right on. It finds a build by its lock, because a role is not
 // shown which index another role is building. Its arrays keep the estimated cost low, or the server would spend seconds
-// on compiling it.
+// on compiling it. It includes default partitions, which a new partition makes the server read.
 const postgresTables = `
 	SELECT n.nspname, t.relname, coalesce(NOT has_table_privilege(t.oid, $3), false),
 		format('CREATE %s TABLE t (%s) %s;', CASE t.relpersistence WHEN 'u' THEN 'UNLOGGED' END,
@@ -39,10 +39,18 @@ const postgresTables = `
 					', ' ORDER BY conname)
 				 FROM pg_constraint
 				 WHERE conrelid = t.oid AND (contype IN ('p', 'u', 'x', 'c') OR (contype = 'f' AND conparentid = 0)))),
-			CASE t.relkind WHEN 'p' THEN 'PARTITION BY LIST (unread)' END)
+			(SELECT 'PARTITION BY ' || CASE WHEN partexprs IS NOT NULL THEN pg_get_partkeydef(t.oid) ELSE format('%s (%s)',
+				CASE partstrat WHEN 'r' THEN 'RANGE' WHEN 'l' THEN 'LIST' ELSE 'HASH' END,
+				(SELECT string_agg(quote_ident(attname), ', ' ORDER BY array_position(partattrs::int2[], attnum))
+				 FROM pg_attribute WHERE attrelid = t.oid AND attnum = ANY (partattrs::int2[]))) END
+			 FROM pg_partitioned_table WHERE partrelid = t.oid))
 		|| CASE WHEN t.relrowsecurity THEN 'ALTER TABLE t ENABLE ROW LEVEL SECURITY;' ELSE '' END,
 		json_build_object(
 			'Comment', obj_description(t.oid, 'pg_class'),
+			'Bound', pg_get_expr(t.relpartbound, 0),
+			'Parent', (SELECT json_build_array(pn.nspname, p.relname)
+				FROM pg_inherits h JOIN pg_class p ON p.oid = h.inhparent JOIN pg_namespace pn ON pn.oid = p.relnamespace
+				WHERE h.inhrelid = t.oid ORDER BY h.inhseqno DESC LIMIT 1),
 			'Comments', (SELECT json_object_agg(a.attname, d.description) FROM pg_description d
 				JOIN pg_attribute a ON a.attrelid = t.oid AND a.attnum = d.objsubid
 				WHERE d.objoid = t.oid AND d.classoid = 'pg_class'::regclass),
@@ -53,7 +61,7 @@ const postgresTables = `
 			'Indexes', (SELECT json_agg(json_build_object(
 					'Name', i.relname, 'Invalid', NOT x.indisvalid AND t.relkind <> 'p',
 					'SQL', CASE WHEN NOT EXISTS (SELECT FROM pg_constraint
-						WHERE conindid = i.oid AND conrelid = t.oid AND contype <> 'f') THEN pg_get_indexdef(i.oid) END,
+						WHERE conindid = i.oid AND conrelid = t.oid AND contype <> 'f') THEN ` + postgresIndex + ` END,
 					'Classes', ARRAY(SELECT (SELECT opcname FROM pg_opclass WHERE oid = class)
 						FROM unnest(x.indclass::oid[]) class),
 					'Building', NOT x.indisvalid AND t.oid = ANY (ARRAY(
@@ -62,16 +70,41 @@ const postgresTables = `
 				FROM pg_index x JOIN pg_class i ON i.oid = x.indexrelid WHERE x.indrelid = t.oid))::text
 	FROM pg_class t JOIN pg_namespace n ON n.oid = t.relnamespace
 	WHERE t.oid = ANY (ARRAY(
-		SELECT t.oid FROM pg_class t JOIN pg_namespace n ON n.oid = t.relnamespace
+		SELECT unnest(ARRAY[t.oid, (SELECT partdefid FROM pg_partitioned_table WHERE partrelid = t.oid)])
+		FROM pg_class t JOIN pg_namespace n ON n.oid = t.relnamespace
 		WHERE t.relkind IN ('r', 'p') AND CASE WHEN $2 = '' THEN n.nspname = $1 AND starts_with(t.relname, 'waybill_')
 			ELSE n.nspname || '.' || t.relname IN (SELECT json_array_elements_text(nullif($2, '')::json)) END))`
 
+// postgresIndex writes the index x, whose pg_class is i. pg_get_indexdef waits for any exclusive lock on the table, so it
+// is left for those with an expression, or with another condition than that a column is null or is not.
+const postgresIndex = `
+	CASE WHEN x.indexprs IS NOT NULL OR x.indpred::text !~ ` + nullTest + ` THEN pg_get_indexdef(i.oid)
+	ELSE (SELECT format('CREATE %s INDEX %I ON t USING %I (%s) %s %s %s',
+			CASE WHEN x.indisunique THEN 'UNIQUE' END, i.relname, (SELECT amname FROM pg_am WHERE oid = i.relam),
+			string_agg(concat_ws(' ', quote_ident(a.attname),
+				(SELECT 'COLLATE ' || quote_ident(collname) FROM pg_collation
+				 WHERE oid = x.indcollation[k.attnum - 1] AND oid <> a.attcollation),
+				(SELECT quote_ident(opcname) FROM pg_opclass WHERE oid = x.indclass[k.attnum - 1] AND NOT opcdefault),
+				CASE x.indoption[k.attnum - 1] WHEN 1 THEN 'DESC NULLS LAST' WHEN 2 THEN 'NULLS FIRST' WHEN 3 THEN 'DESC' END),
+				', ' ORDER BY k.attnum) FILTER (WHERE k.attnum <= x.indnkeyatts),
+			'INCLUDE (' || string_agg(quote_ident(a.attname), ', ' ORDER BY k.attnum)
+				FILTER (WHERE k.attnum > x.indnkeyatts) || ')',
+			CASE to_jsonb(x) ->> 'indnullsnotdistinct' WHEN 'true' THEN 'NULLS NOT DISTINCT' END,
+			(SELECT format('WHERE %I IS %s NULL', attname, CASE WHEN x.indpred::text ~ ':nulltesttype 1' THEN 'NOT' END)
+			 FROM pg_attribute WHERE attrelid = t.oid AND attnum = substring(x.indpred::text FROM ` + nullTest + `)::int))
+		FROM pg_attribute k JOIN pg_attribute a ON a.attrelid = t.oid AND a.attnum = x.indkey[k.attnum - 1]
+		WHERE k.attrelid = i.oid) END`
+
+// nullTest matches the stored form of such a condition, and captures the column's number.
+const nullTest = `'^[{]NULLTEST :arg [{]VAR :varno 1 :varattno ([1-9][0-9]*) [^{}]*[}] :nulltesttype [01] '`
+
 // postgresFacts is the last column of postgresTables.
 type postgresFacts struct {
-	Comment  string
-	Comments map[string]string
-	Targets  map[string][3]string
-	Indexes  []struct {
+	Comment, Bound string
+	Parent         [2]string
+	Comments       map[string]string
+	Targets        map[string][3]string
+	Indexes        []struct {
 		Name, SQL         string
 		Invalid, Building bool
 		Classes           []string
@@ -99,10 +132,13 @@ func (s *postgresServer) inspect(ctx context.Context, conn lockedConn, wanted *r
 		t.Name, t.Denied = s.name(namespace, name), denied
 		t.Namespace = model.If(t.Name != name, namespace)
 		have.tables[t.Name] = t
+		if t.Namespace != "" {
+			s.elsewhere[t.Name] = t
+		}
 		return err
 	})
 	if err == nil && s.application {
-		err = errors.Join(s.findObjects(ctx, conn, wanted, &have), s.findRewriters(ctx, conn, wanted, have))
+		err = errors.Join(s.findObjects(ctx, conn, wanted, &have), s.findVolatile(ctx, conn, wanted, have))
 	}
 	if err != nil {
 		return live{}, err
@@ -141,7 +177,11 @@ func (s *postgresServer) readTable(name, create, factsJSON string) (table, error
 	if err != nil {
 		return table{}, err
 	}
-	t.Comment = facts.Comment
+	t.Comment, t.Parent, t.Bound = facts.Comment, s.name(facts.Parent[0], facts.Parent[1]), facts.Bound
+	if t.Parent != facts.Parent[1] {
+		s.elsewhere[t.Parent] = table{Name: t.Parent, Namespace: facts.Parent[0]}
+	}
+	t.Traits = append(t.Traits, postgresddl.Parentage(t))
 	for n, c := range t.Columns {
 		t.Columns[n].Comment = facts.Comments[c.Name]
 	}
@@ -162,78 +202,6 @@ func (s *postgresServer) readTable(name, create, factsJSON string) (table, error
 	return t, nil
 }
 
-// postgresObjects lists things by their kind, their schema, and their name. For one that is attached to a table, the
-// schema and the name are the table's, and its own name follows.
-const postgresObjects = `
-	SELECT kind, coalesce(nspname, ''), name, attached,
-		CASE kind WHEN 'view' THEN pg_get_viewdef(o.oid) WHEN 'trigger' THEN pg_get_triggerdef(o.oid)
-			WHEN 'function' THEN (SELECT prosrc FROM pg_proc p WHERE p.oid = o.oid AND prokind <> 'a')
-			WHEN 'type' THEN (SELECT coalesce((SELECT json_agg(enumlabel ORDER BY enumsortorder)::text
-				FROM pg_enum WHERE enumtypid = o.oid), '[]') FROM pg_type t WHERE t.oid = o.oid AND typtype = 'e') END
-	FROM (
-		SELECT 'schema', oid, 0::oid, nspname::text, ''::text FROM pg_namespace
-		UNION ALL SELECT 'extension', oid, 0, extname, '' FROM pg_extension
-		UNION ALL SELECT CASE WHEN relkind = 'S' THEN 'sequence' WHEN relkind IN ('v', 'm') THEN 'view'
-			WHEN relkind IN ('i', 'I') THEN 'index' ELSE 'table' END, oid, relnamespace, relname, '' FROM pg_class
-		UNION ALL SELECT 'type', oid, typnamespace, typname, '' FROM pg_type
-		UNION ALL SELECT 'function', oid, pronamespace, proname, '' FROM pg_proc
-		UNION ALL SELECT 'collation', oid, collnamespace, collname, '' FROM pg_collation
-		UNION ALL SELECT 'statistics', oid, stxnamespace, stxname, '' FROM pg_statistic_ext
-		UNION ALL SELECT 'trigger', g.oid, relnamespace, relname, tgname FROM pg_trigger g JOIN pg_class t ON t.oid = tgrelid
-		UNION ALL SELECT 'policy', p.oid, relnamespace, relname, polname FROM pg_policy p JOIN pg_class t ON t.oid = polrelid
-		UNION ALL SELECT 'rule', r.oid, relnamespace, relname, rulename FROM pg_rewrite r JOIN pg_class t ON t.oid = ev_class
-	) o (kind, oid, namespace, name, attached) LEFT JOIN pg_namespace n ON n.oid = namespace
-	WHERE concat(kind, ' ', nullif(attached, '') || ' on ', nullif(nspname, $1) || '.', name)
-		= ANY (ARRAY(SELECT json_array_elements_text($2::text::json)))`
-
-func (s *postgresServer) findObjects(ctx context.Context, conn lockedConn, wanted *release, have *live) error {
-	if len(wanted.Objects) == 0 {
-		return nil
-	}
-	args := []any{string(s.namespace), jsonList(slicex.Map(wanted.Objects, model.Object.ID))}
-	return database.EachRow(ctx, conn, postgresObjects, args, func(rows *sql.Rows) (err error) {
-		var o model.Object
-		var namespace, attached string
-		var text sql.NullString
-		if err := rows.Scan(&o.Kind, &namespace, &o.Name, &attached, &text); err != nil {
-			return err
-		}
-		o.Name = model.If(attached != "", attached+" on ") + s.name(namespace, o.Name)
-		switch {
-		case o.Kind == "view":
-			o.Query = strings.TrimSuffix(text.String, ";")
-		case o.Kind == "trigger":
-			o.Definition = postgresddl.Trigger(text.String)
-		case o.Kind == "function":
-			o.Definition = postgresddl.Body(text.String)
-		case text.Valid:
-			o.Definition, err = postgresddl.Enum, json.Unmarshal([]byte(text.String), &o.Values)
-		}
-		have.addObject(o)
-		return err
-	})
-}
-
-func (s *postgresServer) findRewriters(ctx context.Context, conn lockedConn, wanted *release, have live) (err error) {
-	var used []string
-	for _, want := range wanted.Tables {
-		t, exists := have.tables[want.Name]
-		for _, c := range want.Columns {
-			if _, found := t.Column(c.Name); exists && !found {
-				used = append(used, c.Uses...)
-			}
-		}
-	}
-	if len(used) > 0 {
-		s.rewriters, err = texts(ctx, conn, `
-			SELECT name FROM json_array_elements_text($1::text::json) name
-			WHERE EXISTS (SELECT FROM pg_proc WHERE proname = name AND provolatile = 'v')
-				OR EXISTS (SELECT FROM pg_type t WHERE typname = name AND typtype = 'd'
-					AND (typnotnull OR EXISTS (SELECT FROM pg_constraint WHERE contypid = t.oid)))`, jsonList(used))
-	}
-	return err
-}
-
 // postgresSpeller reads EXPLAIN VERBOSE, which has the casts that the server adds, and its constants worked out. It asks
 // within a savepoint, so that a refusal ends no transaction and the search path is put back.
 type postgresSpeller struct {
@@ -252,12 +220,55 @@ func (s *postgresSpeller) spellExpression(t table, expr string) (string, error) 
 	return spelled, unlessRefused(s.ctx, err)
 }
 
-func (s *postgresSpeller) spellQuery(query string) (string, error) {
-	spelled, err := s.explain(query)
-	return spelled, unlessRefused(s.ctx, err)
+// confirmView also compares the names of the columns, which a plan does not show.
+func (s *postgresSpeller) confirmView(want model.Object, have *model.Object) error {
+	return unlessRefused(s.ctx, s.try(func() error {
+		if err := database.ExecAll(s.ctx, s.conn.Conn, "SET LOCAL lock_timeout = 100"); err != nil {
+			return err
+		}
+		if err := s.conn.QueryRowContext(s.ctx, have.Query).Scan(&have.Query); err != nil {
+			return err
+		}
+		names, err := s.columnsOf(want.Query)
+		if err != nil {
+			return err
+		}
+		copy(names, want.Columns)
+		want.Columns = names
+		if have.Renamed = !have.SameHeading(want); !have.Renamed {
+			have.Confirmed, err = sameQuery(strings.TrimSuffix(have.Query, ";"), want.Query, s.plan)
+		}
+		return err
+	}))
 }
 
-func (s *postgresSpeller) explain(query string) (string, error) {
+func (s *postgresSpeller) columnsOf(query string) ([]string, error) {
+	rows, err := s.conn.QueryContext(s.ctx, "SELECT * FROM ("+query+") AS q LIMIT 0")
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	names, err := rows.Columns()
+	rows.Next() // An error may come only now.
+	return names, cmp.Or(err, rows.Err())
+}
+
+func (s *postgresSpeller) explain(query string) (plan string, _ error) {
+	err := s.try(func() (err error) {
+		plan, err = s.plan(query)
+		return err
+	})
+	return plan, err
+}
+
+func (s *postgresSpeller) plan(query string) (string, error) {
+	lines, err := texts(s.ctx, s.conn, "EXPLAIN (VERBOSE, COSTS OFF) "+query)
+	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, "Query Identifier") })
+	return strings.Join(lines, "\n"), err
+}
+
+// try asks within the savepoint.
+func (s *postgresSpeller) try(ask func() error) error {
 	if !s.begun {
 		begin := slices.Concat([]string{"SAVEPOINT before_spelling"}, s.server.usePath("LOCAL"), []string{"SAVEPOINT spelling"})
 		if !s.inTransaction() {
@@ -265,15 +276,13 @@ func (s *postgresSpeller) explain(query string) (string, error) {
 		}
 		s.begun = true
 		if err := database.ExecAll(s.ctx, s.conn.Conn, begin...); err != nil {
-			return "", err
+			return err
 		}
 	}
-	lines, err := texts(s.ctx, s.conn, "EXPLAIN (VERBOSE, COSTS OFF) "+query)
-	if err != nil {
-		return "", cmp.Or(database.ExecAll(s.ctx, s.conn.Conn, "ROLLBACK TO spelling"), err)
+	if err := ask(); err != nil {
+		return cmp.Or(database.ExecAll(s.ctx, s.conn.Conn, "ROLLBACK TO spelling"), err)
 	}
-	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, "Query Identifier") })
-	return strings.Join(lines, "\n"), nil
+	return nil
 }
 
 func (s *postgresSpeller) inTransaction() bool {

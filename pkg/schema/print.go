@@ -77,7 +77,12 @@ func (r Report) WriteSQL(w io.Writer) error {
 	for _, d := range r.Drifts {
 		s.line("")
 		s.comment("%s. Waybill never alters it.", d.Problem)
-		s.commentLines("To put it right, " + d.Remedy)
+		if how, sql, _ := strings.Cut(d.Remedy, ": "); strings.Contains(sql, "\n") {
+			s.comment("To put it right, %s:", how)
+			s.commentOut(sql)
+		} else {
+			s.commentLines("To put it right, " + d.Remedy)
+		}
 	}
 	if len(r.Extras) > 0 {
 		s.line("")
@@ -101,7 +106,7 @@ type script struct {
 // statement ends one. MySQL's client would cut a routine's body at its first semicolon.
 func (s *script) statement(sql string) {
 	if s.dialect == database.MySQL && mysqlddl.IsCompound(sql) {
-		s.line("DELIMITER ;;\n" + sql + " ;;\nDELIMITER ;")
+		s.line(mysqlddl.ForClient(sql))
 		return
 	}
 	s.line(sql + ";")
@@ -125,7 +130,22 @@ func (s *script) skipped(all []Skipped) {
 	for _, skipped := range all {
 		s.line("")
 		s.comment("%s is left to you: %s.", skipped.Place, skipped.Why)
-		s.commentLines(skipped.SQL + ";")
+		s.commentOut(skipped.SQL)
+	}
+}
+
+// commentOut writes SQL that is not to run with the script. Several lines go in a block, from which they can be copied.
+func (s *script) commentOut(sql string) {
+	sql = strings.TrimSuffix(sql, ";") + ";"
+	unprintable := func(r rune) bool { return !unicode.IsPrint(r) && r != '\n' && r != '\t' }
+	switch {
+	case !strings.Contains(sql, "\n"):
+		s.commentLines(sql)
+	case strings.Contains(sql, "/*") || strings.Contains(sql, "*/") || strings.ContainsFunc(sql, unprintable):
+		s.comment("(A block comment cannot hold this. Take the dashes off, or copy it from the plan's JSON.)")
+		s.commentLines(sql)
+	default:
+		s.line("/*\n" + sql + "\n*/")
 	}
 }
 

@@ -191,7 +191,7 @@ func (c Change) activity() string {
 
 func (c Change) size() string {
 	switch {
-	case c.kind == newTable || c.kind == newLink || c.kind == newChild:
+	case c.kind == newTable || c.kind == newLink || (c.kind == newChild && c.Rows == 0):
 		return "new"
 	case c.capped:
 		return fmt.Sprintf("at least %d rows", c.Rows)

@@ -89,7 +89,10 @@ type ddlWriter interface {
 	restoreConstraint(want, have table, c, present model.Constraint) string
 	restoreTrait(want, have table, trait model.Trait) string
 	restoreComment(t table, c column) string
-	restoreObject(o model.Object) string
+	restoreObject(want, have model.Object) string
+
+	// restoreLinked changes columns that foreign keys tie together. It is empty if restoreColumn serves for each.
+	restoreLinked(l linked) string
 }
 
 // sessionViewer looks at other sessions, as far as the role may.

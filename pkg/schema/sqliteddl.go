@@ -30,7 +30,8 @@ func (s sqliteServer) addColumn(want, have table, c column) DDL {
 		}
 	}
 	ddl := sqliteDDL(fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s", s.qualified(want.Name), definition))
-	ddl.needsEmpty, ddl.byHand = needsEmpty, s.copyTable(want, have)
+	ddl.needsEmpty, ddl.byHand = needsEmpty, model.If(needsEmpty, s.copyTable(want, have))
+	ddl.blocks = c.NotNull && c.Generated != "" // SQLite checks each row.
 	return ddl
 }
 
@@ -38,6 +39,9 @@ func (s sqliteServer) addColumn(want, have table, c column) DDL {
 func carrier(want, have table, k model.Constraint) (name string) {
 	isNamesake := func(other model.Constraint) bool { return k.Name != "" && have.SameName(other.Name, k.Name) }
 	if (k.SQL == "" && !k.InColumn) || slices.ContainsFunc(have.Constraints, isNamesake) {
+		return ""
+	}
+	if have.Large && !k.IsForeignKey() { // SQLite would read each row for a CHECK.
 		return ""
 	}
 	for _, c := range want.Columns {
@@ -95,12 +99,16 @@ func (s sqliteServer) dropIndex(_ string, i index) string {
 
 // copyTable is how SQLite changes anything that ALTER TABLE cannot.
 func (s sqliteServer) copyTable(want, have table) string {
-	var kept, lost []string
+	var kept, lost, changed []string
 	for _, c := range have.Columns {
-		if same, wanted := want.Column(c.Name); !wanted {
+		switch same, wanted := want.Column(c.Name); {
+		case !wanted || (same.Generated != "" && c.Generated == ""):
 			lost = append(lost, c.Name)
-		} else if same.Generated == "" {
+		case same.Generated == "":
 			kept = append(kept, model.Quote(`"`, c.Name))
+			if mayChangeValues(have, same, c) {
+				changed = append(changed, c.Name)
+			}
 		}
 	}
 	name, scratch, columns := s.qualified(want.Name), s.qualified(want.Name+"_new"), strings.Join(kept, ", ")
@@ -108,16 +116,38 @@ func (s sqliteServer) copyTable(want, have table) string {
 		"PRAGMA foreign_keys = OFF", "PRAGMA legacy_alter_table = ON", "BEGIN",
 		"CREATE TABLE " + scratch + " " + model.OneLine(want.Body),
 		fmt.Sprintf("INSERT INTO %s (%s) SELECT %[2]s FROM %s", scratch, columns, name),
-		"DROP TABLE " + name, "ALTER TABLE " + scratch + " RENAME TO " + name,
 	}
+	counts := func(c column) bool { return c.Counter != "" }
+	if slices.ContainsFunc(want.Columns, counts) && slices.ContainsFunc(have.Columns, counts) {
+		from, to := model.Quote("'", want.Name), model.Quote("'", want.Name+"_new")
+		statements = append(statements, "DELETE FROM sqlite_sequence WHERE name = "+to, // A deleted row's id stays used.
+			fmt.Sprintf("UPDATE sqlite_sequence SET name = %s WHERE name = %s COLLATE NOCASE", to, from))
+	}
+	statements = append(statements, "DROP TABLE "+name, "ALTER TABLE "+scratch+" RENAME TO "+name)
 	for _, i := range want.Indexes {
 		if i.Name != "" {
 			statements = append(statements, i.SQL)
 		}
 	}
-	return fmt.Sprintf("run this with sqlite3 -bail, which copies the table without its triggers%s: %s; COMMIT",
-		model.If(len(lost) > 0, " and the columns "+model.List(lost)), strings.Join(statements, "; "))
+	if slices.ContainsFunc(want.Constraints, model.Constraint.IsForeignKey) {
+		statements = append(statements, refuseOrphans(want.Name)...)
+	}
+	return fmt.Sprintf("run this with sqlite3 -bail, which copies the table without its triggers%s%s: %s; COMMIT",
+		model.If(len(lost) > 0, ", discards the values of the columns "+model.List(lost)),
+		model.If(len(changed) > 0, ", and may convert the values of "+model.List(changed)), strings.Join(statements, "; "))
 }
+
+// refuseOrphans rolls a transaction back if a table breaks a foreign key. The pragma alone would only list the rows.
+func refuseOrphans(tableName string) []string {
+	return []string{
+		"CREATE TEMP TABLE waybill_orphans (n integer CONSTRAINT every_row_has_its_parent CHECK (n = 0))",
+		"INSERT OR ROLLBACK INTO waybill_orphans SELECT count(*) FROM pragma_foreign_key_check(" +
+			model.Quote("'", tableName) + ")",
+		"DROP TABLE temp.waybill_orphans",
+	}
+}
+
+func (sqliteServer) restoreLinked(linked) string { return "" }
 
 func (s sqliteServer) restoreColumn(want, have table, c column) string {
 	if s.application {
@@ -153,6 +183,6 @@ func (s sqliteServer) restoreTrait(want, have table, _ model.Trait) string {
 	return s.copyTable(want, have)
 }
 
-func (s sqliteServer) restoreObject(o model.Object) string {
+func (s sqliteServer) restoreObject(o, _ model.Object) string {
 	return strings.Join(append([]string{"DROP " + strings.ToUpper(o.Kind) + " " + s.qualified(o.Name)}, o.Create...), "; ")
 }

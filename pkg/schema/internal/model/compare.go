@@ -9,7 +9,8 @@ import (
 
 // Same reports whether two expressions are one.
 func (t Table) Same(a, b string) bool {
-	return a == b || (t.Normal[a] != "" && t.Normal[a] == t.Normal[b])
+	equal := func(a, b string) bool { return a == b || (t.CRLF && BareNewlines(a) == BareNewlines(b)) }
+	return equal(a, b) || (t.Normal[a] != "" && equal(t.Normal[a], t.Normal[b]))
 }
 
 // Typed is an expression as a column would store it. A dialect that needs no cast has no entry for it in Normal.

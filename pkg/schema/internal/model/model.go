@@ -15,6 +15,9 @@ type Schema struct {
 
 	// Skipped are the statements that are never run.
 	Skipped []Skipped
+
+	// CRLF is true if the files had such line ends, which a server's client may have left within their strings.
+	CRLF bool
 }
 
 // Table is what the files define under one name, or what a database has.
@@ -31,8 +34,9 @@ type Table struct {
 	Comment     string
 
 	// Parent is the table of which this is a partition, or from which it inherits.
-	Parent      string
-	Partitioned bool
+	// Bound is the words that say which rows a partition takes, such as DEFAULT.
+	Parent, Bound string
+	Partitioned   bool
 
 	// IgnoresCase is true if the names of its columns, indexes and constraints do.
 	IgnoresCase bool
@@ -41,6 +45,9 @@ type Table struct {
 	// which is its CREATE TABLE from the first bracket on.
 	Create, Unlinked []string
 	Body             string
+
+	// Later completes a new table, once the functions that need it have been created.
+	Later []string
 
 	// Session are the settings under which MySQL must create or alter it.
 	Session []string
@@ -54,6 +61,7 @@ type Live struct {
 
 	// Normal maps expressions, from the files and from the database, to the server's own spelling of each.
 	Normal map[string]string
+	CRLF   bool // As in Schema.
 
 	// A table is measured only if it is to change. Capped means that the count of its rows stopped early.
 	Measured, Large, Capped bool
@@ -64,6 +72,14 @@ type Live struct {
 type Trait struct {
 	Name, Value string
 	Set         string // The clause of ALTER TABLE that gives a table this value, if there is one.
+
+	// Detail is a part of the value that the server may rewrite, so that another text need not mean a difference.
+	Detail string
+}
+
+// Trait finds one by its name.
+func (t Table) Trait(name string) (Trait, bool) {
+	return Find(t.Traits, func(trait Trait) bool { return trait.Name == name })
 }
 
 // Column is one of a table's. Its expressions are SQL, or empty.
@@ -87,6 +103,12 @@ type Column struct {
 	// SQL defines it without keys and constraints, but for SQLite's REFERENCES. After are the statements that complete it.
 	SQL   string
 	After []string
+
+	// Collated is SQL with the collation that a MySQL column takes from its table, if it does.
+	Collated string
+
+	// Unshown is true of a live column if the catalog cannot show whether its values or its default are the wanted ones.
+	Unshown bool
 
 	// Rewrites is true if adding it writes every row. On PostgreSQL that also depends on the functions and the type
 	// that it Uses.
@@ -219,16 +241,39 @@ type Object struct {
 	// cannot be compared. Query stands in for it in a view, which the server rewrites.
 	Definition, Query string
 
+	// Heading is the parameters and the result of a routine, or when a MySQL trigger fires. It is empty if it is not
+	// known. Options are the sorted words that change its behaviour, such as security_invoker.
+	Heading string
+	Options []string
+
+	// Columns are the names of a view's first columns, or of all, as far as they are known.
+	Columns []string
+
+	// Drop removes a live PostgreSQL object that has no rows of its own.
+	Drop string
+
+	// RunsQuery is true if creating it runs a query. Volatile is true of a function that may write or give a new result
+	// each time, and of a domain that checks each value.
+	RunsQuery, Volatile bool
+
 	// Values are those of a PostgreSQL enum.
 	Values []string
 
 	// Confirmed is true of a live view if the server would run its Query just as it would the files'.
-	Confirmed bool
+	// Renamed is true if that query gives its columns other names.
+	Confirmed, Renamed bool
 }
 
 // ID is its kind and its name.
 func (o Object) ID() string {
 	return o.Kind + " " + o.Name
+}
+
+// SameHeading reports whether a live object is used as a wanted one is, as far as both are known.
+func (o Object) SameHeading(want Object) bool {
+	n := min(len(o.Columns), len(want.Columns))
+	sameColumns := !o.Renamed && slices.Equal(o.Columns[:n], want.Columns[:n])
+	return sameColumns && (o.Heading == want.Heading || o.Heading == "" || want.Heading == "")
 }
 
 // Skipped is a statement that is not run.

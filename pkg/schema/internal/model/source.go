@@ -12,6 +12,11 @@ type File struct {
 	Path, Text string
 }
 
+// BareNewlines gives each line of a text that end.
+func BareNewlines(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+}
+
 // Place is where something is defined.
 type Place struct {
 	File string

@@ -36,11 +36,33 @@ func (r *reader) addColumn(t *table, l line, n *ast.ColumnDef) (unlinked string)
 	if len(plain.Options) < len(n.Options) {
 		c.SQL = definition(l, &plain)
 	}
+	c.Collation = r.withDefault(c.Collation)
+	if c.Collation != "" && c.Collation == r.withDefault(t.collation) {
+		c.Collated = collated(l, c, plain)
+	}
 	t.Columns = append(t.Columns, c)
 	if len(withoutKey.Options) < len(n.Options) {
 		return definition(l, &withoutKey)
 	}
 	return l.sql
+}
+
+// collated writes a column with its collation, which must come before a generated one's expression.
+func collated(l line, c model.Column, n ast.ColumnDef) string {
+	isCollation := func(o *ast.ColumnOption) bool { return o.Tp == ast.ColumnOptionCollate }
+	switch {
+	case n.Tp.GetCollate() != "" || slices.ContainsFunc(n.Options, isCollation):
+		return c.SQL
+	case c.Generated == "":
+		return c.SQL + " COLLATE " + c.Collation
+	}
+	n.Options = append([]*ast.ColumnOption{{Tp: ast.ColumnOptionCollate, StrValue: c.Collation}}, n.Options...)
+	return definition(l, &n)
+}
+
+// withDefault completes a collation of which only the character set has been given.
+func (s Server) withDefault(collation string) string {
+	return cmp.Or(s.DefaultCollations[collation], collation)
 }
 
 // definition writes a column. The parser would lose the character set of an ENUM, a SET and a NATIONAL type.
@@ -103,6 +125,8 @@ func readOption(c *model.Column, l line, tp *types.FieldType, o *ast.ColumnOptio
 		c.Extra = model.Words("ON UPDATE", expression(o.Expr), c.Extra)
 	case ast.ColumnOptionInvisible:
 		c.Extra = model.Words(c.Extra, "INVISIBLE")
+	case ast.ColumnOptionSrid:
+		c.Type = fmt.Sprintf("%s SRID %d", c.Type, o.UintValue)
 	case ast.ColumnOptionGenerated:
 		c.Generated, c.Stored, c.Rewrites = expression(o.Expr), o.Stored, o.Stored
 	case ast.ColumnOptionComment:

@@ -95,7 +95,23 @@ func defaultValue(c model.Column, tp *types.FieldType, n ast.ExprNode) string {
 		}
 		text = number
 	}
+	if tp.GetType() == mysql.TypeYear {
+		_, quoted := valueOf(n).(string)
+		number = fullYear(number, quoted)
+	}
 	return stored(c, tp, text, number)
+}
+
+// fullYear gives a century to a year of one or two digits. Zero is the year 2000 only as a string.
+func fullYear(digits string, quoted bool) string {
+	year, err := strconv.Atoi(digits)
+	switch {
+	case err != nil || year > 99 || (year == 0 && (!quoted || len(digits) > 2)):
+		return digits
+	case year < 70:
+		return strconv.Itoa(2000 + year)
+	}
+	return strconv.Itoa(1900 + year)
 }
 
 func valueOf(n ast.ExprNode) any {
@@ -108,6 +124,7 @@ func valueOf(n ast.ExprNode) any {
 var (
 	decimal      = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?$`)
 	timeField    = regexp.MustCompile(`\.\d+$|^-|\d+`)
+	shortYear    = regexp.MustCompile(`^(\d\d)(\D|\d{4}$|\d{10}$)`)
 	packedFields = regexp.MustCompile(`^(\d{4})(\d\d)(\d\d)(?:(\d\d)(\d\d)(\d\d))?$`)
 )
 
@@ -115,6 +132,9 @@ var (
 func stored(c model.Column, tp *types.FieldType, text, number string) string {
 	switch kind := tp.GetType(); {
 	case kind == mysql.TypeDate || kind == mysql.TypeDatetime || kind == mysql.TypeTimestamp:
+		if short := shortYear.FindStringSubmatch(text); short != nil && strings.ContainsAny(text, "123456789") {
+			text = fullYear(short[1], true) + text[2:]
+		}
 		text = moment(packedFields.ReplaceAllString(text, "$1-$2-$3 $4:$5:$6"), "0000-00-00 00:00:00")
 	case kind == mysql.TypeDuration:
 		text = moment(text, "00:00:00")

@@ -19,6 +19,9 @@ type Server struct {
 
 	// InlineReferences is true from MySQL 9 on. Before that, REFERENCES within a column's definition does nothing.
 	InlineReferences bool
+
+	// DefaultCollations has that of each character set, under the set's name and an underscore.
+	DefaultCollations map[string]string
 }
 
 type reader struct {
@@ -147,15 +150,18 @@ func (r *reader) read(s statement) error {
 	case *ast.CreateViewStmt:
 		// An old mysqldump first prints a table in the place of each view.
 		r.tables = slices.DeleteFunc(r.tables, func(t *table) bool { return t.Name == n.ViewName.Name.O })
-		return r.addObject(s, n.ViewName, model.Object{Kind: "view", Needs: tablesIn(n.Select), Query: restore(n.Select)})
+		return r.addObject(s, n.ViewName, view(s, n))
 	case *ast.CreateTriggerStmt:
-		return r.addObject(s, n.TriggerName, model.Object{Kind: "trigger", Table: n.Table.Name.O, Definition: Body(s.sql())})
+		return r.addObject(s, n.TriggerName, model.Object{
+			Kind: "trigger", Table: n.Table.Name.O, Definition: Body(s.sql()),
+			Heading: strings.ToLower(model.Words(n.TriggerTime.String(), n.TriggerEvent.String(), "ON", n.Table.Name.O)),
+		})
 	case *ast.CreateFunctionStmt:
-		return r.addObject(s, n.FunctionName, model.Object{Kind: "function", Definition: Body(s.sql())})
+		return r.addObject(s, n.FunctionName, model.Object{Kind: "function", Definition: Body(s.sql()), Heading: function(n)})
 	case *ast.ProcedureInfo:
-		return r.addObject(s, n.ProcedureName, model.Object{Kind: "procedure", Definition: Body(s.sql())})
+		return r.addObject(s, n.ProcedureName, model.Object{Kind: "procedure", Definition: Body(s.sql()), Heading: procedure(n)})
 	case *ast.CreateEventStmt:
-		return r.addObject(s, n.EventName, model.Object{Kind: "event", Definition: Body(s.sql())})
+		r.Skip(s.place(), "an event runs by itself once it is created, and can change rows", ForClient(s.sql()))
 	case *ast.RenameTableStmt:
 		return model.IsMigration(s.place(), s.sql())
 	case *ast.DropTableStmt:
@@ -197,7 +203,7 @@ func (r *reader) checkDatabase(at model.Place, name *ast.TableName) error {
 		name.Schema.O, name.Name.O, r.Database)
 }
 
-// Body spells the text of a routine, a trigger or an event for comparison. The server's copy has lost some escapes.
+// Body spells the text of a routine or a trigger for comparison. The server's copy has lost some escapes.
 func Body(sql string) string {
 	text := newScript(model.File{Text: sql}).Text(0, len(sql))
 	return strings.ToLower(strings.TrimRight(bodyNoise.ReplaceAllString(text, ""), ";"))
@@ -221,7 +227,7 @@ func (r *reader) createTable(s statement, n *ast.CreateTableStmt) error {
 		r.Skip(s.place(), "it would last only as long as one connection", s.sql())
 		return nil
 	case n.ReferTable != nil || n.Select != nil:
-		return r.addObject(s, n.Table, model.Object{Kind: "table"})
+		return r.addObject(s, n.Table, model.Object{Kind: "table", RunsQuery: n.Select != nil})
 	}
 	t := newTable(s.span, name)
 	t.options, t.timeZone = n.Options, s.timeZone

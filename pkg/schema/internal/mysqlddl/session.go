@@ -66,7 +66,7 @@ var beyondThreeBytes = regexp.MustCompile(`[^\x{0}-\x{FFFF}]`)
 func Restore(have, want model.Column) model.Column {
 	shown := func(text string) string { return beyondThreeBytes.ReplaceAllString(text, "?") }
 	if differsByZone(have, want) || have.Default == shown(want.Default) {
-		have.Default = want.Default
+		have.Default, have.Unshown = want.Default, have.Default != want.Default
 	}
 	if have.Comment == shown(want.Comment) {
 		have.Comment = want.Comment
@@ -75,6 +75,7 @@ func Restore(have, want model.Column) model.Column {
 	for n := range min(len(have.Values), len(want.Values)) {
 		if have.Values[n] == shown(want.Values[n]) {
 			have.Type = strings.Replace(have.Type, model.Quote("'", have.Values[n]), model.Quote("'", want.Values[n]), 1)
+			have.Unshown = have.Unshown || have.Values[n] != want.Values[n]
 			have.Values[n] = want.Values[n]
 		}
 	}

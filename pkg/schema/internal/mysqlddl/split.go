@@ -99,3 +99,11 @@ func (s span) after(words *regexp.Regexp) span {
 func IsCompound(sql string) bool {
 	return strings.Contains(newScript(model.File{Text: sql}).mask, ";")
 }
+
+// ForClient writes a statement so that the mysql client does not cut it at its own semicolons.
+func ForClient(sql string) string {
+	if IsCompound(sql) {
+		return "DELIMITER ;;\n" + sql + " ;;\nDELIMITER ;"
+	}
+	return sql
+}

@@ -111,7 +111,7 @@ func parseLine(p *parser.Parser, sql string) (*ast.CreateTableStmt, error) {
 }
 
 func (r *reader) finish(t *table) (model.Table, error) {
-	t.readOptions()
+	t.readOptions(r.Server)
 	var all, unlinked []string
 	for _, l := range t.lines {
 		n, err := parseLine(r.parser, l.sql)
@@ -146,7 +146,7 @@ func (r *reader) readLine(t *table, l line, n *ast.CreateTableStmt) (unlinked st
 	return l.sql
 }
 
-func (t *table) readOptions() {
+func (t *table) readOptions(server Server) {
 	var charset, collation string
 	for _, o := range t.options {
 		switch o.Tp {
@@ -162,11 +162,21 @@ func (t *table) readOptions() {
 		}
 	}
 	t.collation = collationOf(charset, collation)
+	if full := server.withDefault(t.collation); full != "" {
+		charset, _, _ = strings.Cut(full, "_")
+		set := "CHARACTER SET " + charset + " COLLATE " + full
+		t.Traits = append(t.Traits, model.Trait{Name: "collation", Value: full, Set: set})
+	}
 	t.Traits = append(t.Traits, model.Trait{Name: "partitioning", Value: "none"})
 	if clause := partitioning.FindStringSubmatch(t.tail); clause != nil {
-		t.Traits[len(t.Traits)-1] = model.Trait{Name: "partitioning", Value: "by " + strings.ToLower(clause[1]), Set: clause[0]}
+		t.Traits[len(t.Traits)-1] = model.Trait{
+			Name: "partitioning", Value: "by " + strings.ToLower(clause[1]), Set: clause[0],
+			Detail: Body(afterPartitionKey.ReplaceAllString(clause[0], "")),
+		}
 	}
 }
+
+var afterPartitionKey = regexp.MustCompile(`(?is)(\(\s*PARTITION|\bPARTITIONS|\bSUBPARTITION)\b.*`)
 
 var partitioning = regexp.MustCompile(`(?is)\bPARTITION\s+BY\s+(?:LINEAR\s+)?(RANGE|LIST|HASH|KEY)\b.*`)
 
@@ -257,7 +267,7 @@ func (t *table) settleKeys() {
 
 // ReadLive reads what SHOW CREATE TABLE prints. A line that the parser does not know is no reason to stop, since it may
 // be anybody's addition: a column then keeps its text as its type, and anything else is left out.
-func ReadLive(name, sql string) model.Table {
+func ReadLive(name, sql string, server Server) model.Table {
 	r := &reader{parser: parser.New()}
 	if strings.HasPrefix(sql, `CREATE TABLE "`) {
 		r.parser.SetSQLMode(mysql.ModeANSIQuotes)
@@ -269,7 +279,7 @@ func ReadLive(name, sql string) model.Table {
 			t.options = n.Options
 		}
 	}
-	t.readOptions()
+	t.readOptions(server)
 	for _, l := range t.lines {
 		if n, err := parseLine(r.parser, l.sql); err == nil {
 			r.readLine(t, l, n)

@@ -39,7 +39,8 @@ func (r *reader) createIndex(s statement, n *ast.IndexStmt) error {
 	}
 	i := r.readIndex(t, n)
 	i.Place, i.SQL = s.place, s.sql
-	t.Indexes, t.additions = append(t.Indexes, i), append(t.additions, s.sql)
+	t.Indexes = append(t.Indexes, i)
+	r.complete(s, t, n)
 	return nil
 }
 

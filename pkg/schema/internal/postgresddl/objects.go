@@ -3,7 +3,6 @@ package postgresddl
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/sqlc-dev/oliphant"
 	"github.com/sqlc-dev/oliphant/ast"
@@ -30,12 +29,17 @@ func (r *reader) addObject(s statement) bool {
 		o.Definition, o.Signature = Enum, r.typeName(&ast.TypeName{Names: n.CreateEnumStmt.GetTypeName(), Typemod: -1})
 	case *ast.Node_CreateDomainStmt:
 		o = model.Object{Kind: "type", Name: r.nameOf(n.CreateDomainStmt.GetDomainname())}
+		o.Volatile = slices.ContainsFunc(n.CreateDomainStmt.GetConstraints(), func(k *ast.Node) bool {
+			kind := k.GetConstraint().GetContype()
+			return kind == ast.ConstrType_CONSTR_CHECK || kind == ast.ConstrType_CONSTR_NOTNULL
+		})
 	case *ast.Node_CompositeTypeStmt:
 		o = model.Object{Kind: "type", Name: r.relation(n.CompositeTypeStmt.GetTypevar())}
 	case *ast.Node_CreateRangeStmt:
 		o = model.Object{Kind: "type", Name: r.nameOf(n.CreateRangeStmt.GetTypeName())}
 	case *ast.Node_CreateFunctionStmt:
-		o = r.function(n.CreateFunctionStmt)
+		o = function(n.CreateFunctionStmt)
+		o.Name = r.nameOf(n.CreateFunctionStmt.GetFuncname())
 	case *ast.Node_DefineStmt:
 		kinds := map[ast.ObjectType]string{
 			ast.ObjectType_OBJECT_AGGREGATE: "function", ast.ObjectType_OBJECT_COLLATION: "collation",
@@ -43,10 +47,13 @@ func (r *reader) addObject(s statement) bool {
 		o = model.Object{Kind: kinds[n.DefineStmt.GetKind()], Name: r.nameOf(n.DefineStmt.GetDefnames())}
 	case *ast.Node_ViewStmt:
 		o = model.Object{Kind: "view", Name: r.relation(n.ViewStmt.GetView()), Query: r.statement(n.ViewStmt.GetQuery())}
+		o.Columns, o.Options = words(n.ViewStmt.GetAliases()), viewOptions(n.ViewStmt)
 	case *ast.Node_CreateTableAsStmt:
 		o = model.Object{Kind: "table", Name: r.relation(n.CreateTableAsStmt.GetInto().GetRel())}
+		o.RunsQuery = !n.CreateTableAsStmt.GetInto().GetSkipData()
 		if n.CreateTableAsStmt.GetObjtype() == ast.ObjectType_OBJECT_MATVIEW {
 			o.Kind, o.Query = "view", r.statement(n.CreateTableAsStmt.GetQuery())
+			o.Columns = words(n.CreateTableAsStmt.GetInto().GetColNames())
 		}
 	case *ast.Node_CreateTrigStmt:
 		o = r.attached("trigger", n.CreateTrigStmt.GetTrigname(), n.CreateTrigStmt.GetRelation())
@@ -93,26 +100,6 @@ func (r *reader) add(s statement, o model.Object) {
 	})
 	o.Place, o.Create = s.place, []string{s.sql}
 	r.Add(o)
-}
-
-func (r *reader) function(n *ast.CreateFunctionStmt) model.Object {
-	o := model.Object{Kind: "function", Name: r.nameOf(n.GetFuncname())}
-	var types []string
-	for _, parameter := range n.GetParameters() {
-		types = append(types, lastWord(parameter.GetFunctionParameter().GetArgType().GetNames()))
-	}
-	o.Signature = model.List(types)
-	for _, option := range n.GetOptions() {
-		if element := option.GetDefElem(); element.GetDefname() == "as" {
-			o.Definition = Body(lastWord(element.GetArg().GetList().GetItems()))
-		}
-	}
-	return o
-}
-
-// Body spells a function's source for comparison.
-func Body(source string) string {
-	return model.If(source != "", "AS $$ "+strings.Join(strings.Fields(source), " "))
 }
 
 // trigger spells all of one but its WHEN condition, which the server rewrites.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sqlc-dev/oliphant/ast"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/waybillhq/waybill/pkg/schema/internal/model"
 )
@@ -21,7 +22,8 @@ type table struct {
 	// adopts in place of building its own.
 	additions, attachment, foreignKeys []string
 
-	rowSecurity bool
+	partitioning model.Trait
+	rowSecurity  bool
 }
 
 func (r *reader) createTable(s statement, n *ast.CreateStmt) error {
@@ -41,7 +43,7 @@ func (r *reader) createTable(s statement, n *ast.CreateStmt) error {
 	}
 	t := &table{Table: model.Table{Name: name, Place: s.place}, relation: n.GetRelation(), whole: s.sql, unlinked: s.sql}
 	t.Namespace = model.If(name != t.relation.GetRelname(), t.relation.GetSchemaname())
-	t.Partitioned = n.GetPartspec() != nil
+	t.Partitioned, t.partitioning, t.Bound = n.GetPartspec() != nil, r.partitioning(n.GetPartspec()), r.bound(n.GetPartbound())
 	for _, parent := range n.GetInhRelations() {
 		t.Parent = r.relation(parent.GetRangeVar())
 	}
@@ -95,6 +97,7 @@ func (r *reader) alterTable(s statement, n *ast.AlterTableStmt) error {
 				return err
 			}
 		case n.GetObjtype() != ast.ObjectType_OBJECT_TABLE || r.Object("table "+name) != nil:
+			r.alterView(name, command)
 			r.appendTo(step, "table "+name, "view "+name)
 		default:
 			return model.NotDefined(s.place, "table "+name)
@@ -112,8 +115,14 @@ func (r *reader) alter(s statement, t *table, command *ast.AlterTableCmd) error 
 		}
 		if k.GetContype() == ast.ConstrType_CONSTR_FOREIGN {
 			t.foreignKeys = append(t.foreignKeys, s.sql)
-			return nil
+		} else {
+			r.complete(s, t, k)
 		}
+		return nil
+	case ast.AlterTableType_AT_EnableTrig, ast.AlterTableType_AT_DisableTrig, ast.AlterTableType_AT_EnableReplicaTrig,
+		ast.AlterTableType_AT_EnableAlwaysTrig:
+		r.switchTrigger(s, t, command)
+		return nil
 	case ast.AlterTableType_AT_AddColumn:
 		r.addLaterColumn(s, t, command.GetDef().GetColumnDef())
 		return nil
@@ -124,6 +133,7 @@ func (r *reader) alter(s statement, t *table, command *ast.AlterTableCmd) error 
 			return model.NotDefined(s.place, "table "+name)
 		}
 		partition.Parent, partition.attachment = t.Name, []string{s.sql}
+		partition.Bound = r.bound(command.GetDef().GetPartitionCmd().GetBound())
 		return nil
 	case ast.AlterTableType_AT_ColumnDefault, ast.AlterTableType_AT_SetNotNull, ast.AlterTableType_AT_DropNotNull,
 		ast.AlterTableType_AT_AddIdentity, ast.AlterTableType_AT_SetStatistics, ast.AlterTableType_AT_SetStorage,
@@ -154,6 +164,22 @@ func (r *reader) alter(s statement, t *table, command *ast.AlterTableCmd) error 
 	}
 	t.additions = append(t.additions, s.sql)
 	return nil
+}
+
+// complete adds the statement of an index or a constraint to a table. It must wait if it calls a function that needs a table.
+func (r *reader) complete(s statement, t *table, n proto.Message) {
+	waits := false
+	walk(n, func(n proto.Message) {
+		if call, ok := n.(*ast.FuncCall); ok {
+			o := r.Object("function " + r.nameOf(call.GetFuncname()))
+			waits = waits || (o != nil && o.Late)
+		}
+	})
+	if waits {
+		t.Later = append(t.Later, s.sql)
+	} else {
+		t.additions = append(t.additions, s.sql)
+	}
 }
 
 // addLaterColumn adds a column apart from its foreign keys, whose targets may not be there yet.
@@ -193,7 +219,10 @@ func (r *reader) finish(t *table) model.Table {
 	logged := t.relation.GetRelpersistence() != "u"
 	t.Traits = []model.Trait{
 		{Name: "logging", Value: onOrOff(logged), Set: "SET " + model.If(!logged, "UN") + "LOGGED"},
-		{Name: "partitioning", Value: onOrOff(t.Partitioned)},
+		t.partitioning,
+	}
+	if !r.live { // The catalog's text does not name a parent.
+		t.Traits = append(t.Traits, Parentage(t.Table))
 	}
 	if t.rowSecurity || r.live { // Files that do not mention it leave it to the operator.
 		security := model.Trait{Name: "row security", Value: onOrOff(t.rowSecurity), Set: "ENABLE ROW LEVEL SECURITY"}
