@@ -13,7 +13,7 @@ export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
 MODULES := . bench e2e e2e/compat e2e/deploy examples/gorm tools/testdb
 
 .PHONY: build install dist run demo testdb test test-race test-browser test-vendors test-brokers test-faults test-compat \
-	test-deploy test-image test-matrix chaos bench tools tools-deploy lint vet generate check-generated \
+	test-deploy test-image test-vitess test-matrix chaos bench tools tools-deploy lint vet generate check-generated \
 	test-sdks lint-sdks generate-sdks node-tools python-tools
 
 # Building
@@ -104,6 +104,12 @@ test-deploy: testdb build tools-deploy
 
 test-image:
 	cd e2e/deploy && $(GO_TEST) -run Image . -image
+
+# The parity suite goes through a vtgate, and the system tests also start a whole cluster.
+VITESS_TESTS := ./pkg/storage ./pkg/outbox ./pkg/job ./internal/systemtest ./examples/controlplane
+
+test-vitess: testdb
+	$(WITH_SERVERS) -vitess $(GO_TEST) -timeout 1h $(or $(TEST),$(VITESS_TESTS))
 
 # MySQL and PostgreSQL versions, in pairs.
 MATRIX ?= 8.0/14 8.4/18 9/18

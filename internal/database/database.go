@@ -39,7 +39,7 @@ const (
 
 // DB is a pool of connections to a supported server.
 type DB struct {
-	Dialect Dialect
+	Server
 
 	// SQL is always set.
 	SQL *sql.DB
@@ -118,7 +118,7 @@ func BorrowPgx(ctx context.Context, pool *pgxpool.Pool) (*DB, error) {
 
 // identify sets the dialect, and closes db if it cannot.
 func (db *DB) identify(ctx context.Context) (err error) {
-	if db.Dialect, err = Identify(ctx, db.SQL); err != nil {
+	if db.Server, err = Identify(ctx, db.SQL); err != nil {
 		return errors.Join(err, db.Close())
 	}
 	return nil

@@ -1,6 +1,7 @@
 package database
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -68,7 +69,7 @@ func Classify(err error) Fault {
 		return Other
 	}
 	if e, ok := errors.AsType[*mysql.MySQLError](err); ok {
-		return mysqlFaults[e.Number]
+		return cmp.Or(vitessFault(e), mysqlFaults[e.Number])
 	}
 	if e, ok := errors.AsType[sqlStateError](err); ok {
 		return postgresFault(e.SQLState())

@@ -20,9 +20,27 @@ const (
 	SQLite   Dialect = "sqlite"
 )
 
+// Server is what is behind a pool.
+type Server struct {
+	Dialect Dialect
+
+	// Vitess is true of a vtgate, whose dialect is MySQL.
+	Vitess bool
+}
+
 // Identify asks the server what it is, and refuses one that Waybill does not support. Asking works through any driver
 // and any wrapper around one.
-func Identify(ctx context.Context, db *sql.DB) (Dialect, error) {
+func Identify(ctx context.Context, db *sql.DB) (s Server, err error) {
+	if s.Dialect, err = identifyDialect(ctx, db); err != nil || s.Dialect != MySQL {
+		return s, err
+	}
+	if s.Vitess, err = isVitess(ctx, db); err != nil || !s.Vitess {
+		return s, err
+	}
+	return s, checkKeyspace(ctx, db)
+}
+
+func identifyDialect(ctx context.Context, db *sql.DB) (Dialect, error) {
 	if err := db.PingContext(ctx); err != nil {
 		return "", err
 	}
@@ -53,7 +71,7 @@ var (
 	versionPattern = regexp.MustCompile(`\d+(\.\d+)*`)
 
 	// These speak the protocol of a supported server, but lock differently.
-	lookalikes = []string{"MariaDB", "TiDB", "Vitess", "CockroachDB"}
+	lookalikes = []string{"MariaDB", "TiDB", "CockroachDB"}
 )
 
 // recognise finds the dialect in the answer to SELECT version(), and refuses a server that is not supported.

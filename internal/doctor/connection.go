@@ -26,6 +26,9 @@ func (e *examination) checkConnection(ctx context.Context) ([]Finding, error) {
 		return []Finding{failure(err.Error(), remedyToConnect(target, err))}, nil
 	}
 	e.path, e.server = target.Path, dialects[e.db.Dialect]
+	if e.db.Vitess {
+		e.server = vitess{}
+	}
 	if e.server == nil {
 		return e.describeFile(ctx, target), nil
 	}
@@ -38,7 +41,7 @@ func (e *examination) checkConnection(ctx context.Context) ([]Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	var findings []Finding
+	findings := e.checkVitessLimits()
 	summary := fmt.Sprintf("%s at %s answers in %s", d.version, target, r.roundTrip.Round(10*time.Microsecond))
 	if d.readOnly != "" {
 		findings = append(findings, failure(fmt.Sprintf("%s at %s takes no writes: %s", d.version, target, d.readOnly),

@@ -20,6 +20,9 @@ func (e *examination) checkRights(ctx context.Context) ([]Finding, error) {
 	if e.server == nil {
 		return e.checkFiles(), nil
 	}
+	if e.db.Vitess {
+		return []Finding{skipped("a vtgate does not show an account's rights", "see that its table ACLs admit this user")}, nil
+	}
 	tables, err := ownTables(e.db.Dialect)
 	if err != nil {
 		return nil, err

@@ -138,6 +138,10 @@ func Run(ctx context.Context, db *database.DB, namespace database.Namespace, nam
 	if err != nil {
 		return Result{}, err
 	}
+	if db.Vitess {
+		return Result{}, check.Errorf(check.ErrInvalid,
+			"a table cannot be tracked, since Vitess has no triggers; insert into waybill_outbox in the same transaction")
+	}
 	var result Result
 	err = withConn(ctx, db, func(conn *sql.Conn) error {
 		result, err = plan(ctx, conn, dialectOf(db, namespace), name, o)

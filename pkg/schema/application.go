@@ -45,7 +45,7 @@ func (r *run) readApplication(ctx context.Context) error {
 	if r.release, err = applicationRelease(r.Tables, r.dialect, in); err != nil {
 		return err
 	}
-	r.namespace, r.server = in.namespace, serverFor(r.dialect, in, r.release)
+	r.namespace, r.server = in.namespace, serverFor(r.found(), in, r.release)
 	return nil
 }
 

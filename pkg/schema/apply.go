@@ -3,6 +3,7 @@ package schema
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -32,6 +33,9 @@ func Apply(ctx context.Context, db *sql.DB, options ApplyOptions) (Report, error
 	if options.Tool != nil && r.dialect != database.MySQL {
 		return Report{}, fmt.Errorf("an outside tool can build indexes only on MySQL, and the database is %s",
 			r.dialect)
+	}
+	if options.Tool != nil && r.onVitess {
+		return Report{}, errors.New("an outside tool cannot build indexes on Vitess, which has migrations of its own; leave it out")
 	}
 	c := r.newConvergence()
 	r.hasTool, c.skipIndexes = options.Tool != nil, options.Tool != nil

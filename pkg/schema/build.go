@@ -199,6 +199,11 @@ func (r *run) withBuildLock(ctx context.Context, c Change, work func(lockedConn)
 
 // buildOn plans again under the lock, since the last holder may have built it.
 func (r *run) buildOn(ctx context.Context, conn lockedConn, what string) error {
+	if r.onVitess { // The last holder's migration goes on without it.
+		if err := awaitMigrations(ctx, conn.Conn, ownMigrations); err != nil {
+			return err
+		}
+	}
 	report, err := r.planOn(ctx, conn)
 	if err != nil {
 		return err
@@ -208,7 +213,7 @@ func (r *run) buildOn(ctx context.Context, conn lockedConn, what string) error {
 		return nil
 	}
 	switch {
-	case r.dialect == database.MySQL && c.large:
+	case r.dialect == database.MySQL && c.large && !r.onVitess:
 		r.Logger.WarnContext(ctx, "MySQL's replicas will lag while they build this index in their turn; "+
 			"to limit that, set schema.indexes to manual and use waybill schema apply with --spirit and "+
 			"--spirit-replica", "index", what)

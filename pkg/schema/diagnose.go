@@ -76,6 +76,11 @@ func (c *convergence) describeObstacle(ctx context.Context, conn *sql.Conn) stri
 // describeBlockers says who holds a table, and what to do about it.
 func (r *run) describeBlockers(ctx context.Context, conn *sql.Conn, c Change) string {
 	tableName := cmp.Or(c.Table, "a table")
+	if r.onVitess {
+		if m, found, _ := migrationOf(ctx, conn, c.Table); found {
+			return fmt.Sprintf("a migration that would undo the change (%s); let it finish or cancel it", m)
+		}
+	}
 	blockers, err := r.server.blockers(ctx, conn, c.Table, r.lockFor(schemaLock, c))
 	switch {
 	case err != nil:

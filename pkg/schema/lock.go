@@ -64,7 +64,7 @@ func (r *run) withLock(ctx context.Context, l lock, work func(lockedConn) error)
 		if err != nil {
 			database.Discard(conn) // Ending the session is the one sure way to leave no lock and no setting behind.
 			r.killSession(ctx, l, id)
-		} else if id != 0 && (l.isForBuild() || (r.release.application && r.dialect == database.MySQL)) {
+		} else if id != 0 && (l.isForBuild() || r.onVitess || (r.release.application && r.dialect == database.MySQL)) {
 			database.Discard(conn) // Its settings may have changed, and stopBuildOn may be about to kill it by its id.
 		}
 	}()

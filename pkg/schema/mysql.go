@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/waybillhq/waybill/internal/database"
+	"github.com/waybillhq/waybill/pkg/schema/internal/model"
 )
 
 type mysqlServer struct {
@@ -47,10 +48,15 @@ func (*mysqlServer) estimate(ctx context.Context, conn *sql.Conn, tableName stri
 	if err := database.ExecAll(ctx, conn, overrideVariable(expiry, 0)); err != nil {
 		return 0, 0, err
 	}
+	rows, bytes, err = readMySQLStatistics(ctx, conn, tableName)
+	return rows, bytes, errors.Join(err, database.ExecAll(ctx, conn, restoreVariable(expiry)))
+}
+
+func readMySQLStatistics(ctx context.Context, conn *sql.Conn, tableName string) (rows, bytes int64, err error) {
 	err = conn.QueryRowContext(ctx, `
 		SELECT COALESCE(table_rows, 0), COALESCE(data_length, 0) FROM information_schema.tables
 		WHERE table_schema = DATABASE() AND table_name = ?`, tableName).Scan(&rows, &bytes)
-	return rows, bytes, errors.Join(err, database.ExecAll(ctx, conn, restoreVariable(expiry)))
+	return rows, bytes, err
 }
 
 // tryLock also limits how long the session may be idle, so that a frozen process does not keep the lock.
@@ -94,9 +100,16 @@ func (*mysqlServer) isConnected(ctx context.Context, conn *sql.Conn, _ lock, id 
 
 // findProcess returns a session's columns by their names in lower case, or nil. It does not use
 // information_schema.processlist, which fails while any session is running a statement with binary data in it.
-func findProcess(ctx context.Context, conn *sql.Conn, id int64) (process map[string]string, _ error) {
-	err := database.EachRow(ctx, conn, "SHOW PROCESSLIST", nil, func(rows *sql.Rows) error {
-		columns, err := rows.Columns() // Some builds of the server have more than others.
+func findProcess(ctx context.Context, conn *sql.Conn, id int64) (map[string]string, error) {
+	all, err := queryByName(ctx, conn, "SHOW PROCESSLIST")
+	process, _ := model.Find(all, func(row map[string]string) bool { return row["id"] == strconv.FormatInt(id, 10) })
+	return process, err
+}
+
+// queryByName is for a SHOW statement, whose columns differ between builds of a server. Their names are in lower case.
+func queryByName(ctx context.Context, conn *sql.Conn, query string) (all []map[string]string, _ error) {
+	err := database.EachRow(ctx, conn, query, nil, func(rows *sql.Rows) error {
+		columns, err := rows.Columns()
 		if err != nil {
 			return err
 		}
@@ -104,20 +117,24 @@ func findProcess(ctx context.Context, conn *sql.Conn, id int64) (process map[str
 		for i := range values {
 			into[i] = &values[i]
 		}
-		if err := rows.Scan(into...); err != nil || values[0].String != strconv.FormatInt(id, 10) {
-			return err
-		}
-		process = map[string]string{}
+		err = rows.Scan(into...)
+		row := map[string]string{}
 		for i, name := range columns {
-			process[strings.ToLower(name)] = values[i].String
+			row[strings.ToLower(name)] = values[i].String
 		}
-		return nil
+		all = append(all, row)
+		return err
 	})
-	return process, err
+	return all, err
 }
 
 // blockers needs SELECT on performance_schema. Its seconds are the age of a session's state, not of its transaction.
 func (*mysqlServer) blockers(ctx context.Context, conn *sql.Conn, tableName string, l lock) ([]session, error) {
+	return mysqlBlockers(ctx, conn, tableName,
+		"t.processlist_id NOT IN (CONNECTION_ID(), COALESCE(IS_USED_LOCK("+mysqlLockName(l)+"), 0))")
+}
+
+func mysqlBlockers(ctx context.Context, conn *sql.Conn, tableName, isOther string) ([]session, error) {
 	return database.QueryAll(ctx, conn, (*session).fields, `
 		SELECT DISTINCT t.processlist_id, COALESCE(t.processlist_user, ''),
 			IF(t.processlist_command = 'Sleep', 'idle in a transaction', 'busy'),
@@ -125,8 +142,7 @@ func (*mysqlServer) blockers(ctx context.Context, conn *sql.Conn, tableName stri
 		FROM performance_schema.metadata_locks m
 		JOIN performance_schema.threads t ON t.thread_id = m.owner_thread_id
 		WHERE m.object_type = 'TABLE' AND m.object_schema = DATABASE() AND m.object_name = ?
-			AND m.lock_status = 'GRANTED'
-			AND t.processlist_id NOT IN (CONNECTION_ID(), COALESCE(IS_USED_LOCK(`+mysqlLockName(l)+`), 0))
+			AND m.lock_status = 'GRANTED' AND `+isOther+`
 		ORDER BY seconds DESC LIMIT 3`, tableName)
 }
 

@@ -46,7 +46,7 @@ func PrintTables(w io.Writer, dialect string, options Options) (err error) {
 	if err != nil {
 		return err
 	}
-	report := makePlan(wanted, live{}, serverFor(d, in, wanted))
+	report := makePlan(wanted, live{}, serverFor(database.Server{Dialect: d}, in, wanted))
 	s.outsideTransactions(report.Changes)
 	s.skipped(report.Skipped)
 	_, err = s.WriteTo(w)

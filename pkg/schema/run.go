@@ -14,6 +14,7 @@ import (
 type run struct {
 	Options
 	dialect   database.Dialect
+	onVitess  bool
 	namespace database.Namespace
 	server    server
 	planner   func(wanted *release, have live, w ddlWriter) Report
@@ -34,9 +35,11 @@ func start(ctx context.Context, db *sql.DB, options Options) (_ *run, err error)
 	if r.Options, err = options.withDefaults(); err != nil {
 		return nil, err
 	}
-	if r.dialect, err = database.Identify(ctx, db); err != nil {
+	found, err := database.Identify(ctx, db)
+	if err != nil {
 		return nil, err
 	}
+	r.dialect, r.onVitess = found.Dialect, found.Vitess
 	if r.Tables != nil {
 		return r, r.readApplication(ctx)
 	}
@@ -48,8 +51,12 @@ func start(ctx context.Context, db *sql.DB, options Options) (_ *run, err error)
 			return nil, err
 		}
 	}
-	r.server = serverFor(r.dialect, setting{namespace: r.namespace}, r.release)
+	r.server = serverFor(r.found(), setting{namespace: r.namespace}, r.release)
 	return r, nil
+}
+
+func (r *run) found() database.Server {
+	return database.Server{Dialect: r.dialect, Vitess: r.onVitess}
 }
 
 // openDirect opens Options.URL, if there is one and it is not open yet.
@@ -139,6 +146,13 @@ func (r *run) execute(ctx context.Context, conn lockedConn, c Change, statements
 		return fmt.Errorf("%s has been added, and the server describes it in another way; give it a name in the files", c.What)
 	}
 	defer r.showProgress(ctx, c, conn.id)()
+	if r.onVitess {
+		if isDone, err := prepareOnVitess(ctx, conn.Conn, c, statements); err != nil {
+			return fmt.Errorf("%s: %w", c.goal(), err)
+		} else if isDone {
+			return nil
+		}
+	}
 	command := "waybill schema apply"
 	if c.kind == fenceStep {
 		command = fence.Command

@@ -112,9 +112,12 @@ type sessionViewer interface {
 	killStatement(id int64) string
 }
 
-func serverFor(dialect database.Dialect, in setting, wanted *release) server {
-	switch dialect {
+func serverFor(found database.Server, in setting, wanted *release) server {
+	switch found.Dialect {
 	case database.MySQL:
+		if found.Vitess {
+			return vitessServer{&mysqlServer{application: wanted.application}}
+		}
 		return &mysqlServer{application: wanted.application}
 	case database.Postgres:
 		s := &postgresServer{setting: in, application: wanted.application, outsiders: "PUBLIC", elsewhere: map[string]table{}}

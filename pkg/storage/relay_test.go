@@ -292,3 +292,26 @@ func TestHistoryIsFilteredAndPagedByPosition(t *testing.T) {
 		require.ErrorIs(t, err, storage.ErrInvalid)
 	})
 }
+
+// A tablet of Vitess gives no more than 10,000 rows unless it streams them.
+func TestOverTenThousandStagedRowsAndDeliveriesOfOneEventAreRead(t *testing.T) {
+	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
+		job := f.Put(waybill.NewEvent{})
+		f.DB.Exec(t, "INSERT INTO waybill_outbox (type) VALUES ('a'), ('a'), ('a')")
+		for range 12 { // 12,288 staged rows.
+			f.DB.Exec(t, "INSERT INTO waybill_outbox (type) SELECT type FROM waybill_outbox")
+		}
+		for _, half := range []string{"0", "1"} {
+			f.DB.Exec(t, `INSERT INTO waybill_deliveries (queue_id, event_id, state, event_size, created_at, due_at)
+				SELECT d.queue_id, d.event_id, 'completed', 0, 0, 0 FROM waybill_deliveries d, waybill_outbox o
+				WHERE d.state = 'pending' AND o.id % 2 = `+half)
+		}
+		for range 2 { // The second pass reads ahead.
+			require.NoError(t, storage.UpkeepOf(f.Store).Relay(t.Context()))
+		}
+		require.Equal(t, 12_288-2000, f.DB.Count(t, "waybill_outbox"))
+		status, err := f.GetJob(t.Context(), job.EventID)
+		require.NoError(t, err)
+		require.Equal(t, waybill.Completed, status.State)
+	})
+}

@@ -7,12 +7,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/waybillhq/waybill"
+	"github.com/waybillhq/waybill/internal/testkit/dbtest"
 	"github.com/waybillhq/waybill/internal/testkit/fixture"
 	"github.com/waybillhq/waybill/pkg/outbox"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
 
 func TestStatusCountsPastALongQueueAndLeavesAPauseOutOfTheWait(t *testing.T) {
+	dbtest.SkipOnVitess(t, "an UPDATE of over 10,000 rows")
 	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
 		f.Dead(storage.NewEvent{})
 		f.Add(numbers(80)...)

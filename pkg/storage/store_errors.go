@@ -70,7 +70,8 @@ func classify(ctx context.Context, err error) error {
 	case hasKind || errors.Is(err, context.Canceled):
 		return err
 	case fault == database.TooLarge:
-		return errorf(ErrTooLarge, "the event is larger than MySQL's max_allowed_packet; raise that setting: %w", err)
+		return errorf(ErrTooLarge, "the event is larger than MySQL's max_allowed_packet, or Vitess's largest message; "+
+			"raise that setting: %w", err)
 	case errors.Is(err, context.DeadlineExceeded):
 		return unavailable(fmt.Errorf("it did not answer in time; look for a stalled network or a long-held lock: %w", err))
 	case fault.Transient():

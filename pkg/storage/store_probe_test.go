@@ -42,6 +42,7 @@ func TestProbeLeavesNothingInTablesWithoutTransactions(t *testing.T) {
 }
 
 func TestProbeFailsWhileARowIsRefusedOrDropped(t *testing.T) {
+	dbtest.SkipOnVitess(t, "triggers")
 	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
 		if f.DB.Dialect == database.Postgres {
 			f.DB.Exec(t, "CREATE FUNCTION swallow() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END'")

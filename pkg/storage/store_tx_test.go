@@ -34,6 +34,7 @@ func (c swapping) Read(data []byte) (int, error) {
 }
 
 func TestClustersErrorIsRetriedUnlessTheCommitMayHaveHappened(t *testing.T) {
+	dbtest.SkipOnVitess(t, "SIGNAL")
 	dbtest.On(t, []database.Dialect{database.MySQL}, func(t *testing.T, db *dbtest.DB) {
 		var next atomic.Pointer[swap]
 		address := db.ParsedURL(t)

@@ -11,6 +11,7 @@ import (
 	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/internal/base/units"
 	"github.com/waybillhq/waybill/internal/secret"
+	"github.com/waybillhq/waybill/internal/testkit/dbtest"
 	"github.com/waybillhq/waybill/internal/testkit/fixture"
 	"github.com/waybillhq/waybill/pkg/storage"
 )
@@ -21,6 +22,7 @@ func got(f *fixture.Fixture, s storage.Subscription) []string {
 }
 
 func TestEventReachesOnlyTheSubscriptionsThatItIsFor(t *testing.T) {
+	dbtest.SkipOnVitess(t, "triggers")
 	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
 		f.DB.Exec(t, "CREATE TABLE users (id integer PRIMARY KEY)")
 		_, err := f.Track(t.Context(), "users", waybill.TrackOptions{})

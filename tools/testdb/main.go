@@ -20,6 +20,7 @@ import (
 	"syscall"
 
 	"github.com/waybillhq/waybill/internal/testkit/dbserver"
+	"github.com/waybillhq/waybill/internal/testkit/vitess"
 )
 
 // engine is one of the two servers.
@@ -42,6 +43,8 @@ type engine struct {
 
 var (
 	stock = flag.Bool("stock", false, "leave the servers' settings, durability included, at their defaults")
+
+	behindVitess = flag.Bool("vitess", false, "start only MySQL, with Vitess in front of it, and test only that dialect")
 
 	engines = []*engine{{
 		Engine: dbserver.MySQL, variable: "WAYBILL_TEST_MYSQL", inDocker: (*engine).mysqlInDocker,
@@ -79,6 +82,9 @@ func main() {
 func run() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	if *behindVitess {
+		return runBehindVitess(ctx)
+	}
 	errs := make([]error, len(engines))
 	var starting sync.WaitGroup
 	for i, e := range engines {
@@ -106,6 +112,24 @@ func run() error {
 			return errors.New("under CI=true every dialect must be tested")
 		}
 	}
+	return runCommand(ctx)
+}
+
+// runBehindVitess gives the tests a vtgate in place of MySQL.
+func runBehindVitess(ctx context.Context) error {
+	mysql := engines[0]
+	cluster, err := vitess.StartCombo(ctx, cmp.Or(*mysql.version, mysql.DefaultVersion), mysql.flags...)
+	if err != nil {
+		return fmt.Errorf("start Vitess: %s", err.Error())
+	}
+	defer cluster.Remove()
+	if err := errors.Join(os.Setenv(mysql.variable, cluster.URL("main")), os.Setenv("WAYBILL_TEST_VITESS", "true")); err != nil {
+		return err
+	}
+	return runCommand(ctx)
+}
+
+func runCommand(ctx context.Context) error {
 	command := exec.CommandContext(ctx, flag.Arg(0), flag.Args()[1:]...)
 	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
 	return command.Run()

@@ -29,7 +29,23 @@ func (e Engine) findPrograms(ctx context.Context, version string) (string, error
 
 // Install returns the folder of the programs of a package from conda-forge, which it installs once.
 func Install(ctx context.Context, condaPackage, version string) (string, error) {
-	prefix, err := cacheFolder(condaPackage + "-" + version)
+	return InstallWith(condaPackage+"-"+version, func(prefix string) error {
+		if _, err := exec.LookPath("micromamba"); err != nil {
+			return ErrNotInstalled
+		}
+		fmt.Fprintf(os.Stderr, "installing %s %s from conda-forge into %s\n", condaPackage, version, prefix)
+		install := exec.CommandContext(ctx, "micromamba", "create", "--quiet", "--yes", "--prefix", prefix,
+			"--override-channels", "--channel", "conda-forge", condaPackage+"="+version)
+		if output, err := install.CombinedOutput(); err != nil {
+			return fmt.Errorf("micromamba: %w\n%s", err, output)
+		}
+		return nil
+	})
+}
+
+// InstallWith returns the folder bin of a prefix in the cache. Unless that is whole already, install fills the prefix first.
+func InstallWith(name string, install func(prefix string) error) (string, error) {
+	prefix, err := cacheFolder(name)
 	if err != nil {
 		return "", err
 	}
@@ -42,17 +58,11 @@ func Install(ctx context.Context, condaPackage, version string) (string, error) 
 	if _, err := os.Stat(done); err == nil {
 		return bin, nil
 	}
-	if _, err := exec.LookPath("micromamba"); err != nil {
-		return "", ErrNotInstalled
-	}
-	fmt.Fprintf(os.Stderr, "installing %s %s from conda-forge into %s\n", condaPackage, version, prefix)
 	if err := os.RemoveAll(prefix); err != nil { // An interrupted install may have left some of it.
 		return "", err
 	}
-	install := exec.CommandContext(ctx, "micromamba", "create", "--quiet", "--yes", "--prefix", prefix,
-		"--override-channels", "--channel", "conda-forge", condaPackage+"="+version)
-	if output, err := install.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("micromamba: %w\n%s", err, output)
+	if err := install(prefix); err != nil {
+		return "", err
 	}
 	return bin, os.WriteFile(done, nil, 0o600)
 }

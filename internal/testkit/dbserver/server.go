@@ -19,8 +19,8 @@ import (
 const (
 	startTimeout = 2 * time.Minute
 
-	// nobody runs the servers for root, whom PostgreSQL refuses.
-	nobody = 65534
+	// Nobody runs the servers for root, whom PostgreSQL refuses.
+	Nobody = 65534
 )
 
 // Server is a folder and a port, on which a server can be started again and again.
@@ -55,13 +55,18 @@ func (e Engine) New(ctx context.Context, version string, flags ...string) (s *Se
 		return nil, err
 	}
 	if os.Geteuid() == 0 {
-		return s, os.Chown(s.folder, nobody, nobody)
+		return s, os.Chown(s.folder, Nobody, Nobody)
 	}
 	return s, nil
 }
 
 func (s *Server) data() string {
 	return filepath.Join(s.folder, "data")
+}
+
+// Socket is the path of a MySQL server's.
+func (s *Server) Socket() string {
+	return filepath.Join(s.data(), "socket")
 }
 
 // Initialise gives the server empty data, and starts it.
@@ -159,7 +164,7 @@ func (s *Server) command(ctx context.Context, args []string) *exec.Cmd {
 	c := exec.CommandContext(ctx, filepath.Join(s.Programs, args[0]), args[1:]...)
 	c.Dir = s.folder
 	if os.Geteuid() == 0 {
-		c.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+		c.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: Nobody, Gid: Nobody}}
 	}
 	return c
 }

@@ -71,8 +71,11 @@ func (db *DB) create(ctx context.Context) error {
 	if db.Admin, err = sql.Open(db.Driver, db.DSNOf(server)); err != nil {
 		return err
 	}
+	isRecycled := db.takeSpareKeyspace()
 	server.Path = "/" + db.Name
-	db.URL, db.DSN = server.String(), db.DSNOf(server)
+	if db.URL, db.DSN = server.String(), db.DSNOf(server); isRecycled {
+		return nil
+	}
 	_, err = db.Admin.ExecContext(ctx, "CREATE DATABASE "+db.Name)
 	return err
 }
@@ -92,6 +95,9 @@ func (db *DB) Drop(ctx context.Context) error {
 	err := db.SQL.Close()
 	if db.Dialect == database.SQLite {
 		return errors.Join(err, os.RemoveAll(db.Name))
+	}
+	if BehindVitess() {
+		return errors.Join(err, db.recycleKeyspace(ctx), db.Admin.Close())
 	}
 	_, dropErr := db.Admin.ExecContext(ctx, "DROP DATABASE "+db.Name+db.Pick("", " WITH (FORCE)", ""))
 	return errors.Join(err, dropErr, db.Admin.Close())

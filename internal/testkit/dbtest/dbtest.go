@@ -49,6 +49,9 @@ func On(t *testing.T, dialects []database.Dialect, test func(*testing.T, *DB)) {
 // New makes a database that is dropped when the test ends.
 func New(t *testing.T, dialect database.Dialect) *DB {
 	t.Helper()
+	if BehindVitess() && dialect != database.MySQL {
+		t.Skip("this run is for Vitess")
+	}
 	if !Available(dialect) {
 		skipUnlessCI(t, fmt.Sprintf("%s IS NOT TESTED: set %s, or run make test", dialect, Variable(dialect)))
 	}

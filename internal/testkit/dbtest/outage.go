@@ -14,6 +14,7 @@ import (
 // On PostgreSQL a session stays read-only for as long as it lives, like a connection to a demoted primary.
 func (db *DB) SetReadOnly(t *testing.T, readOnly bool) {
 	t.Helper()
+	SkipOnVitess(t, "a read-only database")
 	setting := db.Pick(" READ ONLY = 0", " RESET default_transaction_read_only", "")
 	if readOnly {
 		setting = db.Pick(" READ ONLY = 1", " SET default_transaction_read_only = on", "")

@@ -24,6 +24,7 @@ type Role struct {
 // Role creates an account with no rights, which is dropped when the test ends. The database must not be SQLite.
 func (db *DB) Role(t *testing.T) Role {
 	t.Helper()
+	SkipOnVitess(t, "accounts")
 	name := "role_" + strings.ToLower(rand.Text()[:12]) // Roles belong to the server, which other tests share.
 	db.Exec(t, "CREATE USER "+name+db.Pick(" IDENTIFIED BY '", " PASSWORD '", "")+RolePassword+"'")
 	t.Cleanup(func() {

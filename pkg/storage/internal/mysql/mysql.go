@@ -26,6 +26,8 @@ type Driver struct {
 
 	// canPipeline is false of a borrowed pool, whose connections may refuse several statements at once.
 	canPipeline bool
+
+	onVitess bool
 }
 
 // frame is the statements before and after a transaction.
@@ -39,17 +41,21 @@ func New(db *database.DB) *Driver {
 	const shortestWait = "1"
 	if !db.Borrowed { // Its connections were given Waybill's settings when they were made.
 		usual := frame{begin: []string{start}}
-		return &Driver{db: db.SQL, canPipeline: db.MultiStatements, frames: map[driver.Access]frame{
+		return &Driver{db: db.SQL, canPipeline: db.MultiStatements, onVitess: db.Vitess, frames: map[driver.Access]frame{
 			driver.Write: usual, driver.BulkWrite: usual, driver.TentativeWrite: usual,
 			driver.SharedWrite: frameWith(map[string]string{lockWait: shortestWait}, start),
 		}}
 	}
 	settings, begin := database.MySQLLimits(), []string{"SET TRANSACTION ISOLATION LEVEL READ COMMITTED", start}
 	settings["character_set_results"] = "'binary'" // Staged text must not be converted on its way out.
+	if db.Vitess { // A vtgate would keep that isolation for the rest of the session, and takes no other of those settings.
+		settings = map[string]string{"transaction_isolation": "'READ-COMMITTED'", "workload": "'oltp'", lockWait: settings[lockWait]}
+		begin = []string{start}
+	}
 	usual := frameWith(settings, begin...)
 	settings[lockWait] = shortestWait
 	// A borrowed connection may have autocommit off, so even a read must end its transaction.
-	return &Driver{db: db.SQL, frames: map[driver.Access]frame{
+	return &Driver{db: db.SQL, onVitess: db.Vitess, frames: map[driver.Access]frame{
 		driver.Read: usual, driver.Write: usual, driver.BulkWrite: usual, driver.OneInsert: usual,
 		driver.TentativeWrite: usual, driver.SharedWrite: frameWith(settings, begin...),
 	}}
@@ -75,21 +81,21 @@ func (d *Driver) Conn(ctx context.Context, access driver.Access, pace driver.Pac
 	if err != nil {
 		return nil, err
 	}
-	conn := driver.FromSQL(pooled, adapt(stepwise{pooled}))
+	conn := driver.FromSQL(pooled, d.adapt(stepwise{pooled}, false))
 	conn.Begin, conn.Restore = d.frames[access].begin, d.frames[access].restore
 	if d.canPipeline && pace == driver.Pipelined {
 		db := newPipelined(pooled)
-		conn.Queries, conn.Pipeline = adapt(db), db.pipeline
+		conn.Queries, conn.Pipeline = d.adapt(db, false), db.pipeline
 	}
 	return conn, nil
 }
 
 // Join implements driver.Driver.
-func (*Driver) Join(tx driver.CallerTx) (driver.Queries, error) {
+func (d *Driver) Join(tx driver.CallerTx) (driver.Queries, error) {
 	if tx.SQL == nil {
 		return nil, errors.New("the database is MySQL, so the transaction must be a *sql.Tx")
 	}
-	return adapt(stepwise{tx.SQL}), nil
+	return d.adapt(stepwise{tx.SQL}, true), nil
 }
 
 type adapter struct {
@@ -97,9 +103,12 @@ type adapter struct {
 	multirow.Inserter
 }
 
-func adapt(db gen.DBTX) adapter {
+func (d *Driver) adapt(db gen.DBTX, isCallers bool) driver.Queries {
 	a := adapter{Queries: gen.New(db)}
 	a.Inserter = multirow.Inserter{Exec: db.ExecContext, Find: a.FindEvents, OnTakenKey: "ON DUPLICATE KEY UPDATE"}
+	if d.onVitess {
+		return vitessAdapter{a, isCallers}
+	}
 	return a
 }
 

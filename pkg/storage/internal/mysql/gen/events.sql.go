@@ -262,6 +262,18 @@ func (q *Queries) Now(ctx context.Context) (int64, error) {
 	return column_1, err
 }
 
+const nowFromTable = `-- name: NowFromTable :one
+SELECT CAST(unix_timestamp() * 1000000 + microsecond(now(6)) + count(*) AS SIGNED) FROM waybill_meta WHERE false
+`
+
+// NowFromTable is Now for Vitess. It reads no row.
+func (q *Queries) NowFromTable(ctx context.Context) (int64, error) {
+	row := q.db.QueryRowContext(ctx, nowFromTable)
+	var column_1 int64
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const tryLockEvents = `-- name: TryLockEvents :many
 SELECT id FROM waybill_events FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) FOR UPDATE SKIP LOCKED
 `

@@ -66,7 +66,7 @@ WHERE l.queue_id = ? AND l.lane >= ? AND l.lane <= ?
   AND l.delivery_id NOT IN (/*SLICE:except_ids*/?) AND d.state = 'pending'
 ORDER BY l.lane, l.delivery_id
 LIMIT ?
-FOR UPDATE OF d SKIP LOCKED
+FOR UPDATE SKIP LOCKED
 `
 
 type WalkLanesParams struct {
@@ -88,6 +88,7 @@ type WalkLanesRow struct {
 	Lane      *int64
 }
 
+// This locks the rows of the lanes too, since Vitess does not take FOR UPDATE OF.
 func (q *Queries) WalkLanes(ctx context.Context, arg WalkLanesParams) ([]*WalkLanesRow, error) {
 	query := walkLanes
 	var queryParams []interface{}

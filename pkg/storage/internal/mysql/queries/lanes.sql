@@ -6,6 +6,7 @@ SELECT /*+ INDEX(waybill_lanes idx_queue_id_lane_delivery_id) */ * FROM waybill_
 WHERE queue_id = sqlc.arg(queue_id) AND lane >= sqlc.arg(first_lane) ORDER BY lane LIMIT 1;
 
 -- name: WalkLanes :many
+-- This locks the rows of the lanes too, since Vitess does not take FOR UPDATE OF.
 SELECT /*+ JOIN_ORDER(l, d) INDEX(l idx_queue_id_lane_delivery_id) INDEX(d PRIMARY) */
     d.id, d.queue_id, d.event_id, d.attempts, d.event_size, d.created_at, d.filter_id, d.lane
 FROM waybill_lanes l
@@ -14,4 +15,4 @@ WHERE l.queue_id = sqlc.arg(queue_id) AND l.lane >= sqlc.arg(first_lane) AND l.l
   AND l.delivery_id NOT IN (sqlc.slice(except_ids)) AND d.state = 'pending'
 ORDER BY l.lane, l.delivery_id
 LIMIT ?
-FOR UPDATE OF d SKIP LOCKED;
+FOR UPDATE SKIP LOCKED;

@@ -1,6 +1,6 @@
 //go:build unix
 
-package brokerserver
+package process
 
 import (
 	"bytes"
@@ -22,6 +22,9 @@ import (
 const (
 	startTimeout = 5 * time.Minute
 
+	// shownLog is how much of the end of its log an error has.
+	shownLog = 4096
+
 	// A start is tried again, since another program's connection can hold a free port for a moment.
 	startTries = 3
 
@@ -32,29 +35,36 @@ const (
 
 var errExited = errors.New("the server ended before it was ready")
 
-// Server is a folder and a port, on which a broker can be started again and again.
+// Server is a folder and a port, on which a program can be started again and again.
 type Server struct {
 	// Address is its host and port.
 	Address string
 
-	port             int
-	folder, programs string
+	Port   int
+	Folder string
 
-	command, environment []string
-	readyLine            string
+	// These are for Start's configure to set. The server is ready once its log has ReadyLine.
+	Command, Environment []string
+	ReadyLine            string
+
+	// RefusesRoot runs it as the user nobody, if this process is root.
+	RefusesRoot bool
+
+	programs string
 
 	// Closing lifeline kills the server, and gone is closed once its supervisor has ended.
 	lifeline io.Closer
 	gone     chan struct{}
 }
 
-func start(ctx context.Context, programs string, configure func(*Server) error) (_ *Server, err error) {
+// Start starts a server whose programs are in a folder. configure says how, once the server has a port and a folder.
+func Start(ctx context.Context, programs string, configure func(*Server) error) (_ *Server, err error) {
 	s := &Server{programs: programs}
-	if s.port, err = dbserver.FreePort(ctx); err != nil {
+	if s.Port, err = dbserver.FreePort(ctx); err != nil {
 		return nil, err
 	}
-	s.Address = fmt.Sprint("127.0.0.1:", s.port)
-	if s.folder, err = os.MkdirTemp("", "waybill-broker-"); err != nil {
+	s.Address = fmt.Sprint("127.0.0.1:", s.Port)
+	if s.Folder, err = os.MkdirTemp("", "waybill-server-"); err != nil {
 		return nil, err
 	}
 	if err = configure(s); err == nil {
@@ -66,8 +76,9 @@ func start(ctx context.Context, programs string, configure func(*Server) error) 
 	return s, nil
 }
 
-func (s *Server) write(name, text string) error {
-	return os.WriteFile(filepath.Join(s.folder, name), []byte(text), 0o600)
+// Write puts a file into its folder.
+func (s *Server) Write(name, text string) error {
+	return os.WriteFile(filepath.Join(s.Folder, name), []byte(text), 0o600)
 }
 
 // Start starts a server that has been killed, on its data, and returns once its log says that it is ready.
@@ -81,13 +92,19 @@ func (s *Server) Start(ctx context.Context) error {
 }
 
 func (s *Server) launch(ctx context.Context) error {
-	log, err := os.Create(filepath.Join(s.folder, "log"))
+	log, err := os.Create(filepath.Join(s.Folder, "log"))
 	if err != nil {
 		return err
 	}
 	defer log.Close()
-	command := s.shell(context.WithoutCancel(ctx), supervisor, s.command)
+	command := s.shell(context.WithoutCancel(ctx), supervisor, s.Command)
 	command.Stdout, command.Stderr, command.SysProcAttr = log, log, &syscall.SysProcAttr{Setpgid: true}
+	if s.RefusesRoot && os.Geteuid() == 0 {
+		command.SysProcAttr.Credential = &syscall.Credential{Uid: dbserver.Nobody, Gid: dbserver.Nobody}
+		if err := os.Chown(s.Folder, dbserver.Nobody, dbserver.Nobody); err != nil {
+			return err
+		}
+	}
 	lifeline, err := command.StdinPipe()
 	if err != nil {
 		return err
@@ -104,7 +121,7 @@ func (s *Server) launch(ctx context.Context) error {
 	if err := s.awaitReady(ctx, log.Name()); err != nil {
 		s.Kill()
 		text, _ := os.ReadFile(log.Name()) // It only adds to the error.
-		return fmt.Errorf("%w:\n%s", err, text)
+		return fmt.Errorf("%w:\n%s", err, text[max(len(text)-shownLog, 0):])
 	}
 	return nil
 }
@@ -113,7 +130,7 @@ func (s *Server) awaitReady(ctx context.Context, log string) error {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	for {
-		if text, err := os.ReadFile(log); err != nil || bytes.Contains(text, []byte(s.readyLine)) {
+		if text, err := os.ReadFile(log); err != nil || bytes.Contains(text, []byte(s.ReadyLine)) {
 			return err
 		}
 		select {
@@ -146,7 +163,7 @@ func (s *Server) Kill() {
 	}
 }
 
-// Run runs another of the broker's programs, such as rabbitmqctl.
+// Run runs another of its programs, such as rabbitmqctl.
 func (s *Server) Run(ctx context.Context, args ...string) error {
 	if output, err := s.shell(ctx, `exec "$@"`, args).CombinedOutput(); err != nil {
 		return fmt.Errorf("%s: %w\n%s", args[0], err, output)
@@ -157,12 +174,12 @@ func (s *Server) Run(ctx context.Context, args ...string) error {
 // Remove kills the server, and deletes its data.
 func (s *Server) Remove() error {
 	s.Kill()
-	return os.RemoveAll(s.folder)
+	return os.RemoveAll(s.Folder)
 }
 
 func (s *Server) shell(ctx context.Context, script string, args []string) *exec.Cmd {
 	command := exec.CommandContext(ctx, "sh", append([]string{"-c", script, "sh"}, args...)...)
-	command.Dir = s.folder
-	command.Env = slices.Concat(os.Environ(), s.environment, []string{"PATH=" + s.programs + ":" + os.Getenv("PATH")})
+	command.Dir = s.Folder
+	command.Env = slices.Concat(os.Environ(), s.Environment, []string{"PATH=" + s.programs + ":" + os.Getenv("PATH")})
 	return command
 }

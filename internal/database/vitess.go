@@ -1,0 +1,63 @@
+package database
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-sql-driver/mysql"
+)
+
+// isVitess goes by the version's comment, since a vtgate can be told to give any version.
+func isVitess(ctx context.Context, db *sql.DB) (bool, error) {
+	var comment string
+	if err := db.QueryRowContext(ctx, "SELECT @@version_comment").Scan(&comment); err != nil {
+		return false, fmt.Errorf("ask the server for its version: %w", err)
+	}
+	return strings.HasPrefix(comment, "Version: ") && strings.Contains(comment, "Git revision"), nil
+}
+
+// checkKeyspace refuses a sharded keyspace, where a unique key holds only within a shard and a claim would lock rows in
+// each. It also refuses a session that is aimed at one shard or at replicas.
+func checkKeyspace(ctx context.Context, db *sql.DB) error {
+	var keyspace sql.NullString
+	if err := db.QueryRowContext(ctx, "SELECT DATABASE()").Scan(&keyspace); err != nil {
+		return fmt.Errorf("ask Vitess for the keyspace: %w", err)
+	}
+	name := strings.TrimSuffix(keyspace.String, "@primary")
+	if name == "" || strings.ContainsAny(name, ":/[@") {
+		return fmt.Errorf("on Vitess the database must be a keyspace's name, with no shard or type of tablet; it is %q", name)
+	}
+	all, err := QueryAll(ctx, db, func(shard *string) []any { return []any{shard} }, "SHOW VITESS_SHARDS")
+	if err != nil {
+		return fmt.Errorf("ask Vitess for its shards: %w", err)
+	}
+	shards := slices.DeleteFunc(all, func(shard string) bool { return !strings.HasPrefix(shard, name+"/") })
+	if len(shards) > 1 {
+		return fmt.Errorf("the Vitess keyspace %s has %d shards, and Waybill needs an unsharded one", name, len(shards))
+	}
+	return nil
+}
+
+// vitessOutages are what a vtgate says, under the number of an unknown error, when it cannot reach a primary.
+var vitessOutages = []string{
+	"no healthy tablet", "primary is not serving", "code = Unavailable", "operation not allowed in state", "wrong tablet type",
+	"current keyspace is being resharded", "is either down or nonexistent", "buffer full", "inconsistent state detected",
+	"disallowed due to rule", // MoveTables is switching its traffic.
+}
+
+// vitessFault is Other unless the error is one of a vtgate's whose number says too little.
+func vitessFault(e *mysql.MySQLError) Fault {
+	const unknownError, outOfSomething = 1105, 1203
+	cause, _, _ := strings.Cut(e.Message, "Sql: ") // The statement and its values follow.
+	says := func(text string) bool { return strings.Contains(cause, text) }
+	switch {
+	case e.Number == unknownError && slices.ContainsFunc(vitessOutages, says):
+		return Stale
+	case e.Number == outOfSomething && says("message larger than max"):
+		return TooLarge
+	}
+	return Other
+}

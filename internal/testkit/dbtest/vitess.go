@@ -1,0 +1,52 @@
+package dbtest
+
+import (
+	"context"
+	"database/sql"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/waybillhq/waybill/internal/database"
+)
+
+// BehindVitess reports whether the server for MySQL is a vtgate. Only that dialect is then tested.
+func BehindVitess() bool {
+	return os.Getenv("WAYBILL_TEST_VITESS") == "true"
+}
+
+// SkipOnVitess is for a test that needs something which a vtgate does not offer, such as "accounts".
+func SkipOnVitess(t testing.TB, needs string) {
+	t.Helper()
+	if BehindVitess() {
+		t.Skip("it needs " + needs + ", which Vitess does not offer")
+	}
+}
+
+// spareKeyspaces are empty. To make one takes seconds, and vtcombo can fail to drop one while it is making another.
+var spareKeyspaces = make(chan string, 100)
+
+func (db *DB) takeSpareKeyspace() (found bool) {
+	select {
+	case db.Name = <-spareKeyspaces:
+		return true
+	default:
+		return false
+	}
+}
+
+func (db *DB) recycleKeyspace(ctx context.Context) error {
+	pool, err := sql.Open(db.Driver, db.DSN)
+	if err != nil {
+		return err
+	}
+	defer pool.Close()
+	tables, err := database.QueryAll(ctx, pool, func(name *string) []any { return []any{name} }, "SHOW TABLES")
+	if err == nil && len(tables) > 0 {
+		_, err = pool.ExecContext(ctx, "DROP TABLE `"+strings.Join(tables, "`, `")+"`")
+	}
+	if err == nil {
+		spareKeyspaces <- db.Name
+	}
+	return err
+}
