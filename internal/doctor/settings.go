@@ -3,6 +3,7 @@ package doctor
 import (
 	"context"
 
+	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/internal/database"
 )
 
@@ -21,6 +22,9 @@ func setOnPostgres(assignment string) string {
 	return "remove it from the role, the database and the URL; if it is the server's own, " +
 		asAdministrator("ALTER SYSTEM SET "+assignment, "SELECT pg_reload_conf()")
 }
+
+// cutsResultsShort says nothing on Vitess, where a vtgate keeps that variable itself and a tablet sets its own limit.
+const cutsResultsShort = "@@sql_select_limit < 1000000"
 
 // badSettings leave out what a session of Waybill's sets for itself, and sql_mode, of which every value works.
 var badSettings = map[database.Dialect][]badSetting{
@@ -41,7 +45,7 @@ var badSettings = map[database.Dialect][]badSetting{
 			setOnMySQL("completion_type = 'NO_CHAIN'"),
 		},
 		{
-			Failure, "@@sql_select_limit < 1000000",
+			Failure, cutsResultsShort,
 			"sql_select_limit cuts results short without an error, so an event can miss its subscriptions",
 			setOnMySQL("sql_select_limit = DEFAULT"),
 		},
@@ -99,7 +103,8 @@ var weakDurability = map[database.Dialect][]badSetting{
 }
 
 func (e *examination) checkSettings(ctx context.Context) ([]Finding, error) {
-	return e.findSettings(ctx, badSettings[e.db.Dialect], "no setting of the database is known to break Waybill")
+	applies := func(s badSetting) bool { return !e.db.Vitess || s.condition != cutsResultsShort }
+	return e.findSettings(ctx, slicex.Filter(badSettings[e.db.Dialect], applies), "no setting of the database is known to break Waybill")
 }
 
 func (e *examination) checkDurability(ctx context.Context) ([]Finding, error) {

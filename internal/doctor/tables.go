@@ -160,6 +160,9 @@ var sqliteFlaws = []tableFlaw{
 }
 
 func (e *examination) checkTables(ctx context.Context) (findings []Finding, _ error) {
+	if e.db.Vitess {
+		return []Finding{skipped("a vtgate cannot run this check's queries", "run this once on the tablet's MySQL itself")}, nil
+	}
 	for _, flaw := range tableFlaws[e.db.Dialect] {
 		objects, err := e.findFlaw(ctx, flaw)
 		if err != nil {
