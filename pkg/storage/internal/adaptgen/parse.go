@@ -7,6 +7,7 @@ import (
 	"go/token"
 	"go/types"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -46,10 +47,15 @@ func parseFolders(root string) (map[string]declarations, error) {
 	return all, nil
 }
 
+// hasQueries leaves out other types, such as one that wraps an adapter and so has methods of the same names.
+func hasQueries(receiver *ast.FieldList) bool {
+	return receiver != nil && slices.Contains([]string{"*Queries", "adapter", "Inserter"}, types.ExprString(receiver.List[0].Type))
+}
+
 func (d declarations) add(node ast.Node) bool {
 	switch n := node.(type) {
 	case *ast.FuncDecl:
-		if n.Recv != nil && n.Name.Name != "WithTx" { // That is sqlc's one method that is not a query.
+		if hasQueries(n.Recv) && n.Name.Name != "WithTx" { // That is sqlc's one method that is not a query.
 			d.methods[n.Name.Name] = n
 		}
 	case *ast.BasicLit:
