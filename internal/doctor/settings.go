@@ -104,7 +104,8 @@ var weakDurability = map[database.Dialect][]badSetting{
 
 func (e *examination) checkSettings(ctx context.Context) ([]Finding, error) {
 	applies := func(s badSetting) bool { return !e.db.Vitess || s.condition != cutsResultsShort }
-	return e.findSettings(ctx, slicex.Filter(badSettings[e.db.Dialect], applies), "no setting of the database is known to break Waybill")
+	settings := slicex.Filter(badSettings[e.db.Dialect], applies)
+	return e.findSettings(ctx, settings, "no setting of the database is known to break Waybill")
 }
 
 func (e *examination) checkDurability(ctx context.Context) ([]Finding, error) {

@@ -35,7 +35,7 @@ func Apply(ctx context.Context, db *sql.DB, options ApplyOptions) (Report, error
 			r.dialect)
 	}
 	if options.Tool != nil && r.onVitess {
-		return Report{}, errors.New("an outside tool cannot build indexes on Vitess, which has migrations of its own; leave it out")
+		return Report{}, errors.New("an outside tool cannot build indexes on Vitess, which has its own migrations")
 	}
 	c := r.newConvergence()
 	r.hasTool, c.skipIndexes = options.Tool != nil, options.Tool != nil

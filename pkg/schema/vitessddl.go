@@ -83,7 +83,8 @@ func prepareOnVitess(ctx context.Context, conn *sql.Conn, c Change, statements [
 // migrate runs the statements that addIndex has made of a large table's index, and waits for the end.
 func migrate(ctx context.Context, conn *sql.Conn, statements []string) error {
 	name := ownMigrations + rand.Text() // Vitess would take the same statement in the same context for a repeat.
-	if err := database.ExecAll(ctx, conn, append([]string{"SET @@migration_context = '" + name + "'"}, statements...)...); err != nil {
+	statements = append([]string{"SET @@migration_context = '" + name + "'"}, statements...)
+	if err := database.ExecAll(ctx, conn, statements...); err != nil {
 		return err
 	}
 	if err := awaitMigrations(ctx, conn, name); err != nil {

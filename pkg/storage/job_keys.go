@@ -180,7 +180,8 @@ func (t *tx) findNewDeliveries(queue driver.Queue, plan keyPlan) error {
 // It leaves a running one alone, since a lock would keep its heartbeat out. It waits for none: one that is locked is being
 // claimed or completed, and its handler may be about to enqueue the same key.
 func (t *tx) tryLockHolders(ids []int64, seen []driver.Delivery) ([]driver.Delivery, error) {
-	isPastWaiting := setOf(deliveryIDs(slicex.Filter(seen, func(row driver.Delivery) bool { return !State(row.State).waiting() })))
+	pastWaiting := slicex.Filter(seen, func(row driver.Delivery) bool { return !State(row.State).waiting() })
+	isPastWaiting := setOf(deliveryIDs(pastWaiting))
 	if ids = slicex.Filter(ids, func(id int64) bool { return !isPastWaiting[id] }); len(ids) == 0 {
 		return nil, nil
 	}

@@ -107,7 +107,8 @@ type Upkeep struct {
 // New is for waybill.Open alone: its Config is made of internal types.
 func New(config Config) (*Store, Upkeep) {
 	s := &Store{shared: &shared{
-		db: config.DB, namespace: config.Namespace, keys: config.Keys, log: config.Logger, clock: config.Clock, tracer: config.Tracer,
+		db: config.DB, namespace: config.Namespace, keys: config.Keys, log: config.Logger,
+		clock: config.Clock, tracer: config.Tracer,
 		tenantBrokers: config.TenantBrokers, tenantLimits: config.TenantLimits, archive: config.Archive,
 		throttle: newThrottle(), catalogues: catalogueCache{lookups: groupcommit.New[groupKey, **catalogue](isOutage)},
 		maxPayload: cmp.Or(config.MaxPayload, DefaultMaxPayload),

@@ -121,7 +121,9 @@ func (c *Cluster) StartMySQL(ctx context.Context, version string, flags ...strin
 
 // AddTablet makes a database that exists on a server into a shard of a keyspace, as is done to take one into Vitess.
 // The shard of an unsharded keyspace is "0".
-func (c *Cluster) AddTablet(ctx context.Context, keyspace, shard string, on *dbserver.Server, database string) (*process.Server, error) {
+func (c *Cluster) AddTablet(
+	ctx context.Context, keyspace, shard string, on *dbserver.Server, database string,
+) (*process.Server, error) {
 	c.servers++
 	alias := fmt.Sprint(cell, "-", c.servers)
 	tablet, err := c.startProgram(ctx, "vttablet", "--grpc-port", slices.Concat(c.topology, accountFlags()),
@@ -179,7 +181,8 @@ func (c *Cluster) startProgram(
 	ctx context.Context, program, portFlag string, sharedFlags []string, flags ...string,
 ) (*process.Server, error) {
 	server, err := process.Start(ctx, c.programs, func(s *process.Server) error {
-		s.Command = slices.Concat([]string{program, "--bind-address=127.0.0.1", "--grpc-bind-address=127.0.0.1"}, sharedFlags, flags)
+		onLoopback := []string{program, "--bind-address=127.0.0.1", "--grpc-bind-address=127.0.0.1"}
+		s.Command = slices.Concat(onLoopback, sharedFlags, flags)
 		for _, flag := range []string{"--port", "--grpc-port"} {
 			port, err := dbserver.FreePort(ctx)
 			if err != nil {

@@ -49,7 +49,8 @@ func parseFolders(root string) (map[string]declarations, error) {
 
 // hasQueries leaves out other types, such as one that wraps an adapter and so has methods of the same names.
 func hasQueries(receiver *ast.FieldList) bool {
-	return receiver != nil && slices.Contains([]string{"*Queries", "adapter", "Inserter"}, types.ExprString(receiver.List[0].Type))
+	owners := []string{"*Queries", "adapter", "Inserter"}
+	return receiver != nil && slices.Contains(owners, types.ExprString(receiver.List[0].Type))
 }
 
 func (d declarations) add(node ast.Node) bool {
