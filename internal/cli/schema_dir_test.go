@@ -32,7 +32,7 @@ func TestDirTurnsTheSchemaCommandsToTheApplicationsTables(t *testing.T) {
 		require.Contains(t, applied, "users.sql:4 is left to you")
 		_, err = script(t, db, "plan", "--dir", dir)
 		require.NoError(t, err)
-		require.Len(t, db.Dump(t), 0, "no row is stored, by the files or by Waybill")
+		require.Empty(t, db.Dump(t), "no row is stored, by the files or by Waybill")
 
 		define("id bigint primary key, name text")
 		applied, err = script(t, db, "apply", "--dir", dir)

@@ -159,7 +159,7 @@ func (k keyspace) buildsByMigration(t *testing.T) {
 	require.Equal(t, 1, k.migrations(t, "migration_status = 'complete' AND migration_context LIKE 'waybill:%'"))
 	counts, err := f.CountDeliveries(t.Context(), fixture.Queue)
 	require.NoError(t, err)
-	require.EqualValues(t, accepted, counts.Pending)
+	require.Equal(t, accepted, counts.Pending)
 }
 
 // offers enqueues a job. The only error that it allows is the one that tells a caller to try again.

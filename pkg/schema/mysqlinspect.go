@@ -129,7 +129,7 @@ func (s *mysqlServer) showTable(ctx context.Context, conn lockedConn, name strin
 	case text == "":
 		return table{}, &mysql.MySQLError{Number: noSuchTable}
 	}
-	return s.parsed.get(nextID.ReplaceAllString(text, ""), func() (table, error) {
+	return parseLive(s.application, &s.parsed, nextID.ReplaceAllString(text, ""), func() (table, error) {
 		return mysqlddl.ReadLive(name, text, server), nil
 	})
 }

@@ -128,7 +128,9 @@ func (s *postgresServer) inspect(ctx context.Context, conn lockedConn, wanted *r
 		if err := rows.Scan(&namespace, &name, &denied, &create, &facts); err != nil {
 			return err
 		}
-		t, err := s.parsed.get(name+create+facts, func() (table, error) { return s.readTable(name, create, facts) })
+		t, err := parseLive(s.application, &s.parsed, string(s.namespace)+" "+name+create+facts, func() (table, error) {
+			return s.readTable(name, create, facts)
+		})
 		t.Name, t.Denied = s.name(namespace, name), denied
 		t.Namespace = model.If(t.Name != name, namespace)
 		have.tables[t.Name] = t

@@ -47,7 +47,7 @@ func start(ctx context.Context, db *sql.DB, options Options) (_ *run, err error)
 		return nil, err
 	}
 	if r.release == nil {
-		if r.release, err = thisRelease(r.dialect); err != nil {
+		if r.release, err = ownReleases[r.dialect](); err != nil {
 			return nil, err
 		}
 	}

@@ -48,7 +48,8 @@ func New(db *database.DB) *Driver {
 	}
 	settings, begin := database.MySQLLimits(), []string{"SET TRANSACTION ISOLATION LEVEL READ COMMITTED", start}
 	settings["character_set_results"] = "'binary'" // Staged text must not be converted on its way out.
-	if db.Vitess { // A vtgate would keep that isolation for the rest of the session, and takes no other of those settings.
+	if db.Vitess {
+		// A vtgate would keep that isolation for the rest of the session, and takes no other of those settings.
 		settings = map[string]string{
 			"transaction_isolation": "'READ-COMMITTED'", "workload": "'oltp'", lockWait: settings[lockWait],
 		}
