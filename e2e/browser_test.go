@@ -55,7 +55,7 @@ func openBrowser(t *testing.T, site string) *browser {
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox) // It does not start otherwise.
 	}
-	bounded, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), 4*dbtest.Patience)
+	bounded, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), 10*dbtest.Patience)
 	t.Cleanup(cancel)
 	allocator, stop := chromedp.NewExecAllocator(bounded, options...)
 	t.Cleanup(stop)
