@@ -37,6 +37,9 @@ func Identify(ctx context.Context, db *sql.DB) (s Server, err error) {
 	if s.Vitess, err = isVitess(ctx, db); err != nil || !s.Vitess {
 		return s, err
 	}
+	if err := checkEscapes(ctx, db); err != nil {
+		return s, err
+	}
 	return s, checkKeyspace(ctx, db)
 }
 

@@ -3,6 +3,7 @@ package database
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,6 +18,18 @@ func isVitess(ctx context.Context, db *sql.DB) (bool, error) {
 		return false, fmt.Errorf("ask the server for its version: %w", err)
 	}
 	return strings.HasPrefix(comment, "Version: ") && strings.Contains(comment, "Git revision"), nil
+}
+
+// checkEscapes refuses a session in which the driver and the vtgate would disagree about backslashes, and so alter values.
+func checkEscapes(ctx context.Context, db *sql.DB) error {
+	var mode string
+	if err := db.QueryRowContext(ctx, "SELECT @@sql_mode").Scan(&mode); err != nil {
+		return fmt.Errorf("ask Vitess for its sql_mode: %w", err)
+	}
+	if strings.Contains(mode, "NO_BACKSLASH_ESCAPES") {
+		return errors.New("on Vitess the sql_mode must not have NO_BACKSLASH_ESCAPES, under which it alters the values that it stores")
+	}
+	return nil
 }
 
 // checkKeyspace refuses a sharded keyspace, where a unique key holds only within a shard and a claim would lock rows in

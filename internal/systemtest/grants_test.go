@@ -31,6 +31,7 @@ func roleName(db *dbtest.DB, kind string) string {
 }
 
 func newRole(t *testing.T, db *dbtest.DB, kind string) role {
+	dbtest.SkipOnVitess(t, "accounts")
 	t.Helper()
 	name := roleName(db, kind)
 	db.Exec(t, "CREATE USER "+name+db.Pick(" IDENTIFIED BY", " PASSWORD", "")+" 'secret'")

@@ -20,6 +20,7 @@ import (
 
 func track(t *testing.T, f *fixture.Fixture, table string, options waybill.TrackOptions) waybill.Tracked {
 	t.Helper()
+	dbtest.SkipOnVitess(t, "triggers")
 	tracked, err := f.Track(t.Context(), table, options)
 	require.NoError(t, err)
 	return tracked
@@ -78,6 +79,7 @@ func TestTrackedTableEmitsItsChangesAndNothingElse(t *testing.T) {
 }
 
 func TestOddNamesValuesAndCompositeKeysAreTracked(t *testing.T) {
+	dbtest.SkipOnVitess(t, "triggers")
 	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{Schema: waybill.SchemaOptions{Name: db.Pick("", "Way bill", "")}})
 		const table, column = "Ord'er \"li`nes\\ é $waybill$", "se'l\"e`ct\\ %s :x"
@@ -116,6 +118,7 @@ func TestTrackedTimeIsInUTCWhateverTheWritersZone(t *testing.T) {
 }
 
 func TestMistakeInTrackingLeavesTheTableAsItWas(t *testing.T) {
+	dbtest.SkipOnVitess(t, "triggers")
 	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
 		f.DB.Exec(t, "CREATE TABLE users (id bigint PRIMARY KEY, name text)")
 		track(t, f, "users", waybill.TrackOptions{Prefix: "first"})
@@ -151,6 +154,7 @@ func TestMistakeInTrackingLeavesTheTableAsItWas(t *testing.T) {
 }
 
 func TestTableNamedWaybillNeedsAPrefixOfItsOwn(t *testing.T) {
+	dbtest.SkipOnVitess(t, "triggers")
 	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
 		f.DB.Exec(t, "CREATE TABLE waybill (id bigint PRIMARY KEY)")
 		_, err := f.Track(t.Context(), "waybill", waybill.TrackOptions{})

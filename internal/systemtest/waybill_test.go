@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-sql-driver/mysql"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	_ "github.com/lib/pq"
@@ -117,6 +118,10 @@ func TestApplicationsOwnPoolWorksWhateverItsSettingsAndIsLeftAsItWas(t *testing.
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			db := dbtest.New(t, way.dialect)
+			if dbtest.BehindVitess() { // A tablet pools its connections, and Waybill refuses that mode there.
+				way.session = strings.Replace(way.session, "CONNECTION_ID(), ", "", 1)
+				way.options = strings.Replace(way.options, ",NO_BACKSLASH_ESCAPES", "", 1)
+			}
 			separator := "&"
 			if !strings.Contains(db.DSN, "?") {
 				separator = "?"
@@ -138,6 +143,21 @@ func TestApplicationsOwnPoolWorksWhateverItsSettingsAndIsLeftAsItWas(t *testing.
 			require.Equal(t, before, session())
 		})
 	}
+}
+
+func TestPoolWithoutBackslashEscapesIsRefusedOnVitess(t *testing.T) {
+	t.Parallel()
+	if !dbtest.BehindVitess() {
+		t.Skip("only Vitess ignores this mode")
+	}
+	config, err := mysql.ParseDSN(dbtest.New(t, database.MySQL).DSN)
+	require.NoError(t, err)
+	config.Params = map[string]string{"sql_mode": "'ANSI,NO_BACKSLASH_ESCAPES'"} // Alone, the vtgate itself refuses it.
+	pool, err := sql.Open("mysql", config.FormatDSN())
+	require.NoError(t, err)
+	defer pool.Close()
+	_, err = waybill.Open(t.Context(), pool, noRetention)
+	require.ErrorContains(t, err, "must not have NO_BACKSLASH_ESCAPES")
 }
 
 func TestApplicationsInMemoryDatabaseWorksForItsTests(t *testing.T) {
