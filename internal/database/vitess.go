@@ -27,7 +27,7 @@ func checkEscapes(ctx context.Context, db *sql.DB) error {
 		return fmt.Errorf("ask Vitess for its sql_mode: %w", err)
 	}
 	if strings.Contains(mode, "NO_BACKSLASH_ESCAPES") {
-		return errors.New("on Vitess the sql_mode must not have NO_BACKSLASH_ESCAPES, under which it alters the values that it stores")
+		return errors.New("on Vitess the sql_mode must not have NO_BACKSLASH_ESCAPES, under which values are altered")
 	}
 	return nil
 }
