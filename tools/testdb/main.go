@@ -122,7 +122,7 @@ func runBehindVitess(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("start Vitess: %s", err.Error())
 	}
-	defer cluster.Remove()
+	defer func() { _ = cluster.Remove() }()
 	if err := errors.Join(os.Setenv(mysql.variable, cluster.URL("main")), os.Setenv("WAYBILL_TEST_VITESS", "true")); err != nil {
 		return err
 	}
