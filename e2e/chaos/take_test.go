@@ -27,8 +27,17 @@ const (
 var claimOptions = fmt.Sprintf(`{"max": 50, "lease": %q, "wait": "500ms", "format": "base64"}`, lease)
 
 type event struct {
+	ID       string `json:"id"`
+	Type     string `json:"type"`
 	Position int64  `json:"position"`
 	Payload  []byte `json:"payload_base64"`
+}
+
+func (e event) entry() checker.Entry {
+	if strings.HasPrefix(e.Type, "waybill.subscription.") { // By chance, the receiver can fail often enough in a row.
+		return checker.Entry{Position: e.Position, Key: e.ID, IsNotice: true}
+	}
+	return checker.Entry{Position: e.Position, Key: keyOf(string(e.Payload)), Payload: string(e.Payload)}
 }
 
 type delivery struct {
@@ -118,8 +127,8 @@ func (w *world) consume(ctx context.Context) int {
 	}
 	batch.From = time.Now()
 	for _, e := range answer.Events {
-		batch.Entries = append(batch.Entries, checker.Entry{Position: e.Position, Key: keyOf(string(e.Payload)), Payload: string(e.Payload)})
-		w.did(checker.Log, keyOf(string(e.Payload)))
+		batch.Entries = append(batch.Entries, e.entry())
+		w.did(checker.Log, e.entry().Key)
 	}
 	if answer.Attempt > 1 {
 		time.Sleep(rand.N(lease / 2))

@@ -89,8 +89,10 @@ func (c *check) arrivals() {
 	}
 	for _, b := range c.Batches {
 		for _, e := range b.Entries {
-			c.arrived(Log, e.Key, e.Payload)
-			c.did(Log, e.Key, b.From)
+			if !e.IsNotice {
+				c.arrived(Log, e.Key, e.Payload)
+				c.did(Log, e.Key, b.From)
+			}
 		}
 	}
 	for key, n := range c.Effects {

@@ -16,8 +16,9 @@ func at(second int64) time.Time {
 	return time.Unix(second, 0)
 }
 
-// sound has a retry, a duplicate, a rollback and an event that got no answer, none of which is a fault.
+// sound has a retry, a duplicate, a rollback, two notices and an event that got no answer, none of which is a fault.
 func sound() checker.History {
+	notices := []checker.Entry{{Position: 3, Key: "failing", IsNotice: true}, {Position: 4, Key: "recovered", IsNotice: true}}
 	queues := []string{"q", checker.Log, checker.Ledger}
 	return checker.History{
 		Ordered: map[string]bool{"q": true},
@@ -35,6 +36,7 @@ func sound() checker.History {
 		Batches: []checker.Batch{
 			{Entries: []checker.Entry{{Position: 1, Key: "a"}}, Asked: at(9), From: at(10), Until: at(12), Acked: at(13)},
 			{Entries: []checker.Entry{{Position: 2, Key: "b"}}, Asked: at(14), From: at(15), Until: at(17)},
+			{Entries: notices, Asked: at(30), From: at(31), Until: at(32)},
 		},
 		Effects:    map[string]int{"a": 1, "b": 1},
 		Recoveries: []checker.Recovery{{Fault: "kill", Took: time.Second}},
@@ -56,7 +58,8 @@ func TestEachKindOfDamageBreaksItsRule(t *testing.T) {
 	}{
 		"never done":         {checker.NothingLost, func(h h) { h.Holdings[2].Done = false }},
 		"half fanned out":    {checker.NothingLost, func(h h) { h.Effects["unanswered"] = 1 }},
-		"gap in the log":     {checker.NothingLost, func(h h) { h.Batches[1].Entries[0].Position = 3 }},
+		"gap in the log":     {checker.NothingLost, func(h h) { h.Batches[1].Entries[0].Position = 6 }},
+		"unknown in the log": {checker.NothingInvented, func(h h) { h.Batches[2].Entries[0].IsNotice = false }},
 		"rolled back":        {checker.NothingInvented, func(h h) { h.Holdings = append(h.Holdings, checker.Holding{Queue: "q", Key: "undone"}) }},
 		"other bytes":        {checker.NothingInvented, func(h h) { h.Holdings[0].Payload = "x" }},
 		"overlap":            {checker.OneHolder, func(h h) { h.Holdings[0].Until = at(14) }},

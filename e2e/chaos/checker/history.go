@@ -93,6 +93,9 @@ type Batch struct {
 type Entry struct {
 	Position     int64
 	Key, Payload string
+
+	// IsNotice is true of Waybill's own events, such as the one that a subscription is failing. Nobody has submitted those.
+	IsNotice bool
 }
 
 // Recovery is how long work took to resume after one fault.
