@@ -57,7 +57,11 @@ type DB struct {
 	// Unfenced is true if, when the tables were checked at startup, an older binary could still run on them.
 	Unfenced bool
 
+	// Partition is set if the sessions are aimed at one.
+	Partition *Partition
+
 	connections int
+	partitions  []*DB
 }
 
 // Open connects to the database that a URL names, with a pool of at most the given number of connections.
@@ -130,6 +134,9 @@ func (db *DB) Close() error {
 		return nil
 	}
 	err := db.SQL.Close()
+	for _, aimed := range db.partitions {
+		err = errors.Join(err, aimed.Close())
+	}
 	if !db.Borrowed && db.Pool != nil {
 		db.Pool.Close()
 	}

@@ -24,8 +24,9 @@ const (
 type Server struct {
 	Dialect Dialect
 
-	// Vitess is true of a vtgate, whose dialect is MySQL.
-	Vitess bool
+	// Vitess is true of a vtgate, whose dialect is MySQL. Keyspace is then the database's name.
+	Vitess   bool
+	Keyspace string
 }
 
 // Identify asks the server what it is, and refuses one that Waybill does not support. Asking works through any driver
@@ -40,7 +41,8 @@ func Identify(ctx context.Context, db *sql.DB) (s Server, err error) {
 	if err := checkEscapes(ctx, db); err != nil {
 		return s, err
 	}
-	return s, checkKeyspace(ctx, db)
+	s.Keyspace, err = findKeyspace(ctx, db)
+	return s, err
 }
 
 func identifyDialect(ctx context.Context, db *sql.DB) (Dialect, error) {

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/go-sql-driver/mysql"
+
+	"github.com/waybillhq/waybill/internal/database/partition"
 )
 
 // isVitess goes by the version's comment, since a vtgate can be told to give any version.
@@ -32,24 +34,50 @@ func checkEscapes(ctx context.Context, db *sql.DB) error {
 	return nil
 }
 
-// checkKeyspace refuses a sharded keyspace, where a unique key holds only within a shard and a claim would lock rows in
-// each. It also refuses a session that is aimed at one shard or at replicas.
-func checkKeyspace(ctx context.Context, db *sql.DB) error {
+// findKeyspace refuses a session that is aimed at one shard or at replicas.
+func findKeyspace(ctx context.Context, db *sql.DB) (string, error) {
 	var keyspace sql.NullString
 	if err := db.QueryRowContext(ctx, "SELECT DATABASE()").Scan(&keyspace); err != nil {
-		return fmt.Errorf("ask Vitess for the keyspace: %w", err)
+		return "", fmt.Errorf("ask Vitess for the keyspace: %w", err)
 	}
 	name := strings.TrimSuffix(keyspace.String, "@primary")
 	if name == "" || strings.ContainsAny(name, ":/[@") {
-		return fmt.Errorf("on Vitess the database must be a keyspace's name, with no shard or type of tablet; it is %q", name)
+		return "", fmt.Errorf("on Vitess the database must be a keyspace's name, with no shard or type of tablet; it is %q", name)
 	}
+	return name, nil
+}
+
+// Shards returns the names of those that serve a keyspace, such as "-80" and "80-".
+func Shards(ctx context.Context, db *sql.DB, keyspace string) (shards []string, _ error) {
 	all, err := QueryAll(ctx, db, func(shard *string) []any { return []any{shard} }, "SHOW VITESS_SHARDS")
 	if err != nil {
-		return fmt.Errorf("ask Vitess for its shards: %w", err)
+		return nil, fmt.Errorf("ask Vitess for its shards: %w", err)
 	}
-	shards := slices.DeleteFunc(all, func(shard string) bool { return !strings.HasPrefix(shard, name+"/") })
-	if len(shards) > 1 {
-		return fmt.Errorf("the Vitess keyspace %s has %d shards, and Waybill needs an unsharded one", name, len(shards))
+	for _, shard := range all {
+		if name, found := strings.CutPrefix(shard, keyspace+"/"); found {
+			shards = append(shards, name)
+		}
+	}
+	return shards, nil
+}
+
+// CheckShards returns why a server cannot hold so many partitions or, if n is 0, why it needs some. Without them, a unique
+// key would hold only within a shard, and a claim would lock rows in each.
+func CheckShards(ctx context.Context, db *sql.DB, s Server, n partition.Count) error {
+	if !s.Vitess && n != 0 {
+		return errors.New("schema.partitions is only for a sharded Vitess keyspace, and this database is not behind a vtgate")
+	} else if !s.Vitess {
+		return nil
+	}
+	shards, err := Shards(ctx, db, s.Keyspace)
+	switch {
+	case err != nil:
+		return err
+	case n != 0:
+		return n.CheckShards(shards)
+	case len(shards) > 1:
+		return fmt.Errorf("the Vitess keyspace %s has %d shards; choose schema.partitions for it, or use an unsharded one",
+			s.Keyspace, len(shards))
 	}
 	return nil
 }

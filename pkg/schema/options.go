@@ -20,6 +20,10 @@ type Options struct {
 	// connection's search_path puts them. On MySQL and SQLite it must be empty.
 	Name string
 
+	// Partitions must be set for a sharded Vitess keyspace, and for nothing else. It is a power of two, up to 256, and can
+	// never be changed. The keyspace can have at most so many shards.
+	Partitions int
+
 	// URL leads to the same database, and is opened only to change it. Behind a pooler in transaction mode, make it a
 	// direct one. It can also be that of a role with more rights.
 	URL string

@@ -8,6 +8,7 @@ import (
 
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/database/fence"
+	"github.com/waybillhq/waybill/internal/database/partition"
 )
 
 // run is one call of one of this package's functions. It holds a connection only while it is using it.
@@ -37,6 +38,9 @@ func start(ctx context.Context, db *sql.DB, options Options) (_ *run, err error)
 	}
 	found, err := database.Identify(ctx, db)
 	if err != nil {
+		return nil, err
+	}
+	if err := database.CheckShards(ctx, db, found, partition.Count(r.Partitions)); err != nil {
 		return nil, err
 	}
 	r.dialect, r.onVitess = found.Dialect, found.Vitess
