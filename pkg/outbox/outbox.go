@@ -54,6 +54,10 @@ type Event struct {
 
 	// Metadata is a JSON object, for such things as an API version, previous values or trace context.
 	Metadata json.RawMessage
+
+	// ShardKey puts the event on the shard of the transaction's other rows, in a sharded Vitess keyspace. It is their
+	// sharding key, of up to 255 bytes, with a number in decimal. Without [Options.Sharded] it is ignored.
+	ShardKey string
 }
 
 // Dialect is a kind of database.
@@ -85,6 +89,9 @@ type Options struct {
 
 	// MaxPayload is the largest payload in bytes, up to 256 MiB. The default is 1 MiB.
 	MaxPayload int64
+
+	// Sharded must be true for a sharded Vitess keyspace, and for nothing else. Each event then needs a ShardKey.
+	Sharded bool
 }
 
 // Emitter writes events. It holds no connection, and is safe for concurrent use.
@@ -97,11 +104,16 @@ func New(options Options) (*Emitter, error) {
 	if d := options.Dialect; d != MySQL && d != Postgres && d != SQLite {
 		return nil, check.Errorf(ErrInvalid, "the dialect %q is not %s, %s or %s", d, MySQL, Postgres, SQLite)
 	}
+	if options.Sharded && options.Dialect != MySQL {
+		return nil, check.Errorf(ErrInvalid, "Sharded is only for Vitess, whose dialect is %s", MySQL)
+	}
 	if err := check.PayloadLimit(options.MaxPayload); err != nil {
 		return nil, err
 	}
-	limit := cmp.Or(options.MaxPayload, staged.DefaultMaxPayload)
-	return &Emitter{staged.Writer{Dialect: string(options.Dialect), Schema: options.Schema, MaxPayload: limit}}, nil
+	return &Emitter{staged.Writer{
+		Dialect: string(options.Dialect), Schema: options.Schema, Sharded: options.Sharded,
+		MaxPayload: cmp.Or(options.MaxPayload, staged.DefaultMaxPayload),
+	}}, nil
 }
 
 // SQLTx is a *sql.Tx, or anything that stands for one, such as GORM's tx.Statement.ConnPool or sqlc's DBTX.

@@ -31,6 +31,7 @@ type Event struct {
 	Actor        string
 	OccurredAt   time.Time
 	Metadata     json.RawMessage
+	ShardKey     string
 }
 
 // Check returns why the event cannot be accepted, if it cannot.

@@ -28,6 +28,9 @@ type Writer struct {
 	Schema string
 
 	MaxPayload int64
+
+	// Sharded is true for the waybill_outbox of a sharded Vitess keyspace. No other has a shard_key.
+	Sharded bool
 }
 
 // Statement is SQL with its arguments.
@@ -44,13 +47,28 @@ type Row struct {
 
 // Prepare checks events, and gives them their ids and ctx's trace.
 func (w Writer) Prepare(ctx context.Context, events []Event) ([]Row, error) {
-	if err := check.Each(events, func(_ int, e Event) error { return e.Check(w.MaxPayload) }); err != nil {
+	if err := check.Each(events, func(_ int, e Event) error { return w.check(e) }); err != nil {
 		return nil, err
 	}
 	return slicex.Map(events, func(e Event) Row {
 		e.Metadata = tracing.Stamp(ctx, e.Metadata)
 		return Row{Event: e, ID: e.NewID()}
 	}), nil
+}
+
+// maxShardKey is the size of its column.
+const maxShardKey = 255
+
+func (w Writer) check(e Event) error {
+	const remedy = "set ShardKey to the sharding key of the rows that the transaction writes"
+	switch {
+	case w.Sharded && e.ShardKey == "":
+		return check.Errorf(check.ErrInvalid, "the event has no shard key, which a sharded keyspace needs; %s", remedy)
+	case w.Sharded && len(e.ShardKey) > maxShardKey:
+		return check.Errorf(check.ErrInvalid, "the shard key is %d bytes long, and the limit is %d; %s",
+			len(e.ShardKey), maxShardKey, remedy)
+	}
+	return e.Check(w.MaxPayload)
 }
 
 // Size is the bytes of the rows' payloads and metadata.
@@ -76,21 +94,24 @@ func (w Writer) Statements(rows []Row) (statements []Statement) {
 
 // columns are those of waybill_outbox that an emit may set, in the order of [Row.values].
 var columns = [...]string{
-	"public_id", "payload_bytes", "occurred_micros",
+	"public_id", "payload_bytes", "occurred_micros", "shard_key",
 	"type", "content_type", "tenant", "subject", "idempotency_key", "source", "actor", "metadata",
 }
 
 // firstText is the first of the columns that hold text.
-const firstText = 3
+const firstText = 4
 
 // values returns the row's value for each of the columns, with nil for NULL.
-func (r *Row) values() (values [len(columns)]any) {
+func (r *Row) values(sharded bool) (values [len(columns)]any) {
 	values[0] = r.ID[:]
 	if r.Payload != nil {
 		values[1] = r.Payload
 	}
 	if !r.OccurredAt.IsZero() {
 		values[2] = r.OccurredAt.UnixMicro()
+	}
+	if sharded {
+		values[3] = []byte(r.ShardKey)
 	}
 	texts := [...]string{r.Type, r.ContentType, r.Tenant, r.Subject, r.Key, r.Source, r.Actor, string(r.Metadata)}
 	for i, text := range texts {
@@ -116,7 +137,7 @@ func (w Writer) insert(rows []Row) Statement {
 	s := shape{Writer: w, rows: len(rows)}
 	values := make([]any, 0, len(rows)*len(columns))
 	for i := range rows {
-		for column, value := range rows[i].values() {
+		for column, value := range rows[i].values(w.Sharded) {
 			s.used[column] = s.used[column] || value != nil
 			values = append(values, value)
 		}
