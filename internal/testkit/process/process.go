@@ -165,10 +165,20 @@ func (s *Server) Kill() {
 
 // Run runs another of its programs, such as rabbitmqctl.
 func (s *Server) Run(ctx context.Context, args ...string) error {
-	if output, err := s.shell(ctx, `exec "$@"`, args).CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w\n%s", args[0], err, output)
+	_, err := s.Output(ctx, args...)
+	return err
+}
+
+// Output is like Run, and returns the program's standard output.
+func (s *Server) Output(ctx context.Context, args ...string) ([]byte, error) {
+	var complaints bytes.Buffer
+	command := s.shell(ctx, `exec "$@"`, args)
+	command.Stderr = &complaints
+	output, err := command.Output()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w\n%s%s", args[0], err, output, &complaints)
 	}
-	return nil
+	return output, nil
 }
 
 // Remove kills the server, and deletes its data.

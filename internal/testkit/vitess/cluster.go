@@ -5,11 +5,14 @@ package vitess
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	_ "github.com/go-sql-driver/mysql" // The driver "mysql".
@@ -23,6 +26,9 @@ const (
 	cell     = "here"
 	patience = 3 * time.Minute
 
+	// shardVersion is that of the MySQL servers which the cluster starts for its shards.
+	shardVersion = "8.4"
+
 	// account is the user and the password with which tablets reach their MySQL.
 	account = "vitess"
 )
@@ -32,14 +38,20 @@ type Cluster struct {
 	// Gate takes MySQL's protocol at its address, from any user.
 	Gate *process.Server
 
+	// Intercept, if set, is given the port of a new tablet's MySQL, and returns that of a proxy to use in its place.
+	Intercept func(port int) int
+
 	programs string
-	control  *process.Server // vtctld
+	control  *process.Server // vtctld, or vtcombo
 	topology []string        // The flags that lead to etcd.
-	servers  int
+	lastID   atomic.Int32    // Of servers, tablets, workflows and VSchemas.
+
+	mu       sync.Mutex
+	shards   map[string][]*Shard // By keyspace.
 	removals []func() error
 }
 
-// Start starts etcd, vtctld and vtgate. Add keyspaces with AddTablet, and Remove it afterwards.
+// Start starts etcd, vtctld and vtgate. Add keyspaces with AddKeyspace or AddTablet, and Remove it afterwards.
 func Start(ctx context.Context) (*Cluster, error) {
 	return assemble(ctx, func(c *Cluster) (err error) {
 		etcd, err := c.startEtcd(ctx)
@@ -65,30 +77,8 @@ var gateFlags = []string{
 	"--tablet-refresh-interval=300ms", // By default, a new tablet is noticed within a minute.
 }
 
-// StartCombo starts vtcombo, which is a vtgate and its tablets in one process, over one MySQL. Each CREATE DATABASE then
-// makes an unsharded keyspace. There is one already, named main.
-func StartCombo(ctx context.Context, mysqlVersion string, mysqlFlags ...string) (*Cluster, error) {
-	return assemble(ctx, func(c *Cluster) error {
-		mysql, err := c.StartMySQL(ctx, mysqlVersion, mysqlFlags...)
-		if err == nil {
-			err = execute(ctx, fmt.Sprint("127.0.0.1:", mysql.Port), "", "CREATE DATABASE vt_main_0")
-		}
-		if err != nil {
-			return err
-		}
-		c.Gate, err = c.startProgram(ctx, "vtcombo", "--mysql-server-port", slices.Concat(gateFlags, accountFlags()),
-			"--db-socket="+mysql.Socket(), // Given a port, its replicas would try to follow their primary.
-			`--proto-topo=cells: "`+cell+`" keyspaces: {name: "main" shards: {name: "0"}}`,
-			"--dbddl-plugin=vttest", "--mycnf-server-id=1")
-		if err != nil {
-			return err
-		}
-		return c.Await(ctx, "main")
-	})
-}
-
 func assemble(ctx context.Context, start func(*Cluster) error) (_ *Cluster, err error) {
-	c := &Cluster{}
+	c := &Cluster{shards: map[string][]*Shard{}}
 	if c.programs, err = build(ctx); err != nil {
 		return nil, err
 	}
@@ -103,48 +93,50 @@ func (c *Cluster) URL(keyspace string) string {
 	return "mysql://root@" + c.Gate.Address + "/" + keyspace
 }
 
+// mysqlFlags are what Vitess needs, and turn durability off, since no test kills a machine.
+var mysqlFlags = []string{
+	"--gtid-mode=ON", "--enforce-gtid-consistency=ON", "--max-connections=1000", "--innodb-flush-log-at-trx-commit=0",
+	"--sync-binlog=0", "--innodb-doublewrite=0", "--innodb-flush-method=nosync", "--innodb-log-writer-threads=OFF",
+}
+
 // StartMySQL starts a server that a tablet can be put in front of. It is removed with the cluster.
 func (c *Cluster) StartMySQL(ctx context.Context, version string, flags ...string) (*dbserver.Server, error) {
-	c.servers++
-	flags = append([]string{"--gtid-mode=ON", "--enforce-gtid-consistency=ON", fmt.Sprint("--server-id=", c.servers)}, flags...)
-	server, err := dbserver.MySQL.New(ctx, version, flags...)
+	id := fmt.Sprint("--server-id=", c.lastID.Add(1))
+	server, err := dbserver.MySQL.New(ctx, version, slices.Concat(mysqlFlags, flags, []string{id})...)
 	if err != nil {
 		return nil, err
 	}
-	c.removals = append(c.removals, server.Remove)
+	c.onRemove(server.Remove)
 	if err := server.Initialise(ctx); err != nil {
 		return nil, err
 	}
-	return server, execute(ctx, fmt.Sprintf("127.0.0.1:%d", server.Port), "",
+	return server, execute(ctx, addressOf(server), "",
 		fmt.Sprintf("CREATE USER %[1]s IDENTIFIED BY '%[1]s'; GRANT ALL ON *.* TO %[1]s WITH GRANT OPTION", account))
-}
-
-// AddTablet makes a database that exists on a server into a shard of a keyspace, as is done to take one into Vitess.
-// The shard of an unsharded keyspace is "0".
-func (c *Cluster) AddTablet(
-	ctx context.Context, keyspace, shard string, on *dbserver.Server, database string,
-) (*process.Server, error) {
-	c.servers++
-	alias := fmt.Sprint(cell, "-", c.servers)
-	tablet, err := c.startProgram(ctx, "vttablet", "--grpc-port", slices.Concat(c.topology, accountFlags()),
-		"--db-host=127.0.0.1", fmt.Sprint("--db-port=", on.Port),
-		"--unmanaged", "--tablet-path="+alias, "--tablet-hostname=127.0.0.1", "--init-tablet-type=replica",
-		"--init-keyspace="+keyspace, "--init-shard="+shard, "--init-db-name-override="+database,
-		"--service-map=grpc-queryservice,grpc-tabletmanager,grpc-updatestream", "--health-check-interval=1s")
-	if err != nil {
-		return nil, err
-	}
-	return tablet, retry(ctx, func() error { return c.Control(ctx, "TabletExternallyReparented", alias) })
-}
-
-// Await returns once the vtgate can reach a keyspace.
-func (c *Cluster) Await(ctx context.Context, keyspace string) error {
-	return retry(ctx, func() error { return execute(ctx, c.Gate.Address, keyspace, "SHOW TABLES") })
 }
 
 // Control runs vtctldclient.
 func (c *Cluster) Control(ctx context.Context, args ...string) error {
-	return c.control.Run(ctx, append([]string{"vtctldclient", "--server=" + c.control.Address}, args...)...)
+	return c.control.Run(ctx, c.controlCommand(args)...)
+}
+
+// ask runs vtctldclient, and decodes the JSON that it prints.
+func ask[Answer any](ctx context.Context, c *Cluster, args ...string) (answer Answer, _ error) {
+	output, err := c.control.Output(ctx, c.controlCommand(args)...)
+	if err != nil {
+		return answer, err
+	}
+	return answer, json.Unmarshal(output, &answer)
+}
+
+func (c *Cluster) controlCommand(args []string) []string {
+	port := c.control.Command[slices.Index(c.control.Command, "--grpc-port")+1]
+	return append([]string{"vtctldclient", "--server=127.0.0.1:" + port}, args...)
+}
+
+func (c *Cluster) onRemove(remove func() error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.removals = append(c.removals, remove)
 }
 
 // Remove stops everything, and deletes its data.
@@ -172,7 +164,7 @@ func (c *Cluster) startEtcd(ctx context.Context) (address string, _ error) {
 	if err != nil {
 		return "", err
 	}
-	c.removals = append(c.removals, etcd.Remove)
+	c.onRemove(etcd.Remove)
 	return etcd.Address, nil
 }
 
@@ -200,8 +192,12 @@ func (c *Cluster) startProgram(
 	if err != nil {
 		return nil, fmt.Errorf("start %s: %w", program, err)
 	}
-	c.removals = append(c.removals, server.Remove)
+	c.onRemove(server.Remove)
 	return server, nil
+}
+
+func addressOf(server *dbserver.Server) string {
+	return fmt.Sprint("127.0.0.1:", server.Port)
 }
 
 func accountFlags() (flags []string) {
@@ -211,8 +207,12 @@ func accountFlags() (flags []string) {
 	return flags
 }
 
+func open(address, database string) (*sql.DB, error) {
+	return sql.Open("mysql", "root@tcp("+address+")/"+database+"?multiStatements=true")
+}
+
 func execute(ctx context.Context, address, database, statements string) error {
-	db, err := sql.Open("mysql", "root@tcp("+address+")/"+database+"?multiStatements=true")
+	db, err := open(address, database)
 	if err != nil {
 		return err
 	}
