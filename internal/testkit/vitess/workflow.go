@@ -30,6 +30,9 @@ func (c *Cluster) Reshard(ctx context.Context, keyspace string, to []string) err
 	if err := w.run(ctx, "--source-shards="+strings.Join(from, ","), "--target-shards="+strings.Join(to, ",")); err != nil {
 		return err
 	}
+	if err := c.Control(ctx, w.command(w.kind, "complete")...); err != nil {
+		return err
+	}
 	c.setShards(keyspace, targets)
 	for _, source := range sources {
 		source.Tablet.Kill()
@@ -39,7 +42,11 @@ func (c *Cluster) Reshard(ctx context.Context, keyspace string, to []string) err
 
 // MoveTables moves tables to a keyspace whose VSchema has them. They stay in the one that they came from, too.
 func (c *Cluster) MoveTables(ctx context.Context, from, to string, tables []string) error {
-	return c.newWorkflow("MoveTables", to).run(ctx, "--source-keyspace="+from, "--tables="+strings.Join(tables, ","))
+	w := c.newWorkflow("MoveTables", to)
+	if err := w.run(ctx, "--source-keyspace="+from, "--tables="+strings.Join(tables, ",")); err != nil {
+		return err
+	}
+	return c.Control(ctx, w.command(w.kind, "complete", "--keep-data")...)
 }
 
 // workflow is a Reshard or a MoveTables.
@@ -76,10 +83,7 @@ func (w workflow) run(ctx context.Context, createFlags ...string) error {
 		return err
 	}
 	// A switch that is refused, as it is while the targets lag, changes nothing.
-	if err := retry(ctx, func() error { return w.cluster.Control(ctx, w.command(w.kind, "SwitchTraffic")...) }); err != nil {
-		return err
-	}
-	return w.cluster.Control(ctx, w.command(w.kind, "complete", "--keep-data")...)
+	return retry(ctx, func() error { return w.cluster.Control(ctx, w.command(w.kind, "SwitchTraffic")...) })
 }
 
 // awaitEngines waits for the tablets' VReplication, which opens some seconds after they start.
