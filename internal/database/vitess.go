@@ -48,7 +48,7 @@ func findKeyspace(ctx context.Context, db *sql.DB) (string, error) {
 }
 
 // Shards returns the names of those that serve a keyspace, such as "-80" and "80-".
-func Shards(ctx context.Context, db *sql.DB, keyspace string) (shards []string, _ error) {
+func Shards(ctx context.Context, db Querier, keyspace string) (shards []string, _ error) {
 	all, err := QueryAll(ctx, db, func(shard *string) []any { return []any{shard} }, "SHOW VITESS_SHARDS")
 	if err != nil {
 		return nil, fmt.Errorf("ask Vitess for its shards: %w", err)

@@ -116,6 +116,8 @@ func (c *convergence) converge(ctx context.Context) (Report, error) {
 		c.lastPlan = report
 		due := c.due(report)
 		switch {
+		case report.refusal != "":
+			return report, errors.New(report.refusal)
 		case len(due) == 0:
 			if len(c.added) > 0 && c.added[0].kind != fenceStep {
 				c.Logger.InfoContext(ctx, "schema updated", "added", describeChanges(c.added))

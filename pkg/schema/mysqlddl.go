@@ -173,7 +173,7 @@ func (*mysqlServer) changeRows(statements ...string) DDL {
 	return DDL{Statements: statements, Lock: lockNone}
 }
 
-func (*mysqlServer) upsert(tableName, rows, update string) string {
+func (*mysqlServer) upsert(tableName string, rows newRows, update string) string {
 	update = strings.ReplaceAll(update, "m.", "")
 	return fmt.Sprintf("INSERT INTO %s %s ON DUPLICATE KEY UPDATE %s", tableName, rows, update)
 }

@@ -60,18 +60,8 @@ func (s *mysqlServer) inspect(ctx context.Context, conn lockedConn, wanted *rele
 		if err != nil {
 			return live{}, err
 		}
-		t.Columns = slices.Clone(t.Columns)
 		want, _ := wanted.table(name)
-		for n, c := range t.Columns {
-			same, _ := want.Column(c.Name)
-			t.Columns[n] = mysqlddl.Restore(c, same)
-			// SHOW CREATE TABLE leaves out a collation that is a default.
-			t.Columns[n].Collation = strings.Replace(byColumn[c.Name], "utf8_", "utf8mb3_", 1)
-		}
-		if len(want.Key.Parts) == 0 && slices.Equal(t.Key.Columns(), []string{"my_row_id"}) {
-			t.Key = index{} // sql_generate_invisible_primary_key has added it.
-		}
-		have.tables[name] = t
+		have.tables[name] = restoreUnshown(t, want, byColumn)
 	}
 	if len(wanted.Objects) > 0 {
 		if err := s.findObjects(ctx, conn, wanted, &have); err != nil {
@@ -79,6 +69,20 @@ func (s *mysqlServer) inspect(ctx context.Context, conn lockedConn, wanted *rele
 		}
 	}
 	return have, have.resolveDoubts(wanted, &mysqlSpeller{ctx: ctx, conn: conn.Conn, known: &s.spelled}, false)
+}
+
+// restoreUnshown returns a copy of a table with what SHOW CREATE TABLE leaves out, such as a collation that is a default.
+func restoreUnshown(t, want table, collations map[string]string) table {
+	t.Columns = slices.Clone(t.Columns)
+	for n, c := range t.Columns {
+		same, _ := want.Column(c.Name)
+		t.Columns[n] = mysqlddl.Restore(c, same)
+		t.Columns[n].Collation = strings.Replace(collations[c.Name], "utf8_", "utf8mb3_", 1)
+	}
+	if len(want.Key.Parts) == 0 && slices.Equal(t.Key.Columns(), []string{"my_row_id"}) {
+		t.Key = index{} // sql_generate_invisible_primary_key has added it.
+	}
+	return t
 }
 
 const noSuchTable = 1146

@@ -197,7 +197,7 @@ func (p *planner) planRelease() {
 			p.Extras = append(p.Extras, Extra{"table " + name, "DROP TABLE " + p.qualified(name)})
 		}
 	}
-	if p.have.admitsVersion1() {
+	if p.have.admitsVersion1() && p.wanted.partitions == 0 {
 		p.restoreRetiredColumns(p.wanted, p.have)
 	}
 	p.recordVersion(p.wanted, p.have)
@@ -210,6 +210,9 @@ func (p *planner) recordVersion(wanted *release, have live) {
 	switch {
 	case have.isNew():
 		rows := append(wanted.rows(), metaRow{fence.RaisedRow, wanted.oldest}, metaRow{fence.CompressionRow, 1})
+		if wanted.partitions != 0 {
+			rows = append(rows, metaRow{partitionsRow, int64(wanted.partitions)})
+		}
 		statements = append(stopVersion1(p), raiseRows(p, rows...))
 	case have.version < wanted.version || have.oldest == 0:
 		statements = []string{raiseRows(p, versions{wanted.version, max(have.oldest, 1)}.rows()...)}

@@ -168,7 +168,7 @@ func (s *postgresServer) changeRows(statements ...string) DDL {
 	return s.inTransaction(lockNone, slicex.Map(statements, s.place)...)
 }
 
-func (*postgresServer) upsert(tableName, rows, update string) string {
+func (*postgresServer) upsert(tableName string, rows newRows, update string) string {
 	return sqliteServer{}.upsert(tableName, rows, update) // SQLite took the syntax from PostgreSQL.
 }
 

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -20,7 +21,8 @@ func Print(w io.Writer, dialect, name string) error {
 	return PrintTables(w, dialect, Options{Name: name})
 }
 
-// PrintTables is [Print] for [Options.Tables], in an order in which they can be created. It also uses the options' Name.
+// PrintTables is [Print] for [Options.Tables], in an order in which they can be created. It also uses the options' Name
+// and Partitions. A sharded keyspace must have what [PrintVSchema] writes before it gets the tables.
 func PrintTables(w io.Writer, dialect string, options Options) (err error) {
 	d := database.Dialect(dialect)
 	if !slices.Contains([]database.Dialect{database.MySQL, database.Postgres, database.SQLite}, d) {
@@ -28,6 +30,9 @@ func PrintTables(w io.Writer, dialect string, options Options) (err error) {
 	}
 	if err := database.CheckNamespace(d, options.Name); err != nil {
 		return err
+	}
+	if options.Partitions != 0 {
+		return printPartitions(w, d, options)
 	}
 	s := script{dialect: d}
 	var wanted *release
@@ -53,6 +58,25 @@ func PrintTables(w io.Writer, dialect string, options Options) (err error) {
 	return err
 }
 
+func printPartitions(w io.Writer, dialect database.Dialect, options Options) error {
+	if dialect != database.MySQL {
+		return errors.New("schema.partitions is only for a sharded Vitess keyspace, whose dialect is mysql")
+	}
+	if options.Tables != nil {
+		return errShardedApplication
+	}
+	report, err := PlanPartitions(options.Partitions)
+	if err != nil {
+		return err
+	}
+	s := script{dialect: dialect}
+	s.comment("Waybill's schema version %d for a sharded Vitess keyspace, in %d partitions.", Version, options.Partitions)
+	s.comment("Apply their VSchema first: waybill schema print --schema-partitions %d --vschema", options.Partitions)
+	s.outsideTransactions(report.Changes)
+	_, err = s.WriteTo(w)
+	return err
+}
+
 // WriteSQL writes the report as a script. All but the changes is in comments.
 func (r Report) WriteSQL(w io.Writer) error {
 	s := script{dialect: database.Dialect(r.Dialect)}
@@ -72,6 +96,9 @@ func (r Report) WriteSQL(w io.Writer) error {
 		s.line("\n" + r.preamble + ";")
 	}
 	for n, c := range r.Changes {
+		if c.Target != "" {
+			c.Statements = slices.Concat([]string{use(c.Target)}, c.Statements, []string{use(r.keyspace)})
+		}
 		s.change(c, n+1 < len(r.Changes) && r.Changes[n+1].joinsPrevious)
 	}
 	for _, d := range r.Drifts {

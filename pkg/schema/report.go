@@ -40,6 +40,12 @@ type Report struct {
 	// preamble makes a person's session as careful as Waybill's own.
 	preamble string
 
+	// keyspace is the database to USE again after a change with a target.
+	keyspace string
+
+	// refusal, if it is set, is why no change may be made.
+	refusal string
+
 	// application is true if the tables are an application's, which have no version.
 	application bool
 }
@@ -61,6 +67,9 @@ type Change struct {
 	Class Class  `json:"class"`
 	Table string `json:"table"`
 
+	// Target is set if only one shard of a keyspace needs the change. It is the database to USE for the statements.
+	Target string `json:"target,omitempty"`
+
 	// Rows and Bytes estimate the table's size. Rows may be only where a count stopped, and Bytes is 0 on SQLite.
 	Rows  int64 `json:"rows"`
 	Bytes int64 `json:"bytes"`
@@ -73,7 +82,7 @@ type Change struct {
 	// concurrently is how to build an index after startup, whatever its table's size.
 	concurrently []string
 
-	joinsPrevious bool          // This step of the fence shares the transaction of the one before.
+	joinsPrevious bool          // It shares the lock, and any transaction, of the one before.
 	wait          time.Duration // This step of the fence may run only so long after the one before.
 
 	// unnamed is true if it adds something that only its shape identifies.
@@ -204,6 +213,11 @@ func (c Change) size() string {
 // locksNothing reports whether it touches no table that is in use.
 func (c Change) locksNothing() bool {
 	return c.Table == "" || c.kind == newTable || c.kind == newLink || c.kind == newVersion
+}
+
+// changesRows reports whether it is not DDL, on a database that version 1 has never had.
+func (c Change) changesRows() bool {
+	return c.kind == newVersion || c.kind == fenceStep
 }
 
 func describeChanges(changes []Change) string {

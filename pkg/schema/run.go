@@ -18,7 +18,10 @@ type run struct {
 	onVitess  bool
 	namespace database.Namespace
 	server    server
-	planner   func(wanted *release, have live, w ddlWriter) Report
+	planner   planFunc
+
+	// sharded is the server if there are partitions, and release is then the first one's.
+	sharded *shardedServer
 
 	// db is the caller's pool. Plans are made through it, since Waybill can use only what its role sees. direct is the
 	// pool of Options.URL, which is opened once there is a change to make.
@@ -30,6 +33,8 @@ type run struct {
 	// made has the unnamed things that this call has added.
 	made map[string]bool
 }
+
+type planFunc func(wanted *release, have live, w ddlWriter) Report
 
 func start(ctx context.Context, db *sql.DB, options Options) (_ *run, err error) {
 	r := &run{db: db, planner: makePlan, made: map[string]bool{}}
@@ -44,8 +49,15 @@ func start(ctx context.Context, db *sql.DB, options Options) (_ *run, err error)
 		return nil, err
 	}
 	r.dialect, r.onVitess = found.Dialect, found.Vitess
-	if r.Tables != nil {
+	switch {
+	case r.Partitions != 0:
+		return r, r.preparePartitions(found.Keyspace)
+	case r.Tables != nil:
 		return r, r.readApplication(ctx)
+	case r.onVitess:
+		if err := refusePartitions(ctx, db, found.Keyspace); err != nil {
+			return nil, err
+		}
 	}
 	if r.namespace, err = database.FindNamespace(ctx, db, r.dialect, r.Name); err != nil {
 		return nil, err
@@ -123,25 +135,45 @@ func (r *run) plan(ctx context.Context) (report Report, err error) {
 }
 
 func (r *run) planOn(ctx context.Context, conn lockedConn) (Report, error) {
+	plan := r.planDatabase
+	if r.sharded != nil {
+		plan = r.planShards
+	}
+	report, err := plan(ctx, conn)
+	if err != nil {
+		return Report{}, err
+	}
+	report.Dialect, report.preamble = string(r.dialect), r.server.manners().preamble
+	return report, nil
+}
+
+func (r *run) planDatabase(ctx context.Context, conn lockedConn) (Report, error) {
 	have, err := r.inspect(ctx, conn)
 	if err != nil {
 		return Report{}, fmt.Errorf("inspect the database: %w", err)
 	}
+	return r.compare(have, func() Report { return r.planner(r.release, have, r.server) },
+		func(t table) (table, error) { return r.measure(ctx, conn.Conn, t) })
+}
+
+// compare plans twice. The first plan tells which tables are to change. Only those are measured, and their sizes then decide how.
+func (r *run) compare(have live, plan func() Report, measure func(table) (table, error)) (_ Report, err error) {
 	if have.oldest > r.release.version {
 		return Report{}, fmt.Errorf("the database has schema version %d, which needs a binary of schema version %d or "+
 			"later; this one has version %d, so upgrade it", have.version, have.oldest, r.release.version)
 	}
-	// A first plan tells which tables are to change. Only those are measured, and their sizes then decide how.
-	for _, c := range r.planner(r.release, have, r.server).Changes {
+	first := plan()
+	if len(first.Changes) == 0 {
+		return first, nil
+	}
+	for _, c := range first.Changes {
 		if t, exists := have.tables[c.Table]; exists && !t.Measured {
-			if have.tables[c.Table], err = r.measure(ctx, conn.Conn, t); err != nil {
+			if have.tables[c.Table], err = measure(t); err != nil {
 				return Report{}, fmt.Errorf("find the size of %s: %w", t.Name, err)
 			}
 		}
 	}
-	report := r.planner(r.release, have, r.server)
-	report.Dialect, report.preamble = string(r.dialect), r.server.manners().preamble
-	return report, nil
+	return plan(), nil
 }
 
 // execute runs a change's statements, and logs its progress if that takes long.
@@ -150,6 +182,13 @@ func (r *run) execute(ctx context.Context, conn lockedConn, c Change, statements
 		return fmt.Errorf("%s has been added, and the server describes it in another way; give it a name in the files", c.What)
 	}
 	defer r.showProgress(ctx, c, conn.id)()
+	if c.Target != "" {
+		return r.sharded.aimed(ctx, conn.Conn, c.Target, func() error { return r.runStatements(ctx, conn, c, statements) })
+	}
+	return r.runStatements(ctx, conn, c, statements)
+}
+
+func (r *run) runStatements(ctx context.Context, conn lockedConn, c Change, statements []string) error {
 	if r.onVitess {
 		if isDone, err := prepareOnVitess(ctx, conn.Conn, c, statements); err != nil {
 			return fmt.Errorf("%s: %w", c.goal(), err)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/base/units"
@@ -73,7 +74,7 @@ type ddlWriter interface {
 	changeRows(statements ...string) DDL
 
 	// upsert inserts rows into a table whose key is the column name. In update, a row that exists is called m.
-	upsert(tableName, rows, update string) string
+	upsert(tableName string, rows newRows, update string) string
 
 	// These take the names of live objects, which can be anything. qualified writes one as a statement must have it.
 	qualified(name string) string
@@ -93,6 +94,16 @@ type ddlWriter interface {
 
 	// restoreLinked changes columns that foreign keys tie together. It is empty if restoreColumn serves for each.
 	restoreLinked(l linked) string
+}
+
+// newRows are those of an INSERT. Each text is a list without its brackets.
+type newRows struct {
+	columns string
+	values  []string
+}
+
+func (r newRows) String() string {
+	return "(" + r.columns + ") VALUES (" + strings.Join(r.values, "), (") + ")"
 }
 
 // sessionViewer looks at other sessions, as far as the role may.

@@ -80,7 +80,7 @@ func (sqliteServer) changeRows(statements ...string) DDL {
 	return ddl
 }
 
-func (sqliteServer) upsert(tableName, rows, update string) string {
+func (sqliteServer) upsert(tableName string, rows newRows, update string) string {
 	return fmt.Sprintf("INSERT INTO %s AS m %s ON CONFLICT (name) DO UPDATE SET %s", tableName, rows, update)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/database/fence"
+	"github.com/waybillhq/waybill/internal/database/partition"
 	"github.com/waybillhq/waybill/pkg/schema/internal/model"
 )
 
@@ -31,6 +32,9 @@ type release struct {
 
 	// application is true for an application's tables, which have no versions.
 	application bool
+
+	// partitions is how many the keyspace has, if these are the tables of one.
+	partitions partition.Count
 }
 
 func thisRelease(dialect database.Dialect) (*release, error) {
@@ -56,11 +60,10 @@ func (v versions) rows() []metaRow {
 func raiseRows(w ddlWriter, rows ...metaRow) string {
 	var values, cases []string
 	for _, row := range rows {
-		values = append(values, fmt.Sprintf("('%s', %d)", row.name, row.value))
+		values = append(values, fmt.Sprintf("'%s', %d", row.name, row.value))
 		cases = append(cases, fmt.Sprintf("WHEN m.name = '%s' AND m.value < %[2]d THEN %[2]d", row.name, row.value))
 	}
-	return w.upsert(metaTable, "(name, value) VALUES "+strings.Join(values, ", "),
-		"value = CASE "+strings.Join(cases, " ")+" ELSE m.value END")
+	return w.upsert(metaTable, newRows{"name, value", values}, "value = CASE "+strings.Join(cases, " ")+" ELSE m.value END")
 }
 
 // readVersions gives 0 for each row that is missing.

@@ -61,12 +61,12 @@ func (l *live) admitsVersion1() bool {
 func stopVersion1(w ddlWriter) []string {
 	var elections []string
 	for sweep := range strings.FieldsSeq("secrets deleted_queues attempts deliveries dead_letters events history") {
-		elections = append(elections, fmt.Sprintf("('%s', -1, %d)", sweep, int64(math.MaxInt64)))
+		elections = append(elections, fmt.Sprintf("'%s', -1, %d", sweep, int64(math.MaxInt64)))
 	}
 	return []string{
-		w.upsert(metaTable, "(name, value) VALUES ('log_head', 0), ('routes_version', -1)",
+		w.upsert(metaTable, newRows{"name, value", []string{"'log_head', 0", "'routes_version', -1"}},
 			"value = CASE WHEN m.name = 'log_head' THEN m.value WHEN m.value > 0 THEN m.value + 1 ELSE -1 END"),
-		w.upsert("waybill_leases", "(name, holder, expires_at) VALUES "+strings.Join(elections, ", "),
+		w.upsert("waybill_leases", newRows{"name, holder, expires_at", elections},
 			fmt.Sprintf("holder = -1, expires_at = %d", int64(math.MaxInt64))),
 	}
 }

@@ -91,8 +91,8 @@ func migrate(ctx context.Context, conn *sql.Conn, statements []string) error {
 		return err
 	}
 	ended, err := showMigrations(ctx, conn, "migration_context = '"+name+"'")
-	if len(ended) > 0 && ended[0].status != "complete" {
-		return fmt.Errorf("%s: %s", ended[0], ended[0].message)
+	if failed, found := model.Find(ended, func(m migration) bool { return m.status != "complete" }); found { // Each shard has one.
+		return fmt.Errorf("%s: %s", failed, failed.message)
 	}
 	return err
 }
