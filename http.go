@@ -178,9 +178,9 @@ func (c *Client) describeSystem(ctx context.Context) (wire.System, error) {
 }
 
 func (c *Client) systemState(ctx context.Context) (system.State, error) {
-	sweeps, err := c.reaper.State(ctx)
+	sweeps, err := c.reapers.State(ctx)
 	var tracking []system.TrackedTable
-	if err == nil {
+	if err == nil && !c.db.Vitess { // It has no triggers.
 		tracking, err = c.tracked.Read(ctx)
 	}
 	return system.State{

@@ -10,6 +10,7 @@ import (
 	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/internal/reaper"
 	"github.com/waybillhq/waybill/internal/telemetry/activity"
+	"github.com/waybillhq/waybill/pkg/storage"
 )
 
 // Run does the background work until ctx ends, and then returns nil. It relays staged outbox events, sends to the queues
@@ -20,81 +21,103 @@ import (
 // Run it in at least one process. Any number may; give them all the same [Retention], since the shortest wins.
 func (c *Client) Run(ctx context.Context) error {
 	var jobs sync.WaitGroup
-	watcher := c.upkeep.Watcher(!c.options.Sender.Disable)
-	jobs.Go(func() { c.repeat(ctx, "watcher", watcher.Look) })
-	jobs.Go(func() { c.repeat(ctx, "promoter", c.promote) })
+	for _, upkeep := range c.upkeep.Partitions() {
+		c.runPartition(ctx, &jobs, background{upkeep, c.indexes})
+	}
 	jobs.Go(func() { c.repeat(c.options.withLogin(ctx), "indexes", c.indexes.build) })
 	if own := c.indexes.application; own != nil {
 		jobs.Go(func() { c.repeat(c.options.withLogin(ctx), "the application's indexes", own.build) })
 	}
-	jobs.Go(func() { c.repeat(ctx, "activity", c.recordActivity) })
-	jobs.Go(func() { c.adoptTracked(ctx) })
-	if !c.options.DisableRelay {
-		jobs.Go(func() { c.runRelay(ctx) })
-	}
-	if !c.options.DisableScheduler {
-		jobs.Go(func() { c.repeat(ctx, "scheduler", c.fireSchedules) })
+	if c.db.Vitess {
+		c.runOnVitess(ctx, &jobs)
+	} else {
+		jobs.Go(func() { c.adoptTracked(ctx) })
 	}
 	if !c.options.Sender.Disable {
 		jobs.Go(func() { c.sender.Run(ctx) })
 	}
 	if !c.options.DisableReaper {
-		jobs.Go(func() { c.reaper.Run(ctx) })
+		jobs.Go(func() { c.reapers.Run(ctx) })
 	}
 	jobs.Wait()
 	return nil
 }
 
+// runPartition starts the jobs of a single database, or of one partition of a sharded keyspace.
+func (c *Client) runPartition(ctx context.Context, jobs *sync.WaitGroup, b background) {
+	watcher := b.upkeep.Watcher(!c.options.Sender.Disable)
+	jobs.Go(func() { c.repeat(ctx, "watcher", watcher.Look) })
+	jobs.Go(func() { c.repeat(ctx, "promoter", b.promote) })
+	jobs.Go(func() { c.repeat(ctx, "activity", b.recordActivity) })
+	if !c.options.DisableRelay {
+		jobs.Go(func() {
+			defer b.upkeep.RelayOwnEmits()()
+			c.repeat(ctx, "relay", b.relayStep())
+		})
+	}
+	if !c.options.DisableScheduler {
+		jobs.Go(func() { c.repeat(ctx, "scheduler", b.fireSchedules) })
+	}
+}
+
+// background has the steps of those jobs.
+type background struct {
+	upkeep  storage.Upkeep
+	indexes *indexes
+}
+
 // promote waits until something is due, and makes one pass of the promoter.
-func (c *Client) promote(ctx context.Context) error {
-	if !c.upkeep.AwaitDue(ctx) {
+func (b background) promote(ctx context.Context) error {
+	if !b.upkeep.AwaitDue(ctx) {
 		return nil
 	}
-	return c.upkeep.Promote(ctx)
+	return b.upkeep.Promote(ctx)
 }
 
 // fireSchedules waits until a tick is due, and adds the jobs of all that are.
-func (c *Client) fireSchedules(ctx context.Context) error {
-	if !c.upkeep.AwaitTick(ctx) {
+func (b background) fireSchedules(ctx context.Context) error {
+	if !b.upkeep.AwaitTick(ctx) {
 		return nil
 	}
-	return c.upkeep.FireSchedules(ctx)
+	return b.upkeep.FireSchedules(ctx)
 }
 
-// catchUp is one pass of the jobs that go by the clock, for package waybilltest.
-func (c *Client) catchUp(ctx context.Context) error {
-	return errors.Join(c.upkeep.FireSchedules(ctx), c.upkeep.Promote(ctx))
-}
-
-// runRelay records this process's limit on a payload, and then makes a pass whenever events are staged.
-func (c *Client) runRelay(ctx context.Context) {
-	defer c.upkeep.RelayOwnEmits()()
+// relayStep returns a step that first records this process's limit on a payload, and then makes a pass once events are staged.
+func (b background) relayStep() func(context.Context) error {
 	limitShared := false
-	c.repeat(ctx, "relay", func(ctx context.Context) error {
+	return func(ctx context.Context) error {
 		if !limitShared {
-			err := c.upkeep.ShareLimit(ctx)
+			err := b.upkeep.ShareLimit(ctx)
 			limitShared = err == nil
 			return err
 		}
-		if !c.upkeep.AwaitStaged(ctx) {
+		if !b.upkeep.AwaitStaged(ctx) {
 			return nil
 		}
-		return c.upkeep.Relay(ctx)
-	})
+		return b.upkeep.Relay(ctx)
+	}
 }
 
 // recordActivity waits until a step of the charts has ended, and stores its counts. Every process does so at the same
 // moment, so that none of them adds to one step twice and to the next not at all.
-func (c *Client) recordActivity(ctx context.Context) error {
+func (b background) recordActivity(ctx context.Context) error {
 	if !pause.For(ctx, time.Until(time.Now().Truncate(activity.Interval).Add(activity.Interval))) {
 		return nil
 	}
-	if len(c.indexes.missing()) == 0 { // Without the claim's index, a sample would read the whole table.
-		if err := c.upkeep.SampleWaits(ctx); err != nil {
+	if len(b.indexes.missing()) == 0 { // Without the claim's index, a sample would read the whole table.
+		if err := b.upkeep.SampleWaits(ctx); err != nil {
 			return err
 		}
 	}
-	return c.upkeep.RecordActivity(ctx)
+	return b.upkeep.RecordActivity(ctx)
+}
+
+// catchUp is one pass of the jobs that go by the clock, for package waybilltest.
+func (c *Client) catchUp(ctx context.Context) (err error) {
+	for _, upkeep := range c.upkeep.Partitions() {
+		err = errors.Join(err, upkeep.FireSchedules(ctx), upkeep.Promote(ctx))
+	}
+	return err
 }
 
 // repeat runs a step, which paces itself, until ctx ends.
@@ -135,9 +158,9 @@ func (c *Client) Reap(ctx context.Context, options ReapOptions) ([]Reaped, error
 	if err := c.indexes.refresh(ctx); err != nil {
 		return nil, err
 	}
-	run := c.reaper.Once
+	run := c.reapers.Once
 	if options.DryRun {
-		run = c.reaper.Count
+		run = c.reapers.Count
 	}
 	results, err := run(ctx)
 	return slicex.Map(results, func(r reaper.Result) Reaped { return Reaped(r) }), err

@@ -4,7 +4,7 @@
 version: "2"
 sql:
   - engine: mysql
-    schema: pkg/schema/mysql
+    schema: [pkg/schema/mysql, pkg/schema/partitioned]
     queries: [pkg/storage/internal/portable, pkg/storage/internal/mysql/queries]
     gen:
       go:

@@ -114,7 +114,7 @@ type Client struct {
 	db        *database.DB
 	namespace database.Namespace
 	upkeep    storage.Upkeep
-	reaper    *reaper.Reaper
+	reapers   reaper.Group
 	sender    *sender.Sender
 	indexes   *indexes
 	tracked   *track.Monitor
@@ -194,17 +194,22 @@ func (c *Client) assemble(ctx context.Context, keys secret.Ring) (err error) {
 		return err
 	}
 	c.options.Schema.Name = string(c.namespace)
+	partitions, err := c.openPartitions(ctx)
+	if err != nil {
+		return err
+	}
 	c.tracked = track.NewMonitor(c.db, c.namespace)
 	clock := testclock.In(ctx)
 	if clock != nil {
 		clock.CatchUp = c.catchUp
 	}
 	c.Store, c.upkeep = storage.New(storage.Config{
-		DB: c.db, Namespace: c.namespace, Keys: keys, Logger: c.log, Tracer: tracing.New(c.options.TracerProvider), Clock: clock,
+		DB: c.db, Namespace: c.namespace, Partitions: partitions,
+		Keys: keys, Logger: c.log, Tracer: tracing.New(c.options.TracerProvider), Clock: clock,
 		MaxPayload: c.options.MaxPayload, MaxOutboxPayload: c.options.MaxOutboxPayload,
 		TenantBrokers: c.options.Sender.TenantBrokers, TenantLimits: c.options.TenantLimits, Archive: c.options.Archive,
 	})
-	if c.reaper, err = reaper.New(c.upkeep, c.options.Retention, c.indexes.missing, c.log); err != nil {
+	if c.reapers, err = reaper.NewGroup(c.upkeep, c.options.Retention, c.indexes.missing, c.log); err != nil {
 		return err
 	}
 	c.sender, err = sender.New(c.upkeep, sender.Options(c.options.Sender), c.log)

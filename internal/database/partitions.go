@@ -2,9 +2,15 @@ package database
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
+	"regexp"
+	"strings"
 
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/waybillhq/waybill/internal/base/check"
 	"github.com/waybillhq/waybill/internal/database/partition"
 )
 
@@ -15,6 +21,51 @@ type Partition struct {
 
 	// Target is the name of the sessions' database.
 	Target string
+
+	renamer *strings.Replacer
+}
+
+// Rename turns one of Waybill's statements into the partition's, for a session that is aimed at it.
+func (p *Partition) Rename(statement string) string {
+	return p.renamer.Replace(statement)
+}
+
+var (
+	readOrChanged = regexp.MustCompile(`\b(FROM|JOIN|UPDATE(?: /\*\+[^*]*\*/)?)\s+waybill_`)
+	listOfInsert  = regexp.MustCompile(`INTO waybill_\w+ \(`)
+	rowOfInsert   = regexp.MustCompile(`(VALUES\s+|\), ?)\(`)
+)
+
+// Route is Rename for the application's session, which is not aimed. USE could not be undone if its context ended meanwhile,
+// and its pool would get back a connection that puts every row on one shard. So each table is named with its target or, since
+// Vitess takes none for an INSERT, each row is given its keyspace id.
+func (p *Partition) Route(statement string) string {
+	if listOfInsert.MatchString(statement) {
+		statement = listOfInsert.ReplaceAllString(statement, "${0}keyspace_id, ")
+		return p.Rename(rowOfInsert.ReplaceAllString(statement, "${0}x'"+p.Of.KeyspaceID(p.Number)+"', "))
+	}
+	const mark = "\x00" // The keyspace's name comes last, since it may begin as the tables' names do.
+	statement = p.Rename(readOrChanged.ReplaceAllString(statement, "$1 "+mark+"waybill_"))
+	return strings.ReplaceAll(statement, mark, "`"+p.Target+"`.")
+}
+
+// CheckSingleShard returns an error unless Vitess would refuse a second shard in the application's transaction.
+func CheckSingleShard(ctx context.Context, tx *sql.Tx) error {
+	var mode string
+	if err := tx.QueryRowContext(ctx, "SELECT @@transaction_mode").Scan(&mode); err != nil {
+		return fmt.Errorf("ask Vitess for the transaction's mode: %w", err)
+	}
+	if !strings.EqualFold(mode, "single") {
+		return check.Errorf(check.ErrInvalid, "on a sharded keyspace the transaction must have transaction_mode='single', "+
+			"so that it commits whole or not at all; add transaction_mode=%%27single%%27 to your DSN")
+	}
+	return nil
+}
+
+// IsSecondShard reports whether Vitess has rolled a transaction back because it went to a second shard.
+func IsSecondShard(err error) bool {
+	refusal, isMySQL := errors.AsType[*mysql.MySQLError](err)
+	return isMySQL && strings.HasPrefix(refusal.Message, "multi-db transaction attempted")
 }
 
 // OpenPartitions returns a pool for each partition of db's keyspace, which has yet to connect. With a pool to itself, a
@@ -38,7 +89,7 @@ func (db *DB) OpenPartitions(ctx context.Context, rawURL string, n partition.Cou
 		}
 		db.partitions = append(db.partitions, &DB{
 			Server: db.Server, SQL: pool, MultiStatements: db.MultiStatements, connections: db.connections,
-			Partition: &Partition{Number: p, Of: n, Target: aimed.mysql.DBName},
+			Partition: &Partition{Number: p, Of: n, Target: aimed.mysql.DBName, renamer: p.Renamer()},
 		})
 	}
 	return db.partitions, nil

@@ -29,7 +29,7 @@ const (
 	busyRows = 500
 )
 
-// Reaper runs the sweeps for one process.
+// Reaper runs the sweeps of one database or partition, for one process.
 type Reaper struct {
 	sweeps   []storage.Sweep
 	interval time.Duration
@@ -38,6 +38,8 @@ type Reaper struct {
 
 	pace pace
 
+	// tables is what the names of its tables begin with.
+	tables  string
 	missing func() []schema.Index
 }
 
@@ -53,7 +55,7 @@ func New(
 	upkeep storage.Upkeep, retention storage.Retention, missing func() []schema.Index, log *slog.Logger,
 ) (*Reaper, error) {
 	sweeps, err := upkeep.Sweeps(retention)
-	r := &Reaper{sweeps: sweeps, interval: longestInterval, log: log, meter: upkeep.Meter(), missing: missing}
+	r := &Reaper{sweeps: sweeps, interval: longestInterval, log: log, meter: upkeep.Meter(), tables: upkeep.Tables(), missing: missing}
 	ages := []time.Duration{
 		retention.Completed, retention.Dead, retention.Attempts, retention.Events, retention.MaxAge, retention.Audit,
 		retention.Archives,
@@ -85,7 +87,8 @@ func (r *Reaper) Run(ctx context.Context) {
 // waitingFor returns the name of an index that a sweep needs and the database lacks, or nothing.
 func (r *Reaper) waitingFor(sweep storage.Sweep) string {
 	for _, index := range r.missing() {
-		if slices.Contains(sweep.Indexes, index.Table+" ("+strings.Join(index.Columns, ", ")+")") {
+		table, isOwn := strings.CutPrefix(index.Table, r.tables)
+		if isOwn && slices.Contains(sweep.Indexes, "waybill_"+table+" ("+strings.Join(index.Columns, ", ")+")") {
 			return index.Name
 		}
 	}

@@ -134,6 +134,19 @@ func (s *Sender) Run(ctx context.Context) {
 	// Go reads the system's roots once, and would keep the failure if it first did so with no descriptor left.
 	_, _ = x509.SystemCertPool()
 
+	// Each partition has loops of its own, and an equal part of the room, so that one which is down holds up no other.
+	partitions := s.upkeep.Partitions()
+	var all sync.WaitGroup
+	for _, upkeep := range partitions {
+		own := *s
+		own.upkeep, own.slots = upkeep, max(s.slots/len(partitions), 1)
+		own.options.MaxBytes /= int64(len(partitions))
+		all.Go(func() { own.run(ctx) })
+	}
+	all.Wait()
+}
+
+func (s *Sender) run(ctx context.Context) {
 	r := &run{
 		Sender: s, lanes: newLanes(s.slots, s.options.MaxBytes/8*payloadEighths),
 		finished: make(chan sent, s.slots), recorded: make(chan sent, s.slots),

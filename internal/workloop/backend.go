@@ -21,7 +21,7 @@ const (
 //
 // Each method that takes a list returns a result for each item, or else an error for the whole call. A result is nil or
 // of one of the kinds in package check, and any other counts as a lost lease. An outcome is sent again after an error
-// of the kind check.ErrUnavailable.
+// or a result of the kind check.ErrUnavailable.
 type Backend[L any] interface {
 	// Claim waits a while for work, and returns early if ctx ends. It returns whatever it has leased, even then.
 	Claim(ctx context.Context, room Room) ([]Task[L], error)

@@ -63,6 +63,8 @@ func (w *worker[L]) extend(ctx context.Context, jobs []*job[L]) error {
 		case result == nil, j.locked:
 			// Nobody can take a locked delivery, and the lock is most likely the handler's own CompleteTx.
 			j.expiry.Reset(time.Until(deadline))
+		case errors.Is(result, check.ErrUnavailable):
+			// Its partition is down. The lease lasts as long as it would have, and the next heartbeat tries again.
 		case errors.Is(result, check.ErrAlreadyCompleted):
 			// The handler committed its own completion, and may go on for as long as it likes.
 			j.leaseEnded.Store(true)

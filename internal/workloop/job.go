@@ -25,6 +25,9 @@ type job[L any] struct {
 	// when the backend cannot be reached.
 	expiry *time.Timer
 
+	// refusedAt is when an outage first kept its outcome from being recorded. Only the recorder uses it.
+	refusedAt time.Time
+
 	// leaseEnded is set once there is no lease left to extend.
 	leaseEnded atomic.Bool
 

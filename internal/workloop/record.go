@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/base/check"
@@ -66,7 +67,7 @@ func (w *worker[L]) write(ctx context.Context, jobs []*job[L], settle func() ([]
 	}
 	results, err := settle()
 	backoff := newBackoff()
-	for errors.Is(err, check.ErrUnavailable) && backoff.Wait(ctx) {
+	for errors.Is(err, check.ErrUnavailable) && slices.ContainsFunc(jobs, w.mayStillRecord) && backoff.Wait(ctx) {
 		w.log.WarnContext(ctx, "cannot record outcomes; trying again", "error", err)
 		results, err = settle()
 	}
@@ -81,11 +82,23 @@ func (w *worker[L]) write(ctx context.Context, jobs []*job[L], settle func() ([]
 		if result := results[i]; result != nil && !errors.Is(result, check.ErrAlreadyCompleted) {
 			w.log.WarnContext(ctx, "outcome not recorded", "reason", result)
 		}
-		if errors.Is(results[i], check.ErrLocked) && !w.drainOver.Load() {
+		switch {
+		case errors.Is(results[i], check.ErrLocked) && !w.drainOver.Load():
 			time.AfterFunc(lockedRetry, func() { w.finished <- j })
-		} else {
+		case errors.Is(results[i], check.ErrUnavailable) && !w.drainOver.Load() && w.mayStillRecord(j):
+			time.AfterFunc(time.Second, func() { w.finished <- j })
+		default:
 			done = append(done, j)
 		}
 	}
 	w.jobs.remove(done)
+}
+
+// mayStillRecord is false once a job's outcome has been refused for as long as a lease lasts. That has expired then, and the
+// job must not keep its place: only its own partition may be down.
+func (w *worker[L]) mayStillRecord(j *job[L]) bool {
+	if j.refusedAt.IsZero() {
+		j.refusedAt = time.Now()
+	}
+	return time.Since(j.refusedAt) < w.options.Lease
 }

@@ -77,6 +77,7 @@ var errBadToken = errorf(ErrBadToken, "the token is not the admin token or an AP
 
 // CreateKey makes an API key, and returns it with its token, which cannot be had again.
 func (s *Store) CreateKey(ctx context.Context, options KeyOptions) (Key, error) {
+	s = s.first()
 	options = options.tidied()
 	if err := cmp.Or(s.checkOperator(), options.check()); err != nil {
 		return Key{}, err
@@ -119,6 +120,9 @@ func (s *Store) CreateKey(ctx context.Context, options KeyOptions) (Key, error) 
 
 // GetKey returns a key, even a revoked one.
 func (s *Store) GetKey(ctx context.Context, id string) (Key, error) {
+	if s.isSharded() {
+		return sharded{s}.GetKey(ctx, id)
+	}
 	return result(ctx, s.read, func(t *tx) (Key, error) {
 		row, err := t.findKey(id)
 		return keyFrom(row), err
@@ -132,6 +136,9 @@ func (s *Store) ListKeys(ctx context.Context, options PageOptions) (Page[Key], e
 
 // ListTenantKeys is ListKeys for one tenant or, if that is empty, for everybody.
 func (s *Store) ListTenantKeys(ctx context.Context, tenant string, options PageOptions) (Page[Key], error) {
+	if s.isSharded() {
+		return sharded{s}.withLastUse(func(p *Store) (Page[Key], error) { return p.ListTenantKeys(ctx, tenant, options) })
+	}
 	limit, after, err := options.numbered()
 	if err := cmp.Or(s.checkOperator(), err, check.Text("tenant", tenant, check.MaxLabel)); err != nil {
 		return Page[Key]{}, err
@@ -147,6 +154,7 @@ func (s *Store) ListTenantKeys(ctx context.Context, tenant string, options PageO
 
 // RevokeKey makes every replica refuse a key from its next request on. To revoke it again does nothing.
 func (s *Store) RevokeKey(ctx context.Context, id string) error {
+	s = s.first()
 	return s.write(ctx, func(t *tx) error {
 		row, err := t.findKey(id)
 		if err != nil || row.RevokedAt != nil {
@@ -163,6 +171,9 @@ func (s *Store) RevokeKey(ctx context.Context, id string) error {
 func (s *Store) Authenticate(ctx context.Context, token string) (Key, error) {
 	if !strings.HasPrefix(token, tokenPrefix) {
 		return Key{}, errBadToken
+	}
+	if s.isSharded() {
+		return fromAny(ctx, s.rotated(), func(ctx context.Context, p *Store) (Key, error) { return p.Authenticate(ctx, token) })
 	}
 	lookup := &keyLookup{hash: hashOf(token)}
 	err := s.keyLookups.Do(ctx, groupKey{}, lookup, groupcommit.Size{Rows: 1}, s.findKeys)

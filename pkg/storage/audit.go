@@ -43,6 +43,9 @@ type AuditFilter struct {
 // ListAudit lists the audit log, newest first. One call looks at up to 10,000 entries, so a page can be short, or empty,
 // and still have a Next.
 func (s *Store) ListAudit(ctx context.Context, filter AuditFilter) (Page[AuditEntry], error) {
+	if s.isSharded() {
+		return sharded{s}.ListAudit(ctx, filter)
+	}
 	limit, cursor, err := filter.numbered()
 	if err := cmp.Or(s.checkOperator(), err); err != nil {
 		return Page[AuditEntry]{}, err
@@ -89,7 +92,10 @@ type act struct {
 
 // audit records an act of the store's key, which commits or fails with the change that it describes.
 func (t *tx) audit(a act) error {
-	return t.auditAs(valueOf(t.store.key), origin.From(t.ctx), a)
+	if err := t.auditAs(valueOf(t.store.key), origin.From(t.ctx), a); err != nil {
+		return err
+	}
+	return t.noteAct(a)
 }
 
 func (t *tx) auditAs(key Key, from origin.Origin, a act) error {
@@ -121,6 +127,7 @@ var actionPattern = regexp.MustCompile(`^[a-z_]{1,15}\.[a-z_]{1,16}$`)
 // RecordAction adds an entry for a change that the store has not made itself, such as one to the schema. The action is a
 // noun and a verb with a dot between them.
 func (s *Store) RecordAction(ctx context.Context, action, target string) error {
+	s = s.first()
 	if !actionPattern.MatchString(action) {
 		return errorf(ErrInvalid, "the action %.40q is not two short words in lower case, like table.track", action)
 	}

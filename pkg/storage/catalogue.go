@@ -27,6 +27,7 @@ const (
 
 // PutEventType adds a type to the catalogue, or replaces all that it says of one. The catalogue holds up to 10,000.
 func (s *Store) PutEventType(ctx context.Context, name string, options EventTypeOptions) (EventType, error) {
+	s = s.first()
 	name, options = paste.Value(name), options.tidied()
 	if err := cmp.Or(s.checkUnconfined(), check.InField("name", checkTypeName(name)), options.validate()); err != nil {
 		return EventType{}, err
@@ -61,6 +62,7 @@ func (s *Store) PutEventType(ctx context.Context, name string, options EventType
 
 // GetEventType returns what the catalogue says of a type. For a tenant's key, there is no internal type.
 func (s *Store) GetEventType(ctx context.Context, name string) (EventType, error) {
+	s = s.anyPartition()
 	return result(ctx, s.read, func(t *tx) (EventType, error) {
 		row, err := t.findEventType(paste.Value(name))
 		return eventTypeFrom(row), err
@@ -70,6 +72,7 @@ func (s *Store) GetEventType(ctx context.Context, name string) (EventType, error
 // ListEventTypes lists the catalogue by name. A page has at most 100 types, whatever its limit. For a tenant's key, it
 // has no internal type.
 func (s *Store) ListEventTypes(ctx context.Context, options PageOptions) (Page[EventType], error) {
+	s = s.anyPartition()
 	limit, err := options.limit()
 	if err != nil {
 		return Page[EventType]{}, err
@@ -90,6 +93,7 @@ func (s *Store) ListEventTypes(ctx context.Context, options PageOptions) (Page[E
 // DeleteEventType takes a type out of the catalogue. Its events and subscriptions stay as they are. An internal type
 // becomes public by this, unless unlisted types are internal.
 func (s *Store) DeleteEventType(ctx context.Context, name string) error {
+	s = s.first()
 	if err := s.checkUnconfined(); err != nil {
 		return err
 	}

@@ -51,10 +51,10 @@ func (c *catalogueCache) expire() {
 // SetUnlistedInternal says whether the types that the catalogue lacks are internal. With that on, a tenant gets only the
 // types that the catalogue lists as public. It holds for every process, from the moment that it returns.
 func (s *Store) SetUnlistedInternal(ctx context.Context, on bool) error {
-	return s.setSwitch(ctx, dbSwitch{
-		name: "making unlisted types internal", counter: unlistedInternal, onChange: (*tx).outdateCatalogue,
-	}, on)
+	return s.setSwitch(ctx, unlistedSwitch, on)
 }
+
+var unlistedSwitch = dbSwitch{name: "making unlisted types internal", counter: unlistedInternal, onChange: (*tx).outdateCatalogue}
 
 // Catalogue is an outline of the catalogue.
 type Catalogue struct {
@@ -66,6 +66,7 @@ type Catalogue struct {
 
 // Catalogue returns the names of all its types at once. For a tenant's key, it has no internal type.
 func (s *Store) Catalogue(ctx context.Context) (outline Catalogue, _ error) {
+	s = s.anyPartition()
 	rules, err := result(ctx, s.read, (*tx).catalogue)
 	if err != nil || rules == nil {
 		return outline, err
@@ -149,6 +150,7 @@ func (t *tx) loadCatalogue(version int64) (*catalogue, error) {
 
 // recentCatalogue is for an emit. While Run is running, the watcher keeps it recent and it takes no query.
 func (s *Store) recentCatalogue(ctx context.Context) *catalogue {
+	s = s.anyPartition()
 	if cache := &s.catalogues; time.Now().After(valueOf(cache.validUntil.Load())) {
 		ctx, cancel := context.WithTimeout(ctx, catalogueRecheck)
 		defer cancel()

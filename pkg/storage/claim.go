@@ -48,16 +48,18 @@ type Claimed struct {
 // if the queue is paused or at one of its limits. A queue that has a URL is the sender's, and to claim from it is an
 // [ErrConflict]. Complete, fail or release each before its lease ends: an expired lease is a failed attempt.
 func (s *Store) Claim(ctx context.Context, queue string, options ClaimOptions) ([]Claimed, error) {
+	if s.isSharded() {
+		return sharded{s}.Claim(ctx, queue, options)
+	}
 	limit, err := options.complete()
 	if err != nil {
 		return nil, err
 	}
 	c := &claim{store: s, name: queue, limit: limit, options: options}
 	var claimed []Claimed
-	err = s.wakeups.Claims.Wait(ctx, options.Wait, func() (_ wakeup.Try, err error) {
-		claimed, err = c.try(ctx)
-		interest := wakeup.Interest{QueueID: c.queue.ID, Freed: c.queue.MaxInFlight != nil}
-		return wakeup.Try{Found: len(claimed) > 0, Interest: interest, RetryIn: c.retryIn}, err
+	err = s.wakeups.Claims.Wait(ctx, options.Wait, func() (try wakeup.Try, err error) {
+		claimed, try, err = c.once(ctx)
+		return try, err
 	})
 	return claimed, err
 }
@@ -83,6 +85,13 @@ type claim struct {
 	queue      driver.Queue
 	retryIn    time.Duration
 	droppedAny bool
+}
+
+// once also says what to wait for, if it finds nothing.
+func (c *claim) once(ctx context.Context) ([]Claimed, wakeup.Try, error) {
+	claimed, err := c.try(ctx)
+	interest := wakeup.Interest{QueueID: c.queue.ID, Freed: c.queue.MaxInFlight != nil}
+	return claimed, wakeup.Try{Found: len(claimed) > 0, Interest: interest, RetryIn: c.retryIn}, err
 }
 
 // try claims again, for a while, if all that it has claimed is dropped, by a filter or as internal.

@@ -119,6 +119,11 @@ var lockRetries = []time.Duration{5 * time.Millisecond, 20 * time.Millisecond, 7
 func (s *Store) settle(
 	ctx context.Context, leases []Lease, lock deliveryQuery, holder intent, apply settlement, prepare ...preparation,
 ) ([]error, error) {
+	if s.isSharded() {
+		return sharded{s}.settle(leases, func(p *Store, own []Lease) ([]error, error) {
+			return p.settle(ctx, own, lock, holder, apply, prepare...)
+		})
+	}
 	ids := slicex.Map(leases, func(l Lease) int64 { return int64(l.DeliveryID) })
 	results := make([]error, len(leases))
 	err := s.writeHot(ctx, func(t *tx) error {

@@ -76,6 +76,9 @@ const (
 // PutConsumer registers a consumer. Registering it again changes its types and filter, and never moves it. Call it at
 // each start.
 func (s *Store) PutConsumer(ctx context.Context, name string, options ConsumerOptions) (Consumer, error) {
+	if s.isSharded() {
+		return sharded{s}.PutConsumer(ctx, name, options)
+	}
 	options = options.tidied()
 	if err := cmp.Or(check.InField("name", checkName(name)), options.validate()); err != nil {
 		return Consumer{}, err
@@ -94,7 +97,11 @@ func (s *Store) PutConsumer(ctx context.Context, name string, options ConsumerOp
 			return Consumer{}, err
 		}
 		changed := changedOptions(before, consumerOptionsOf(r.Consumer))
-		if err := t.auditChange(kindConsumer, r.queue.CreatedAt == t.now, act{target: name}, changed); err != nil {
+		a := act{target: name}
+		if options.FromStart {
+			a.detail = fromTheStart
+		}
+		if err := t.auditChange(kindConsumer, r.queue.CreatedAt == t.now, a, changed); err != nil {
 			return Consumer{}, err
 		}
 		if err := t.saveConsumer(&r.Consumer); err != nil {
@@ -107,6 +114,13 @@ func (s *Store) PutConsumer(ctx context.Context, name string, options ConsumerOp
 // GetConsumer returns a consumer with its lag.
 func (s *Store) GetConsumer(ctx context.Context, name string) (Consumer, error) {
 	s.relayCommitted(ctx)
+	return s.getConsumer(ctx, name)
+}
+
+func (s *Store) getConsumer(ctx context.Context, name string) (Consumer, error) {
+	if s.isSharded() {
+		return sharded{s}.getConsumer(ctx, name)
+	}
 	return result(ctx, s.readNow, func(t *tx) (Consumer, error) {
 		r, err := t.findConsumer(name, (*tx).getConsumer)
 		if err != nil {
@@ -128,6 +142,9 @@ func (u Upkeep) PeekConsumers(ctx context.Context, options PageOptions) (Page[Co
 }
 
 func (s *Store) listConsumers(ctx context.Context, options PageOptions) (Page[Consumer], error) {
+	if s.isSharded() {
+		return sharded{s}.listConsumers(ctx, options)
+	}
 	return result(ctx, s.readNow, func(t *tx) (Page[Consumer], error) {
 		queues, err := t.pageOfQueues(kindConsumer, options)
 		if err != nil {

@@ -55,18 +55,15 @@ const (
 // the consumer is held, paused or backing off. Ack or fail the batch before its lease ends: an expired lease counts
 // as a failure.
 func (s *Store) ClaimEvents(ctx context.Context, consumer string, options ClaimOptions) (Batch, error) {
+	if s.isSharded() {
+		return sharded{s}.ClaimEvents(ctx, consumer, options)
+	}
 	limit, err := options.complete()
 	if err != nil {
 		return Batch{}, err
 	}
 	c := &eventClaim{store: s, name: consumer, limit: limit, options: options}
-	err = s.wakeups.Claims.Wait(ctx, options.Wait, func() (wakeup.Try, error) {
-		err := c.relayAndClaim(ctx)
-		if len(c.batch.Events) == 0 {
-			budget.AccountIn(ctx).Close() // It may have waited for the memory of events that another has taken since.
-		}
-		return wakeup.Try{Found: len(c.batch.Events) > 0, Interest: wakeup.Interest{QueueID: c.queueID, Log: true}}, err
-	})
+	err = s.wakeups.Claims.Wait(ctx, options.Wait, func() (wakeup.Try, error) { return c.once(ctx) })
 	return c.batch, err
 }
 
@@ -86,6 +83,15 @@ type eventClaim struct {
 	eventIDs []int64
 	behind   bool // The cursor was before the end of the log.
 	unread   bool // The scan found nothing, but stopped before the end of the log.
+}
+
+// once also says what to wait for, if it finds nothing.
+func (c *eventClaim) once(ctx context.Context) (wakeup.Try, error) {
+	err := c.relayAndClaim(ctx)
+	if len(c.batch.Events) == 0 {
+		budget.AccountIn(ctx).Close() // It may have waited for the memory of events that another has taken since.
+	}
+	return wakeup.Try{Found: len(c.batch.Events) > 0, Interest: wakeup.Interest{QueueID: c.queueID, Log: true}}, err
 }
 
 // relayAndClaim relays, because a program that only ever consumes must still see what is emitted. A claim that the log

@@ -26,6 +26,7 @@ type BatchFailure struct {
 // FailEvents ends a consumer's lease with a failure. The consumer backs off, and then takes the batch's events one at a
 // time. One that fails too often becomes a dead letter in the consumer's queue, and the rest go on.
 func (s *Store) FailEvents(ctx context.Context, failure BatchFailure) error {
+	s, failure.Lease = s.holderOf(failure.Lease)
 	f := Failure{Error: failure.Error, RetryIn: failure.RetryIn, Permanent: failure.Permanent}
 	if err := f.check(); err != nil {
 		return err

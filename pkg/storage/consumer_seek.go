@@ -11,6 +11,9 @@ import (
 // Seek puts a consumer's cursor at a position, so that the next event that it gets is the one after. Any lease on it
 // is lost. If retention has passed that position, the cursor goes to the oldest event and the rest count as missed.
 func (s *Store) Seek(ctx context.Context, consumer string, position int64) (Consumer, error) {
+	if s.isSharded() {
+		return sharded{s}.Seek(ctx, consumer, position)
+	}
 	return s.seek(ctx, consumer, func(t *tx) (int64, error) {
 		head, err := t.counter(logHead)
 		if err == nil && (position < 0 || position > head) {
@@ -22,6 +25,9 @@ func (s *Store) Seek(ctx context.Context, consumer string, position int64) (Cons
 
 // SeekTime is Seek to just before the first retained event whose CreatedAt is not before a time.
 func (s *Store) SeekTime(ctx context.Context, consumer string, at time.Time) (Consumer, error) {
+	if s.isSharded() {
+		return sharded{s}.SeekTime(ctx, consumer, at)
+	}
 	return s.seek(ctx, consumer, func(t *tx) (int64, error) { return t.lastBefore(at.UnixMicro()) })
 }
 

@@ -22,18 +22,21 @@ type AckOptions struct {
 
 // Ack moves a consumer's cursor, only forwards and never past what was handed out, and ends the lease.
 func (s *Store) Ack(ctx context.Context, lease ConsumerLease, options AckOptions) error {
+	s, lease = s.holderOf(lease)
 	return withConsumerLease(ctx, s.write, lease, (*tx).lockConsumer, options.ack)
 }
 
 // AckTx is Ack in the caller's transaction, so that what else that transaction writes is written exactly once. After
 // any error, roll the whole transaction back. It needs of the transaction what [Store.CompleteTx] does.
 func (s *Store) AckTx(ctx context.Context, caller Tx, lease ConsumerLease, options AckOptions) error {
+	s, lease = s.holderOf(lease)
 	return withConsumerLease(ctx, s.joining(caller), lease, (*tx).lockConsumer, options.ack)
 }
 
 // ExtendEvents makes a consumer's lease end d from now. It returns [ErrLocked] if another transaction holds the
 // consumer.
 func (s *Store) ExtendEvents(ctx context.Context, lease ConsumerLease, d time.Duration) error {
+	s, lease = s.holderOf(lease)
 	if err := checkLease(d); err != nil {
 		return err
 	}
@@ -51,6 +54,7 @@ func (s *Store) ExtendEvents(ctx context.Context, lease ConsumerLease, d time.Du
 
 // ReleaseEvents ends a consumer's lease at no attempt's cost. The same events come again after the delay.
 func (s *Store) ReleaseEvents(ctx context.Context, lease ConsumerLease, delay time.Duration) error {
+	s, lease = s.holderOf(lease)
 	if err := checkDelay("delay", delay); err != nil {
 		return err
 	}

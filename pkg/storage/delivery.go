@@ -69,6 +69,7 @@ type Delivery struct {
 
 // GetDelivery returns one delivery.
 func (s *Store) GetDelivery(ctx context.Context, id DeliveryID) (Delivery, error) {
+	s = s.homeOfID(int64(id))
 	return result(ctx, s.read, func(t *tx) (Delivery, error) { return t.describeOne(id) })
 }
 
@@ -93,6 +94,7 @@ func (s *Store) Discard(ctx context.Context, id DeliveryID) (Delivery, error) {
 func (s *Store) changeDelivery(
 	ctx context.Context, id DeliveryID, change func(*tx, driver.Delivery) error,
 ) (Delivery, error) {
+	s = s.homeOfID(int64(id))
 	return result(ctx, s.write, func(t *tx) (Delivery, error) {
 		row, err := t.oneDelivery(id, driver.Queries.LockDeliveries)
 		if err != nil {

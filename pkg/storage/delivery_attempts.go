@@ -47,6 +47,7 @@ const (
 
 // ListAttempts returns the records of a delivery's attempts that are still retained, oldest first.
 func (s *Store) ListAttempts(ctx context.Context, id DeliveryID) ([]Attempt, error) {
+	s = s.homeOfID(int64(id))
 	return result(ctx, s.read, func(t *tx) ([]Attempt, error) {
 		if err := t.checkVisible(id); err != nil {
 			return nil, err
@@ -58,6 +59,9 @@ func (s *Store) ListAttempts(ctx context.Context, id DeliveryID) ([]Attempt, err
 
 // ListQueueAttempts lists the records of a queue's attempts, newest first.
 func (s *Store) ListQueueAttempts(ctx context.Context, queue string, options PageOptions) (Page[Attempt], error) {
+	if s.isSharded() {
+		return sharded{s}.ListQueueAttempts(ctx, queue, options)
+	}
 	limit, before, err := options.numbered()
 	if err != nil {
 		return Page[Attempt]{}, err
@@ -86,6 +90,9 @@ type SuccessRate struct {
 
 // SuccessRate counts the latest attempts of a queue that has a URL.
 func (s *Store) SuccessRate(ctx context.Context, queue string) (SuccessRate, error) {
+	if s.isSharded() {
+		return sharded{s}.SuccessRate(ctx, queue)
+	}
 	return result(ctx, s.read, func(t *tx) (rate SuccessRate, _ error) {
 		row, err := t.findQueue(queue)
 		if err != nil || !hasDestination(row) {

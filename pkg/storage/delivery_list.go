@@ -30,6 +30,9 @@ type DeliveryFilter struct {
 // ListDeliveries lists deliveries queue by queue, oldest first. It is not a snapshot: a delivery that changes state
 // during the call can be missed. A page can be short and still have a Next.
 func (s *Store) ListDeliveries(ctx context.Context, filter DeliveryFilter) (Page[Delivery], error) {
+	if s.isSharded() {
+		return sharded{s}.ListDeliveries(ctx, filter)
+	}
 	l, err := newListing(filter)
 	if err != nil {
 		return Page[Delivery]{}, err

@@ -11,6 +11,7 @@
 //   - catalogue describes event types, keeps the internal ones from tenants, and validates payloads.
 //   - access, session, tenant and audit are about who may do what, and who has done what.
 //   - retention removes what is old, once archive has kept it. erasure removes what is personal.
+//   - partition takes each call on a sharded keyspace to the store of one partition, or gathers from several.
 //   - store runs the transactions, and sends their statements in few round trips.
 //
 // Some names only join this package to Waybill's own background jobs, and an application has no use for them: [New],

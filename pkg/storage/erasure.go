@@ -72,14 +72,22 @@ func (s *Store) Erase(ctx context.Context, options ErasureOptions) (Erasure, err
 	if err := cmp.Or(s.checkOperator(), options.check()); err != nil {
 		return Erasure{}, err
 	}
+	if s.isSharded() {
+		return sharded{s}.Erase(ctx, options)
+	}
 	if options.DryRun {
 		return s.rehearseErasure(ctx, options)
 	}
-	row, err := result(ctx, s.write, func(t *tx) (driver.Erasure, error) { return t.insertErasure(options) })
+	id, err := s.recordErasure(ctx, options)
 	if err != nil {
 		return Erasure{}, err
 	}
-	return s.ResumeErasure(ctx, erasureID(row), options.Wait)
+	return s.ResumeErasure(ctx, id, options.Wait)
+}
+
+func (s *Store) recordErasure(ctx context.Context, options ErasureOptions) (id string, _ error) {
+	row, err := result(ctx, s.write, func(t *tx) (driver.Erasure, error) { return t.insertErasure(options) })
+	return erasureID(row), err
 }
 
 func (o ErasureOptions) check() error {
@@ -113,12 +121,18 @@ func (t *tx) insertErasure(o ErasureOptions) (row driver.Erasure, err error) {
 	if row, err = only(t.FindNewErasure(t.ctx, row.Token)); err != nil {
 		return row, err
 	}
+	if err := t.noteErasure(row); err != nil {
+		return row, err
+	}
 	by := changedOptions(ErasureOptions{}, ErasureOptions{Tenant: o.Tenant, Subject: o.Subject, Event: o.Event})
 	return row, t.audit(act{action: "erasure.create", target: erasureID(row), detail: "by " + strings.Join(by, " and ")})
 }
 
 // ResumeErasure goes on with an erasure, for as long as [ErasureOptions.Wait] says. Any number may do so at once.
 func (s *Store) ResumeErasure(ctx context.Context, id string, wait time.Duration) (erasure Erasure, err error) {
+	if s.isSharded() {
+		return sharded{s}.inAllCopies(func(p *Store) (Erasure, error) { return p.ResumeErasure(ctx, id, wait) })
+	}
 	for began := time.Now(); err == nil && !erasure.Done && (wait == 0 || erasure.ID == "" || time.Since(began) < wait); {
 		var next Erasure
 		next, err = result(ctx, s.write, func(t *tx) (Erasure, error) {
@@ -137,6 +151,9 @@ func (s *Store) ResumeErasure(ctx context.Context, id string, wait time.Duration
 
 // GetErasure returns an erasure as it stands.
 func (s *Store) GetErasure(ctx context.Context, id string) (Erasure, error) {
+	if s.isSharded() {
+		return sharded{s}.inAllCopies(func(p *Store) (Erasure, error) { return p.GetErasure(ctx, id) })
+	}
 	return result(ctx, s.read, func(t *tx) (Erasure, error) {
 		row, err := t.findErasure(id)
 		if err != nil {
@@ -148,6 +165,9 @@ func (s *Store) GetErasure(ctx context.Context, id string) (Erasure, error) {
 
 // ListErasures lists them, newest first and without their Archives. A page has at most 100, whatever its limit.
 func (s *Store) ListErasures(ctx context.Context, options PageOptions) (Page[Erasure], error) {
+	if s.isSharded() {
+		return sharded{s}.ListErasures(ctx, options)
+	}
 	limit, before, err := options.numbered()
 	if err := cmp.Or(s.checkOperator(), err); err != nil {
 		return Page[Erasure]{}, err

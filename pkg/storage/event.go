@@ -117,6 +117,9 @@ func (s *Store) GetEvent(ctx context.Context, id EventID) (Event, error) {
 }
 
 func (s *Store) getEvent(ctx context.Context, id EventID) (Event, error) {
+	if s.isSharded() {
+		return sharded{s}.getEvent(ctx, id)
+	}
 	return result(ctx, s.read, func(t *tx) (Event, error) {
 		heads, err := t.visibleEvents(t.FindEvents(t.ctx, [][]byte{id[:]}))
 		if err != nil {

@@ -25,6 +25,11 @@ const (
 	encryptionOn, encryptionOff = 1, 2
 )
 
+var (
+	compressionSwitch = dbSwitch{name: "compression", counter: fence.CompressionRow}
+	encryptionSwitch  = dbSwitch{name: "encryption of payloads", counter: encryption, off: encryptionOff}
+)
+
 var errNoPayloadKey = errorf(ErrInvalid,
 	"this database's payloads are encrypted, so none can be stored without the key; %s", keyAdvice)
 
@@ -39,7 +44,7 @@ type payloadForm struct {
 // already stays as it is. It changes nothing that a reader or a receiver sees.
 func (s *Store) SetCompression(ctx context.Context, on bool) error {
 	defer s.payloadForm.validUntil.Store(nil)
-	return s.setSwitch(ctx, dbSwitch{name: "compression", counter: fence.CompressionRow}, on)
+	return s.setSwitch(ctx, compressionSwitch, on)
 }
 
 // SetEncryption says whether payloads are encrypted with the secret key from now on. Every process follows within a
@@ -49,7 +54,7 @@ func (s *Store) SetEncryption(ctx context.Context, on bool) error {
 		return errorf(ErrInvalid, "payloads cannot be encrypted without a key; %s", keyAdvice)
 	}
 	defer s.payloadForm.validUntil.Store(nil)
-	return s.setSwitch(ctx, dbSwitch{name: "encryption of payloads", counter: encryption, off: encryptionOff}, on)
+	return s.setSwitch(ctx, encryptionSwitch, on)
 }
 
 // toStoredForm changes the payloads of events whose Size has been set, as the database wants them.

@@ -31,6 +31,9 @@ type EventFilter struct {
 // ListEvents lists outbox events in the order of their positions. One call searches a bounded part of the log and
 // loads a bounded number of bytes, so a page can be short, or empty, and still have a Next.
 func (s *Store) ListEvents(ctx context.Context, filter EventFilter) (Page[Event], error) {
+	if s.isSharded() {
+		return sharded{s}.ListEvents(ctx, filter)
+	}
 	if err := s.checkFilter(&filter); err != nil {
 		return Page[Event]{}, err
 	}

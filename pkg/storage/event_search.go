@@ -44,6 +44,9 @@ const idSlack = 5 * time.Second
 // SearchEvents lists events, newest first. One call looks at up to 10,000, so a page can be short, or empty, and still
 // have a Next.
 func (s *Store) SearchEvents(ctx context.Context, search EventSearch) (Page[EventSummary], error) {
+	if s.isSharded() {
+		return sharded{s}.SearchEvents(ctx, search)
+	}
 	limit, cursor, err := search.numbered()
 	if err != nil {
 		return Page[EventSummary]{}, err

@@ -67,6 +67,9 @@ const maxFates = 100
 // that it could mean. tenant is that of an idempotency key. If there is no such event, the [ErrNotFound] says what may
 // have happened.
 func (s *Store) Explain(ctx context.Context, id, tenant string) ([]Explanation, error) {
+	if s.isSharded() {
+		return sharded{s}.Explain(ctx, id, tenant)
+	}
 	id = strings.TrimSpace(id)
 	if id == "" {
 		return nil, errorf(ErrInvalid, "there is no id to explain")

@@ -63,6 +63,9 @@ func (t *tx) appendFromSources(found []driver.EventHead, tenant, key string) ([]
 	return found, nil
 }
 
+// errWasRejected is the kind of an event that is not there because the relay has set it aside.
+var errWasRejected = errorf(ErrNotFound, "the event was set aside")
+
 func (t *tx) whyUnknown(id string) error {
 	if t.store.isConfined() {
 		return errorf(ErrNotFound, "%s", explain.UnknownToTenant(id))
@@ -73,7 +76,7 @@ func (t *tx) whyUnknown(id string) error {
 	}
 	for _, row := range rejected {
 		if valueOf(row.IdempotencyKey) == id {
-			return errorf(ErrNotFound, "%s", explain.Rejected(id, row.ID, timeAt(row.RejectedAt), row.Reason))
+			return errorf(errWasRejected, "%s", explain.Rejected(id, t.store.number().Base()+row.ID, timeAt(row.RejectedAt), row.Reason))
 		}
 	}
 	return errorf(ErrNotFound, "%s", explain.Unknown(id))

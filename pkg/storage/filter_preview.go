@@ -135,6 +135,14 @@ func (s *Store) eventsToPreview(ctx context.Context, options PreviewOptions, o S
 		return []Event{event}, false, err
 	}
 	s.relayCommitted(ctx)
+	return s.recentEvents(ctx, o, cmp.Or(options.Limit, defaultPreviewed))
+}
+
+// recentEvents returns the newest that a subscription would take but for its filter, and whether it stopped early.
+func (s *Store) recentEvents(ctx context.Context, o SubscriptionOptions, limit int) ([]Event, bool, error) {
+	if s.isSharded() {
+		return sharded{s}.recentEvents(ctx, o, limit)
+	}
 	var more bool
 	events, err := result(ctx, s.read, func(t *tx) ([]Event, error) {
 		for _, name := range o.Sources {
@@ -146,7 +154,6 @@ func (s *Store) eventsToPreview(ctx context.Context, options PreviewOptions, o S
 			tx: t, before: math.MaxInt64, EventSearch: EventSearch{EventFilter: EventFilter{Tenant: o.Tenant}},
 			rule: &routing.Rule{Tenant: o.Tenant, AllTenants: o.AllTenants, Types: o.EventTypes, Sources: o.Sources},
 		}
-		limit := cmp.Or(options.Limit, defaultPreviewed)
 		found, ended, err := scan.run(int32(limit)) //nolint:gosec // It has been checked.
 		if err != nil {
 			return nil, err

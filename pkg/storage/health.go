@@ -84,26 +84,39 @@ func (s *Store) Health(ctx context.Context, options HealthOptions) (Health, erro
 	if err != nil {
 		return Health{}, err
 	}
+	if s.isSharded() {
+		return sharded{s}.Health(ctx, options.Queues, limit, skip)
+	}
 	return result(ctx, s.readNow, func(t *tx) (Health, error) {
 		all, partial, err := t.findConcerns(options.Queues)
 		if err != nil {
 			return Health{}, err
 		}
-		health := Health{Counts: map[ConcernKind]int{}, Partial: partial}
-		for _, found := range all {
-			health.Counts[found.kind]++
-		}
-		shown := all[min(skip, int64(len(all))):]
-		if len(shown) > int(limit) {
-			shown, health.Next = shown[:limit], strconv.FormatInt(skip+int64(limit), 10)
-		}
+		health, shown := pageOfConcerns(all, func(f finding) ConcernKind { return f.kind }, limit, skip)
+		health.Partial = partial
 		health.Items, err = t.describeConcerns(shown)
 		return health, err
 	})
 }
 
+// pageOfConcerns counts them all, and returns those that have to be described.
+func pageOfConcerns[Found any](all []Found, kindOf func(Found) ConcernKind, limit int32, skip int64) (Health, []Found) {
+	health := Health{Counts: map[ConcernKind]int{}}
+	for _, found := range all {
+		health.Counts[kindOf(found)]++
+	}
+	shown := all[min(skip, int64(len(all))):]
+	if len(shown) > int(limit) {
+		shown, health.Next = shown[:limit], strconv.FormatInt(skip+int64(limit), 10)
+	}
+	return health, shown
+}
+
 // AllConcerns is Health for a scrape. Each concern has only its Kind, Queue and QueueKind.
 func (u Upkeep) AllConcerns(ctx context.Context) ([]Concern, error) {
+	if u.store.isSharded() {
+		return sharded(u).AllConcerns(ctx)
+	}
 	return result(ctx, u.store.readNow, func(t *tx) ([]Concern, error) {
 		all, _, err := t.findConcerns(nil)
 		return slicex.Map(all, finding.outline), err
@@ -138,11 +151,13 @@ func (t *tx) findConcerns(names []string) (all []finding, partial bool, _ error)
 			all = append(all, s.judge(t.now)...)
 		}
 	}
-	order := ConcernKinds()
-	slices.SortFunc(all, func(a, b finding) int {
-		return cmp.Or(slices.Index(order, a.kind)-slices.Index(order, b.kind), cmp.Compare(a.queue.ID, b.queue.ID))
-	})
+	slices.SortFunc(all, func(a, b finding) int { return cmp.Or(worstFirst(a.kind, b.kind), cmp.Compare(a.queue.ID, b.queue.ID)) })
 	return all, partial, nil
+}
+
+func worstFirst(a, b ConcernKind) int {
+	order := ConcernKinds()
+	return slices.Index(order, a) - slices.Index(order, b)
 }
 
 func (t *tx) queuesToProbe(names []string) (ids []int64, partial bool, err error) {

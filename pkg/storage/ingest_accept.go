@@ -53,6 +53,9 @@ type acceptance struct {
 
 // accept stores events with their deliveries, in one transaction with those of others who are adding to the queue.
 func (s *Store) accept(ctx context.Context, queue string, batch arrivals) ([]Receipt, error) {
+	if s.isSharded() {
+		return sharded{s}.accept(ctx, queue, batch)
+	}
 	acceptAll := func(ctx context.Context, members []*acceptance) error {
 		all := slices.Concat(slicex.Map(members, func(m *acceptance) arrivals { return m.batch })...)
 		access := driver.Write
@@ -97,6 +100,9 @@ func (t *tx) accept(queueName string, batch arrivals) ([]Receipt, error) {
 		return err
 	})
 	if err != nil {
+		return nil, err
+	}
+	if err := t.checkAtHome(queue); err != nil {
 		return nil, err
 	}
 	for i, a := range batch {

@@ -99,7 +99,14 @@ func (s *Store) EnqueueManyTx(ctx context.Context, caller Tx, queue string, even
 	if err != nil || len(batch) == 0 {
 		return nil, err
 	}
-	err = s.joinForWrite(ctx, caller, withVersionCheck(func(t *tx) (err error) {
+	return s.acceptJoined(ctx, caller, queue, batch)
+}
+
+func (s *Store) acceptJoined(ctx context.Context, caller Tx, queue string, batch arrivals) (receipts []Receipt, _ error) {
+	if s.isSharded() {
+		return sharded{s}.acceptJoined(ctx, caller, queue, batch)
+	}
+	err := s.joinForWrite(ctx, caller, withVersionCheck(func(t *tx) (err error) {
 		receipts, err = t.accept(queue, batch)
 		return err
 	}))

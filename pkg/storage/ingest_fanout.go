@@ -23,8 +23,9 @@ const (
 type fanOut struct {
 	Queues []int64 `json:"queues,omitempty"`
 
-	// Only is [SourceOptions.FanOutOnly].
-	Only bool `json:"only,omitempty"`
+	// These are [SourceOptions.FanOutOnly] and [SourceOptions.Spread].
+	Only   bool `json:"only,omitempty"`
+	Spread bool `json:"spread,omitempty"`
 }
 
 func (t *tx) changeFanOut(source *driver.Queue, change func(*fanOut)) error {
@@ -79,7 +80,9 @@ func (t *tx) setSources(r *subscriptionRows, names []string) error {
 			continue
 		}
 		source, err := t.source(name, t.lockQueue)
-		if errors.Is(err, ErrNotFound) {
+		if errors.Is(err, ErrNotFound) && !isWanted { // A partition's copy of it can be deleted first.
+			continue
+		} else if errors.Is(err, ErrNotFound) {
 			return errorf(ErrInvalid, "there is no source named %q; create it first", name)
 		} else if err != nil {
 			return err

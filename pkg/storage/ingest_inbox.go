@@ -23,6 +23,9 @@ type Inbox struct {
 // Inbox looks up a source that takes webhooks. It is a step of its own so that a request for an unknown source can be
 // refused before its body is read.
 func (s *Store) Inbox(ctx context.Context, source string) (*Inbox, error) {
+	if s.isSharded() {
+		return sharded{s}.Inbox(ctx, source)
+	}
 	return sharedRead(ctx, s, s.inboxLookups, source, func(t *tx) (*Inbox, error) { return t.inbox(source) })
 }
 

@@ -28,6 +28,10 @@ type JobStatus struct {
 
 // GetJob returns how a job stands, by the id in its [Receipt]. A webhook is a job of its source's queue too.
 func (s *Store) GetJob(ctx context.Context, id EventID) (JobStatus, error) {
+	s, err := s.findEvent(ctx, id)
+	if err != nil {
+		return JobStatus{}, err
+	}
 	return result(ctx, s.read, func(t *tx) (JobStatus, error) {
 		row, err := t.deliveryOfJob(id)
 		if err != nil {
@@ -50,6 +54,7 @@ func (s *Store) WaitForJob(ctx context.Context, id EventID, wait time.Duration) 
 		return job, err
 	}
 	// Meanwhile, each look reads one row.
+	s = s.homeOfID(int64(job.ID))
 	for backoff := (pause.Backoff{First: 10 * time.Millisecond, Longest: 400 * time.Millisecond}); backoff.Wait(waiting); {
 		rows, err := result(ctx, s.read, func(t *tx) ([]driver.Delivery, error) {
 			return t.GetDeliveries(t.ctx, []int64{int64(job.ID)})

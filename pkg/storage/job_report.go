@@ -66,6 +66,7 @@ func (s *Store) CompleteWith(ctx context.Context, lease Lease, result json.RawMe
 
 // CompleteWithTx is CompleteTx with a result.
 func (s *Store) CompleteWithTx(ctx context.Context, caller Tx, lease Lease, result json.RawMessage) error {
+	s = s.homeOfID(int64(lease.DeliveryID))
 	if err := checkResult(result); err != nil {
 		return err
 	}

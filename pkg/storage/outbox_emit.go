@@ -16,10 +16,15 @@ import (
 // Emit records up to [MaxBatch] outbox events in order, all or none, and returns their ids. If ctx ends while they are
 // being written, it waits a second for the outcome; after that, they may or may not be stored.
 func (s *Store) Emit(ctx context.Context, events ...outbox.Event) ([]EventID, error) {
-	return s.emit(ctx, s.recentCatalogue(ctx), events, func(rows []staged.Row) error {
-		size := groupcommit.Size{Rows: len(rows), Bytes: staged.Size(rows)}
-		return classify(ctx, s.emits.Do(ctx, groupKey{}, rows, size, s.emitGroup))
-	})
+	return s.emit(ctx, s.writer, s.recentCatalogue(ctx), events, func(rows []staged.Row) error { return s.emitRows(ctx, rows) })
+}
+
+func (s *Store) emitRows(ctx context.Context, rows []staged.Row) error {
+	if s.isSharded() {
+		return sharded{s}.emitRows(ctx, rows)
+	}
+	size := groupcommit.Size{Rows: len(rows), Bytes: staged.Size(rows)}
+	return classify(ctx, s.emits.Do(ctx, groupKey{}, rows, size, s.emitGroup))
 }
 
 func (s *Store) emitGroup(ctx context.Context, members [][]staged.Row) error {
@@ -43,9 +48,11 @@ func (s *Store) emitGroup(ctx context.Context, members [][]staged.Row) error {
 // EmitTx is Emit in the caller's transaction: the events exist if and only if that commits. Invalid input is refused
 // before any SQL runs. A program that only emits can use package outbox instead, and link much less.
 func (s *Store) EmitTx(ctx context.Context, caller Tx, events ...outbox.Event) ([]EventID, error) {
+	writer := s.writer
+	writer.Sharded = s.isSharded()
 	// To read the catalogue would take a second connection, so this goes by what the process knows of it.
-	return s.emit(ctx, s.catalogues.latest.Load(), events, func(rows []staged.Row) error {
-		return s.joinForInsert(ctx, caller, func(t *tx) error { return t.stage(s.writer.Statements(rows)) })
+	return s.emit(ctx, writer, s.first().catalogues.latest.Load(), events, func(rows []staged.Row) error {
+		return s.joinForInsert(ctx, caller, func(t *tx) error { return t.stage(writer.Statements(rows)) })
 	})
 }
 
@@ -55,7 +62,7 @@ func (s *Store) MaxOutboxPayload() int64 {
 }
 
 func (s *Store) emit(
-	ctx context.Context, rules *catalogue, events []outbox.Event, stage func([]staged.Row) error,
+	ctx context.Context, writer staged.Writer, rules *catalogue, events []outbox.Event, stage func([]staged.Row) error,
 ) (ids []EventID, err error) {
 	ctx, span := s.traceEmit(ctx, events)
 	defer func() { span.endEmit(err, ids) }()
@@ -63,7 +70,7 @@ func (s *Store) emit(
 	if err := check.Each(own, func(i int, _ staged.Event) error { return s.checkEvent(&own[i]) }); err != nil {
 		return nil, err
 	}
-	rows, err := s.writer.Prepare(ctx, own)
+	rows, err := writer.Prepare(ctx, own)
 	if err == nil {
 		err = check.Each(rows, func(_ int, row staged.Row) error { return rules.checkPayload(row.Type, row.Payload) })
 	}

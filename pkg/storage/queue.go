@@ -36,6 +36,9 @@ func (s *Store) DeclareQueue(ctx context.Context, name string, options QueueOpti
 
 // GetQueue returns a queue that has not been deleted.
 func (s *Store) GetQueue(ctx context.Context, name string) (Queue, error) {
+	if s.isSharded() {
+		return readCopies(ctx, s, name, (*Store).GetQueue, mergeQueues)
+	}
 	row, err := result(ctx, s.read, func(t *tx) (driver.Queue, error) { return t.findQueue(name) })
 	if err != nil {
 		return Queue{}, err
@@ -45,6 +48,9 @@ func (s *Store) GetQueue(ctx context.Context, name string) (Queue, error) {
 
 // ListQueues lists the queues by name or, for a key with a tenant or with queues, oldest first.
 func (s *Store) ListQueues(ctx context.Context, options PageOptions) (Page[Queue], error) {
+	if s.isSharded() {
+		return sharded{s}.ListQueues(ctx, options)
+	}
 	rows, err := result(ctx, s.read, func(t *tx) (Page[driver.Queue], error) { return t.pageOfQueues(anyKind, options) })
 	if err != nil {
 		return Page[Queue]{}, err
@@ -63,6 +69,9 @@ func (s *Store) ResumeQueue(ctx context.Context, name string) (Queue, error) {
 }
 
 func (s *Store) setPaused(ctx context.Context, name string, paused bool) (Queue, error) {
+	if s.isSharded() {
+		return sharded{s}.setPaused(ctx, name, paused)
+	}
 	return result(ctx, s.write, func(t *tx) (Queue, error) {
 		row, err := t.lockQueue(name)
 		if err != nil {
@@ -210,6 +219,9 @@ func (t *tx) pageOfOwnQueues(kind string, options PageOptions) (Page[driver.Queu
 
 // saveQueue writes a locked row whose options have changed, and wakes whoever is waiting on the queue.
 func (t *tx) saveQueue(row *driver.Queue) error {
+	if err := t.checkLimitsCanHold(*row); err != nil {
+		return err
+	}
 	row.UpdatedAt = t.now
 	t.changes.Reconfigured = append(t.changes.Reconfigured, row.ID)
 	return t.updateQueue(*row)

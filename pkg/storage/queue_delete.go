@@ -15,6 +15,9 @@ func (s *Store) DeleteQueue(ctx context.Context, name string) error {
 }
 
 func (s *Store) deleteQueue(ctx context.Context, kind, name string) error {
+	if s.isSharded() {
+		return sharded{s}.deleteQueue(ctx, kind, name)
+	}
 	id, err := result(ctx, s.write, func(t *tx) (int64, error) {
 		queue, err := t.lockQueue(name)
 		if err != nil {
@@ -23,21 +26,34 @@ func (s *Store) deleteQueue(ctx context.Context, kind, name string) error {
 		if kind != anyKind && queue.Kind != kind {
 			return 0, wrongKind(queue, kind)
 		}
-		if err := t.deleteFeed(queue); err != nil {
+		if err := t.checkNoSubscribers(queue); err != nil {
 			return 0, err
 		}
-		if err := t.BuryQueue(t.ctx, t.now, &t.now, queue.ID); err != nil {
+		if err := t.bury(queue); err != nil {
 			return 0, err
 		}
-		if err := t.audit(act{action: queue.Kind + ".delete", target: queue.Name, tenant: queue.Tenant}); err != nil {
-			return 0, err
-		}
-		t.changes.Reconfigured = append(t.changes.Reconfigured, queue.ID) // Waiting claims should hear of it.
-		return queue.ID, t.mirrorForVersion1(mirrorDeletedAt, queue.ID)
+		return queue.ID, t.audit(act{action: queue.Kind + ".delete", target: queue.Name, tenant: queue.Tenant})
 	})
 	if err != nil {
 		return err
 	}
+	return s.dropAll(ctx, name, id)
+}
+
+// bury deletes what feeds a locked queue, and makes it a tombstone.
+func (t *tx) bury(queue driver.Queue) error {
+	if err := t.deleteFeed(queue); err != nil {
+		return err
+	}
+	if err := t.BuryQueue(t.ctx, t.now, &t.now, queue.ID); err != nil {
+		return err
+	}
+	t.changes.Reconfigured = append(t.changes.Reconfigured, queue.ID) // Waiting claims should hear of it.
+	return t.mirrorForVersion1(mirrorDeletedAt, queue.ID)
+}
+
+// dropAll drops the unfinished deliveries of a tombstone.
+func (s *Store) dropAll(ctx context.Context, name string, id int64) (err error) {
 	for dropped := sweepRows; dropped == sweepRows; {
 		dropped, err = result(ctx, s.write, func(t *tx) (int, error) { return t.dropUnfinished(id) })
 		if err != nil {
@@ -66,9 +82,6 @@ func (t *tx) deleteFeed(queue driver.Queue) error {
 			return err
 		}
 		return t.DeleteSubscription(t.ctx, queue.ID)
-	}
-	if err := t.checkNoSubscribers(queue); err != nil {
-		return err
 	}
 	return t.DeleteSource(t.ctx, queue.ID)
 }

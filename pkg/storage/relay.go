@@ -83,6 +83,11 @@ func (u Upkeep) Relay(ctx context.Context) error {
 // relayCommitted relays what has been committed so far, so that a read sees it. A read should work without that, as on
 // a read-only server, so a failure is only logged.
 func (s *Store) relayCommitted(ctx context.Context) {
+	if s.isSharded() && s.tenant == "" {
+		sharded{s}.relayCommitted(ctx)
+		return
+	}
+	s = s.homeOf(s.tenant)
 	for range passesPerRead {
 		pass, err := s.relayIfStaged(ctx)
 		if err != nil && ctx.Err() == nil {
@@ -103,11 +108,25 @@ func (s *Store) relayIfStaged(ctx context.Context) (relayPass, error) {
 
 // hasStaged looks for the last row, since the first would be behind all the deleted ones.
 func (s *Store) hasStaged(ctx context.Context) (bool, error) {
-	last, err := result(ctx, s.read, func(t *tx) ([]int64, error) { return t.LastStaged(t.ctx) })
-	return err == nil && len(last) > 0, err
+	return result(ctx, s.read, func(t *tx) (bool, error) {
+		last, err := t.LastStaged(t.ctx)
+		if err != nil || len(last) > 0 {
+			return err == nil, err
+		}
+		uncollected, err := t.lastUncollected()
+		return uncollected != 0, err
+	})
 }
 
 func (s *Store) relayOnce(ctx context.Context) (relayPass, error) {
+	pass, err := s.passInTurn(ctx)
+	if pass.parcelled > 0 {
+		s.sendParcelsOn(ctx)
+	}
+	return pass, err
+}
+
+func (s *Store) passInTurn(ctx context.Context) (relayPass, error) {
 	if err := s.relay.turn.Acquire(ctx, 1); err != nil {
 		return relayPass{}, err
 	}

@@ -32,6 +32,7 @@ type relayPass struct {
 	withholds func(driver.Event) bool
 
 	taken     int
+	parcelled int // Of those, how many are on their way to another partition.
 	lastTaken int64
 	more      bool // There may be staged rows that it did not take.
 	rejected  []rejection
@@ -44,12 +45,14 @@ type rejection struct {
 
 func (p *relayPass) run(t *tx, limit int32) error {
 	var seen []driver.StagedSize
-	var fromList bool
+	var fromList, uncollected bool
 	end, err := t.awaitLog(func() (err error) {
-		seen, fromList, err = p.readAhead.next(t, limit)
+		if uncollected, err = t.collect(); err == nil {
+			seen, fromList, err = p.readAhead.next(t, limit)
+		}
 		return err
 	})
-	p.more = fromList
+	p.more = fromList || uncollected
 	if err != nil || len(seen) == 0 {
 		return err
 	}
@@ -61,6 +64,7 @@ func (p *relayPass) run(t *tx, limit int32) error {
 	if err != nil {
 		return err
 	}
+	events, away := t.splitByHome(events)
 	routes, err := p.routes.routesOf(t, end, events)
 	if err != nil {
 		return err
@@ -74,18 +78,27 @@ func (p *relayPass) run(t *tx, limit int32) error {
 		firstLeft := events[len(routes)].ID
 		events = events[:len(routes)]
 		rows = slices.DeleteFunc(rows, func(row driver.StagedSize) bool { return row.ID >= firstLeft })
+		away = slices.DeleteFunc(away, func(e driver.Event) bool { return e.ID >= firstLeft })
 		p.rejected = slices.DeleteFunc(p.rejected, func(r rejection) bool { return r.stagedID >= firstLeft })
 	}
 	p.readAhead.advance(rows[len(rows)-1].ID, len(rows) < len(seen) || len(seen) == int(limit))
-	p.taken, p.lastTaken, p.more = len(rows), rows[len(rows)-1].ID, fromList || p.readAhead.backlog
+	p.taken, p.parcelled, p.lastTaken, p.more = len(rows), len(away), rows[len(rows)-1].ID, p.more || p.readAhead.backlog
 	t.counts.Intake = activity.Intake{
 		Source: meter.Outbox, New: len(events), Rejected: len(p.rejected),
-		Duplicates: len(rows) - len(events) - len(p.rejected),
+		Duplicates: len(rows) - len(events) - len(away) - len(p.rejected),
 	}
 
 	if err := t.appendToLog(end, events, routes); err != nil {
 		return err
 	}
+	if err := t.pack(away); err != nil {
+		return err
+	}
+	return p.clear(t, rows)
+}
+
+// clear takes the rows out of the outbox, and keeps those that are set aside.
+func (p *relayPass) clear(t *tx, rows []driver.StagedSize) error {
 	for _, r := range p.rejected {
 		if err := t.RejectStaged(t.ctx, check.Clean(r.reason, check.MaxSubject), t.now, r.stagedID); err != nil {
 			return err

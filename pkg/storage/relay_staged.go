@@ -110,6 +110,9 @@ type Rejected struct {
 
 // ListRejected lists the rows that were set aside, oldest first.
 func (s *Store) ListRejected(ctx context.Context, options PageOptions) (Page[Rejected], error) {
+	if s.isSharded() {
+		return sharded{s}.ListRejected(ctx, options)
+	}
 	limit, after, err := options.numbered()
 	if err := cmp.Or(s.checkUnconfined(), err); err != nil {
 		return Page[Rejected]{}, err
@@ -123,17 +126,18 @@ func (s *Store) ListRejected(ctx context.Context, options PageOptions) (Page[Rej
 		if !s.seesContent() {
 			row.Reason = typeschema.WithoutValues(row.Reason)
 		}
-		return Rejected{ID: row.ID, Reason: row.Reason, RejectedAt: timeAt(row.RejectedAt)}
+		return Rejected{ID: s.number().Base() + row.ID, Reason: row.Reason, RejectedAt: timeAt(row.RejectedAt)}
 	}), err
 }
 
 // DeleteRejected removes a row that was set aside. Only an erasure does so too.
 func (s *Store) DeleteRejected(ctx context.Context, id int64) error {
+	s = s.homeOfID(id)
 	if err := s.checkUnconfined(); err != nil {
 		return err
 	}
 	return s.write(ctx, func(t *tx) error {
-		deleted, err := t.DeleteRejected(t.ctx, id)
+		deleted, err := t.DeleteRejected(t.ctx, id-s.number().Base())
 		if err == nil && deleted == 0 {
 			err = errorf(ErrNotFound, "there is no rejected row %d", id)
 		}

@@ -12,6 +12,7 @@ import (
 // Replay puts a finished delivery's event at the end of its queue again, and returns the new delivery. The old one
 // keeps its state and leaves the list of dead letters. It can be replayed once; after that, replay the new one.
 func (s *Store) Replay(ctx context.Context, id DeliveryID) (Delivery, error) {
+	s = s.homeOfID(int64(id))
 	return result(ctx, s.write, func(t *tx) (Delivery, error) {
 		seen, err := t.oneDelivery(id, driver.Queries.GetDeliveries)
 		if err != nil {

@@ -91,6 +91,12 @@ type deadLetterAction struct {
 }
 
 func (s *Store) eachDeadLetter(ctx context.Context, name string, options ReplayOptions, a deadLetterAction) (Progress, error) {
+	if s.isSharded() {
+		return sharded{s}.inTurn(ctx, name, options.OnProgress, func(p *Store, report func(Progress)) (Progress, error) {
+			options.OnProgress = report
+			return p.eachDeadLetter(ctx, name, options, a)
+		})
+	}
 	start := bulkCursor{afterTime: options.Since.UnixMicro(), until: untilColumn(options.Until)}
 	return s.inBatches(ctx, start, options.OnProgress, func(t *tx, at *bulkCursor) error {
 		queue, err := a.findQueue(t, name)
@@ -134,6 +140,12 @@ func (t *tx) lockDeadLetters(queue driver.Queue, diedSince int64, at *bulkCursor
 // Backfill gives a subscription the events in history that match it, in order, except those of which it has a delivery.
 // Like ReplayDeadLetters it works in batches, and can be interrupted and run again with no doubles.
 func (s *Store) Backfill(ctx context.Context, subscription string, options BackfillOptions) (Progress, error) {
+	if s.isSharded() {
+		return sharded{s}.inTurn(ctx, subscription, options.OnProgress, func(p *Store, report func(Progress)) (Progress, error) {
+			options.OnProgress = report
+			return p.Backfill(ctx, subscription, options)
+		})
+	}
 	if err := checkRange(options.Since, options.Until); err != nil {
 		return Progress{}, err
 	}

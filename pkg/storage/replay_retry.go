@@ -11,6 +11,7 @@ import (
 // Retry ends a delivery's wait for its next attempt, or for its delay, and any hold of the sender's on its queue. If it
 // is about to be tried anyway, that does nothing. A finished one is an [ErrConflict]: see [Store.Replay].
 func (s *Store) Retry(ctx context.Context, id DeliveryID) (Delivery, error) {
+	s = s.homeOfID(int64(id))
 	delivery, err := s.endWait(ctx, id)
 	if err != nil {
 		return delivery, err
@@ -44,6 +45,11 @@ func (s *Store) endWait(ctx context.Context, id DeliveryID) (Delivery, error) {
 // only delayed. It also ends a hold of the sender's, and a consumer's back-off, which counts as one. Like
 // ReplayDeadLetters it works in batches.
 func (s *Store) RetryQueue(ctx context.Context, queue string, onProgress func(Progress)) (Progress, error) {
+	if s.isSharded() {
+		return sharded{s}.inTurn(ctx, queue, onProgress, func(p *Store, report func(Progress)) (Progress, error) {
+			return p.RetryQueue(ctx, queue, report)
+		})
+	}
 	return s.inBatches(ctx, bulkCursor{until: math.MaxInt64}, onProgress, func(t *tx, at *bulkCursor) error {
 		row, err := t.findQueue(queue)
 		if err != nil {

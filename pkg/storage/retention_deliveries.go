@@ -31,6 +31,9 @@ func (e deliveryExpiry) sweep(t *tx) (Swept, error) {
 	if err := t.removeDeliveries(deliveryIDs(rows)); err != nil {
 		return Swept{}, err
 	}
+	if err := t.anchorAt(ids); err != nil {
+		return Swept{}, err
+	}
 	err = t.InsertRemovals(t.ctx, slicex.Map(rows, func(row driver.Delivery) driver.Removal {
 		return driver.Removal{DeliveryID: row.ID, EventID: row.EventID, EventSize: row.EventSize}
 	}))

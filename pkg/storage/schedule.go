@@ -88,7 +88,11 @@ func (s *Store) PutSchedule(ctx context.Context, name string, options ScheduleOp
 	if _, err := s.prepare(options.Queue, options.job()); err != nil { // What no job can have is refused now, not at a tick.
 		return Schedule{}, err
 	}
-	return result(ctx, s.write, func(t *tx) (Schedule, error) {
+	home, err := s.homeForSchedule(ctx, name, options.Queue)
+	if err != nil {
+		return Schedule{}, err
+	}
+	return result(ctx, home.write, func(t *tx) (Schedule, error) {
 		if err := t.requireFence("a schedule", 2); err != nil {
 			return Schedule{}, err
 		}
@@ -161,6 +165,10 @@ func ticksAlike(row driver.Schedule, rule cron.Rule) bool {
 
 // GetSchedule returns a schedule.
 func (s *Store) GetSchedule(ctx context.Context, name string) (Schedule, error) {
+	s, err := s.findSchedule(ctx, name)
+	if err != nil {
+		return Schedule{}, err
+	}
 	return result(ctx, s.readNow, func(t *tx) (Schedule, error) {
 		row, err := t.oneSchedule(name, driver.Queries.GetSchedule)
 		if err != nil {
@@ -173,6 +181,9 @@ func (s *Store) GetSchedule(ctx context.Context, name string) (Schedule, error) 
 // ListSchedules lists the schedules by name, up to 100 at a time. For a key that is limited to some queues, a page can
 // be short, or empty, and still have a Next.
 func (s *Store) ListSchedules(ctx context.Context, options PageOptions) (Page[Schedule], error) {
+	if s.isSharded() {
+		return mergeByName(ctx, s, options, (*Store).ListSchedules, func(s Schedule) string { return s.Name }, firstOf)
+	}
 	limit, err := options.limit()
 	switch {
 	case err != nil:
@@ -192,6 +203,10 @@ func (s *Store) ListSchedules(ctx context.Context, options PageOptions) (Page[Sc
 
 // DeleteSchedule deletes a schedule. The jobs that it has added stay.
 func (s *Store) DeleteSchedule(ctx context.Context, name string) error {
+	s, err := s.findSchedule(ctx, name)
+	if err != nil {
+		return err
+	}
 	return s.write(ctx, func(t *tx) error {
 		row, err := t.lockSchedule(name)
 		if err != nil {
@@ -206,7 +221,7 @@ func (s *Store) DeleteSchedule(ctx context.Context, name string) error {
 
 // PauseSchedule stops a schedule's ticks. Those that fall into the pause are not missed ones, and never get a job.
 func (s *Store) PauseSchedule(ctx context.Context, name string) (Schedule, error) {
-	return result(ctx, s.write, func(t *tx) (Schedule, error) {
+	return onSchedule(ctx, s, name, func(t *tx) (Schedule, error) {
 		row, err := t.lockSchedule(name)
 		if err != nil || isSchedulePaused(row) {
 			return t.scheduleFrom(row), err
@@ -218,7 +233,7 @@ func (s *Store) PauseSchedule(ctx context.Context, name string) (Schedule, error
 
 // ResumeSchedule undoes PauseSchedule, from the next tick on.
 func (s *Store) ResumeSchedule(ctx context.Context, name string) (Schedule, error) {
-	return result(ctx, s.write, func(t *tx) (Schedule, error) {
+	return onSchedule(ctx, s, name, func(t *tx) (Schedule, error) {
 		row, err := t.lockSchedule(name)
 		if err != nil || !isSchedulePaused(row) {
 			return t.scheduleFrom(row), err

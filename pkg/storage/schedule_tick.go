@@ -207,7 +207,7 @@ func (s *Store) deferSchedule(ctx context.Context, failed driver.Schedule, cause
 // RunSchedule adds a schedule's job now, even if it is paused, and leaves its ticks as they are. With SkipIfUnfinished,
 // it is an [ErrConflict] while the last job is unfinished.
 func (s *Store) RunSchedule(ctx context.Context, name string) (Receipt, error) {
-	return result(ctx, s.write, func(t *tx) (Receipt, error) {
+	return onSchedule(ctx, s, name, func(t *tx) (Receipt, error) {
 		row, err := t.lockSchedule(name)
 		if err != nil {
 			return Receipt{}, err
@@ -250,6 +250,9 @@ type OverdueSchedule struct {
 
 // OverdueSchedules returns up to 100.
 func (u Upkeep) OverdueSchedules(ctx context.Context) ([]OverdueSchedule, error) {
+	if u.store.isSharded() {
+		return sharded(u).OverdueSchedules(ctx)
+	}
 	return result(ctx, u.store.readNow, func(t *tx) ([]OverdueSchedule, error) {
 		rows, err := t.OverdueSchedules(t.ctx, new(t.after(longestTickRetry)), t.after(-lateAfter))
 		return slicex.Map(rows, func(row driver.OverdueSchedule) OverdueSchedule {

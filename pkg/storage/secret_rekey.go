@@ -24,6 +24,9 @@ type Rekeyed struct {
 // Rekey encrypts with Options.SecretKey everything that is stored under one of the extra keys. It can run while Waybill
 // is serving, and be interrupted and run again. Once it finds nothing more, the extra keys are no longer needed.
 func (s *Store) Rekey(ctx context.Context) (total Rekeyed, _ error) {
+	if s.isSharded() {
+		return sharded{s}.Rekey(ctx)
+	}
 	if err := s.checkUnconfined(); err != nil {
 		return total, err
 	}
@@ -91,6 +94,9 @@ type SecretsChecked struct {
 // CheckSecrets tries this process's keys on all that is encrypted for the first [MaxBatch] sources, and for as many
 // subscriptions: their secrets, the secrets that they are phasing out, and their headers and credentials.
 func (s *Store) CheckSecrets(ctx context.Context) (found SecretsChecked, _ error) {
+	if s.isSharded() {
+		return sharded{s}.CheckSecrets(ctx)
+	}
 	if err := s.checkUnconfined(); err != nil {
 		return found, err
 	}

@@ -72,7 +72,11 @@ func (u Upkeep) TargetOf(ctx context.Context, as *Store, id string, test TestEve
 	if err := as.checkTypes(test.Type); err != nil {
 		return nil, check.InField("type", err)
 	}
-	return result(ctx, as.readNow, func(t *tx) (*Target, error) {
+	keeper, err := as.keeperOf(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return result(ctx, keeper.readNow, func(t *tx) (*Target, error) {
 		r, err := t.subscriptionToChange(id, t.findQueue)
 		if err != nil {
 			return nil, err
@@ -94,7 +98,7 @@ func (u Upkeep) EventOfTest(ctx context.Context, as *Store, target *Target, test
 	if event.Tenant != target.Tenant {
 		return Event{}, check.InField("event", errorf(ErrInvalid, "event %s is not of the subscription's tenant", event.ID))
 	}
-	rules, err := result(ctx, as.read, (*tx).catalogue)
+	rules, err := result(ctx, as.homeOf(target.Tenant).read, (*tx).catalogue)
 	if err == nil && (event.Type != testType || test.Event != "") && rules.isInternal(event.Type) {
 		field := "type"
 		if test.Event != "" {

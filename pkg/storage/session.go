@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/database/partition"
 	"github.com/waybillhq/waybill/internal/origin"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
@@ -30,7 +31,8 @@ type Session struct {
 	Key       Key
 	ExpiresAt time.Time
 
-	token string
+	token     string
+	partition partition.Number
 }
 
 // The kinds of row in waybill_sessions. Those of logins are origin.Console and origin.Portal.
@@ -63,12 +65,12 @@ func grantsOf(key Key) grants {
 
 // LogIn starts a session of the console for a key that has been checked. The token must be random.
 func (s Sessions) LogIn(ctx context.Context, token string, key Key) (Session, error) {
-	return result(ctx, s.store.write, func(t *tx) (Session, error) {
+	return result(ctx, s.store.homeOfKey(key).write, func(t *tx) (Session, error) {
 		row, err := t.insertSession(origin.Console, token, key.Tenant, grantsOf(key), consoleSessionTime)
 		if err != nil {
 			return Session{}, err
 		}
-		session := Session{ID: row.ID, Key: key, ExpiresAt: timeAt(row.ExpiresAt), token: token}
+		session := Session{ID: row.ID, Key: key, ExpiresAt: timeAt(row.ExpiresAt), token: token, partition: t.store.number()}
 		return session, t.auditSession(session, "login.start")
 	})
 }
@@ -76,7 +78,7 @@ func (s Sessions) LogIn(ctx context.Context, token string, key Key) (Session, er
 // Refused records a login to the console that was not let in. The key is zero if nobody was recognised.
 func (s Sessions) Refused(ctx context.Context, key Key, why string) error {
 	key.ID = cmp.Or(key.ID, "unknown")
-	return s.store.write(ctx, func(t *tx) error {
+	return s.store.homeOfKey(key).write(ctx, func(t *tx) error {
 		return t.auditAs(key, origin.From(ctx), act{action: "login.refuse", tenant: key.Tenant, detail: why})
 	})
 }
@@ -84,12 +86,20 @@ func (s Sessions) Refused(ctx context.Context, key Key, why string) error {
 // Find returns the session of the context's origin that has a token. Otherwise its [ErrBadToken] says why not. It reads
 // the stored key each time, so that to revoke a key ends its sessions, and those of the links that it has made.
 func (s Sessions) Find(ctx context.Context, token string) (Session, error) {
-	return result(ctx, s.store.readNow, func(t *tx) (Session, error) { return t.findSession(origin.From(ctx).Via, token) })
+	home, err := s.store.homeOfLogin(ctx, token)
+	if err != nil {
+		return Session{}, err
+	}
+	return result(ctx, home.readNow, func(t *tx) (Session, error) { return t.findSession(origin.From(ctx).Via, token) })
 }
 
 // LogOut ends a session on every replica.
 func (s Sessions) LogOut(ctx context.Context, token string) error {
-	return s.store.write(ctx, func(t *tx) error {
+	home, err := s.store.homeOfLogin(ctx, token)
+	if err != nil {
+		return err
+	}
+	return home.write(ctx, func(t *tx) error {
 		session, err := t.findSession(origin.From(ctx).Via, token)
 		if errors.Is(err, ErrBadToken) {
 			return nil
@@ -137,7 +147,7 @@ func (t *tx) findSession(kind, token string) (Session, error) {
 			key = keyFrom(stored)
 		}
 	}
-	return Session{ID: row.ID, Key: key, ExpiresAt: timeAt(row.ExpiresAt), token: token}, nil
+	return Session{ID: row.ID, Key: key, ExpiresAt: timeAt(row.ExpiresAt), token: token, partition: t.store.number()}, nil
 }
 
 func (t *tx) findGrants(kind, token string) (driver.Session, grants, error) {

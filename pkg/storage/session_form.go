@@ -31,7 +31,7 @@ func (s Session) open(sealed []byte) ([]byte, error) {
 // given, or nil while the first is still under way.
 func (s Sessions) BeginForm(ctx context.Context, session Session, nonce string) (isFirst bool, outcome []byte, _ error) {
 	hash := session.formHash(nonce)
-	err := s.store.write(ctx, func(t *tx) error {
+	err := s.store.homeOfSession(session).write(ctx, func(t *tx) error {
 		if used, err := t.UseSession(t.ctx, session.ID, maxSessionForms); err != nil || used == 0 {
 			return cmp.Or(err, errSessionEnded)
 		}
@@ -53,7 +53,7 @@ func (s Sessions) BeginForm(ctx context.Context, session Session, nonce string) 
 func (s Sessions) EndForm(ctx context.Context, session Session, nonce string, outcome []byte) error {
 	ctx, cancel := detached(ctx)
 	defer cancel()
-	return s.store.write(ctx, func(t *tx) error {
+	return s.store.homeOfSession(session).write(ctx, func(t *tx) error {
 		if outcome == nil {
 			return t.DeleteForm(t.ctx, session.formHash(nonce))
 		}
@@ -64,7 +64,7 @@ func (s Sessions) EndForm(ctx context.Context, session Session, nonce string, ou
 // TakeOutcome returns a form's outcome once, and nil from then on. It stores what spent makes of it in its place.
 func (s Sessions) TakeOutcome(ctx context.Context, session Session, nonce string, spent func([]byte) []byte) ([]byte, error) {
 	hash := session.formHash(nonce)
-	rows, err := result(ctx, s.store.read, func(t *tx) ([]driver.Form, error) { return t.GetForm(t.ctx, hash) })
+	rows, err := result(ctx, s.store.homeOfSession(session).read, func(t *tx) ([]driver.Form, error) { return t.GetForm(t.ctx, hash) })
 	if err != nil || len(rows) == 0 || rows[0].Shown || len(rows[0].Outcome) == 0 {
 		return nil, err
 	}
@@ -72,5 +72,5 @@ func (s Sessions) TakeOutcome(ctx context.Context, session Session, nonce string
 	if err != nil {
 		return nil, err
 	}
-	return outcome, s.store.write(ctx, func(t *tx) error { return t.MarkFormShown(t.ctx, session.seal(spent(outcome)), hash) })
+	return outcome, s.store.homeOfSession(session).write(ctx, func(t *tx) error { return t.MarkFormShown(t.ctx, session.seal(spent(outcome)), hash) })
 }

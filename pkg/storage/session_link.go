@@ -43,6 +43,7 @@ const (
 // CreatePortalLink returns a link that grants [ScopeRead] and [ScopeSubscriptions] for one tenant, and never more than the
 // store's key has. If that key is revoked or expires, the link and its logins end with it.
 func (s *Store) CreatePortalLink(ctx context.Context, options PortalLinkOptions) (PortalLink, error) {
+	s = s.homeOf(options.Tenant)
 	ttl := cmp.Or(options.TTL, defaultLinkTTL)
 	err := cmp.Or(
 		checkTenant(options.Tenant), s.confine(&options.Tenant), s.checkAnyQueue(),
@@ -90,6 +91,7 @@ func linkID(row driver.Session) string {
 
 // EndSessions logs a tenant out of the portal and the console on every replica, and ends its links.
 func (s *Store) EndSessions(ctx context.Context, tenant string) error {
+	s = s.homeOf(tenant)
 	if err := cmp.Or(checkTenant(tenant), s.confine(&tenant), s.checkAnyQueue()); err != nil {
 		return err
 	}
@@ -103,7 +105,11 @@ func (s *Store) EndSessions(ctx context.Context, tenant string) error {
 
 // OpenLink starts a session of the portal with a link's token. The session's own must be random.
 func (s Sessions) OpenLink(ctx context.Context, linkToken, token string) (Session, error) {
-	return result(ctx, s.store.write, func(t *tx) (Session, error) {
+	home, err := s.store.homeOfLogin(ctx, linkToken)
+	if err != nil {
+		return Session{}, err
+	}
+	return result(ctx, home.write, func(t *tx) (Session, error) {
 		link, g, err := t.findGrants(kindLink, linkToken)
 		if err != nil {
 			return Session{}, err

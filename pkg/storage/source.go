@@ -22,6 +22,7 @@ type Source struct {
 
 	QueryParameters []string
 	FanOutOnly      bool
+	Spread          bool
 	SignedURL       string
 
 	// Tolerance and Custom are as they were put, without their defaults.
@@ -34,6 +35,9 @@ type Source struct {
 
 // PutSource creates a source and its queue, or replaces their options.
 func (s *Store) PutSource(ctx context.Context, name string, options SourceOptions) (Source, error) {
+	if s.isSharded() {
+		return sharded{s}.PutSource(ctx, name, options)
+	}
 	options = options.tidied()
 	if err := cmp.Or(check.InField("name", checkName(name)), options.validate()); err != nil {
 		return Source{}, err
@@ -55,6 +59,9 @@ func (s *Store) PutSource(ctx context.Context, name string, options SourceOption
 		}
 		if err := t.setFanOutOnly(&r.queue, options.FanOutOnly); err != nil {
 			return Source{}, err
+		}
+		if err := t.setSpread(&r.queue, options.Spread); err != nil {
+			return Source{}, check.InField("spread", err)
 		}
 		if err := t.setQueueOptions(&r.queue, options.QueueOptions); err != nil {
 			return Source{}, err
@@ -119,6 +126,7 @@ func (t *tx) putSourceSecret(r *sourceRows, options SourceOptions) error {
 // present one stays valid for the overlap, and one that an earlier rotation was phasing out ends at once. To rotate to
 // the secret that it has changes nothing, unless the overlap is zero: that ends a rotation.
 func (s *Store) RotateSourceSecret(ctx context.Context, name string, rotation Rotation) (Source, error) {
+	s = s.first()
 	if rotation.Secret == "" || rotation.SecretRef != "" {
 		return Source{}, errorf(ErrInvalid,
 			"give the source's new secret itself; it is not generated, and cannot be a reference")
@@ -165,6 +173,9 @@ func (t *tx) rotateSource(r *sourceRows, next string, overlap time.Duration) err
 
 // GetSource returns a source, without its secret.
 func (s *Store) GetSource(ctx context.Context, name string) (Source, error) {
+	if s.isSharded() {
+		return readCopies(ctx, s, name, (*Store).GetSource, mergeSources)
+	}
 	r, err := result(ctx, s.read, func(t *tx) (sourceRows, error) { return t.source(name, t.findQueue) })
 	if err != nil {
 		return Source{}, err
@@ -174,6 +185,9 @@ func (s *Store) GetSource(ctx context.Context, name string) (Source, error) {
 
 // ListSources lists the sources by name.
 func (s *Store) ListSources(ctx context.Context, options PageOptions) (Page[Source], error) {
+	if s.isSharded() {
+		return sharded{s}.ListSources(ctx, options)
+	}
 	return result(ctx, s.read, func(t *tx) (Page[Source], error) {
 		queues, err := t.pageOfQueues(kindSource, options)
 		if err != nil {
@@ -272,7 +286,7 @@ func (r sourceRows) describeWithSettings() (Source, sourceSettings, error) {
 		Queue: queue, Provider: valueOf(r.Provider), Delay: durationOf(valueOf(r.Delay)),
 		SubjectPaths: settings.Subject, TypeSuffixPath: settings.TypeSuffix, Tolerance: durationOf(settings.Tolerance),
 		Custom: settings.Custom, PreviousSecretExpiresAt: timeOrZero(r.PreviousSecretExpiresAt),
-		QueryParameters: settings.QueryParameters, SignedURL: settings.SignedURL, FanOutOnly: fan.Only,
+		QueryParameters: settings.QueryParameters, SignedURL: settings.SignedURL, FanOutOnly: fan.Only, Spread: fan.Spread,
 	}, settings, cmp.Or(queueErr, settingsErr, fanErr)
 }
 

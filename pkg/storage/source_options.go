@@ -63,6 +63,10 @@ type SourceOptions struct {
 	// there is completed from the start, as the record by which repeats are recognised.
 	FanOutOnly bool
 
+	// Spread divides its events among the partitions of a sharded keyspace, by tenant, or else subject, or else key. It can be
+	// set only while the source has no events there, and stays set. On any other database it has no effect.
+	Spread bool
+
 	QueueOptions
 }
 

@@ -38,6 +38,9 @@ var countedStates = append(slices.Clone(unfinishedStates), Dead)
 // CountDeliveries counts a queue's unfinished deliveries and dead letters. A count of [MaxCount] means that many or
 // more.
 func (s *Store) CountDeliveries(ctx context.Context, queue string) (Counts, error) {
+	if s.isSharded() {
+		return sharded{s}.CountDeliveries(ctx, queue)
+	}
 	return result(ctx, s.read, func(t *tx) (counts Counts, _ error) {
 		row, err := t.findQueue(queue)
 		if err != nil {
@@ -103,6 +106,9 @@ const ownStatusQueries = 60
 
 // Status counts the deliveries that need something done, queue by queue.
 func (s *Store) Status(ctx context.Context) (Status, error) {
+	if s.isSharded() {
+		return sharded{s}.Status(ctx)
+	}
 	return result(ctx, s.readNow, func(t *tx) (Status, error) {
 		r := statusReader{tx: t, byQueue: map[int64]Backlog{}}
 		count := r.countAll
@@ -132,7 +138,11 @@ func (r *statusReader) countAll() error {
 	if err != nil {
 		return err
 	}
-	r.status.Staged, r.status.Rejected = int(stagedRows), int(rejectedRows)
+	uncollected, err := r.countUncollected()
+	if err != nil {
+		return err
+	}
+	r.status.Staged, r.status.Rejected = int(min(stagedRows+uncollected, MaxCount)), int(rejectedRows)
 	return r.countStates(func(state State) ([]queueCount, bool, error) { return r.countByQueue(state, statusLimits) })
 }
 
@@ -191,11 +201,12 @@ func (r *statusReader) finish() (Status, error) {
 		}
 		r.status.Total.merge(backlog)
 	}
-	slices.SortFunc(r.status.Queues, func(a, b QueueBacklog) int {
-		return cmp.Or(
-			cmp.Compare(b.Dead, a.Dead), cmp.Compare(b.OldestWait, a.OldestWait), cmp.Compare(a.Queue.Name, b.Queue.Name))
-	})
+	slices.SortFunc(r.status.Queues, worstBacklogFirst)
 	return r.status, err
+}
+
+func worstBacklogFirst(a, b QueueBacklog) int {
+	return cmp.Or(cmp.Compare(b.Dead, a.Dead), cmp.Compare(b.OldestWait, a.OldestWait), cmp.Compare(a.Queue.Name, b.Queue.Name))
 }
 
 func (t *tx) disabledAmong(queues map[int64]driver.Queue) (map[int64]bool, error) {

@@ -36,6 +36,9 @@ func (s *Store) Activity(ctx context.Context, span time.Duration) ([]Activity, e
 }
 
 func (s *Store) activityAt(ctx context.Context, span time.Duration, now time.Time) ([]Activity, error) {
+	if s.isSharded() {
+		return sharded{s}.activityAt(ctx, span, now)
+	}
 	if err := cmp.Or(s.checkAnyQueue(), activity.CheckSpan(span)); err != nil {
 		return nil, err
 	}
@@ -52,6 +55,9 @@ func (u Upkeep) Meter() *meter.Meter {
 // PassOnCounts looks up the queues that this process has counted outcomes for, so that the meter and the charts get
 // them.
 func (u Upkeep) PassOnCounts(ctx context.Context) error {
+	if u.store.isSharded() {
+		return forEach(u.store.all(), func(p *Store) error { return Upkeep{p}.PassOnCounts(ctx) })
+	}
 	return u.store.activity.Attribute(func(ids []int64) (map[int64]activity.Queue, error) {
 		if len(ids) == 0 {
 			return nil, nil
@@ -88,6 +94,9 @@ func (u Upkeep) SampleWaits(ctx context.Context) error {
 
 // RecordActivity stores this process's counts. It runs no statement if there are none.
 func (u Upkeep) RecordActivity(ctx context.Context) error {
+	if u.store.isSharded() {
+		return forEach(u.store.all(), func(p *Store) error { return Upkeep{p}.RecordActivity(ctx) })
+	}
 	lookupErr := u.PassOnCounts(ctx) // What was passed on earlier can be stored even so.
 	storeErr := u.store.activity.Flush(func(byTenant map[string]activity.Series) error {
 		return u.store.write(ctx, func(t *tx) error { return t.addActivity(byTenant) })

@@ -76,12 +76,19 @@ type shared struct {
 
 	// oldURLsErased is true once this process has seen no tombstone that has a URL.
 	oldURLsErased atomic.Bool
+
+	// keyspace is set if this is a whole sharded keyspace, and member if it is a partition of one.
+	keyspace *keyspace
+	member   *member
 }
 
 // Config is what waybill.Open has found out and checked.
 type Config struct {
 	DB        *database.DB
 	Namespace database.Namespace
+
+	// Partitions are the pools of a sharded keyspace.
+	Partitions []*database.DB
 
 	// Keys is empty if the store is not to hold secrets.
 	Keys secret.Ring
@@ -135,6 +142,9 @@ func New(config Config) (*Store, Upkeep) {
 	if config.Clock != nil {
 		s.driver = aheadDriver{s.driver, config.Clock}
 	}
+	if len(config.Partitions) > 0 {
+		s.addPartitions(config)
+	}
 	return s, Upkeep{s}
 }
 
@@ -146,6 +156,9 @@ func (s *Store) MaxPayload() int64 {
 // Ping checks that the database answers and that the tables are there. It writes nothing: see
 // [Store.CheckWritable] for that.
 func (s *Store) Ping(ctx context.Context) error {
+	if s.isSharded() {
+		return sharded{s}.inAny(ctx, (*Store).Ping)
+	}
 	return s.read(ctx, func(t *tx) error {
 		_, err := t.GetQueues(t.ctx, []int64{0})
 		return err

@@ -47,12 +47,19 @@ func (s *Store) joinForInsert(ctx context.Context, caller Tx, fn func(*tx) error
 	if caller.tx.SQL == nil && caller.tx.Pgx == nil {
 		return errorf(ErrInvalid, "the transaction is nil")
 	}
+	if s.member != nil && caller.tx.SQL != nil {
+		if err := database.CheckSingleShard(ctx, caller.tx.SQL); err != nil {
+			return classify(ctx, err)
+		}
+	}
 	queries, err := s.driver.Join(caller.tx)
 	if err != nil {
 		return err
 	}
 	t := &tx{Queries: queries, ctx: ctx, store: s, joined: true}
 	switch err := fn(t); {
+	case database.IsSecondShard(err):
+		return errorf(ErrConflict, "the transaction has been rolled back, since this is on another shard than its other rows: %w", err)
 	case database.Classify(err) == database.Contended:
 		return fmt.Errorf("the transaction lost to another; roll it back and run it again "+
 			"(on PostgreSQL at READ COMMITTED, on SQLite with BEGIN IMMEDIATE): %w", err)

@@ -55,6 +55,9 @@ type prober struct {
 //
 // Callers that ask at the same time share one probe, and probes are 100 ms apart. No answer is older than its call.
 func (s *Store) CheckWritable(ctx context.Context) error {
+	if s.isSharded() {
+		return sharded{s}.inAny(ctx, (*Store).CheckWritable)
+	}
 	// The probe does not end with its caller. One who hung up could otherwise break a connection with every request.
 	run := func() (any, error) { return nil, s.probeInTurn(context.WithoutCancel(ctx)) }
 	select {

@@ -13,6 +13,7 @@ type dbSwitch struct {
 
 // setSwitch writes nothing if the switch is as it should be, so every start may call it.
 func (s *Store) setSwitch(ctx context.Context, sw dbSwitch, on bool) error {
+	s = s.first()
 	if err := s.checkUnconfined(); err != nil {
 		return err
 	}
@@ -34,13 +35,15 @@ func (sw dbSwitch) set(t *tx, on bool) error {
 	if before, err := t.lockCounter(sw.counter); err != nil || (before == 1) == on {
 		return err
 	}
-	if err := t.SetCounter(t.ctx, value, sw.counter); err != nil {
+	if err := sw.store(t, value); err != nil {
 		return err
 	}
-	if sw.onChange != nil {
-		if err := sw.onChange(t); err != nil {
-			return err
-		}
-	}
 	return t.audit(act{action: "setting.change", target: sw.name, detail: word})
+}
+
+func (sw dbSwitch) store(t *tx, value int64) error {
+	if err := t.SetCounter(t.ctx, value, sw.counter); err != nil || sw.onChange == nil {
+		return err
+	}
+	return sw.onChange(t)
 }

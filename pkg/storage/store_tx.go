@@ -64,6 +64,9 @@ type tx struct {
 	counts  activity.Counts
 	readied readied
 	spans   openSpans
+
+	// hasChangedCommon is true if the other partitions have something to copy.
+	hasChangedCommon bool
 }
 
 // runner runs fn in a transaction: it is read, readNow, write, or what joining returns.
@@ -141,6 +144,13 @@ func withClock(fn func(*tx) error) func(*tx) error {
 
 // transact runs fn until it commits, or fails in a way that another try would not cure.
 func (s *Store) transact(ctx context.Context, access driver.Access, timeout time.Duration, fn func(*tx) error) error {
+	if s.member != nil {
+		return s.transactInPartition(ctx, access, timeout, fn)
+	}
+	return s.runWithRetries(ctx, access, timeout, fn)
+}
+
+func (s *Store) runWithRetries(ctx context.Context, access driver.Access, timeout time.Duration, fn func(*tx) error) error {
 	bounded, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 

@@ -77,6 +77,9 @@ func (s Subscription) NextKeyType() KeyType {
 
 // GetSubscription returns a subscription, without its secret.
 func (s *Store) GetSubscription(ctx context.Context, id string) (Subscription, error) {
+	if s.isSharded() {
+		return readCopies(ctx, s, id, (*Store).GetSubscription, mergeSubscriptions)
+	}
 	r, err := result(ctx, s.read, func(t *tx) (subscriptionRows, error) { return t.subscription(id, t.findQueue) })
 	if err != nil {
 		return Subscription{}, err
@@ -94,6 +97,9 @@ type SubscriptionFilter struct {
 
 // ListSubscriptions lists subscriptions, oldest first.
 func (s *Store) ListSubscriptions(ctx context.Context, filter SubscriptionFilter) (Page[Subscription], error) {
+	if s.isSharded() {
+		return sharded{s}.ListSubscriptions(ctx, filter)
+	}
 	tenant := valueOf(filter.Tenant)
 	limit, after, pageErr := filter.numbered()
 	if err := cmp.Or(pageErr, s.confine(&tenant), check.Text("tenant", tenant, check.MaxLabel)); err != nil {

@@ -23,6 +23,8 @@ const (
 	maxRuleBytes     = 4 * units.MiB
 )
 
+const subscriptionPrefix = "sub_"
+
 // CreateSubscription makes a subscription to the events that are emitted from now on, and returns it with its secret.
 //
 // If the tenant has one of that name, with the same options, it returns that one, without the secret, and created is
@@ -30,6 +32,9 @@ const (
 func (s *Store) CreateSubscription(
 	ctx context.Context, options SubscriptionOptions,
 ) (subscription Subscription, created bool, err error) {
+	if s.isSharded() {
+		s = sharded{s}.keeperFor(ctx, options)
+	}
 	options = options.tidied()
 	if err := cmp.Or(s.checkSubscription(&options), options.validate()); err != nil {
 		return subscription, false, err
@@ -119,7 +124,7 @@ func (t *tx) insertSubscription(o SubscriptionOptions) (r subscriptionRows, err 
 	}
 	id := uuid.Must(uuid.NewV7())
 	r.queue, err = t.ensureQueue(driver.NewQueue{
-		Name: "sub_" + hex.EncodeToString(id[:]), Kind: kindSubscription, Tenant: o.Tenant, Mode: orNull(string(o.Mode)),
+		Name: subscriptionPrefix + hex.EncodeToString(id[:]), Kind: kindSubscription, Tenant: o.Tenant, Mode: orNull(string(o.Mode)),
 	})
 	if err != nil {
 		return r, err
@@ -179,6 +184,9 @@ func (t *tx) namesAnotherSecret(r subscriptionRows, o SubscriptionOptions) bool 
 // A Secret or SecretRef that differs from the present one begins a rotation with the default overlap. There is no
 // overlap if the scheme changes to SchemeStandard and the old secret is a reference, or cannot sign in that scheme.
 func (s *Store) DeclareSubscription(ctx context.Context, o SubscriptionOptions) (Subscription, error) {
+	if s.isSharded() {
+		s = sharded{s}.keeperFor(ctx, o)
+	}
 	if o.Name == "" {
 		return Subscription{}, errorf(ErrInvalid, "a declared subscription needs a name, by which it is found again")
 	}

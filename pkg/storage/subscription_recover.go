@@ -11,6 +11,11 @@ import (
 //
 // It can be interrupted and run again, and sends nothing twice. After an error it still returns how far it got.
 func (s *Store) Recover(ctx context.Context, id string, onProgress func(Progress)) (total Progress, _ error) {
+	if s.isSharded() {
+		return sharded{s}.inTurn(ctx, id, onProgress, func(p *Store, report func(Progress)) (Progress, error) {
+			return p.Recover(ctx, id, report)
+		})
+	}
 	report := func(step Progress) {
 		if onProgress != nil {
 			onProgress(Progress{Queued: total.Queued + step.Queued, Reached: step.Reached})

@@ -12,6 +12,9 @@ import (
 // UpdateSubscription changes a subscription. New event types, sources and filters apply to the events that come from now
 // on. All else applies to the deliveries that are waiting too.
 func (s *Store) UpdateSubscription(ctx context.Context, id string, change SubscriptionChange) (Subscription, error) {
+	if s.isSharded() {
+		return sharded{s}.UpdateSubscription(ctx, id, change)
+	}
 	change = change.tidied()
 	// New expressions are compiled here, and so not in the transaction.
 	err := cmp.Or(check.InField("event_types", s.checkTypes(valueOf(change.EventTypes)...)),
@@ -140,7 +143,11 @@ func (s *Store) RotateSecret(ctx context.Context, id string, rotation Rotation) 
 	if err := cmp.Or(check.InField("secret_ref", s.checkSecretRef(rotation.SecretRef)), err); err != nil {
 		return Subscription{}, err
 	}
-	return result(ctx, s.write, func(t *tx) (Subscription, error) {
+	keeper, err := s.keeperOf(ctx, id)
+	if err != nil {
+		return Subscription{}, err
+	}
+	return result(ctx, keeper.write, func(t *tx) (Subscription, error) {
 		r, err := t.subscriptionToChange(id, t.lockQueue)
 		if err != nil {
 			return Subscription{}, err

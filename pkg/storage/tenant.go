@@ -49,6 +49,7 @@ func (l TenantLimits) Validate() error {
 // PutTenant gives a tenant limits in place of those in the client's options. With none, it has those again. Other
 // processes follow a new rate within 5 seconds. Subscriptions over a lower limit stay.
 func (s *Store) PutTenant(ctx context.Context, name string, limits TenantLimits) (Tenant, error) {
+	s = s.homeOf(name)
 	if err := cmp.Or(s.checkOperator(), checkTenant(name), limits.Validate()); err != nil {
 		return Tenant{}, err
 	}
@@ -89,6 +90,9 @@ func (t *tx) replaceLimits(name string, limits TenantLimits) error {
 
 // ListTenants lists, by name, the tenants that have limits of their own.
 func (s *Store) ListTenants(ctx context.Context, options PageOptions) (Page[Tenant], error) {
+	if s.isSharded() {
+		return mergeByName(ctx, s, options, (*Store).ListTenants, func(t Tenant) string { return t.Name }, firstOf)
+	}
 	limit, err := options.limit()
 	if err := cmp.Or(s.checkUnconfined(), err); err != nil {
 		return Page[Tenant]{}, err
@@ -102,6 +106,7 @@ func (s *Store) ListTenants(ctx context.Context, options PageOptions) (Page[Tena
 
 // GetTenant returns a tenant's own limits, which are zero if it has none.
 func (s *Store) GetTenant(ctx context.Context, name string) (Tenant, error) {
+	s = s.homeOf(name)
 	if err := cmp.Or(s.checkUnconfined(), checkTenant(name)); err != nil {
 		return Tenant{}, err
 	}

@@ -42,6 +42,7 @@ func (th *throttle) expire() {
 // Throttle counts one request of the store's tenant. If that is over its [TenantLimits.APIRate], it returns
 // [ErrRateLimited] and how long to wait. The API, the console and the portal call it for each request.
 func (s *Store) Throttle(ctx context.Context) (wait time.Duration, _ error) {
+	s = s.homeOf(s.tenant)
 	if s.tenant == "" {
 		return 0, nil
 	}

@@ -135,6 +135,11 @@ func (w *Watcher) look(t *tx) error {
 // announce wakes the relay if anything is staged, and whoever waits on the queues of deliveries that have become pending
 // since a time.
 func (w *Watcher) announce(t *tx, newest driver.Newest, since int64) error {
+	uncollected, err := t.lastUncollected()
+	if err != nil {
+		return err
+	}
+	newest.LastStaged += uncollected // Either grows with each new row.
 	wakeups := w.store.wakeups
 	othersStaged := newest.LastStaged > w.seen.LastStaged && w.store.relay.stream.isEmpty()
 	othersReadied := newest.LastPending > max(since, w.seen.LastPending) && !wakeups.Readied.IsWithin(lookInterval)

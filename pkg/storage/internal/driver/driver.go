@@ -78,6 +78,9 @@ type CallerTx struct {
 type Conn struct {
 	Queries
 
+	// Partition is nil unless the connection is aimed at one.
+	Partition PartitionQueries
+
 	// Pipeline is nil if the statements go stepwise.
 	Pipeline Pipeline
 

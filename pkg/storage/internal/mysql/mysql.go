@@ -28,6 +28,9 @@ type Driver struct {
 	canPipeline bool
 
 	onVitess bool
+
+	// partition is set if the pool is aimed at one.
+	partition *database.Partition
 }
 
 // frame is the statements before and after a transaction.
@@ -41,10 +44,11 @@ func New(db *database.DB) *Driver {
 	const shortestWait = "1"
 	if !db.Borrowed { // Its connections were given Waybill's settings when they were made.
 		usual := frame{begin: []string{start}}
-		return &Driver{db: db.SQL, canPipeline: db.MultiStatements, onVitess: db.Vitess, frames: map[driver.Access]frame{
+		frames := map[driver.Access]frame{
 			driver.Write: usual, driver.BulkWrite: usual, driver.TentativeWrite: usual,
 			driver.SharedWrite: frameWith(map[string]string{lockWait: shortestWait}, start),
-		}}
+		}
+		return &Driver{db: db.SQL, canPipeline: db.MultiStatements, onVitess: db.Vitess, partition: db.Partition, frames: frames}
 	}
 	settings, begin := database.MySQLLimits(), []string{"SET TRANSACTION ISOLATION LEVEL READ COMMITTED", start}
 	settings["character_set_results"] = "'binary'" // Staged text must not be converted on its way out.
@@ -90,6 +94,9 @@ func (d *Driver) Conn(ctx context.Context, access driver.Access, pace driver.Pac
 		db := newPipelined(pooled)
 		conn.Queries, conn.Pipeline = d.adapt(db, false), db.pipeline
 	}
+	if d.partition != nil {
+		conn.Partition = partitionAdapter{conn.Queries.(vitessAdapter)}
+	}
 	return conn, nil
 }
 
@@ -107,6 +114,11 @@ type adapter struct {
 }
 
 func (d *Driver) adapt(db gen.DBTX, isCallers bool) driver.Queries {
+	if d.partition != nil && isCallers {
+		db = rewritten{db, d.partition.Route}
+	} else if d.partition != nil {
+		db = rewritten{db, d.partition.Rename}
+	}
 	a := adapter{Queries: gen.New(db)}
 	a.Inserter = multirow.Inserter{Exec: db.ExecContext, Find: a.FindEvents, OnTakenKey: "ON DUPLICATE KEY UPDATE"}
 	if d.onVitess {

@@ -51,6 +51,13 @@ type WaybillAudit struct {
 	Detail    string
 }
 
+type WaybillChange struct {
+	Version int64
+	Kind    string
+	Name    string
+	Detail  []byte
+}
+
 type WaybillConsumer struct {
 	EventTypes      []byte
 	MaxAttempts     *int64
@@ -155,6 +162,13 @@ type WaybillLane struct {
 type WaybillMetum struct {
 	Name  string
 	Value int64
+}
+
+type WaybillParcel struct {
+	ID     int64
+	Home   int64
+	Token  int64
+	Events []byte
 }
 
 type WaybillQueue struct {
