@@ -106,7 +106,7 @@ test-image:
 	cd e2e/deploy && $(GO_TEST) -run Image . -image
 
 # The parity suite goes through a vtgate, and the system tests also start a whole cluster.
-VITESS_TESTS := ./pkg/storage ./pkg/outbox ./pkg/job ./internal/systemtest ./examples/controlplane
+VITESS_TESTS := ./pkg/storage ./pkg/outbox ./pkg/job ./internal/systemtest/... ./examples/controlplane
 
 test-vitess: testdb
 	$(WITH_SERVERS) -vitess $(GO_TEST) -timeout 1h $(or $(TEST),$(VITESS_TESTS))

@@ -38,6 +38,9 @@ func (c benchCommand) Run(ctx context.Context, call *invocation) error {
 	if c.Events < 1 || c.Events > maxBenchEvents {
 		return fmt.Errorf("--events is %d; it must be from 1 to %d", c.Events, maxBenchEvents)
 	}
+	if call.DB != config.DefaultDB && call.Client.Schema.Partitions != 0 {
+		return errors.New("bench does not measure a sharded keyspace; name an unsharded one, without schema.partitions")
+	}
 	if call.DB == config.DefaultDB {
 		folder, err := os.MkdirTemp("", "waybill-bench-")
 		if err != nil {

@@ -134,7 +134,7 @@ func (a applyCommand) Run(ctx context.Context, call *invocation) error {
 	defer db.Close()
 	report, err := schema.Apply(ctx, db.SQL, options)
 	own := options.Tables != nil
-	if err == nil && !own {
+	if err == nil && !own && !db.Vitess { // It has no triggers.
 		err = adoptTracked(ctx, db, call)
 	}
 	if err == nil && !own && report.Current() {
@@ -195,11 +195,38 @@ type printCommand struct {
 	Dialect string `required:"" placeholder:"D" help:"mysql, postgres or sqlite."`
 
 	Tables ownTables `embed:""`
+
+	VSchema bool   `name:"vschema" help:"Print the VSchema of a sharded Vitess keyspace instead. It needs --schema-partitions."`
+	Merge   string `placeholder:"FILE" help:"Keep all else of this VSchema, which is from vtctldclient GetVSchema."`
+	Vindex  string `placeholder:"NAME" help:"The vindex that places your own rows: one in --merge, or a type. The default is xxhash."`
 }
 
 func (p printCommand) Run(call *invocation) error {
+	if p.VSchema {
+		return p.printVSchema(call)
+	}
+	if p.Merge != "" || p.Vindex != "" {
+		return errors.New("--merge and --vindex need --vschema")
+	}
 	if err := p.Tables.use(call); err != nil {
 		return err
 	}
 	return schema.PrintTables(call.stdout, p.Dialect, call.Client.Schema)
+}
+
+func (p printCommand) printVSchema(call *invocation) (err error) {
+	options := schema.VSchemaOptions{Partitions: call.Client.Schema.Partitions, Vindex: p.Vindex}
+	switch {
+	case options.Partitions == 0 || p.Dialect != string(database.MySQL):
+		return errors.New("--vschema needs --dialect mysql and --schema-partitions")
+	case p.Tables.Dir != nil:
+		return errors.New("--vschema is only for Waybill's tables, and cannot have --dir")
+	case p.Merge == "":
+		call.remark("ApplyVSchema replaces a keyspace's whole VSchema. If yours has other tables, keep them with --merge.")
+	default:
+		if options.Existing, err = os.ReadFile(p.Merge); err != nil {
+			return fmt.Errorf("--merge: %w", err)
+		}
+	}
+	return schema.PrintVSchema(call.stdout, options)
 }

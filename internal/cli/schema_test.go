@@ -311,3 +311,31 @@ func TestKilledLockHolderIsFollowedByTheNextReplica(t *testing.T) {
 		next.ready(t).stop(t)
 	})
 }
+
+func TestPrintGivesThePartitionsAndTheirVSchema(t *testing.T) {
+	t.Parallel()
+	printed := func(args ...string) (string, error) {
+		return script(t, &dbtest.DB{URL: "postgres://127.0.0.1:1/none"}, append([]string{"print", "--dialect", "mysql"}, args...)...)
+	}
+	tables, err := printed("--schema-partitions", "4")
+	require.NoError(t, err)
+	require.Contains(t, tables, "CREATE TABLE waybill_p3_events")
+
+	existing := filepath.Join(t.TempDir(), "old.json")
+	require.NoError(t, os.WriteFile(existing, []byte(`{"sharded": true, "vindexes": {"by_id": {"type": "hash"}}, "tables": {"orders": {}}}`), 0o600))
+	vschema, err := printed("--schema-partitions", "4", "--vschema", "--merge", existing, "--vindex", "by_id")
+	require.NoError(t, err)
+	require.True(t, json.Valid([]byte(vschema)))
+	require.Regexp(t, `(?s)"orders".*"name": "by_id".*"waybill_p3_events"`, vschema)
+
+	for want, args := range map[string][]string{
+		"a power of two":      {"--schema-partitions", "12"},
+		"--schema-partitions": {"--vschema"},
+		"need --vschema":      {"--schema-partitions", "4", "--merge", existing},
+		"--merge: open":       {"--schema-partitions", "4", "--vschema", "--merge", existing + ".none"},
+		"name the vindex":     {"--schema-partitions", "4", "--vschema", "--merge", existing},
+	} {
+		_, err := printed(args...)
+		require.ErrorContains(t, err, want)
+	}
+}

@@ -120,6 +120,8 @@ func (c *Config) settings() []Setting {
 
 		{Path: "schema.name", set: verbatim(&client.Schema.Name),
 			Help: "PostgreSQL schema for the tables. By default, the search_path decides."},
+		{Path: "schema.partitions", set: partitions(&client.Schema.Partitions),
+			Help: "For a sharded Vitess keyspace only: a power of two, up to 256. It can never be changed."},
 		{Path: "schema.mode", Default: "auto", set: either(&client.Schema.VerifyOnly, "auto", "verify"),
 			Help: "auto adds what is missing; verify runs no DDL."},
 		{Path: "schema.indexes", Default: "auto", set: either(&client.Schema.ManualIndexes, "auto", "manual"),

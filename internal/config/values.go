@@ -18,6 +18,7 @@ import (
 	"github.com/waybillhq/waybill/internal/base/suggest"
 	"github.com/waybillhq/waybill/internal/base/units"
 	"github.com/waybillhq/waybill/internal/database"
+	"github.com/waybillhq/waybill/internal/database/partition"
 	"github.com/waybillhq/waybill/internal/secret"
 	"github.com/waybillhq/waybill/internal/sender/endpoint"
 	"github.com/waybillhq/waybill/internal/sender/webhook"
@@ -104,6 +105,15 @@ func count(into *int, most int) setter {
 		}
 		*into = n
 		return nil
+	}
+}
+
+func partitions(into *int) setter {
+	return func(value string) error {
+		if err := count(into, partition.Most)(value); err != nil {
+			return err
+		}
+		return partition.Count(*into).Check()
 	}
 }
 

@@ -8,6 +8,9 @@
 // One parser for each dialect reads both the files and the server's own description of a table. Where two expressions
 // still differ in their text, the server says with EXPLAIN whether they are the same.
 //
+// On a sharded Vitess keyspace, each partition is planned as a database of its own, from the files of mysql and
+// partitioned, and on every shard. [PrintVSchema] gives the VSchema that they need.
+//
 // Invariants:
 //
 //   - Only Fence drops or alters anything that works. An extra object is left alone, and a changed one is reported.

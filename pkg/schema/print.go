@@ -71,7 +71,7 @@ func printPartitions(w io.Writer, dialect database.Dialect, options Options) err
 	}
 	s := script{dialect: dialect}
 	s.comment("Waybill's schema version %d for a sharded Vitess keyspace, in %d partitions.", Version, options.Partitions)
-	s.comment("Apply their VSchema first: waybill schema print --schema-partitions %d --vschema", options.Partitions)
+	s.comment("First apply their VSchema, which waybill schema print gives with --vschema.")
 	s.outsideTransactions(report.Changes)
 	_, err = s.WriteTo(w)
 	return err

@@ -3,12 +3,16 @@ package schema
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/database/fence"
+	"github.com/waybillhq/waybill/pkg/schema/internal/model"
 	"github.com/waybillhq/waybill/pkg/schema/internal/mysqlddl"
 )
 
@@ -24,6 +28,7 @@ type fingerprint struct {
 	hasShardKey bool
 }
 
+// fingerprintQuery takes a condition on table_name.
 const fingerprintQuery = `
 	SELECT name, BIT_XOR(CAST(CONV(LEFT(SHA2(part, 256), 16), 16, 10) AS UNSIGNED)), MAX(placement), MAX(is_shard_key)
 	FROM (
@@ -33,13 +38,13 @@ const fingerprintQuery = `
 			CASE WHEN column_name = IF(table_name = 'waybill_outbox', 'part', 'keyspace_id')
 				THEN COALESCE(CAST(column_default AS BINARY), CAST(generation_expression AS BINARY)) END AS placement,
 			column_name = 'shard_key' AS is_shard_key
-		FROM information_schema.columns WHERE table_schema = DATABASE() AND LEFT(table_name, 8) = 'waybill_'
+		FROM information_schema.columns WHERE table_schema = DATABASE() AND %[1]s
 		UNION ALL SELECT table_name,
 			JSON_ARRAY(index_name, seq_in_index, column_name, expression, sub_part, collation, non_unique, index_type, is_visible),
 			NULL, 0
-		FROM information_schema.statistics WHERE table_schema = DATABASE() AND LEFT(table_name, 8) = 'waybill_'
+		FROM information_schema.statistics WHERE table_schema = DATABASE() AND %[1]s
 		UNION ALL SELECT table_name, JSON_ARRAY(constraint_name, enforced), NULL, 0
-		FROM information_schema.table_constraints WHERE table_schema = DATABASE() AND LEFT(table_name, 8) = 'waybill_'
+		FROM information_schema.table_constraints WHERE table_schema = DATABASE() AND %[1]s
 			AND constraint_type IN ('CHECK', 'FOREIGN KEY')
 	) parts GROUP BY name`
 
@@ -57,26 +62,33 @@ type keyspaceState struct {
 	metaRows map[string]map[string]int64
 }
 
-// inspectShards begins again if a reshard has switched meanwhile, since it may have looked for rows where they no longer are.
+// errChanged is something that changed while it was being read.
+var errChanged = errors.New("it has changed")
+
 func (s *shardedServer) inspectShards(ctx context.Context, conn lockedConn) (keyspaceState, error) {
+	for {
+		if state, err := s.inspectOnce(ctx, conn); !errors.Is(err, errChanged) {
+			return state, err
+		}
+	}
+}
+
+func (s *shardedServer) inspectOnce(ctx context.Context, conn lockedConn) (keyspaceState, error) {
 	shards, err := s.findShards(ctx, conn.Conn)
 	if err != nil {
 		return keyspaceState{}, err
 	}
 	state := keyspaceState{metaRows: map[string]map[string]int64{}}
 	for _, on := range shards {
+		atHome := slicex.Filter(s.partitions, func(p partitionRelease) bool { return homeOf(p.number, shards) == on })
 		err := s.aimed(ctx, conn.Conn, on.target, func() error {
-			fingerprints, err := readFingerprints(ctx, conn)
+			fingerprints, err := readFingerprints(ctx, conn, "LEFT(table_name, 8) = 'waybill_'")
 			if err != nil {
 				return err
 			}
-			var metas []string
-			for _, p := range s.partitions {
-				if _, exists := fingerprints[p.metaTable()]; exists && homeOf(p.number, shards) == on {
-					metas = append(metas, p.metaTable())
-				}
-			}
 			state.shards = append(state.shards, shardState{on, fingerprints})
+			exists := func(name string) bool { return fingerprints[name].shape != "" }
+			metas := slicex.Filter(slicex.Map(atHome, partitionRelease.metaTable), exists)
 			if err := state.readMetaRows(ctx, conn, metas); err != nil {
 				return err
 			}
@@ -87,15 +99,15 @@ func (s *shardedServer) inspectShards(ctx context.Context, conn lockedConn) (key
 		}
 	}
 	after, err := s.findShards(ctx, conn.Conn)
-	if err == nil && !slices.Equal(shards, after) {
-		return s.inspectShards(ctx, conn)
+	if err == nil && !slices.Equal(shards, after) { // After a reshard's switch, rows were looked for in the wrong place.
+		err = errChanged
 	}
 	return state, err
 }
 
-func readFingerprints(ctx context.Context, conn lockedConn) (map[string]fingerprint, error) {
+func readFingerprints(ctx context.Context, conn lockedConn, condition string) (map[string]fingerprint, error) {
 	all := map[string]fingerprint{}
-	return all, database.EachRow(ctx, conn, fingerprintQuery, nil, func(rows *sql.Rows) error {
+	return all, database.EachRow(ctx, conn, fmt.Sprintf(fingerprintQuery, condition), nil, func(rows *sql.Rows) error {
 		var name string
 		var f fingerprint
 		err := rows.Scan(&name, &f.shape, &f.placement, &f.hasShardKey)
@@ -134,17 +146,34 @@ func shapeKey(want table, f fingerprint) string {
 	return want.Place.String() + " " + f.shape
 }
 
-// readShapes reads each wanted table whose shape is new.
-func (s *shardedServer) readShapes(ctx context.Context, conn lockedConn, fingerprints map[string]fingerprint) error {
+// readShapes reads one table of each shape that is new. It then takes their fingerprints again: if another process has just
+// altered one, those that it has yet to alter would seem to be current.
+func (s *shardedServer) readShapes(ctx context.Context, conn lockedConn, fingerprints map[string]fingerprint) (err error) {
+	shapes := maps.Clone(s.shapes)
+	var read []string
 	for _, p := range s.partitions {
 		for _, want := range p.Tables {
-			if f, exists := fingerprints[want.Name]; exists {
-				if _, err := s.shapes.get(shapeKey(want, f), func() (table, error) { return s.readShape(ctx, conn, want) }); err != nil {
-					return err
-				}
+			f, exists := fingerprints[want.Name]
+			if _, known := shapes[shapeKey(want, f)]; known || !exists {
+				continue
 			}
+			if shapes[shapeKey(want, f)], err = s.readShape(ctx, conn, want); err != nil {
+				return err
+			}
+			read = append(read, want.Name)
 		}
 	}
+	if len(read) == 0 {
+		return nil
+	}
+	again, err := readFingerprints(ctx, conn, "table_name IN ('"+strings.Join(read, "', '")+"')")
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(read, func(name string) bool { return again[name] != fingerprints[name] }) {
+		return errChanged
+	}
+	s.shapes = shapes
 	return nil
 }
 
@@ -180,16 +209,30 @@ func (s *shardedServer) checkLayout(state keyspaceState) error {
 				"set schema.partitions to %[2]d, not %d", s.keyspace, recorded, p.of)
 		}
 	}
-	for _, on := range state.shards {
-		for _, p := range s.partitions {
-			for _, want := range p.Tables {
-				if found := on.fingerprints[want.Name].placement; found.Valid && !strings.EqualFold(found.String, p.placement(want.Name)) {
-					return fmt.Errorf("on shard %s, table %s places its rows by %q, and with %d partitions that must be %q; "+
-						"set schema.partitions to the number that it was created for, or drop Waybill's tables if they were never used",
-						on.name, want.Name, found.String, p.of, p.placement(want.Name))
-				}
-			}
+	for _, p := range s.partitions {
+		if err := s.checkPlacements(p, state); err != nil {
+			return err
 		}
+	}
+	return nil
+}
+
+func (s *shardedServer) checkPlacements(p partitionRelease, state keyspaceState) error {
+	for _, on := range state.shards {
+		wrong, found := model.Find(p.Tables, func(t table) bool {
+			have := on.fingerprints[t.Name].placement
+			return have.Valid && !strings.EqualFold(have.String, p.placement(t.Name))
+		})
+		if !found {
+			continue
+		}
+		c, _ := model.Find(wrong.Columns, func(c column) bool { return isPlacement(wrong.Name, c.Name) })
+		remedy := "set schema.partitions to the number that it was created for, or drop Waybill's tables if they were never used"
+		if state.metaRows[p.metaTable()][partitionsRow] != 0 { // The number is right, so somebody has altered it.
+			remedy = "after " + use(on.target) + ", " + toRun(s.alter(wrong.Name, "MODIFY COLUMN "+oneLine(c.SQL))) +
+				model.If(c.Name == keyspaceID, "; then give that value to each row that has another")
+		}
+		return fmt.Errorf("on shard %s, %s is not as %d partitions need it; %s", on.name, describeColumn(wrong, c), p.of, remedy)
 	}
 	return nil
 }

@@ -22,7 +22,7 @@ type shardedServer struct {
 	partitions []partitionRelease
 
 	// shapes keeps each table that has been read, for all the partitions and shards that have the same.
-	shapes memo[table]
+	shapes map[string]table
 
 	// vschemaFaults is nil until the VSchema has been checked, which is once in a call.
 	vschemaFaults []Drift
@@ -52,12 +52,9 @@ func (r *run) preparePartitions(keyspace string) error {
 	if err != nil {
 		return err
 	}
-	if r.release != nil { // It stands in for another binary's.
-		for _, p := range partitions {
-			p.versions, p.drainTime = r.release.versions, r.release.drainTime
-		}
+	r.sharded = &shardedServer{
+		vitessServer: vitessServer{&mysqlServer{}}, keyspace: keyspace, partitions: partitions, shapes: map[string]table{},
 	}
-	r.sharded = &shardedServer{vitessServer: vitessServer{&mysqlServer{}}, keyspace: keyspace, partitions: partitions}
 	r.server, r.release = r.sharded, partitions[0].release
 	return nil
 }

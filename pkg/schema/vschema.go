@@ -141,7 +141,7 @@ func (s *shardedServer) checkVSchema(ctx context.Context, conn *sql.Conn) ([]Dri
 	return []Drift{{
 		Problem: "the VSchema of the keyspace " + s.keyspace + " " + problem,
 		Remedy: fmt.Sprintf("run: vtctldclient GetVSchema %[1]s > old.json && "+
-			"waybill schema print --schema-partitions %[2]d --vschema --merge old.json > new.json && "+
+			"waybill schema print --dialect mysql --schema-partitions %[2]d --vschema --merge old.json > new.json && "+
 			"vtctldclient ApplyVSchema --vschema-file new.json %[1]s", s.keyspace, s.count()),
 		Fatal: true, Harmful: true,
 	}}, nil

@@ -168,6 +168,24 @@ class OutboxTest(unittest.TestCase):
             with self.assertRaisesRegex(waybill.InvalidError, message):
                 waybill.Outbox("sqlite").emit(sqlite3.connect(":memory:"), type="t", **members)
 
+    def test_only_a_sharded_outbox_writes_the_shard_key_and_needs_one_that_fits(self) -> None:
+        def emitted(sharded: bool, **members: Any) -> dict[str, object]:
+            row: dict[str, object] = {}
+
+            class Cursor:
+                def execute(self, sql: str, parameters: list[object]) -> None:
+                    row.update(zip(sql[sql.index("(") + 1 : sql.index(")")].split(", "), parameters, strict=True))
+
+            waybill.Outbox("mysql", sharded=sharded).emit(Cursor(), type="t", **members)
+            return row
+
+        for key, stored in [("é", b"\xc3\xa9"), (42, b"42"), (0, b"0"), (b"\0\xff", b"\0\xff")]:
+            self.assertEqual(emitted(True, shard_key=key)["shard_key"], stored)
+        self.assertNotIn("shard_key", emitted(False, shard_key="k"))
+        for message, wrong in {"no shard key": None, "256 bytes long": bytes(256), "not a string": 1.5}.items():
+            self.assertRaisesRegex(waybill.InvalidError, message, emitted, True, shard_key=wrong)
+        self.assertRaisesRegex(waybill.InvalidError, "only for Vitess", waybill.Outbox, "postgres", sharded=True)
+
     def test_an_asynchronous_cursor_is_not_left_unawaited(self) -> None:
         class Cursor:
             async def execute(self, sql: str, parameters: object) -> None: ...

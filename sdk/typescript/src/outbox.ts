@@ -13,11 +13,17 @@ export interface OutboxOptions {
 
   /** The largest payload in bytes, up to 256 MiB. The default is 1 MiB. Keep it within the server's `outbox.max_payload`. */
   maxPayload?: number;
+
+  /** Must be true for a sharded Vitess keyspace, and for nothing else. Each event then needs a `shard_key`. */
+  sharded?: boolean;
 }
 
 export interface OutboxEvent extends OutgoingEvent {
   /** Makes the key unique only within `source`, as a CloudEvent's id is. */
   key_per_source?: boolean;
+
+  /** The sharding key of the transaction's other rows, of up to 255 bytes. It is ignored unless the outbox is `sharded`. */
+  shard_key?: string | number | bigint | Uint8Array;
 }
 
 type Value = Buffer | string | null;
@@ -30,11 +36,12 @@ export type Transaction =
 const LABELS = { type: 255, content_type: 255, tenant: 255, subject: 1024, idempotency_key: 255, source: 1024, actor: 255 };
 const LABEL_NAMES = Object.keys(LABELS) as (keyof typeof LABELS)[];
 
-const MEMBERS = [...LABEL_NAMES, "payload", "occurred_at", "metadata", "key_per_source"];
+const MEMBERS = [...LABEL_NAMES, "payload", "occurred_at", "metadata", "key_per_source", "shard_key"];
 const COLUMNS = ["public_id", "payload_bytes", "occurred_micros", ...LABEL_NAMES, "metadata"];
-const FIRST_TEXT = 3;
+const TEXT_COLUMNS = new Set([...LABEL_NAMES, "metadata"]);
 
 const MAX_EVENTS = 1000;
+const MAX_SHARD_KEY = 255;
 const MAX_METADATA = 64 << 10;
 const MAX_METADATA_DEPTH = 100;
 
@@ -55,12 +62,19 @@ export class Outbox {
   readonly #isMySQL: boolean;
   readonly #table: string;
   readonly #maxPayload: number;
+  readonly #isSharded: boolean;
+  readonly #columns: string[];
 
-  constructor({ dialect, schema, maxPayload = 1 << 20 }: OutboxOptions) {
+  constructor({ dialect, schema, maxPayload = 1 << 20, sharded = false }: OutboxOptions) {
     if (!["postgres", "mysql"].includes(dialect)) {
       throw new InvalidError(`the dialect "${dialect}" is not postgres or mysql`);
     }
+    if (sharded && dialect !== "mysql") {
+      throw new InvalidError("sharded is only for Vitess, whose dialect is mysql");
+    }
     this.#isMySQL = dialect === "mysql";
+    this.#isSharded = sharded;
+    this.#columns = sharded ? [...COLUMNS, "shard_key"] : COLUMNS;
     const quote = this.#isMySQL ? "`" : '"';
     this.#table = schema ? `${quote}${schema.replaceAll(quote, quote + quote)}${quote}.waybill_outbox` : "waybill_outbox";
     this.#maxPayload = checkRange("maxPayload", maxPayload, 1, 256 << 20);
@@ -71,7 +85,7 @@ export class Outbox {
    * still usable. After any other error, roll it back.
    */
   async emit(transaction: Transaction, event: OutboxEvent): Promise<string> {
-    const row = rowOf(event, this.#maxPayload);
+    const row = this.#rowOf(event);
     await this.#insert(transaction, [row]);
     return uuidText(row.id);
   }
@@ -81,7 +95,7 @@ export class Outbox {
     checkRange("the number of events", events.length, 0, MAX_EVENTS);
     const rows = events.map((event, i) => {
       try {
-        return rowOf(event, this.#maxPayload);
+        return this.#rowOf(event);
       } catch (cause) {
         throw new InvalidError(`event ${i}: ${(cause as Error).message}`, { cause });
       }
@@ -90,6 +104,14 @@ export class Outbox {
       await this.#insert(transaction, group);
     }
     return rows.map((row) => uuidText(row.id));
+  }
+
+  #rowOf(event: OutboxEvent): Row {
+    const row = rowOf(event, this.#maxPayload);
+    if (this.#isSharded) {
+      row.values.push(shardKeyOf(event.shard_key));
+    }
+    return row;
   }
 
   async #insert(transaction: Transaction, rows: Row[]): Promise<void> {
@@ -102,12 +124,12 @@ export class Outbox {
     if (this.#isMySQL !== "execute" in transaction) {
       throw new InvalidError("the dialect postgres takes a client of pg, and mysql a connection of mysql2/promise");
     }
-    const tuples = rows.map((_, row) => COLUMNS.map((_, column) => this.#placeholder(row, column)).join(", "));
-    const sql = `INSERT INTO ${this.#table} (${COLUMNS.join(", ")}) VALUES (${tuples.join("), (")})`;
+    const tuples = rows.map((_, row) => this.#columns.map((_, column) => this.#placeholder(row, column)).join(", "));
+    const sql = `INSERT INTO ${this.#table} (${this.#columns.join(", ")}) VALUES (${tuples.join("), (")})`;
     const values = rows.flatMap((row) => row.values);
     if ("execute" in transaction) {
       // Text goes as bytes, so that the connection's character set cannot change it.
-      const isText = (i: number) => i % COLUMNS.length >= FIRST_TEXT;
+      const isText = (i: number) => this.#isText(i % this.#columns.length);
       await transaction.execute(
         sql,
         values.map((value, i) => (typeof value === "string" && isText(i) ? Buffer.from(value) : value)),
@@ -121,7 +143,11 @@ export class Outbox {
     if (!this.#isMySQL) {
       return `$${row * COLUMNS.length + column + 1}`;
     }
-    return column >= FIRST_TEXT ? "CONVERT(CAST(? AS BINARY) USING utf8mb4)" : "?";
+    return this.#isText(column) ? "CONVERT(CAST(? AS BINARY) USING utf8mb4)" : "?";
+  }
+
+  #isText(column: number): boolean {
+    return TEXT_COLUMNS.has(this.#columns[column] ?? "");
   }
 }
 
@@ -158,6 +184,23 @@ function rowOf(event: OutboxEvent, maxPayload: number): Row {
   const id = idOf(event);
   const values = [id, payload, event.occurred_at ? microsOf(event.occurred_at) : null, ...labels, metadata];
   return { id, values, bytes: (payload?.length ?? 0) + Buffer.byteLength(metadata ?? "") };
+}
+
+/** A number goes in decimal, which is how a vindex reads the same number in the application's own column. */
+function shardKeyOf(key: unknown): Buffer {
+  const remedy = "set shard_key to the sharding key of the rows that the transaction writes";
+  const given = typeof key === "bigint" || Number.isSafeInteger(key) ? String(key) : (key ?? "");
+  if (!(given instanceof Uint8Array || (typeof given === "string" && given.isWellFormed()))) {
+    throw new InvalidError("the shard key is not valid text, bytes or an exact integer");
+  }
+  const bytes = Buffer.from(given);
+  if (bytes.length === 0) {
+    throw new InvalidError(`the event has no shard key, which a sharded keyspace needs; ${remedy}`);
+  }
+  if (bytes.length > MAX_SHARD_KEY) {
+    throw new InvalidError(`the shard key is ${bytes.length} bytes long, and the limit is ${MAX_SHARD_KEY}; ${remedy}`);
+  }
+  return bytes;
 }
 
 /** Checks that every database can store the text unchanged. Empty text is stored as NULL. */

@@ -162,3 +162,28 @@ test("the outbox refuses a pool, which would emit outside the transaction", asyn
   await assert.rejects(new Outbox({ dialect: "mysql" }).emit(mysql.createPool(nowhere), event), /a pool/);
   await assert.rejects(new Outbox({ dialect: "mysql" }).emit(new pg.Client(nowhere), event), InvalidError);
 });
+
+test("only a sharded outbox writes the shard key, and needs one that fits", async () => {
+  const emitted = async (sharded: boolean, members: object) => {
+    let statement: [string, unknown[]] = ["", []];
+    const execute = (sql: string, values: unknown[]) => Promise.resolve((statement = [sql, values]));
+    await new Outbox({ dialect: "mysql", sharded }).emit({ execute }, { type: "t", ...members });
+    return statement;
+  };
+  const keys: [unknown, string][] = [
+    ["é", "c3a9"],
+    [42, "3432"],
+    [0n, "30"],
+    [Uint8Array.of(0, 255), "00ff"],
+  ];
+  for (const [shard_key, hex] of keys) {
+    const [sql, values] = await emitted(true, { shard_key });
+    assert.match(sql, /, shard_key\) VALUES \(.*, \?\)$/);
+    assert.deepEqual(values.at(-1), Buffer.from(hex, "hex"));
+  }
+  assert.equal((await emitted(false, { shard_key: "k" }))[0], (await emitted(false, {}))[0]);
+  await assert.rejects(emitted(true, {}), /no shard key/);
+  await assert.rejects(emitted(true, { shard_key: "é".repeat(128) }), /256 bytes long/);
+  await assert.rejects(emitted(true, { shard_key: 2 ** 53 }), /an exact integer/);
+  assert.throws(() => new Outbox({ dialect: "postgres", sharded: true }), /only for Vitess/);
+});

@@ -22,6 +22,7 @@ BINARY_COLUMNS = ["public_id", "payload_bytes", "occurred_micros"]
 TEXT_COLUMNS = [*LABELS, "metadata"]
 
 MAX_EVENTS = 1000
+MAX_SHARD_KEY = 255
 MAX_METADATA = 64 << 10
 MAX_METADATA_DEPTH = 100
 
@@ -36,6 +37,8 @@ EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 class OutboxEvent(OutgoingEvent, total=False):
     key_per_source: bool
     """Makes the key unique only within source, as a CloudEvent's id is."""
+    shard_key: str | int | bytes
+    """The sharding key of the transaction's other rows, of up to 255 bytes. It is ignored unless the outbox is sharded."""
 
 
 class Cursor(Protocol):
@@ -59,6 +62,7 @@ class Row:
     payload: bytes | None
     occurred_micros: int | None
     texts: list[bytes]
+    shard_key: bytes | None
 
     @property
     def size(self) -> int:
@@ -71,18 +75,29 @@ class Outbox:
     After an InvalidError nothing was written, and the transaction is still usable. After any other error, roll it back.
     """
 
-    def __init__(self, dialect: Literal["postgres", "mysql", "sqlite"], *, schema: str = "", max_payload: int = 1 << 20) -> None:
+    def __init__(
+        self,
+        dialect: Literal["postgres", "mysql", "sqlite"],
+        *,
+        schema: str = "",
+        max_payload: int = 1 << 20,
+        sharded: bool = False,
+    ) -> None:
         """
         Args:
             dialect: The driver must take %s for a parameter, as psycopg and PyMySQL do, or ? on SQLite.
             schema: The PostgreSQL schema or MySQL database of waybill_outbox, if the connection's default is another.
             max_payload: The largest payload in bytes, up to 256 MiB. Keep it within the server's outbox.max_payload.
+            sharded: Must be true for a sharded Vitess keyspace, and for nothing else. Each event then needs a shard_key.
         """
         if dialect not in ("postgres", "mysql", "sqlite"):
             raise InvalidError(f"the dialect {dialect!r} is not postgres, mysql or sqlite")
+        if sharded and dialect != "mysql":
+            raise InvalidError("sharded is only for Vitess, whose dialect is mysql")
         check_range("max_payload", max_payload, 1, 256 << 20)
         self._is_mysql = dialect == "mysql"
         self._max_payload = max_payload
+        self._is_sharded = sharded
 
         quote = "`" if self._is_mysql else '"'
         table = f"{quote}{schema.replace(quote, quote * 2)}{quote}.waybill_outbox" if schema else "waybill_outbox"
@@ -91,8 +106,9 @@ class Outbox:
             mark, table = "%s", table.replace("%", "%%")
         # On MySQL text goes as bytes, so that the connection's character set cannot change it.
         text_mark = "CONVERT(CAST(%s AS BINARY) USING utf8mb4)" if self._is_mysql else mark
-        self._insert = f"INSERT INTO {table} ({', '.join(BINARY_COLUMNS + TEXT_COLUMNS)}) VALUES "
-        self._tuple = f"({', '.join([mark] * len(BINARY_COLUMNS) + [text_mark] * len(TEXT_COLUMNS))})"
+        binary_columns = [*BINARY_COLUMNS, "shard_key"] if sharded else BINARY_COLUMNS
+        self._insert = f"INSERT INTO {table} ({', '.join(binary_columns + TEXT_COLUMNS)}) VALUES "
+        self._tuple = f"({', '.join([mark] * len(binary_columns) + [text_mark] * len(TEXT_COLUMNS))})"
 
     def emit(self, transaction: Connection | Cursor, /, **event: Unpack[OutboxEvent]) -> str:
         """Records an event on a DB-API connection or cursor, and returns its id. It does not commit."""
@@ -126,7 +142,7 @@ class Outbox:
         rows = []
         for index, event in enumerate(events):
             try:
-                rows.append(row_of(event, self._max_payload))
+                rows.append(row_of(event, self._max_payload, self._is_sharded))
             except InvalidError as error:
                 if len(events) == 1:
                     raise
@@ -138,6 +154,8 @@ class Outbox:
             parameters: list[object] = []
             for row in group:
                 parameters += [row.id.bytes, row.payload, row.occurred_micros]
+                if self._is_sharded:
+                    parameters.append(row.shard_key)
                 parameters += [(text if self._is_mysql else text.decode()) or None for text in row.texts]
             yield self._insert + ", ".join([self._tuple] * len(group)), parameters
 
@@ -155,7 +173,7 @@ def groups_of(rows: list[Row]) -> Iterator[list[Row]]:
         yield group
 
 
-def row_of(event: Mapping[str, object], max_payload: int) -> Row:
+def row_of(event: Mapping[str, object], max_payload: int, is_sharded: bool) -> Row:
     if unknown := event.keys() - OutboxEvent.__annotations__.keys():
         raise InvalidError(f"an event has no member {min(unknown)!r}; it has {', '.join(OutboxEvent.__annotations__)}")
     if not event.get("type"):
@@ -165,7 +183,25 @@ def row_of(event: Mapping[str, object], max_payload: int) -> Row:
     scope = [labels["tenant"], labels["source"]] if event.get("key_per_source") else [labels["tenant"]]
     kind = b"cloudevent" if event.get("key_per_source") else b"outbox"
     id = keyed_id(kind, *scope, labels["idempotency_key"]) if labels["idempotency_key"] else uuid7()
-    return Row(id, payload, micros_of(event.get("occurred_at")), [*labels.values(), metadata_of(event.get("metadata"))])
+    texts = [*labels.values(), metadata_of(event.get("metadata"))]
+    shard_key = shard_key_of(event.get("shard_key")) if is_sharded else None
+    return Row(id, payload, micros_of(event.get("occurred_at")), texts, shard_key)
+
+
+def shard_key_of(key: object) -> bytes:
+    """A number goes in decimal, which is how a vindex reads the same number in the application's own column."""
+    remedy = "set shard_key to the sharding key of the rows that the transaction writes"
+    if isinstance(key, BYTES):
+        encoded = bytes(key)
+    elif type(key) is int:
+        encoded = b"%d" % key
+    else:
+        encoded = check_text("shard key", key, MAX_SHARD_KEY)
+    if not encoded:
+        raise InvalidError(f"the event has no shard key, which a sharded keyspace needs; {remedy}")
+    if len(encoded) > MAX_SHARD_KEY:
+        raise InvalidError(f"the shard key is {len(encoded)} bytes long, and the limit is {MAX_SHARD_KEY}; {remedy}")
+    return encoded
 
 
 def check_text(what: str, text: object, limit: int) -> bytes:
