@@ -1,0 +1,100 @@
+//go:build unix
+
+package shardtest
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/waybillhq/waybill"
+	"github.com/waybillhq/waybill/internal/database/partition"
+	"github.com/waybillhq/waybill/internal/testkit/dbtest"
+	"github.com/waybillhq/waybill/internal/testkit/fixture"
+	"github.com/waybillhq/waybill/internal/testkit/webtest"
+)
+
+func TestWhileOneShardIsDownTheOthersTenantsGoOn(t *testing.T) {
+	for name, down := range map[string][]partition.Number{"the first": {0, 1}, "the second": {2, 3}} {
+		t.Run(name, func(t *testing.T) {
+			w, ctx, receiver := newWorld(t), t.Context(), fixture.NewReceiver(t)
+			fixture.Run(t, w.Client)
+			api := fixture.Serve(t, w.Client, waybill.APIOptions{})
+			healthy, stricken := nameIn(3-down[0], "tenant"), nameIn(down[1], "tenant")
+			scopes := []waybill.Scope{waybill.ScopeEmit, waybill.ScopeRead, waybill.ScopeSubscriptions}
+			api.Token = must(w.CreateKey(ctx, waybill.KeyOptions{Tenant: healthy, Scopes: scopes}))(t).Token
+			w.subscribe(waybill.SubscriptionOptions{Tenant: stricken, QueueOptions: waybill.QueueOptions{URL: receiver.URL}})
+			must(w.PutConsumer(ctx, "billing", waybill.ConsumerOptions{}))(t)
+			w.source("jobs", spread)
+
+			w.tap.cut(down...)
+			w.stage(healthy, stricken, "has to wait")
+			api.Call("POST /v1/subscriptions", fmt.Sprintf(`{"url": %q}`, receiver.URL)).Is(http.StatusCreated)
+			w.stage(healthy, healthy, "staged")
+			require.Equal(t, "staged", string(receiver.Next().Body))
+			api.Call("POST /v1/events", `{"type": "order", "payload": 7}`).Is(http.StatusAccepted)
+			require.Equal(t, "7", string(receiver.Next().Body))
+			require.Equal(t, []string{"staged", "7"}, payloadsOf(w.read("billing", 2)))
+			for _, route := range []string{"/readyz", "/v1/status", "/v1/events", "/v1/deliveries", "/v1/event-types"} {
+				api.Call("GET "+route, "").Is(http.StatusOK)
+			}
+			link := must(w.CreatePortalLink(ctx, waybill.PortalLinkOptions{Tenant: healthy}))(t)
+			webtest.New(t, api.URL).Get(link.Path).Shows(http.StatusOK, receiver.URL)
+			must(w.Enqueue(ctx, "jobs", waybill.NewEvent{Tenant: healthy}))(t)
+			require.NoError(t, w.Complete(ctx, w.take("jobs", 1)[0].Lease))
+
+			_, err := w.Emit(ctx, waybill.OutboxEvent{Type: "order", Tenant: stricken})
+			require.ErrorIs(t, err, waybill.ErrUnavailable)
+			require.ErrorContains(t, err, fmt.Sprint("partition ", down[1]))
+			require.ErrorIs(t, second(w.Status(ctx)), waybill.ErrUnavailable)
+
+			w.tap.cut()
+			require.Equal(t, "has to wait", string(receiver.Next().Body))
+		})
+	}
+}
+
+func TestAWorkerIsNotStoppedByOutcomesThatOnePartitionCannotTake(t *testing.T) {
+	w := newWorld(t)
+	w.source("jobs", spread)
+	must(w.Enqueue(t.Context(), "jobs", waybill.NewEvent{Tenant: nameIn(3, "tenant")}))(t)
+	ctx, stop := context.WithCancel(t.Context())
+	worked := make(chan string, 100)
+	handler := func(_ context.Context, job waybill.Claimed) error {
+		w.tap.cut(3)
+		worked <- job.Event.Tenant
+		return nil
+	}
+	ended := dbtest.Go(func() error {
+		return w.Work(ctx, "jobs", handler, waybill.WorkOptions{Concurrency: 1, Lease: 2 * time.Second})
+	})
+	require.Equal(t, nameIn(3, "tenant"), dbtest.Receive(t, worked))
+	must(w.Enqueue(ctx, "jobs", waybill.NewEvent{Tenant: nameIn(0, "tenant")}))(t)
+	require.Equal(t, nameIn(0, "tenant"), dbtest.Receive(t, worked))
+	stop()
+	require.NoError(t, dbtest.Receive(t, ended))
+}
+
+func TestEachLeaseOfABatchGetsItsOwnPartitionsAnswer(t *testing.T) {
+	w := newWorld(t)
+	w.source("jobs", spread)
+	for _, tenant := range inEach("tenant") {
+		must(w.Enqueue(t.Context(), "jobs", waybill.NewEvent{Tenant: tenant}))(t)
+	}
+	leases := fixture.Leases(w.take("jobs", 4))
+	w.tap.cut(1)
+	for i, result := range must(w.CompleteMany(t.Context(), leases))(t) {
+		if homeOfID(leases[i].DeliveryID) == 1 {
+			require.ErrorIs(t, result, waybill.ErrUnavailable)
+		} else {
+			require.NoError(t, result)
+		}
+	}
+	w.tap.cut(0, 1, 2, 3)
+	require.ErrorIs(t, second(w.Claim(t.Context(), "jobs", waybill.ClaimOptions{Max: 1})), waybill.ErrUnavailable)
+	require.ErrorIs(t, w.CheckWritable(t.Context()), waybill.ErrUnavailable)
+}
