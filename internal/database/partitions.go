@@ -31,22 +31,19 @@ func (p *Partition) Rename(statement string) string {
 }
 
 var (
-	readOrChanged = regexp.MustCompile(`\b(FROM|JOIN|UPDATE(?: /\*\+[^*]*\*/)?)\s+waybill_`)
-	listOfInsert  = regexp.MustCompile(`INTO waybill_\w+ \(`)
-	rowOfInsert   = regexp.MustCompile(`(VALUES\s+|\), ?)\(`)
+	listOfInsert = regexp.MustCompile(`INTO waybill_\w+ \(`)
+	rowOfInsert  = regexp.MustCompile(`(VALUES\s+|\), ?)\(`)
 )
 
 // Route is Rename for the application's session, which is not aimed. USE could not be undone if its context ended meanwhile,
-// and its pool would get back a connection that puts every row on one shard. So each table is named with its target or, since
-// Vitess takes none for an INSERT, each row is given its keyspace id.
+// and its pool would get back a connection that puts every row on one shard. So the VSchema pins each table to its keyspace id
+// and, since Vitess does not go by that for an INSERT, each new row is given it.
 func (p *Partition) Route(statement string) string {
 	if listOfInsert.MatchString(statement) {
 		statement = listOfInsert.ReplaceAllString(statement, "${0}keyspace_id, ")
-		return p.Rename(rowOfInsert.ReplaceAllString(statement, "${0}x'"+p.Of.KeyspaceID(p.Number)+"', "))
+		statement = rowOfInsert.ReplaceAllString(statement, "${0}x'"+p.Of.KeyspaceID(p.Number)+"', ")
 	}
-	const mark = "\x00" // The keyspace's name comes last, since it may begin as the tables' names do.
-	statement = p.Rename(readOrChanged.ReplaceAllString(statement, "$1 "+mark+"waybill_"))
-	return strings.ReplaceAll(statement, mark, "`"+p.Target+"`.")
+	return p.Rename(statement)
 }
 
 // CheckSingleShard returns an error unless Vitess would refuse a second shard in the application's transaction.

@@ -222,7 +222,7 @@ func (w *world) subscribe(options waybill.SubscriptionOptions) waybill.Subscript
 func (w *world) take(queue string, n int) (all []waybill.Claimed) {
 	w.t.Helper()
 	dbtest.Eventually(w.t, fmt.Sprint(n, " deliveries of ", queue), func() bool {
-		options := waybill.ClaimOptions{Max: min(n-len(all), waybill.MaxBatch), Lease: dbtest.Patience}
+		options := waybill.ClaimOptions{Max: n - len(all), Lease: dbtest.Patience}
 		all = append(all, must(w.Claim(w.t.Context(), queue, options))(w.t)...)
 		return len(all) == n
 	})
@@ -233,7 +233,7 @@ func (w *world) take(queue string, n int) (all []waybill.Claimed) {
 func (w *world) read(consumer string, n int) (all []waybill.Event) {
 	w.t.Helper()
 	dbtest.Eventually(w.t, fmt.Sprint(n, " events for ", consumer), func() bool {
-		batch := must(w.ClaimEvents(w.t.Context(), consumer, waybill.ClaimOptions{Max: waybill.MaxBatch}))(w.t)
+		batch := must(w.ClaimEvents(w.t.Context(), consumer, waybill.ClaimOptions{Max: 100}))(w.t)
 		if all = append(all, batch.Events...); len(batch.Events) > 0 {
 			require.NoError(w.t, w.Ack(w.t.Context(), batch.Lease, waybill.AckOptions{}))
 		}

@@ -82,7 +82,7 @@ func TestAParcelThatIsSentTwiceGivesOneEvent(t *testing.T) {
 	w := newWorld(t)
 	w.stage(nameIn(0, "customer"), nameIn(3, "tenant"), "once")
 	w.tap.cut(3)
-	require.Error(t, second(w.GetEvent(t.Context(), waybill.EventID{1}))) // A read relays.
+	require.ErrorIs(t, second(w.ListEvents(t.Context(), waybill.EventFilter{})), waybill.ErrUnavailable) // A read relays.
 	require.Equal(t, 1, w.rows(0, "parcels"))
 	const again = "INSERT INTO waybill_p0_parcels (home, token, events) SELECT home, 7, events FROM waybill_p0_parcels"
 	must(shards[0].ExecContext(t.Context(), again))(t)

@@ -10,6 +10,7 @@ import (
 	"go/token"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -65,7 +66,25 @@ func TestEveryQueryGoesToOneShard(t *testing.T) {
 		own, err := explain(t.Context(), aimed, aimed.Partition.Rename(query))
 		assert.NoError(t, err, name)
 		assert.Equal(t, plan{OperatorType: "Send", TargetDestination: "KeyspaceID(c0)"}, own, name)
+
+		if strings.Contains(query, "keyspace_outbox") || name == "rejectStaged" {
+			continue // Only the relay runs these.
+		}
+		callers, err := explain(t.Context(), unaimed, aimed.Partition.Route(query))
+		if err != nil { // A few that no caller's transaction runs are more than the vtgate can plan.
+			assert.ErrorContains(t, err, "correlated subquery", name)
+			continue
+		}
+		assert.True(t, callers.isForOneShard(), "%s in the caller's transaction: %+v", name, callers)
 	}
+}
+
+// isForOneShard takes every statement that the plan sends to be for the one partition that it names.
+func (p plan) isForOneShard() bool {
+	if len(p.Inputs) == 0 {
+		return p.Variant == "EqualUnique" || p.Variant == "Reference" || p.Variant == "None" || p.OperatorType == "Insert"
+	}
+	return !slices.ContainsFunc(p.Inputs, func(input plan) bool { return !input.isForOneShard() })
 }
 
 // The store of the whole keyspace has no tables, so a method that has not been told where to go fails for want of one.
@@ -82,7 +101,7 @@ func TestEveryMethodOfTheStoreFindsItsPartition(t *testing.T) {
 	}
 	store := reflect.ValueOf(w.Store)
 	for method, call := range store.Methods() {
-		tx := w.begin(name)
+		tx := must(app.BeginTx(t.Context(), nil))(t)
 		byType := map[reflect.Type]any{reflect.TypeFor[context.Context](): t.Context(), reflect.TypeFor[waybill.Tx](): waybill.SQLTx(tx)}
 		for _, sample := range samples {
 			byType[reflect.TypeOf(sample)] = sample

@@ -51,6 +51,9 @@ type vindex struct {
 
 type vschemaTable struct {
 	ColumnVindexes []columnVindex `json:"column_vindexes"`
+
+	// Pinned is the keyspace id of all its rows, by which a session that is not aimed reaches only their shard.
+	Pinned string `json:"pinned,omitempty"`
 }
 
 type columnVindex struct {
@@ -85,10 +88,12 @@ func PrintVSchema(w io.Writer, options VSchemaOptions) error {
 	}
 	v.Vindexes[ownVindex] = toJSON(vindex{binaryVindex})
 	byKeyspaceID := columnVindex{keyspaceID, ownVindex}
-	for _, name := range tableNames(partitions) {
-		v.Tables[name] = toJSON(vschemaTable{[]columnVindex{byKeyspaceID}})
+	for _, p := range partitions {
+		for _, t := range p.Tables {
+			v.Tables[t.Name] = toJSON(vschemaTable{[]columnVindex{byKeyspaceID}, partition.Count(options.Partitions).KeyspaceID(p.number)})
+		}
 	}
-	v.Tables[sharedOutbox] = toJSON(vschemaTable{[]columnVindex{{shardKey, primary}, byKeyspaceID}})
+	v.Tables[sharedOutbox] = toJSON(vschemaTable{ColumnVindexes: []columnVindex{{shardKey, primary}, byKeyspaceID}})
 	whole["sharded"], whole["vindexes"], whole["tables"] = toJSON(true), toJSON(v.Vindexes), toJSON(v.Tables)
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
@@ -183,6 +188,21 @@ func (s *shardedServer) findVSchemaProblem(ctx context.Context, conn *sql.Conn) 
 		return "lacks " + terminal.FirstFew(missing, 3), nil
 	case len(wrong) > 0:
 		return "has the wrong vindexes for " + terminal.FirstFew(wrong, 3), nil
+	}
+	return s.findUnpinned(ctx, conn)
+}
+
+// findUnpinned looks at one table of each partition. Only a plan shows whether a table is pinned.
+func (s *shardedServer) findUnpinned(ctx context.Context, conn *sql.Conn) (string, error) {
+	for _, p := range s.partitions {
+		name := p.number.Prefix() + "deliveries"
+		plan, err := texts(ctx, conn, "VEXPLAIN PLAN SELECT 1 FROM "+name)
+		if err != nil {
+			return "", err
+		}
+		if !strings.Contains(strings.Join(plan, ""), `"EqualUnique"`) {
+			return "does not pin " + name + " to its keyspace id", nil
+		}
 	}
 	return "", nil
 }
