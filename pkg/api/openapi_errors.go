@@ -23,7 +23,9 @@ func (s *server) describeErrors() {
 		op.Responses["default"] = s.problemResponse("Error")
 		for _, status := range errorsOf(op) {
 			name := strconv.Itoa(status)
-			s.document.Components.Responses[name] = s.errorResponse(status)
+			if s.document.Components.Responses[name] == nil {
+				s.document.Components.Responses[name] = s.errorResponse(status)
+			}
 			op.Responses[name] = &huma.Response{Ref: "#/components/responses/" + name}
 		}
 	}

@@ -38,7 +38,7 @@ func PrintTables(w io.Writer, dialect string, options Options) (err error) {
 	var wanted *release
 	in := setting{namespace: database.Namespace(options.Name)}
 	if options.Tables == nil {
-		wanted, err = thisRelease(d)
+		wanted, err = ownReleases[d]()
 		s.comment("Waybill's schema version %d for %s.", Version, d)
 		if d == database.Postgres {
 			s.comment("On Supabase, revoke from anon and authenticated wherever this revokes from PUBLIC.")
