@@ -19,7 +19,7 @@ func onDatabase(t *testing.T, f *fixture.Fixture, variables ...string) operator 
 
 func onSQLite(t *testing.T) *fixture.Fixture {
 	t.Parallel()
-	db := dbtest.New(t, database.SQLite)
+	db := fixture.Installed.New(t, database.SQLite)
 	return fixture.New(t, db, db.URL, waybill.Options{})
 }
 

@@ -9,13 +9,12 @@ import (
 
 	"github.com/waybillhq/waybill"
 	"github.com/waybillhq/waybill/internal/database"
-	"github.com/waybillhq/waybill/internal/testkit/dbtest"
 	"github.com/waybillhq/waybill/internal/testkit/fixture"
 )
 
 func TestOperatorKeepsTheCatalogue(t *testing.T) {
 	t.Parallel()
-	db := dbtest.New(t, database.SQLite)
+	db := fixture.Installed.New(t, database.SQLite)
 	fixture.Open(t, db.URL, waybill.Options{})
 	o := operator{t, []string{"WAYBILL_DB=" + db.URL}}
 	file := filepath.Join(t.TempDir(), "schema.json")

@@ -19,7 +19,6 @@ import (
 	"github.com/waybillhq/waybill/internal/cli/svix"
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/secret/signing"
-	"github.com/waybillhq/waybill/internal/testkit/dbtest"
 	"github.com/waybillhq/waybill/internal/testkit/fixture"
 	"github.com/waybillhq/waybill/internal/testkit/svixtest"
 )
@@ -54,7 +53,7 @@ func newMove(t *testing.T, f *fixture.Fixture, endpoints ...*svixtest.Endpoint) 
 // newSQLiteMove is for tests of what does not depend on the database.
 func newSQLiteMove(t *testing.T, endpoints ...*svixtest.Endpoint) move {
 	t.Parallel()
-	db := dbtest.New(t, database.SQLite)
+	db := fixture.Installed.New(t, database.SQLite)
 	return newMove(t, fixture.New(t, db, db.URL, waybill.Options{}), endpoints...)
 }
 

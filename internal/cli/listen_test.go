@@ -58,7 +58,7 @@ func newLaptop(t *testing.T, f *fixture.Fixture) *laptop {
 }
 
 func onLaptop(t *testing.T, test func(*testing.T, *laptop)) {
-	dbtest.On(t, []database.Dialect{database.SQLite}, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, []database.Dialect{database.SQLite}, func(t *testing.T, db *dbtest.DB) {
 		test(t, newLaptop(t, fixture.New(t, db, db.URL, waybill.Options{})))
 	})
 }

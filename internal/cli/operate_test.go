@@ -147,7 +147,7 @@ func TestCommandsCreateNoTablesInTheWrongDatabase(t *testing.T) {
 }
 
 func TestCommandDoesNotSetAsideAnEventThatTheRelayWouldTake(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.Each(t, func(t *testing.T, db *dbtest.DB) {
 		stop := fixture.Run(t, fixture.Open(t, db.URL, waybill.Options{MaxOutboxPayload: 5000}))
 		dbtest.Eventually(t, "the relay has begun", func() bool { return db.Count(t, "waybill_meta WHERE value = 5000") == 1 })
 		stop()

@@ -7,13 +7,12 @@ import (
 
 	"github.com/waybillhq/waybill"
 	"github.com/waybillhq/waybill/internal/database"
-	"github.com/waybillhq/waybill/internal/testkit/dbtest"
 	"github.com/waybillhq/waybill/internal/testkit/fixture"
 )
 
 func TestOperatorTriesAndChangesAFilterAndATransformation(t *testing.T) {
 	t.Parallel()
-	db := dbtest.New(t, database.SQLite)
+	db := fixture.Installed.New(t, database.SQLite)
 	fixture.Open(t, db.URL, waybill.Options{})
 	o := operator{t, []string{"WAYBILL_DB=" + db.URL, "WAYBILL_SECRET_KEY=" + fixture.SecretKey}}
 	o.isRefused("subscriptions create --filter event.payload.amount>", "line 1, column 22")

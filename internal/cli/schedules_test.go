@@ -7,13 +7,12 @@ import (
 
 	"github.com/waybillhq/waybill"
 	"github.com/waybillhq/waybill/internal/database"
-	"github.com/waybillhq/waybill/internal/testkit/dbtest"
 	"github.com/waybillhq/waybill/internal/testkit/fixture"
 )
 
 func TestOperatorKeepsSchedules(t *testing.T) {
 	t.Parallel()
-	db := dbtest.New(t, database.SQLite)
+	db := fixture.Installed.New(t, database.SQLite)
 	f := fixture.New(t, db, db.URL, waybill.Options{})
 	o := operator{t, []string{"WAYBILL_DB=" + db.URL}}
 

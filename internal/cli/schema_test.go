@@ -164,7 +164,7 @@ func standIn(behaviour string, args []string) error {
 }
 
 func TestSpiritGetsTheStatementAndThePasswordInAFileThatIsRemoved(t *testing.T) {
-	dbtest.On(t, mysqlOnly, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, mysqlOnly, func(t *testing.T, db *dbtest.DB) {
 		fixture.Open(t, db.URL, waybill.Options{})
 		db.DropIndex(t, "waybill_deliveries", "state_due_at")
 		db.DropIndex(t, "waybill_deliveries", "review_at")
@@ -213,7 +213,7 @@ The schema is current, at version %[6]d.
 }
 
 func TestClosedTerminalStopsSpiritAndRemovesItsFile(t *testing.T) {
-	dbtest.On(t, mysqlOnly, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, mysqlOnly, func(t *testing.T, db *dbtest.DB) {
 		fixture.Open(t, db.URL, waybill.Options{})
 		db.DropIndex(t, "waybill_deliveries", "review_at")
 		self, err := os.Executable()
@@ -238,7 +238,7 @@ func TestClosedTerminalStopsSpiritAndRemovesItsFile(t *testing.T) {
 }
 
 func TestFiveReplicasServeThroughABuildThatIsStoppedAndKilled(t *testing.T) {
-	dbtest.On(t, servers, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, servers, func(t *testing.T, db *dbtest.DB) {
 		_, err := fixture.Open(t, db.URL, waybill.Options{}).PutSource(t.Context(), "github", waybill.SourceOptions{Provider: "github", Secret: fixture.GitHubSecret})
 		require.NoError(t, err)
 		speedUp, name := db.SlowIndex(t), db.IndexName(dbtest.SlowTable, dbtest.SlowColumn)
@@ -294,7 +294,7 @@ func TestFiveReplicasServeThroughABuildThatIsStoppedAndKilled(t *testing.T) {
 }
 
 func TestKilledLockHolderIsFollowedByTheNextReplica(t *testing.T) {
-	dbtest.On(t, servers, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, servers, func(t *testing.T, db *dbtest.DB) {
 		fixture.Open(t, db.URL, waybill.Options{})
 		db.Exec(t, "ALTER TABLE waybill_sources DROP COLUMN delay")
 		blocker := db.Begin(t)

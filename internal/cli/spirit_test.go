@@ -37,7 +37,7 @@ func TestSpiritWithoutTheFixIsRefusedBeforeAnythingIsChanged(t *testing.T) {
 }
 
 func TestSpiritIsToldOfEachReplica(t *testing.T) {
-	dbtest.On(t, mysqlOnly, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, mysqlOnly, func(t *testing.T, db *dbtest.DB) {
 		fixture.Open(t, db.URL, waybill.Options{})
 		db.DropIndex(t, "waybill_deliveries", "review_at")
 		self, err := os.Executable()
@@ -59,7 +59,7 @@ func TestRealSpiritKeepsEveryRowOfEveryTable(t *testing.T) {
 	if err != nil {
 		t.Skip("spirit is not on PATH, so only its stand-in has been tested")
 	}
-	dbtest.On(t, mysqlOnly, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, mysqlOnly, func(t *testing.T, db *dbtest.DB) {
 		fixture.Open(t, db.URL, waybill.Options{})
 		role := db.Role(t)
 		manual, err := os.ReadFile("../../docs/upgrades.md")

@@ -32,7 +32,7 @@ func behindProxy(t *testing.T, f *fixture.Fixture, prefix, strip string, options
 }
 
 func TestConsoleWorksUnderAPrefixWhetherOrNotTheProxyKeepsIt(t *testing.T) {
-	dbtest.On(t, []database.Dialect{database.SQLite}, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, []database.Dialect{database.SQLite}, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		populate(t, f)
 		const prefix = "/ops/hooks"
@@ -64,14 +64,14 @@ func TestConsoleWorksUnderAPrefixWhetherOrNotTheProxyKeepsIt(t *testing.T) {
 }
 
 func TestLoginBehindAProxyThatRewritesHostNamesTheSetting(t *testing.T) {
-	dbtest.On(t, []database.Dialect{database.SQLite}, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, []database.Dialect{database.SQLite}, func(t *testing.T, db *dbtest.DB) {
 		site := behindProxy(t, fixture.New(t, db, db.URL, waybill.Options{}), "", "", func(string) waybill.APIOptions { return waybill.APIOptions{} })
 		webtest.New(t, site).Get("/console/").Press("Log in", "token", fixture.AdminToken).Shows(http.StatusForbidden, "set public_url")
 	})
 }
 
 func TestCookieIsSecureUnderAnHTTPSPublicURLUnlessTheBrowserWentRoundIt(t *testing.T) {
-	dbtest.On(t, []database.Dialect{database.SQLite}, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, []database.Dialect{database.SQLite}, func(t *testing.T, db *dbtest.DB) {
 		site := fixture.Serve(t, fixture.Open(t, db.URL, waybill.Options{}), waybill.APIOptions{PublicURL: "https://a.example/w"}).URL
 		v := webtest.New(t, site)
 		v.Client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }

@@ -24,7 +24,7 @@ func TestIDsThatAreBehindTheRowsWhichReferToThemAreFoundAndMended(t *testing.T) 
 
 func TestSequencesThatARestoreLeftBehindAreFoundWithTheLeastRights(t *testing.T) {
 	t.Parallel()
-	db := dbtest.New(t, database.Postgres)
+	db := fixture.Installed.New(t, database.Postgres)
 	f := fixture.New(t, db, db.URL, waybill.Options{})
 	role := newcomer(t, db)
 	db.Exec(t, "GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO "+role.Name)

@@ -14,7 +14,7 @@ import (
 
 func TestLateOrFailingScheduleIsFoundWithItsRemedy(t *testing.T) {
 	t.Parallel()
-	db := dbtest.New(t, database.SQLite)
+	db := fixture.Installed.New(t, database.SQLite)
 	f := fixture.New(t, db, db.URL, waybill.Options{})
 	_, err := f.PutSchedule(t.Context(), "report", waybill.ScheduleOptions{Cron: "@every 1h", Queue: fixture.Queue})
 	require.NoError(t, err)

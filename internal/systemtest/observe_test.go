@@ -75,7 +75,7 @@ func TestMetricsCountWhatHappenedAndAreAllDocumented(t *testing.T) {
 }
 
 func TestMetricsHaveNoMoreSeriesWithMoreQueuesOrMadeUpPaths(t *testing.T) {
-	dbtest.On(t, []database.Dialect{database.SQLite}, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, []database.Dialect{database.SQLite}, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		api := f.Serve()
 		grow := func(from, to int) int {
@@ -99,7 +99,7 @@ func TestMetricsHaveNoMoreSeriesWithMoreQueuesOrMadeUpPaths(t *testing.T) {
 }
 
 func TestScrapeDuringAnOutageSaysSo(t *testing.T) {
-	dbtest.On(t, []database.Dialect{database.Postgres, database.MySQL}, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, []database.Dialect{database.Postgres, database.MySQL}, func(t *testing.T, db *dbtest.DB) {
 		link := db.Link(t)
 		f := fixture.New(t, db, link.URL, waybill.Options{})
 		f.Dead(waybill.NewEvent{})

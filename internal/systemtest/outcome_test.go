@@ -188,7 +188,7 @@ func TestDeadLetterEmitsOneNoticeAndNeverLoops(t *testing.T) {
 }
 
 func TestReceiverThatHangsDelaysNoOtherAndShutdownCostsItNoAttempt(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.Each(t, func(t *testing.T, db *dbtest.DB) {
 		hanging, healthy := fixture.NewReceiver(t), fixture.NewReceiver(t)
 		hanging.AnswerWith(hang)
 		f := fixture.New(t, db, db.URL, waybill.Options{})
@@ -217,7 +217,7 @@ func TestReceiverThatHangsDelaysNoOtherAndShutdownCostsItNoAttempt(t *testing.T)
 }
 
 func TestLargePayloadsToReceiversThatHangLeaveMemoryForAnotherTenant(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.Each(t, func(t *testing.T, db *dbtest.DB) {
 		hanging, healthy := fixture.NewReceiver(t), fixture.NewReceiver(t)
 		hanging.AnswerWith(hang)
 		f := fixture.New(t, db, db.URL, waybill.Options{Sender: waybill.SenderOptions{
@@ -275,7 +275,7 @@ func TestSenderKeepsToMaxInFlightAndFinishesWhatADisabledSubscriptionAccepted(t 
 }
 
 func TestLockedQueueHoldsUpOnlyItsOwnOutcomes(t *testing.T) {
-	dbtest.On(t, servers, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, servers, func(t *testing.T, db *dbtest.DB) {
 		gone, healthy := fixture.NewReceiver(t), fixture.NewReceiver(t)
 		gone.Answer(http.StatusGone)
 		f := fixture.New(t, db, db.URL, waybill.Options{Sender: waybill.SenderOptions{AllowNetworks: fixture.Loopback}})

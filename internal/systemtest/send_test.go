@@ -195,7 +195,7 @@ func (v *vault) ResolveSecret(_ context.Context, name string) (string, error) {
 }
 
 func TestUnreadableSecretHoldsTheDeliveryAndSaysWhy(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.Each(t, func(t *testing.T, db *dbtest.DB) {
 		receiver, v, key := fixture.NewReceiver(t), &vault{}, signing.NewSecret()
 		file := filepath.Join(t.TempDir(), "secret")
 		f := fixture.New(t, db, db.URL, waybill.Options{})

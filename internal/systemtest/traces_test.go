@@ -29,7 +29,7 @@ type tracedFixture struct {
 }
 
 func eachTraced(t *testing.T, test func(*testing.T, tracedFixture)) {
-	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.Each(t, func(t *testing.T, db *dbtest.DB) {
 		recorder := tracetest.NewSpanRecorder()
 		provider := sdk.NewTracerProvider(sdk.WithSpanProcessor(recorder))
 		test(t, tracedFixture{fixture.New(t, db, db.URL, waybill.Options{TracerProvider: provider}), provider.Tracer("app"), recorder})

@@ -81,7 +81,7 @@ func TestRenamedTableLeavesNoRecordBehind(t *testing.T) {
 }
 
 func TestChangedTypeIsReported(t *testing.T) {
-	dbtest.On(t, servers, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, servers, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		api := f.Serve()
 		db.Exec(t, "CREATE TABLE t (id bigint PRIMARY KEY, v "+db.Pick("json", "bytea", "")+", hidden int)")
@@ -101,7 +101,7 @@ func TestChangedTypeIsReported(t *testing.T) {
 }
 
 func TestChildThatEmitsNothingIsReported(t *testing.T) {
-	dbtest.On(t, []database.Dialect{database.Postgres}, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, []database.Dialect{database.Postgres}, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		api := f.Serve()
 		db.Exec(t, "CREATE TABLE cars (id bigint PRIMARY KEY, pin text); CREATE TABLE vans () INHERITS (cars)")
@@ -141,7 +141,7 @@ func TestServiceWithTheLeastRightsSeesThatTriggersAreGone(t *testing.T) {
 }
 
 func TestMySQLWarnsOfACascadeAndReplacesCopiedTriggers(t *testing.T) {
-	dbtest.On(t, []database.Dialect{database.MySQL}, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, []database.Dialect{database.MySQL}, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		db.Exec(t, "CREATE TABLE t (id bigint PRIMARY KEY, up bigint, CONSTRAINT tree FOREIGN KEY (up) REFERENCES t (id) ON DELETE CASCADE)")
 		tracked := track(t, f, "t", waybill.TrackOptions{DryRun: true})
@@ -154,7 +154,7 @@ func TestMySQLWarnsOfACascadeAndReplacesCopiedTriggers(t *testing.T) {
 }
 
 func TestTextThatIsNotUTF8ArrivesAsItsBytes(t *testing.T) {
-	dbtest.On(t, []database.Dialect{database.SQLite}, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, []database.Dialect{database.SQLite}, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		db.Exec(t, "CREATE TABLE t (name text PRIMARY KEY, n integer)")
 		track(t, f, "t", waybill.TrackOptions{Actor: "NEW.name"})

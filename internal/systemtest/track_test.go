@@ -108,7 +108,7 @@ func TestOddNamesValuesAndCompositeKeysAreTracked(t *testing.T) {
 }
 
 func TestTrackedTimeIsInUTCWhateverTheWritersZone(t *testing.T) {
-	dbtest.On(t, servers, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, servers, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		db.Exec(t, "CREATE TABLE visits (at "+db.Pick("timestamp(6)", "timestamptz", "")+")")
 		require.Contains(t, strings.Join(track(t, f, "visits", waybill.TrackOptions{}).Warnings, ""), "no primary key")
@@ -193,7 +193,7 @@ func TestTablesThatSwappedNamesAreTrackedAgain(t *testing.T) {
 }
 
 func TestTrackingAgainDoesNotWaitForAnEmitter(t *testing.T) {
-	dbtest.On(t, servers, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, servers, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		db.Exec(t, "CREATE TABLE orders (id bigint PRIMARY KEY)")
 		track(t, f, "orders", waybill.TrackOptions{})
@@ -205,7 +205,7 @@ func TestTrackingAgainDoesNotWaitForAnEmitter(t *testing.T) {
 
 // To replace them is not atomic there, so a write in between would emit twice.
 func TestTrackingAgainLeavesUnchangedMySQLTriggersAlone(t *testing.T) {
-	dbtest.On(t, []database.Dialect{database.MySQL}, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, []database.Dialect{database.MySQL}, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		db.Exec(t, "CREATE TABLE orders (id bigint PRIMARY KEY, org bigint, doc json, at timestamp NULL)")
 		replaced := func() bool {

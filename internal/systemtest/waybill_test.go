@@ -239,7 +239,7 @@ func TestOpenGivesUpOnAServerThatNeverSpeaks(t *testing.T) {
 }
 
 func TestRunReapsAndNoticesExpiredLeasesByDefault(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.Each(t, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, noRetention)
 		f.Declare(waybill.QueueOptions{RetrySchedule: []time.Duration{}})
 		require.NoError(t, f.Extend(t.Context(), f.Held(), time.Millisecond))

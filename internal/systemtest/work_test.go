@@ -158,7 +158,7 @@ func TestHandlerIsCancelledWhenItsLeaseIsLost(t *testing.T) {
 }
 
 func TestWorkStopsItsHandlerInAnOutageAndGoesOnAfterIt(t *testing.T) {
-	dbtest.On(t, servers, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, servers, func(t *testing.T, db *dbtest.DB) {
 		f, link := fixture.New(t, db, db.URL, waybill.Options{}), db.Link(t)
 		f.Add("slow")
 		handler, started, causes := untilCancelled()
@@ -173,7 +173,7 @@ func TestWorkStopsItsHandlerInAnOutageAndGoesOnAfterIt(t *testing.T) {
 }
 
 func TestOutcomeIsRecordedOnceTheDatabaseIsBack(t *testing.T) {
-	dbtest.On(t, servers, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, servers, func(t *testing.T, db *dbtest.DB) {
 		f, link := fixture.New(t, db, db.URL, waybill.Options{}), db.Link(t)
 		f.Add("a")
 		log := &dbtest.Log{}
@@ -250,7 +250,7 @@ func TestHandlersOwnWritesHappenExactlyOnce(t *testing.T) {
 }
 
 func TestHandlerThatCompletesInItsTransactionIsNotCancelled(t *testing.T) {
-	dbtest.On(t, servers, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, servers, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		f.Add("slow")
 		const lease = 3 * time.Second
@@ -270,7 +270,7 @@ func TestHandlerThatCompletesInItsTransactionIsNotCancelled(t *testing.T) {
 }
 
 func TestTransactionThatAHandlerLeavesOpenHoldsUpNoOtherDelivery(t *testing.T) {
-	dbtest.On(t, servers, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, servers, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		f.Add(slices.Concat([]string{"leaks"}, make([]string, 30), []string{"hangs", "hangs"})...)
 		hang, started, _ := untilCancelled()

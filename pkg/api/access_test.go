@@ -272,7 +272,7 @@ func (w *world) everyKindOfKey() []keyCase {
 }
 
 func TestEveryRouteAnswersEveryKindOfKeyAsItShould(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.Each(t, func(t *testing.T, db *dbtest.DB) {
 		w := newWorld(t, db)
 		keys := w.everyKindOfKey()
 		documented := documentedScopes(t, w.API)
@@ -327,7 +327,7 @@ func documentedScopes(t *testing.T, api *fixture.API) map[string][]string {
 }
 
 func TestKeyCannotReachPastItsLimitsThroughABodyOrAParameter(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.Each(t, func(t *testing.T, db *dbtest.DB) {
 		w := newWorld(t, db)
 		as := func(options string) *fixture.API {
 			api := fixture.NewAPI(t, w.URL)

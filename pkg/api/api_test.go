@@ -27,7 +27,7 @@ func serve(t *testing.T, url string, options waybill.Options, apiOptions waybill
 
 func each(t *testing.T, test func(*testing.T, *fixture.API)) {
 	t.Helper()
-	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.Each(t, func(t *testing.T, db *dbtest.DB) {
 		test(t, serve(t, db.URL, waybill.Options{}, waybill.APIOptions{}))
 	})
 }
@@ -36,7 +36,7 @@ func each(t *testing.T, test func(*testing.T, *fixture.API)) {
 func onSQLite(t *testing.T, options waybill.Options, apiOptions waybill.APIOptions) *fixture.API {
 	t.Helper()
 	t.Parallel()
-	return serve(t, dbtest.New(t, database.SQLite).URL, options, apiOptions)
+	return serve(t, fixture.Installed.New(t, database.SQLite).URL, options, apiOptions)
 }
 
 func TestAPIWithoutATokenIsRefused(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 )
 
 func TestSenderIsAnsweredWhileTheDatabaseHangsAndItsRepeatIsStoredOnce(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.Each(t, func(t *testing.T, db *dbtest.DB) {
 		log := new(dbtest.Log)
 		api := serve(t, db.URL, waybill.Options{Logger: log.Logger()}, waybill.APIOptions{})
 		api.Call("PUT /v1/sources/slack", `{"provider": "slack", "secret": "right"}`).Is(http.StatusOK)

@@ -128,7 +128,7 @@ func TestClientThatStopsSendingIsTimedOut(t *testing.T) {
 }
 
 func TestOutageGives503AndThenRecoveryWithNoRestart(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.Each(t, func(t *testing.T, db *dbtest.DB) {
 		url, outages := db.URL, map[string]func(bool){}
 		if db.Dialect == database.SQLite {
 			var writer *sql.Tx

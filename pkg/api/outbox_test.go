@@ -70,7 +70,7 @@ func TestEventIsEmittedConsumedAndFoundOverHTTP(t *testing.T) {
 }
 
 func TestRejectedRowIsListedAndRemovedOverHTTP(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.Each(t, func(t *testing.T, db *dbtest.DB) {
 		api := serve(t, db.URL, waybill.Options{}, waybill.APIOptions{})
 		db.Exec(t, "INSERT INTO waybill_outbox (type, metadata) VALUES ('t', 'oops')")
 		api.Call("GET /v1/outbox/rejected", "").Is(http.StatusOK, `"id":"1"`, "not a JSON object")

@@ -14,7 +14,7 @@ import (
 )
 
 func TestSubscriptionFromCreationToDeletion(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.Each(t, func(t *testing.T, db *dbtest.DB) {
 		receiver := fixture.NewReceiver(t)
 		api := serve(t, db.URL, waybill.Options{Sender: waybill.SenderOptions{AllowNetworks: fixture.Loopback}},
 			waybill.APIOptions{})

@@ -50,7 +50,7 @@ func TestKeyIsShownOnceStoredHashedAndRevocable(t *testing.T) {
 }
 
 func TestLockedKeyDoesNotStopTheUseOfOthersFromBeingNoted(t *testing.T) {
-	dbtest.On(t, rowLocking, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, rowLocking, func(t *testing.T, db *dbtest.DB) {
 		f, ctx := fixture.New(t, db, db.URL, waybill.Options{}), t.Context()
 		for range 2 {
 			_, err := f.CreateKey(ctx, storage.KeyOptions{Scopes: []storage.Scope{storage.ScopeRead}})

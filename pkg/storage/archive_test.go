@@ -96,7 +96,7 @@ func (a *keptArchive) lines(t *testing.T) archivedLines {
 
 func eachArchiving(t *testing.T, test func(*testing.T, *fixture.Fixture, *keptArchive)) {
 	t.Helper()
-	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.Each(t, func(t *testing.T, db *dbtest.DB) {
 		place := &keptArchive{}
 		test(t, fixture.New(t, db, db.URL, waybill.Options{Archive: place}), place)
 	})
@@ -117,7 +117,7 @@ func countRecords(t *testing.T, db *dbtest.DB) [4]int {
 }
 
 func TestFolderGetsAllThatTheReaperRemovesOnce(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.Each(t, func(t *testing.T, db *dbtest.DB) {
 		folder := t.TempDir()
 		f := fixture.New(t, db, db.URL, waybill.Options{Archive: archive.Folder(folder), Retention: storage.Retention{Attempts: storage.Forever}})
 		payloads := append(numbers(600), string(compressible), "\x00\xff", "")
@@ -233,7 +233,7 @@ func TestRowThatFallsDueDuringAnUploadWaitsForAFileOfItsOwn(t *testing.T) {
 }
 
 func TestErasureReportsTheFilesThatStillHoldItsData(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.Each(t, func(t *testing.T, db *dbtest.DB) {
 		place := &keptArchive{}
 		f := fixture.New(t, db, db.URL, waybill.Options{Archive: place, Retention: storage.Retention{Archives: 100 * units.Day}})
 		holding := func(mark string) (names []string) {
@@ -317,7 +317,7 @@ func TestAuditEntriesSessionsAndFormsGoAtTheirOwnAges(t *testing.T) {
 }
 
 func TestHistoryWaitsForAnEventThatIsLocked(t *testing.T) {
-	dbtest.On(t, rowLocking, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, rowLocking, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		f.Happen("first", "locked", "last")
 		f.Advance(40 * units.Day)

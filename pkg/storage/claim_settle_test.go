@@ -203,7 +203,7 @@ func TestCompletionInTheCallersTransactionSharesItsFate(t *testing.T) {
 }
 
 func TestLeaseThatExpiresDuringTheCallersTransactionIsLost(t *testing.T) {
-	dbtest.On(t, rowLocking, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, rowLocking, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		lease := f.Held()
 		tx := db.Begin(t)

@@ -78,7 +78,7 @@ func TestErasureLeavesNoTraceInADumpAndSparesAllElse(t *testing.T) {
 		"subject": {"acme", "acme"}, "subject of no tenant": {"", "acme"}, "tenant": {"acme", "acme2"}, "event": {"acme", "acme"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+			fixture.Installed.Each(t, func(t *testing.T, db *dbtest.DB) {
 				receiver := fixture.NewReceiver(t)
 				receiver.AnswerWith(func(w http.ResponseWriter, r *http.Request) {
 					http.Error(w, r.Header.Get("Ce-Subject"), http.StatusBadRequest)
@@ -293,7 +293,7 @@ func TestConsumerThatHoldsAnErasedDeadLetterCannotRecordItsError(t *testing.T) {
 }
 
 func TestConsumerCannotTakeAnEventWhileItIsBeingErased(t *testing.T) {
-	dbtest.On(t, rowLocking, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, rowLocking, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		f.Register(storage.ConsumerOptions{})
 		f.Publish(personalEvent("", planted, ""))

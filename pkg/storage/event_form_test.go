@@ -23,7 +23,7 @@ func payloadsOfEvents(events []storage.Event) []string {
 }
 
 func TestEncryptedPayloadIsInNoTableAndComesBackTheSameByEveryRoute(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.Each(t, func(t *testing.T, db *dbtest.DB) {
 		ctx, receiver := t.Context(), fixture.NewReceiver(t)
 		f := fixture.New(t, db, db.URL, waybill.Options{Sender: waybill.SenderOptions{AllowNetworks: fixture.Loopback}})
 		require.NoError(t, f.SetEncryption(ctx, true))

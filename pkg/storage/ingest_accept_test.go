@@ -49,7 +49,7 @@ func TestCallersThatShareATransactionEachGetTheirOwnReceipt(t *testing.T) {
 }
 
 func TestCallerThatWaitsForAKeyHoldsUpNobodyInItsGroup(t *testing.T) {
-	dbtest.On(t, rowLocking, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, rowLocking, func(t *testing.T, db *dbtest.DB) {
 		f, tx := fixture.New(t, db, db.URL, waybill.Options{}), db.Begin(t)
 		for i := range 100 { // On MySQL, whoever waits for a key also holds the gap in the index before it, so that must be narrow.
 			f.Put(waybill.NewEvent{Key: fmt.Sprint("neighbour ", i)})

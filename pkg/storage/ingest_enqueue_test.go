@@ -151,7 +151,7 @@ func TestJobInTheCallersTransactionExistsOnlyIfThatCommits(t *testing.T) {
 }
 
 func TestInvalidJobIsRefusedByName(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.Each(t, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{MaxPayload: 10})
 		for want, event := range map[string]storage.NewEvent{
 			"the key is 256 bytes long; the limit is 255": {Key: strings.Repeat("k", 256)},

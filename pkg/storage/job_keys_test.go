@@ -180,7 +180,7 @@ func TestRacingEnqueuesLeaveOneJobOfAKey(t *testing.T) {
 }
 
 func TestAKeyInTheCallersTransactionGoesByThePresentAndNotItsSnapshot(t *testing.T) {
-	dbtest.On(t, []database.Dialect{database.MySQL}, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, []database.Dialect{database.MySQL}, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		enqueueAfter := func(meanwhile func()) waybill.Receipt {
 			tx := db.Begin(t)
@@ -198,7 +198,7 @@ func TestAKeyInTheCallersTransactionGoesByThePresentAndNotItsSnapshot(t *testing
 }
 
 func TestAKeptJobDoesNotBeginBeforeTheCallerCommits(t *testing.T) {
-	dbtest.On(t, withRowLocks, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, withRowLocks, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		f.Put(keeping("1"))
 		tx := db.Begin(t)
@@ -257,7 +257,7 @@ func TestAReplacedJobNeverRunsAgainHoweverItEnds(t *testing.T) {
 var withRowLocks = []database.Dialect{database.MySQL, database.Postgres}
 
 func TestAnOpenTransactionThatMeetsARunningJobsKeyLeavesItsLeaseAlone(t *testing.T) {
-	dbtest.On(t, withRowLocks, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, withRowLocks, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		for _, job := range []waybill.NewEvent{keeping("2"), replacing("2")} {
 			f.Put(keeping("1"))
@@ -272,7 +272,7 @@ func TestAnOpenTransactionThatMeetsARunningJobsKeyLeavesItsLeaseAlone(t *testing
 }
 
 func TestACallerWithAnOldSnapshotDoesNotWaitForAHandlerThatHasCompleted(t *testing.T) {
-	dbtest.On(t, withRowLocks, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, withRowLocks, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		f.Put(keeping("1"))
 		caller, handler := db.Begin(t), db.Begin(t)
@@ -286,7 +286,7 @@ func TestACallerWithAnOldSnapshotDoesNotWaitForAHandlerThatHasCompleted(t *testi
 }
 
 func TestAQueuesFirstTenantInAnOpenTransactionHoldsUpNobody(t *testing.T) {
-	dbtest.On(t, withRowLocks, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, withRowLocks, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		f.Declare(waybill.QueueOptions{MaxInFlight: 5})
 		tx := db.Begin(t)
@@ -299,7 +299,7 @@ func TestAQueuesFirstTenantInAnOpenTransactionHoldsUpNobody(t *testing.T) {
 }
 
 func TestAQueuesFirstPriorityGetsThroughAPoolOfOneConnection(t *testing.T) {
-	dbtest.On(t, withRowLocks, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, withRowLocks, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.SQL, waybill.Options{})
 		f.Add("plain")
 		db.SQL.SetMaxOpenConns(1)

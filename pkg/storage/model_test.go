@@ -44,7 +44,7 @@ type model struct {
 }
 
 func TestStoreFollowsTheModel(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.Each(t, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{Retention: storage.Retention{Completed: modelRetention, Dead: modelRetention}})
 		rapid.Check(t, func(t *rapid.T) {
 			for _, table := range []string{"deliveries", "events", "attempts"} {

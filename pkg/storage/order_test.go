@@ -182,7 +182,7 @@ func TestHeadFinishesWhileItsSuccessorIsBeingAdded(t *testing.T) {
 }
 
 func TestEnqueueFromAnOldSnapshotStillJoinsTheLine(t *testing.T) {
-	dbtest.On(t, []database.Dialect{database.MySQL}, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, []database.Dialect{database.MySQL}, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		f.InMode(storage.Latest)
 		tx := db.Begin(t)

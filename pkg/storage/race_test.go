@@ -247,7 +247,7 @@ func TestDeliveryThatArrivesAfterItsQueueIsDeletedIsDropped(t *testing.T) {
 }
 
 func TestOpenCompletionIsSkippedByHeartbeatAndPromoter(t *testing.T) {
-	dbtest.On(t, rowLocking, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, rowLocking, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		lease, other := f.Held(), f.Held()
 		require.NoError(t, f.Extend(t.Context(), lease, 3*time.Second))
@@ -280,7 +280,7 @@ func TestCompletionBehindACancelIsLost(t *testing.T) {
 }
 
 func TestServerFreesTheLocksOfAFrozenProcess(t *testing.T) {
-	dbtest.On(t, rowLocking, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, rowLocking, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		f.Add("own pool", "borrowed pool")
 		gate := make(chan struct{})

@@ -90,7 +90,7 @@ func TestEmitNeverOvertakesOneThatIsStaged(t *testing.T) {
 }
 
 func TestEmitIsStagedInsteadOfWaitingForALock(t *testing.T) {
-	dbtest.On(t, onServers, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, onServers, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		f.Subscribe(waybill.SubscriptionOptions{QueueOptions: waybill.QueueOptions{Mode: waybill.Ordered}})
 		f.Publish(waybill.OutboxEvent{Type: "start", Subject: "s"})

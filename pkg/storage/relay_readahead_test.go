@@ -13,7 +13,7 @@ import (
 )
 
 func TestTransactionThatCommitsDuringABacklogKeepsItsOrder(t *testing.T) {
-	dbtest.On(t, rowLocking, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, rowLocking, func(t *testing.T, db *dbtest.DB) {
 		f, tx := fixture.New(t, db, db.URL, waybill.Options{}), db.Begin(t)
 		emitLate := func(eventType string) {
 			_, err := f.EmitTx(t.Context(), waybill.SQLTx(tx), waybill.OutboxEvent{Type: eventType})

@@ -79,7 +79,7 @@ func TestPlainInsertEmits(t *testing.T) {
 }
 
 func TestSQLiteTakesATimeAsItsDriversWriteOne(t *testing.T) {
-	dbtest.On(t, []database.Dialect{database.SQLite}, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, []database.Dialect{database.SQLite}, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		at := time.Date(2026, 3, 4, 5, 6, 7, 0, time.UTC)
 		forms := []any{at.In(time.FixedZone("X", -3600)), at.Unix(), "2026-03-04T05:06:07Z", "2026-03-04 05:06:07", "2026-03-04T07:06:07.000+0200"}
@@ -91,7 +91,7 @@ func TestSQLiteTakesATimeAsItsDriversWriteOne(t *testing.T) {
 }
 
 func TestMalformedStagedRowIsSetAsideAndStopsNothing(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.Each(t, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{MaxOutboxPayload: 100})
 		cases := []struct {
 			columns string
@@ -138,7 +138,7 @@ func TestMalformedStagedRowIsSetAsideAndStopsNothing(t *testing.T) {
 }
 
 func TestTimeThatALaxMySQLSessionMangledIsSetAside(t *testing.T) {
-	dbtest.On(t, []database.Dialect{database.MySQL}, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, []database.Dialect{database.MySQL}, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		db.Exec(t, "INSERT IGNORE INTO waybill_outbox (type, occurred_at) VALUES ('zero', '0000-00-00'), ('late', '2040-01-01'), ('good', NULL)")
 		require.Equal(t, []string{"good"}, fixture.Types(f.History(storage.EventFilter{})))
@@ -168,7 +168,7 @@ func TestRepeatedKeyWithinATenantMakesOneEvent(t *testing.T) {
 }
 
 func TestTwoOpenTransactionsWithOneKeyNeitherWaitNorRepeat(t *testing.T) {
-	dbtest.On(t, rowLocking, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, rowLocking, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		a, b := db.Begin(t), db.Begin(t)
 		first, err := f.EmitTx(t.Context(), storage.SQLTx(a), outbox.Event{Type: "a", Key: "k"})
@@ -216,7 +216,7 @@ func relaying(t *testing.T) func(*waybill.Client) error {
 }
 
 func TestOpenRelayStopsAnotherRelayButNoEmitter(t *testing.T) {
-	dbtest.On(t, rowLocking, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, rowLocking, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		f.Happen("0")
 		require.NoError(t, emitting(t, "1")(f.Client))
@@ -231,7 +231,7 @@ func TestOpenRelayStopsAnotherRelayButNoEmitter(t *testing.T) {
 }
 
 func TestOpenRelayDoesNotKeepAConsumerFromWhatTheLogHas(t *testing.T) {
-	dbtest.On(t, rowLocking, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, rowLocking, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		f.Register(storage.ConsumerOptions{})
 		f.Happen("a", "b", "c", "d")

@@ -40,7 +40,7 @@ func TestHistoryGoesOnlyWhenOldAndPassedAndNotNeeded(t *testing.T) {
 }
 
 func TestEventOutlivesItsDeadLetterUntilItsOwnAge(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.Each(t, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{Retention: storage.Retention{Dead: units.Day}})
 		f.Register(storage.ConsumerOptions{MaxAttempts: 1})
 		f.Happen("dead")
@@ -53,7 +53,7 @@ func TestEventOutlivesItsDeadLetterUntilItsOwnAge(t *testing.T) {
 }
 
 func TestIdleConsumerIsPassedAndThenTold(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.Each(t, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{Retention: storage.Retention{Events: units.Day, IgnoreIdle: 7 * units.Day}})
 		f.Register(storage.ConsumerOptions{})
 		f.Happen("a", "b")
@@ -74,7 +74,7 @@ func TestIdleConsumerIsPassedAndThenTold(t *testing.T) {
 }
 
 func TestIdleConsumerThatIsComingBackKeepsItsEvents(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.Each(t, func(t *testing.T, db *dbtest.DB) {
 		options := waybill.Options{Retention: storage.Retention{Events: units.Day, IgnoreIdle: units.Day}}
 		f := fixture.New(t, db, db.URL, options)
 		f.Register(storage.ConsumerOptions{})

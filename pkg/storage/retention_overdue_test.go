@@ -15,7 +15,7 @@ import (
 )
 
 func TestDefaultMaxAgeEndsWhatWaitsInQueuesWithoutTheirOwn(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.Each(t, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{Retention: storage.Retention{MaxAge: time.Hour}})
 		f.Add(make([]string, 600)...) // More than one batch.
 		running, err := f.Claim(t.Context(), queue, storage.ClaimOptions{Max: 1, Lease: 10 * time.Hour})

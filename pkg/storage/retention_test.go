@@ -44,7 +44,7 @@ func completeAll(t *testing.T, f *fixture.Fixture, payloads []string) {
 }
 
 func TestEachKindOfRowGoesAtItsOwnAgeAndUnfinishedWorkNever(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.Each(t, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{Retention: storage.Retention{Attempts: 60 * units.Day}})
 		f.Dead(storage.NewEvent{})
 		completeAll(t, f, numbers(1000))
@@ -71,7 +71,7 @@ func TestEachKindOfRowGoesAtItsOwnAgeAndUnfinishedWorkNever(t *testing.T) {
 }
 
 func TestEventGoesWithItsLastDeliveryAndAttemptsWithTheirs(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.Each(t, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{Retention: storage.Retention{Attempts: storage.Forever}})
 		_, err := f.Replay(t.Context(), f.Dead(storage.NewEvent{Payload: []byte("kept")}))
 		require.NoError(t, err)

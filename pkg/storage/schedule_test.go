@@ -74,7 +74,7 @@ func TestScheduleKeepsItsOptionsAndFillsInTheDefaults(t *testing.T) {
 }
 
 func TestBadScheduleIsRefusedWithTheFieldAtFault(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.Each(t, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{MaxPayload: 1000})
 		f.Register(storage.ConsumerOptions{})
 		for _, c := range []struct {

@@ -249,7 +249,7 @@ func TestRunningAScheduleAddsAJobAndLeavesItsTicks(t *testing.T) {
 }
 
 func TestReplicasThatComeAndGoGiveEachTickExactlyOneJob(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.Each(t, func(t *testing.T, db *dbtest.DB) {
 		start := func() (*fixture.Fixture, func()) {
 			f := fixture.New(t, db, db.URL, waybill.Options{DisableReaper: true})
 			putSchedule(t, f, "often", storage.ScheduleOptions{Cron: "@every 1s", Queue: queue, Missed: storage.MissedAll})

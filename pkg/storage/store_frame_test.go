@@ -91,7 +91,7 @@ func recordAll(t *testing.T, f *fixture.Fixture, turns []storage.Turn) int {
 }
 
 func TestRoundTripsOfSendingDoNotGrowWithTheQueues(t *testing.T) {
-	dbtest.On(t, onServers, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, onServers, func(t *testing.T, db *dbtest.DB) {
 		f, takes := onCountedLink(t, db)
 		for range 20 {
 			f.Subscribe(waybill.SubscriptionOptions{QueueOptions: waybill.QueueOptions{URL: oldURL}})
@@ -111,7 +111,7 @@ func TestRoundTripsOfSendingDoNotGrowWithTheQueues(t *testing.T) {
 }
 
 func TestCatalogueCostsATenantsSendingNoRoundTrip(t *testing.T) {
-	dbtest.On(t, onServers, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, onServers, func(t *testing.T, db *dbtest.DB) {
 		f, takes := onCountedLink(t, db)
 		endpointOf(f, "acme", "")
 		wants := wantsOfAll(t, f, 8)
@@ -123,7 +123,7 @@ func TestCatalogueCostsATenantsSendingNoRoundTrip(t *testing.T) {
 }
 
 func TestOrderedSubjectAdvancesInSixRoundTrips(t *testing.T) {
-	dbtest.On(t, onServers, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, onServers, func(t *testing.T, db *dbtest.DB) {
 		f, takes := onCountedLink(t, db)
 		f.Subscribe(waybill.SubscriptionOptions{QueueOptions: waybill.QueueOptions{URL: oldURL, Mode: waybill.Ordered}})
 		f.Publish(slices.Repeat([]waybill.OutboxEvent{{Type: "a", Subject: "s"}}, 50)...)
@@ -133,7 +133,7 @@ func TestOrderedSubjectAdvancesInSixRoundTrips(t *testing.T) {
 }
 
 func TestWebhookIsStoredInThreeOrFourRoundTrips(t *testing.T) {
-	dbtest.On(t, onServers, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, onServers, func(t *testing.T, db *dbtest.DB) {
 		f, takes := onCountedLink(t, db)
 		putGitHub(t, f, storage.SourceOptions{Secret: fixture.GitHubSecret})
 		trips := map[database.Dialect]int64{database.Postgres: 3, database.MySQL: 4}[db.Dialect]
@@ -194,7 +194,7 @@ func TestSenderLocksNothingInAQueueThatIsForClaims(t *testing.T) {
 }
 
 func TestWebhookThatLosesARaceKeepsItsConnection(t *testing.T) {
-	dbtest.On(t, onServers, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, onServers, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		putGitHub(t, f, storage.SourceOptions{Secret: fixture.GitHubSecret})
 		var opened atomic.Int64

@@ -33,7 +33,7 @@ func TestProbeLeavesNothingAndCommitsNothing(t *testing.T) {
 }
 
 func TestProbeLeavesNothingInTablesWithoutTransactions(t *testing.T) {
-	dbtest.On(t, []database.Dialect{database.MySQL}, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, []database.Dialect{database.MySQL}, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		db.Exec(t, "ALTER TABLE waybill_deliveries ENGINE = MyISAM")
 		db.Exec(t, "ALTER TABLE waybill_subjects ENGINE = MyISAM")
@@ -72,7 +72,7 @@ func TestProbeFailsOnAServerThatLogsStatements(t *testing.T) {
 }
 
 func TestProbeFailsFromAFailedCommitUntilOneOfItsOwnSucceeds(t *testing.T) {
-	dbtest.On(t, []database.Dialect{database.Postgres}, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.On(t, []database.Dialect{database.Postgres}, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		db.Exec(t, "CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''not today''; END'")
 		db.Exec(t, "CREATE CONSTRAINT TRIGGER late AFTER INSERT ON waybill_events INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION refuse()")

@@ -13,7 +13,7 @@ import (
 )
 
 func TestRacersCannotPassATenantsLimitOnSubscriptions(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.Each(t, func(t *testing.T, db *dbtest.DB) {
 		f, ctx := fixture.New(t, db, db.URL, waybill.Options{TenantLimits: storage.TenantLimits{MaxSubscriptions: 1}}), t.Context()
 		race := func(tenant string) (created int) {
 			var results []<-chan error
@@ -49,7 +49,7 @@ func TestRacersCannotPassATenantsLimitOnSubscriptions(t *testing.T) {
 }
 
 func TestThrottleHoldsEachTenantToItsOwnRate(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, db *dbtest.DB) {
+	fixture.Installed.Each(t, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{TenantLimits: storage.TenantLimits{APIRate: 0.1}})
 		allowed := func(store *storage.Store) (n int) {
 			for range 50 {

@@ -25,7 +25,22 @@ var Dialects = []database.Dialect{database.SQLite, database.Postgres, database.M
 
 // Main runs a package's tests, and fails if they leave a goroutine behind.
 func Main(m *testing.M) {
-	goleak.VerifyTestMain(m)
+	goleak.VerifyTestMain(suite{m})
+}
+
+// suite drops the templates' spare databases after the last test.
+type suite struct{ *testing.M }
+
+func (s suite) Run() int {
+	mainIsRunning = true
+	status := s.M.Run()
+	for _, template := range templates {
+		if err := template.dropSpares(context.Background()); err != nil {
+			fmt.Fprintln(os.Stderr, "drop the spare databases:", err)
+			status = 1
+		}
+	}
+	return status
 }
 
 // Each runs a test on every dialect, in parallel with each other and with other tests.
@@ -37,11 +52,16 @@ func Each(t *testing.T, test func(*testing.T, *DB)) {
 // On is Each for behaviour that only some dialects have.
 func On(t *testing.T, dialects []database.Dialect, test func(*testing.T, *DB)) {
 	t.Helper()
+	on(t, dialects, New, test)
+}
+
+func on(t *testing.T, dialects []database.Dialect, newDB func(*testing.T, database.Dialect) *DB, test func(*testing.T, *DB)) {
+	t.Helper()
 	t.Parallel()
 	for _, dialect := range dialects {
 		t.Run(string(dialect), func(t *testing.T) {
 			t.Parallel()
-			test(t, New(t, dialect))
+			test(t, newDB(t, dialect))
 		})
 	}
 }
@@ -49,16 +69,21 @@ func On(t *testing.T, dialects []database.Dialect, test func(*testing.T, *DB)) {
 // New makes a database that is dropped when the test ends.
 func New(t *testing.T, dialect database.Dialect) *DB {
 	t.Helper()
+	skipUnlessTested(t, dialect)
+	db, err := Create(t.Context(), dialect)
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, db.Drop(context.WithoutCancel(t.Context()))) })
+	return db
+}
+
+func skipUnlessTested(t *testing.T, dialect database.Dialect) {
+	t.Helper()
 	if BehindVitess() && dialect != database.MySQL {
 		t.Skip("this run is for Vitess")
 	}
 	if !Available(dialect) {
 		skipUnlessCI(t, fmt.Sprintf("%s IS NOT TESTED: set %s, or run make test", dialect, Variable(dialect)))
 	}
-	db, err := Create(t.Context(), dialect)
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, db.Drop(context.WithoutCancel(t.Context()))) })
-	return db
 }
 
 func skipUnlessCI(t *testing.T, message string) {

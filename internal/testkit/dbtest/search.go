@@ -7,17 +7,12 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/waybillhq/waybill/internal/database"
 )
 
 // Dump returns every value of every table, by "table.column". The server says which tables there are.
 func (db *DB) Dump(t testing.TB) map[string][]string {
 	t.Helper()
-	tables, err := database.QueryAll(t.Context(), db.SQL, func(name *string) []any { return []any{name} }, db.Pick(
-		"SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE()",
-		"SELECT tablename FROM pg_tables WHERE schemaname = 'public'",
-		"SELECT name FROM sqlite_schema WHERE type = 'table'"))
+	tables, err := texts(t.Context(), db.SQL, db.tablesQuery())
 	require.NoError(t, err)
 	dump := map[string][]string{}
 	for _, table := range tables {
@@ -27,6 +22,13 @@ func (db *DB) Dump(t testing.TB) map[string][]string {
 		slices.Sort(values)
 	}
 	return dump
+}
+
+func (db *DB) tablesQuery() string {
+	return db.Pick(
+		"SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE()",
+		"SELECT tablename FROM pg_tables WHERE schemaname = 'public'",
+		"SELECT name FROM sqlite_schema WHERE type = 'table'")
 }
 
 func (db *DB) dumpTable(t testing.TB, table string, dump map[string][]string) {
