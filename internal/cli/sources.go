@@ -49,6 +49,7 @@ type putSource struct {
 	SignedURL       string   `placeholder:"URL" help:"The source's address as a provider that signs the URL has it."`
 	VerifyToken     string   `placeholder:"TOKEN" help:"What Meta sends when it checks the URL."`
 	FanOutOnly      bool     `help:"Give its webhooks only to the subscriptions that name it, and keep no work in its own queue."`
+	Spread          bool     `help:"On a sharded keyspace, divide its events among the partitions. It stays set."`
 	modeFlag
 	wire.QueueOptions
 	Custom wire.CustomProvider `embed:"" prefix:"custom-" group:"For the providers hmac, token and none"`
@@ -62,7 +63,7 @@ func (c putSource) Run(ctx context.Context, s *session) error {
 		Provider: c.Provider, Secret: c.Secret, SecretOverlap: c.SecretOverlap, Tolerance: c.Tolerance,
 		Custom: c.Custom, Delay: c.Delay, SubjectPaths: c.SubjectPaths, TypeSuffixPath: c.TypeSuffixPath,
 		QueryParameters: c.QueryParameters, SignedURL: c.SignedURL, VerifyToken: c.VerifyToken, FanOutOnly: c.FanOutOnly,
-		QueueOptions: c.QueueOptions,
+		Spread: c.Spread, QueueOptions: c.QueueOptions,
 	}
 	options.Mode = c.QueueMode
 	return s.show(s.api.PutSource(ctx, c.Name, options))

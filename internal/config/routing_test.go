@@ -25,7 +25,7 @@ subscriptions:
   secret: whsec_YWJj
   credentials: {oauth2_token_url: "https://a.test/token", oauth2_client_id: 007}
   credential_refs: {oauth2_client_secret: 'file:`+secret+`'}
-sources: [{name: github, provider: github, secret: s, fan_out_only: true}]
+sources: [{name: github, provider: github, secret: s, fan_out_only: true, spread: true}]
 consumers: [{name: large, filter: event.payload.amount > 1}]
 `)})
 		require.NoError(t, err)
@@ -40,6 +40,9 @@ consumers: [{name: large, filter: event.payload.amount > 1}]
 		require.Equal(t, waybill.Transform{Body: `{"text": event.type}`, Headers: map[string]string{"X-Id": "event.id"}}, s.Transform)
 		require.Equal(t, []string{"github"}, s.Sources)
 		require.Len(t, s.CredentialNames, 3)
+		source, err := f.GetSource(t.Context(), "github")
+		require.NoError(t, err)
+		require.True(t, source.Spread)
 		consumer, err := f.GetConsumer(t.Context(), "large")
 		require.NoError(t, err)
 		require.Equal(t, "event.payload.amount > 1", consumer.Filter)

@@ -64,7 +64,7 @@ func editSource(r *web.Request, store *storage.Store) (*web.Editor, error) {
 	options := storage.SourceOptions{
 		Provider: s.Provider, Tolerance: s.Tolerance, Custom: s.Custom, Delay: s.Delay, SubjectPaths: s.SubjectPaths,
 		TypeSuffixPath: s.TypeSuffixPath, QueryParameters: s.QueryParameters, SignedURL: s.SignedURL, FanOutOnly: s.FanOutOnly,
-		QueueOptions: manage.QueueOptionsOf(s.Queue),
+		Spread: s.Spread, QueueOptions: manage.QueueOptionsOf(s.Queue),
 	}
 	return &web.Editor{
 		Title: "Edit " + s.Name, Submit: "Save", Cancel: queuePath(s.Name), Fields: sourceFields(&options, false),
@@ -118,6 +118,10 @@ func sourceFields(o *storage.SourceOptions, isNew bool) form.Fields {
 		form.Folded("Retries and limits", append(manage.QueueFields(&o.QueueOptions, isNew),
 			form.Bind(&o.FairTenants, form.Bool, form.Field{
 				Name: "fair_tenants", Label: "Take the jobs' tenants in turn", Kind: form.Checkbox,
+			}),
+			form.Bind(&o.Spread, form.Bool, form.Field{
+				Name: "spread", Label: "Divide its events among the partitions", Kind: form.Checkbox,
+				Hint: "It is for a sharded keyspace, and cannot be undone.",
 			}))...),
 	)
 }

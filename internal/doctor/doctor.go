@@ -78,6 +78,9 @@ type examination struct {
 	server server
 	path   string
 
+	// keyspace is set if there are partitions. An examination of one of them has its pool as db.
+	keyspace *keyspace
+
 	// These are kept for the checks that share them.
 	direct    *database.DB
 	report    *schema.Report
@@ -94,6 +97,7 @@ func Examine(ctx context.Context, url string, options waybill.Options) []Finding
 	if options.SecretKey != "" { // A key that does not parse opens nothing, which the check of the secrets reports.
 		e.keys, _ = secret.ParseRing(append([]string{options.SecretKey}, options.ExtraSecretKeys...))
 	}
+	e.limits.checkTime *= time.Duration(max(1, options.Schema.Partitions/partitionsInTime))
 	return e.run(ctx)
 }
 
@@ -105,14 +109,15 @@ func (e *examination) run(ctx context.Context) []Finding {
 	return slices.Concat(
 		e.runCheck(ctx, "connection", e.checkConnection),
 		e.runCheck(ctx, "rights", e.checkRights),
+		e.runShardsCheck(ctx),
 		e.runCheck(ctx, "schema", e.checkSchema),
-		e.runCheck(ctx, "settings", e.checkSettings),
-		e.runCheck(ctx, "durability", e.checkDurability),
-		e.runCheck(ctx, "tables", e.checkTables),
-		e.runCheck(ctx, "ids", e.withStore(e.checkIDs)),
-		e.runCheck(ctx, "log", e.withStore(e.checkLog)),
-		e.runCheck(ctx, "writes", e.withStore(e.checkWrites)),
-		e.runCheck(ctx, "clock", e.checkClock),
+		e.onEachShard(ctx, "settings", (*examination).checkSettings),
+		e.onEachShard(ctx, "durability", (*examination).checkDurability),
+		e.inEachPartition(ctx, "tables", (*examination).checkTables),
+		e.inEachPartition(ctx, "ids", withOwnStore((*examination).checkIDs)),
+		e.inEachPartition(ctx, "log", withOwnStore((*examination).checkLog)),
+		e.inEachPartition(ctx, "writes", withOwnStore((*examination).checkWrites)),
+		e.onEachShard(ctx, "clock", (*examination).checkClock),
 		e.runCheck(ctx, "pooler", e.checkPooler),
 		e.runCheck(ctx, "transactions", e.checkTransactions),
 		e.runCheck(ctx, "tracking", e.checkTracking),

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -107,6 +109,13 @@ func (e *examination) checkIDs(ctx context.Context, _ *storage.Store, upkeep sto
 }
 
 func (e *examination) highestID(ctx context.Context, table string) (highest int64, _ error) {
+	table = e.unrename(table)
+	if p := e.db.Partition; p != nil && table == "waybill_deliveries" { // Its ids count from its base, once it has been opened.
+		const query = "SELECT count(*) * %d FROM waybill_meta WHERE name = 'log_head' AND value >= %[1]d"
+		if err := e.queryRow(ctx, fmt.Sprintf(query, p.Base()), &highest); err != nil {
+			return 0, err
+		}
+	}
 	for _, reference := range append([]string{table + ".id"}, references[table]...) {
 		from, column, _ := strings.Cut(reference, ".")
 		var id int64
@@ -136,6 +145,8 @@ func (e *examination) readGenerator(ctx context.Context, g *generator, upkeep st
 		const query = "SELECT max(coalesce((SELECT max(seq) FROM sqlite_sequence WHERE name = '%[1]s'), 0), " +
 			"coalesce((SELECT max(id) FROM %[1]s), 0))"
 		err = e.queryRow(ctx, fmt.Sprintf(query, g.table), &g.last)
+	case e.db.Vitess:
+		g.last, err = shownAutoIncrement(ctx, e.db.SQL, g.table)
 	default:
 		g.last, err = lastAutoIncrement(ctx, e.db.SQL, g.table)
 	}
@@ -158,6 +169,22 @@ func lastAutoIncrement(ctx context.Context, db *sql.DB, table string) (last int6
 	return last, err
 }
 
+var nextAutoIncrement = regexp.MustCompile(`\n\) ENGINE=\w+ AUTO_INCREMENT=(\d+)`)
+
+// shownAutoIncrement is for a vtgate, which does not let a session bypass that cache.
+func shownAutoIncrement(ctx context.Context, db *sql.DB, table string) (last int64, _ error) {
+	var text string
+	if err := db.QueryRowContext(ctx, "SHOW CREATE TABLE "+table).Scan(new(string), &text); err != nil {
+		return 0, err
+	}
+	match := nextAutoIncrement.FindStringSubmatch(text)
+	if match == nil {
+		return 0, nil
+	}
+	next, _ := strconv.ParseInt(match[1], 10, 64) // For one that is too large, it gives the largest.
+	return next - 1, nil
+}
+
 // behindFinding also mends the generators that the role cannot read, since one restore has most likely missed them all.
 func (e *examination) behindFinding(behind, all []generator) Finding {
 	var names, statements []string
@@ -173,7 +200,7 @@ func (e *examination) behindFinding(behind, all []generator) Finding {
 		}
 	}
 	return failure("new rows would get ids that are in use, as after logical replication or a restore of only the data: "+
-		firstFew(names), "stop Waybill and, "+asAdministrator(statements...))
+		firstFew(names), "stop Waybill and, "+e.asAdministrator(statements...))
 }
 
 // advance returns a statement that moves a generator past the ids in use, and never moves it back.

@@ -40,7 +40,7 @@ func (e *examination) checkLog(ctx context.Context, _ *storage.Store, _ storage.
 		findings = append(findings, failure(
 			fmt.Sprintf("waybill_meta has the log's head at %d, and positions up to %d have been used, "+
 				"so emitted events cannot be relayed or would be skipped", s.head, end),
-			setCounter(namespace, "log_head", end)))
+			e.setCounter(namespace, "log_head", end)))
 	case s.head > end:
 		findings = append(findings, warning(
 			fmt.Sprintf("the events at positions %d to %d are missing, and retention has not removed them", end+1, s.head),
@@ -56,15 +56,15 @@ func (e *examination) checkLog(ctx context.Context, _ *storage.Store, _ storage.
 	if s.subscribed && s.routesVersion <= 0 {
 		findings = append(findings, failure(
 			"waybill_meta says that there has never been a subscription, so the relay gives none of them any event",
-			setCounter(namespace, "routes_version", e.now().UnixMicro())))
+			e.setCounter(namespace, "routes_version", e.now().UnixMicro())))
 	}
 	return orOK(findings, "the log's head, its events and its consumers agree, at position %d", s.head), nil
 }
 
-func setCounter(namespace database.Namespace, name string, value int64) string {
-	return "stop Waybill and, " + asAdministrator(
-		namespace.Qualify(fmt.Sprintf("DELETE FROM waybill_meta WHERE name = '%s'", name)),
-		namespace.Qualify(fmt.Sprintf("INSERT INTO waybill_meta (name, value) VALUES ('%s', %d)", name, value)))
+func (e *examination) setCounter(namespace database.Namespace, name string, value int64) string {
+	return "stop Waybill and, " + e.asAdministrator(
+		e.rename(namespace.Qualify(fmt.Sprintf("DELETE FROM waybill_meta WHERE name = '%s'", name))),
+		e.rename(namespace.Qualify(fmt.Sprintf("INSERT INTO waybill_meta (name, value) VALUES ('%s', %d)", name, value))))
 }
 
 // queryRow runs a query on Waybill's tables that gives one row.
@@ -73,5 +73,5 @@ func (e *examination) queryRow(ctx context.Context, query string, into ...any) e
 	if err != nil {
 		return err
 	}
-	return e.db.SQL.QueryRowContext(ctx, namespace.Qualify(query)).Scan(into...)
+	return e.db.SQL.QueryRowContext(ctx, e.rename(namespace.Qualify(query))).Scan(into...)
 }

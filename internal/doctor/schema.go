@@ -61,6 +61,9 @@ func (e *examination) checkSchema(ctx context.Context) ([]Finding, error) {
 		findings = append(findings, f)
 	}
 	detail := fmt.Sprintf("the schema is current, at version %d", report.DatabaseVersion)
+	if e.options.Partitions != 0 {
+		detail += ", on every shard and in the VSchema"
+	}
 	if len(report.Extras) > 0 {
 		extras := slicex.Map(report.Extras, func(e schema.Extra) string { return e.What })
 		detail += "; this binary does not use " + firstFew(extras)
@@ -83,7 +86,7 @@ func (e *examination) requiredChangesFinding(changes []schema.Change) Finding {
 	switch {
 	case !e.options.VerifyOnly:
 		return warning(detail, "start Waybill, which adds what is missing, or run waybill schema apply")
-	case len(changes) == 1 && recordsVersion(changes[0]):
+	case len(slicex.Filter(changes, recordsVersion)) == len(changes):
 		return warning(detail, applyByHand)
 	}
 	return failure(detail+", so Waybill will not start while schema.mode is verify", applyByHand)

@@ -10,6 +10,7 @@ import (
 	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/internal/base/units"
 	"github.com/waybillhq/waybill/internal/database"
+	"github.com/waybillhq/waybill/internal/database/partition"
 )
 
 // tableFlaw is something about Waybill's tables that a comparison of their columns and indexes does not show.
@@ -66,7 +67,7 @@ var mysqlFlaws = []tableFlaw{
 			CONCAT('ALTER TABLE ', name, ' MODIFY ', column_name, ' ', column_type, ' COLLATE utf8mb4_bin',
 				IF(is_nullable = 'NO', ' NOT NULL', ''))
 		FROM own JOIN information_schema.columns ON table_schema = DATABASE() AND table_name = name
-		WHERE name IN ('waybill_outbox', 'waybill_rejected') AND character_set_name <> 'utf8mb4'`,
+		WHERE name IN ('waybill_outbox', 'waybill_rejected', '` + partition.Outbox + `') AND character_set_name <> 'utf8mb4'`,
 	},
 	{
 		Warning, foreignTrigger, ifUnneeded,
@@ -160,7 +161,7 @@ var sqliteFlaws = []tableFlaw{
 }
 
 func (e *examination) checkTables(ctx context.Context) (findings []Finding, _ error) {
-	if e.db.Vitess {
+	if e.db.Vitess && e.db.Partition == nil { // A vtgate plans a query itself, unless the session is aimed.
 		return []Finding{skipped("a vtgate cannot run this check's queries", "run this once on the tablet's MySQL itself")}, nil
 	}
 	for _, flaw := range tableFlaws[e.db.Dialect] {
@@ -169,7 +170,7 @@ func (e *examination) checkTables(ctx context.Context) (findings []Finding, _ er
 			return findings, err
 		}
 		if len(objects) > 0 {
-			findings = append(findings, flaw.finding(objects))
+			findings = append(findings, flaw.finding(e, objects))
 		}
 	}
 	if e.server == nil {
@@ -188,6 +189,9 @@ func queryOwnTables[T any](ctx context.Context, e *examination, fields func(*T) 
 	if err != nil {
 		return nil, err
 	}
+	if e.db.Partition != nil {
+		tables = e.keyspace.tables[e.db.Partition.Number]
+	}
 	args := []any{strings.Join(tables, ",")}
 	if e.db.Dialect == database.Postgres {
 		namespace, err := e.namespace(ctx)
@@ -196,16 +200,16 @@ func queryOwnTables[T any](ctx context.Context, e *examination, fields func(*T) 
 		}
 		args = append(args, string(namespace))
 	}
-	query = "WITH own AS (" + ownTablesQuery[e.db.Dialect] + ") " + query + " ORDER BY 1"
+	query = "WITH own AS (" + ownTablesQuery[e.db.Dialect] + ") " + e.rename(query) + " ORDER BY 1"
 	return database.QueryAll(ctx, e.db.SQL, fields, query, args...)
 }
 
-func (f tableFlaw) finding(objects []flawedObject) Finding {
+func (f tableFlaw) finding(e *examination, objects []flawedObject) Finding {
 	names := slicex.Map(objects, func(o flawedObject) string { return o.name })
 	statements := slicex.Map(objects, func(o flawedObject) string { return o.statement })
 	found := Finding{Level: f.level, Detail: f.problem + ": " + firstFew(names), Remedy: f.advice}
 	if !slices.Contains(statements, "") {
-		found.Remedy += asAdministrator(statements...)
+		found.Remedy += e.asAdministrator(statements...)
 	}
 	return found
 }
@@ -225,7 +229,7 @@ func (e *examination) checkPages(ctx context.Context) []Finding {
 	case err != nil:
 		return []Finding{failure("the file cannot be read through: "+err.Error(), remedy)}
 	case len(damage) > 0:
-		return []Finding{tableFlaw{level: Failure, problem: "the file is damaged", advice: remedy}.finding(damage)}
+		return []Finding{tableFlaw{level: Failure, problem: "the file is damaged", advice: remedy}.finding(e, damage)}
 	}
 	return nil
 }

@@ -18,6 +18,9 @@ var trackedLevels = map[system.TrackedState]Level{
 }
 
 func (e *examination) checkTracking(ctx context.Context) ([]Finding, error) {
+	if e.options.Partitions != 0 {
+		return ok("no table is tracked, since Vitess has no triggers"), nil
+	}
 	namespace, err := e.namespace(ctx)
 	if err != nil {
 		return nil, err

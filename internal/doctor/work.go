@@ -30,6 +30,12 @@ func (e *examination) withStore(run storeCheck) check {
 			}
 			return []Finding{f}, nil // Those checks report it.
 		}
+		if e.keyspace != nil {
+			return run(ctx, e.keyspace.store, e.upkeep())
+		}
+		if e.options.Partitions != 0 {
+			return []Finding{skipped("the partitions cannot be reached", "see the check of the shards")}, nil
+		}
 		namespace, err := e.namespace(ctx)
 		if err != nil {
 			return nil, err
@@ -83,7 +89,7 @@ func checkConsumers(ctx context.Context, _ *storage.Store, upkeep storage.Upkeep
 
 func (e *examination) checkReaper(ctx context.Context, _ *storage.Store, upkeep storage.Upkeep) ([]Finding, error) {
 	report, _ := e.plan(ctx) // withStore has seen it succeed.
-	r, err := reaper.New(upkeep, e.retention, func() []schema.Index { return report.MissingIndexes }, silent)
+	r, err := reaper.NewGroup(upkeep, e.retention, func() []schema.Index { return report.MissingIndexes }, silent)
 	if err != nil {
 		return nil, err
 	}

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/database/partition"
@@ -92,9 +90,7 @@ func (s *shardedServer) findShards(ctx context.Context, conn *sql.Conn) ([]shard
 	}
 	shards := make([]shard, len(names))
 	for n, name := range names {
-		start, _, _ := strings.Cut(name, "-")
-		firstByte, _ := strconv.ParseUint((start + "00")[:2], 16, 8) // It has been checked.
-		first := partition.Number(int(firstByte) / s.count().Width())
+		first, _ := s.count().FirstOn(name)
 		shards[n] = shard{name: name, target: s.count().Target(s.keyspace, first), first: first}
 	}
 	slices.SortFunc(shards, func(a, b shard) int { return int(a.first - b.first) })

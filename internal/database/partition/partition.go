@@ -53,14 +53,20 @@ func (n Count) CheckShards(shards []string) error {
 		return err
 	}
 	for _, shard := range shards {
-		start, _, _ := strings.Cut(shard, "-")
-		firstByte, err := strconv.ParseUint((start + "00")[:2], 16, 8)
-		if err != nil || int(firstByte)%n.Width() != 0 || len(strings.TrimRight(start, "0")) > 2 {
+		if _, isAligned := n.FirstOn(shard); !isAligned {
 			return fmt.Errorf("the shard %s begins inside one of the %d partitions; each shard must begin at a multiple of %02x",
 				shard, n, n.Width())
 		}
 	}
 	return nil
+}
+
+// FirstOn returns the partition in whose range a shard begins, and whether the two begin together.
+func (n Count) FirstOn(shard string) (_ Number, isAligned bool) {
+	start, _, _ := strings.Cut(shard, "-")
+	firstByte, err := strconv.ParseUint((start + "00")[:2], 16, 8)
+	isAligned = err == nil && int(firstByte)%n.Width() == 0 && len(strings.TrimRight(start, "0")) <= 2
+	return Number(int(firstByte) / n.Width()), isAligned
 }
 
 // Number is one partition's, from 0.

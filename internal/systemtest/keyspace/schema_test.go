@@ -53,9 +53,11 @@ func TestASchemaOnShards(t *testing.T) {
 	if !dbtest.BehindVitess() {
 		t.Skip("make test-vitess runs it")
 	}
-	cluster, err := vitess.StartComboWith(t.Context(), vitess.Keyspace{Name: "app"}, vitess.Keyspace{Name: "one", Shards: vitess.OneShard})
+	cluster, err := vitess.Start(t.Context()) // vtcombo cannot run a migration.
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, cluster.Remove()) })
+	require.NoError(t, cluster.AddKeyspace(t.Context(), vitess.Keyspace{Name: "app"}))
+	require.NoError(t, cluster.AddKeyspace(t.Context(), vitess.Keyspace{Name: "one", Shards: vitess.OneShard}))
 	k := open(t, cluster, "app")
 
 	require.True(t, t.Run("replicas create the tables together, once there is a VSchema", k.createsTheTables))
@@ -67,8 +69,11 @@ func TestASchemaOnShards(t *testing.T) {
 	t.Run("a wrong VSchema is refused", k.refusesAWrongVSchema)
 	t.Run("another layout is refused", k.refusesAnotherLayout)
 	t.Run("the fence is raised in each partition", k.raisesTheFence)
+	t.Run("the doctor looks at every shard and partition", k.passesTheDoctor)
+	t.Run("the doctor's remedies reach the right partition", k.isMendedByTheDoctor)
 	t.Run("an emit lands on the shard of its key", k.emitsByShardKey)
 	t.Run("one shard needs its partitions too", open(t, cluster, "one").refusesOneShardWithoutPartitions)
+	t.Run("the doctor names a shard that is down", k.namesALostShard)
 }
 
 func (k keyspace) vschema(t *testing.T, options schema.VSchemaOptions) string {
@@ -206,7 +211,8 @@ func (k keyspace) reportsDrift(t *testing.T) {
 }
 
 func (k keyspace) buildsALargeIndex(t *testing.T) {
-	k.options.LargeTable = 2
+	log := &dbtest.Log{}
+	k.options.LargeTable, k.options.Logger = 2, log.Logger()
 	k.high.Exec(t, "INSERT INTO waybill_p1_parcels (home, token, events) VALUES (0, 1, ''), (0, 2, ''), (0, 3, '')")
 	for _, lacking := range [][]*dbtest.DB{{k.high}, {k.low, k.high}} {
 		for _, shard := range lacking {
@@ -217,7 +223,7 @@ func (k keyspace) buildsALargeIndex(t *testing.T) {
 		require.Len(t, report.Changes, 1)
 		require.Equal(t, schema.LargeIndex, report.Changes[0].Class)
 		require.NoError(t, schema.BuildIndexes(t.Context(), k.gate.SQL, k.options, func(status schema.BuildStatus) {
-			require.Zero(t, status.Failures)
+			require.Zero(t, status.Failures, log)
 		}))
 		k.requireCurrent(t)
 	}

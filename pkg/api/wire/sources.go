@@ -18,6 +18,7 @@ type SourceOptions struct {
 	VerifyToken     string   `json:"verify_token,omitempty" writeOnly:"true" doc:"What Meta sends when it checks the URL. If it is left out, the stored one is kept."`
 
 	FanOutOnly bool `json:"fan_out_only,omitempty" doc:"Only the subscriptions that name it get its webhooks. Its own queue holds no work."`
+	Spread     bool `json:"spread,omitempty" doc:"On a sharded keyspace, divide its events among the partitions. It can be set only while the source has no events there, and stays set."`
 
 	QueueOptions
 }
@@ -56,6 +57,7 @@ type Source struct {
 	SignedURL       string   `json:"signed_url,omitempty"`
 
 	FanOutOnly bool `json:"fan_out_only,omitempty"`
+	Spread     bool `json:"spread,omitempty"`
 
 	PreviousSecretExpiresAt time.Time `json:"previous_secret_expires_at,omitzero"`
 	QueueState
