@@ -21,17 +21,20 @@ func (vitessServer) estimate(ctx context.Context, conn *sql.Conn, tableName stri
 	return readMySQLStatistics(ctx, conn, tableName)
 }
 
-// tryLock changes the session for good, so withLock ends it afterwards. A vtgate takes a function of locks only by itself.
-func (s vitessServer) tryLock(ctx context.Context, conn *sql.Conn, l lock) (id int64, locked bool, err error) {
+// selectLocks begins each query of locks. A vtgate keeps them in the first keyspace that it sees serving, and a cached plan would
+// go on naming one that was first only for a moment.
+const selectLocks = "SELECT /*vt+ SKIP_QUERY_PLAN_CACHE=1 */ "
+
+// tryLock changes the session for good, so withLock ends it afterwards. A vtgate takes no function of locks within another. It
+// gets both in one query, since it would refuse a second if that keyspace had changed in between.
+func (vitessServer) tryLock(ctx context.Context, conn *sql.Conn, l lock) (id int64, locked bool, err error) {
 	var got sql.NullBool
-	if err := conn.QueryRowContext(ctx, "SELECT GET_LOCK("+mysqlLockName(l)+", 0)").Scan(&got); err != nil || !got.Bool {
+	var holder sql.NullInt64
+	query := fmt.Sprintf("%sGET_LOCK(%s, 0), IS_USED_LOCK(%[2]s)", selectLocks, mysqlLockName(l))
+	if err := conn.QueryRowContext(ctx, query).Scan(&got, &holder); err != nil || !got.Bool {
 		return 0, false, err
 	}
-	holder, err := s.holder(ctx, conn, l)
-	if err != nil {
-		return 0, true, err
-	}
-	return holder.id, true, database.ExecAll(ctx, conn, fmt.Sprintf(
+	return holder.Int64, true, database.ExecAll(ctx, conn, fmt.Sprintf(
 		"SET @@ddl_strategy = 'direct', @@autocommit = 1, @@lock_wait_timeout = %.0[1]f, @@innodb_lock_wait_timeout = %.0[1]f",
 		ddlLockWait.Seconds()))
 }
@@ -42,13 +45,13 @@ func (vitessServer) unlock(ctx context.Context, conn *sql.Conn, l lock) error {
 	if err := database.ExecAll(ctx, conn, "COMMIT"); err != nil {
 		return err
 	}
-	_ = database.ExecAll(ctx, conn, "SELECT RELEASE_LOCK("+mysqlLockName(l)+")")
+	_ = database.ExecAll(ctx, conn, selectLocks+"RELEASE_LOCK("+mysqlLockName(l)+")")
 	return nil
 }
 
 func (vitessServer) holder(ctx context.Context, conn *sql.Conn, l lock) (session, error) {
 	var id sql.NullInt64
-	err := conn.QueryRowContext(ctx, "SELECT IS_USED_LOCK("+mysqlLockName(l)+")").Scan(&id)
+	err := conn.QueryRowContext(ctx, selectLocks+"IS_USED_LOCK("+mysqlLockName(l)+")").Scan(&id)
 	return session{id: id.Int64}, err
 }
 

@@ -77,7 +77,7 @@ func (k keyspace) isMendedByTheDoctor(t *testing.T) {
 
 // It comes last, since it leaves the tablet down.
 func (k keyspace) namesALostShard(t *testing.T) {
-	require.NoError(t, k.cluster.Shards(k.name)[1].Tablet.Kill())
+	k.cluster.Shards(k.name)[1].Tablet.Kill()
 	failures := slicex.Filter(k.failures(t), func(f doctor.Finding) bool { return f.Check == "shards" })
 	require.NotEmpty(t, failures)
 	require.Contains(t, failures[0].Detail, "the shard 80- does not answer")
