@@ -1001,6 +1001,7 @@ class Source(TypedDict):
     retry_schedule: list[str]
     """The wait after each failed attempt. n waits give n + 1 attempts."""
     signed_url: NotRequired[str]
+    spread: NotRequired[bool]
     subject_paths: NotRequired[list[str] | None]
     supersede_types: NotRequired[list[str]]
     """The types, or prefixes such as build.*, that the mode latest supersedes. None means all."""
@@ -1049,6 +1050,9 @@ class SourceOptions(TypedDict):
     """How long the stored secret stays valid, if this one is another."""
     signed_url: NotRequired[str]
     """The source's address as a provider that signs the URL has it, if that is not under the public URL."""
+    spread: NotRequired[bool]
+    """On a sharded keyspace, divide its events among the partitions. It can be set only while the source has no events
+    there, and stays set."""
     subject_paths: NotRequired[list[str] | None]
     """Places in the body, like repository.id. Their values, joined by slashes, are the subject."""
     supersede_types: NotRequired[list[str]]

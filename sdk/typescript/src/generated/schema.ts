@@ -2569,6 +2569,7 @@ export interface components {
             /** @description The wait after each failed attempt. n waits give n + 1 attempts. */
             retry_schedule: string[];
             signed_url?: string;
+            spread?: boolean;
             subject_paths?: string[] | null;
             /** @description The types, or prefixes such as build.*, that the mode latest supersedes. None means all. */
             supersede_types?: string[];
@@ -2625,6 +2626,8 @@ export interface components {
             secret_overlap?: string;
             /** @description The source's address as a provider that signs the URL has it, if that is not under the public URL. */
             signed_url?: string;
+            /** @description On a sharded keyspace, divide its events among the partitions. It can be set only while the source has no events there, and stays set. */
+            spread?: boolean;
             /** @description Places in the body, like repository.id. Their values, joined by slashes, are the subject. */
             subject_paths?: string[] | null;
             /** @description The types, or prefixes such as build.*, that the mode latest supersedes. None means all. */
