@@ -104,7 +104,7 @@ class Job {
       this.expireIn(deadline - performance.now()); // Nobody can take a delivery while it is locked.
     } else if (code === "already_completed") {
       this.endLease();
-    } else {
+    } else if (code !== "unavailable") {
       this.loseLease(detail ?? code);
     }
   }
@@ -225,6 +225,7 @@ export class Loop {
       this.#warn(`${task.label} failed: ${outcome.error}`);
     }
     const { signal } = this.#over;
+    const expired = performance.now() + this.#leaseMs; // It must not keep its place then: only its own shard may be down.
     for (let failures = 1; ; failures++) {
       try {
         await this.backend.settle(task.lease, outcome, { retries: 0, timeoutMs: SILENCE_MS, signal });
@@ -237,7 +238,8 @@ export class Loop {
           // Another attempt would end in the same way.
           return this.#record(task, { kind: "fail", error: `the result cannot be stored: ${error.message}`, permanent: true });
         }
-        if (!isTransient(error) || !(await pause(backoffMs(failures), signal))) {
+        const isHopeless = error instanceof ApiError && error.code === "unavailable" && performance.now() > expired;
+        if (!isTransient(error) || isHopeless || !(await pause(backoffMs(failures), signal))) {
           this.#warn(`the outcome of ${task.label} was not recorded: ${String(error)}`);
           return;
         }

@@ -220,16 +220,18 @@ class Loop:
         """Reports even on a lost lease, since that is how a cancelled delivery gives up its place in its subject's line."""
         if isinstance(outcome, Failed):
             self._warn(f"{task.label} failed: {outcome.error}")
+        expired = time.monotonic() + self._lease  # It must not keep its place then: only its own shard may be down.
         for failures in itertools.count(1):
             try:
                 self._backend.settle(task.lease, outcome)
             except Exception as error:
                 if isinstance(error, ApiError) and error.code == "already_completed":
                     return  # The answer to an earlier try was lost.
+                is_hopeless = isinstance(error, ApiError) and error.code == "unavailable" and time.monotonic() > expired
                 if isinstance(outcome, Completed) and outcome.result is not None and is_refusal(error):
                     # Another attempt would end in the same way.
                     self._record(task, Failed(f"the result cannot be stored: {error}", permanent=True))
-                elif is_transient(error) and not self._over.wait(backoff(failures)):
+                elif is_transient(error) and not is_hopeless and not self._over.wait(backoff(failures)):
                     continue
                 else:
                     self._warn(f"the outcome of {task.label} was not recorded: {error}")
@@ -281,6 +283,8 @@ class Loop:
                     job.deadline = deadline
                 case "already_completed":
                     job.leased = False
+                case "unavailable":  # Its shard is down. The lease lasts as long as it would have.
+                    pass
                 case code:
                     job.lose_lease(result.get("detail", code))
 
