@@ -36,12 +36,8 @@ func (c *Client) openPartitions(ctx context.Context) ([]*database.DB, error) {
 // runOnVitess starts the jobs that no other database needs.
 func (c *Client) runOnVitess(ctx context.Context, jobs *sync.WaitGroup) {
 	jobs.Go(func() { c.repeat(ctx, "shards", c.checkShards) })
-	if c.partitions() == 0 {
-		return
-	}
-	jobs.Go(func() { c.repeat(ctx, "copies", c.upkeep.Repair) })
-	for _, upkeep := range c.upkeep.Partitions() {
-		jobs.Go(func() { c.repeat(ctx, "parcels", upkeep.Forward) })
+	if c.partitions() > 0 {
+		jobs.Go(func() { c.repeat(ctx, "copies", c.upkeep.Repair) })
 	}
 }
 

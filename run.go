@@ -55,6 +55,9 @@ func (c *Client) runPartition(ctx context.Context, jobs *sync.WaitGroup, b backg
 			c.repeat(ctx, "relay", b.relayStep())
 		})
 	}
+	if !c.options.DisableRelay && c.partitions() > 0 {
+		jobs.Go(func() { c.repeat(ctx, "parcels", b.upkeep.Forward) })
+	}
 	if !c.options.DisableScheduler {
 		jobs.Go(func() { c.repeat(ctx, "scheduler", b.fireSchedules) })
 	}

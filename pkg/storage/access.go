@@ -59,6 +59,11 @@ func (s *Store) As(key Key, anyOf ...Scope) (*Store, error) {
 	return nil, needsScope(anyOf...)
 }
 
+// unconfined returns the store with no key, for what Waybill reads on its own account.
+func (s *Store) unconfined() *Store {
+	return &Store{shared: s.shared}
+}
+
 func needsScope(anyOf ...Scope) error {
 	names := append(scopeNames(anyOf), string(ScopeAdmin))
 	return errorf(ErrForbidden, "this needs a key with the scope %s", strings.Join(names, " or "))

@@ -173,7 +173,9 @@ func (s *Store) Authenticate(ctx context.Context, token string) (Key, error) {
 		return Key{}, errBadToken
 	}
 	if s.isSharded() {
-		return fromAny(ctx, s.rotated(), func(ctx context.Context, p *Store) (Key, error) { return p.Authenticate(ctx, token) })
+		return fromAny(ctx, s, s.randomPartition(), func(ctx context.Context, p *Store) (Key, error) {
+			return p.Authenticate(ctx, token)
+		})
 	}
 	lookup := &keyLookup{hash: hashOf(token)}
 	err := s.keyLookups.Do(ctx, groupKey{}, lookup, groupcommit.Size{Rows: 1}, s.findKeys)

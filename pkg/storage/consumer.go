@@ -232,7 +232,7 @@ func (t *tx) ensureConsumer(name string, fromStart bool) (r consumerRows, err er
 	if err != nil {
 		return r, err
 	}
-	if len(others) >= maxConsumers {
+	if len(others) >= maxConsumers && !t.store.hasCopies() {
 		return r, errorf(ErrConflict, "there are %d consumers, which is the limit", maxConsumers)
 	}
 	// Its queue has no retries, so that a redriven dead letter gets one attempt.

@@ -33,7 +33,7 @@ func (t *tx) changeFanOut(source *driver.Queue, change func(*fanOut)) error {
 	if err != nil {
 		return err
 	}
-	if change(&f); len(f.Queues) > maxSubscribers {
+	if change(&f); len(f.Queues) > maxSubscribers && !t.store.hasCopies() {
 		return errorf(ErrConflict, "%d subscriptions name the source %s, which is the limit", maxSubscribers, source.Name)
 	}
 	if source.FanOut, err = encodeOptions(source.FanOut, f); err != nil {

@@ -92,7 +92,7 @@ func (k sharded) roam(ctx context.Context, wait time.Duration, try func(context.
 	defer stop()
 	r := &roaming{try: try, deadline: time.Now().Add(wait), stop: stop}
 	var waits sync.WaitGroup
-	for _, p := range k.store.rotated() {
+	for p := range k.store.from(k.store.randomPartition()) {
 		waits.Go(func() { r.waitIn(ctx, waiting, p) })
 	}
 	waits.Wait()
@@ -134,7 +134,7 @@ func (r *roaming) tryIn(ctx context.Context, p *Store) (wakeup.Try, error) {
 	bounded, cancel := context.WithTimeout(ctx, tryPatience)
 	defer cancel()
 	try, err := r.try(bounded, p)
-	isBehind := errors.Is(err, ErrNotFound) && p.number() != partition.First // It may have yet to copy a new queue.
+	isBehind := errors.Is(err, ErrNotFound) && p.hasCopies() // It may have yet to copy a new queue.
 	if isBehind || errors.Is(err, ErrUnavailable) {
 		return try, err
 	}

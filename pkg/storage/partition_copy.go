@@ -37,6 +37,12 @@ const (
 	changedErasure = "erasure"
 )
 
+// hasCopies is true of each partition but the first. It must take what that has accepted, even if it is then over a limit until
+// it has copied a later change.
+func (s *Store) hasCopies() bool {
+	return s.number() != partition.First
+}
+
 // noteAct leaves a note if an act has changed a common setting. No change can do without an entry in the audit log, so none can
 // forget this.
 func (t *tx) noteAct(a act) error {
@@ -52,7 +58,7 @@ func (t *tx) noteAct(a act) error {
 }
 
 func (t *tx) noteChange(kind, name string, detail []byte) error {
-	if t.store.member == nil || t.store.number() != partition.First {
+	if t.store.member == nil || t.store.hasCopies() {
 		return nil
 	}
 	version, err := t.lockCounter(lastChange)
@@ -111,7 +117,7 @@ func (u Upkeep) Repair(ctx context.Context) error {
 
 // copyChanges returns nil once a partition has all that the first had at the start of the call.
 func (s *Store) copyChanges(ctx context.Context) error {
-	first, p := s.whole().first(), &Store{shared: s.shared}
+	first, p := s.whole().first(), s.unconfined()
 	latest, err := result(ctx, first.read, func(t *tx) (int64, error) { return t.counter(lastChange) })
 	if err != nil || s.member.copied.Load() >= latest {
 		return err

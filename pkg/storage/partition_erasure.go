@@ -30,7 +30,7 @@ func mergeErasures(copies []Erasure) Erasure {
 func (k sharded) inAllCopies(call func(*Store) (Erasure, error)) (Erasure, error) {
 	copies, err := inEach(k.store.all(), func(p *Store) (Erasure, error) {
 		erasure, err := call(p)
-		if p.number() > 0 {
+		if p.hasCopies() {
 			err = ignoring(ErrNotFound, err)
 		}
 		return erasure, err

@@ -111,7 +111,7 @@ func (s *Store) placeOf(ctx context.Context, name string) (queuePlace, error) {
 	if !strings.HasPrefix(name, subscriptionPrefix) {
 		return found, nil
 	}
-	home, err := (&Store{shared: s.shared}).find(ctx, func(t *tx) (bool, error) {
+	home, err := s.unconfined().find(ctx, func(t *tx) (bool, error) {
 		queue, err := t.findLatestQueue(name)
 		if err == nil && queue.Tenant != "" {
 			s.keyspace.places.queues.Add(name, queuePlace{home: t.store.number()})
@@ -135,9 +135,8 @@ func (s *Store) placeOfCommon(ctx context.Context, name string) (queuePlace, err
 		known.checkAt = now.Add(placeRecheck)
 		cache.Add(name, known)
 	}
-	all := &Store{shared: s.shared}
 	found := queuePlace{home: s.keyspace.count.Of(name), isCommon: true, checkAt: now.Add(placeRecheck)}
-	_, err := fromAny(ctx, append([]*Store{all.in(found.home)}, all.rotated()...), func(ctx context.Context, p *Store) (bool, error) {
+	_, err := fromAny(ctx, s.unconfined(), found.home, func(ctx context.Context, p *Store) (bool, error) {
 		queue, err := result(ctx, p.read, func(t *tx) (driver.Queue, error) { return t.findLatestQueue(name) })
 		if err == nil && queue.Tenant != "" {
 			found = queuePlace{home: p.number()}

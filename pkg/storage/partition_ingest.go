@@ -26,7 +26,7 @@ func (k sharded) Inbox(ctx context.Context, source string) (*Inbox, error) {
 	read := func(ctx context.Context, p *Store) (*Inbox, error) { return p.Inbox(ctx, source) }
 	var inbox *Inbox
 	if found.isEverywhere {
-		inbox, err = fromAny(ctx, s.rotated(), read)
+		inbox, err = fromAny(ctx, s, s.randomPartition(), read)
 	} else {
 		inbox, err = read(ctx, s.in(found.home))
 	}

@@ -66,7 +66,9 @@ func TestMergedPagesHaveEveryItemOnceAndInOrder(t *testing.T) {
 			}
 		}
 		scanned := 1 + random.IntN(20)
-		list := func(p *Store, options PageOptions) (Page[int], error) { return scanOf(lists[p.number()], scanned)(options) }
+		list := func(p *Store, options PageOptions) (Page[int], error) {
+			return scanOf(lists[p.number()], scanned)(options)
+		}
 		require.Equal(t, want, readAll(t, 1+random.IntN(8), func(options PageOptions) (Page[int], error) {
 			return mergePages(s.all(), options, list, cmp.Compare)
 		}))

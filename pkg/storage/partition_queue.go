@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/waybillhq/waybill/internal/base/slicex"
-	"github.com/waybillhq/waybill/internal/database/partition"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
 
@@ -107,7 +106,7 @@ func (k sharded) ListSubscriptions(ctx context.Context, filter SubscriptionFilte
 	list := func(p *Store, options PageOptions) (Page[Subscription], error) {
 		for {
 			page, err := p.ListSubscriptions(ctx, SubscriptionFilter{Tenant: filter.Tenant, PageOptions: options})
-			if p.number() != partition.First {
+			if p.hasCopies() {
 				page.Items = slices.DeleteFunc(page.Items, isCommon)
 			}
 			if options.Cursor = page.Next; err != nil || len(page.Items) > 0 || page.Next == "" {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -108,7 +109,7 @@ func (s *Store) admit(ctx context.Context) error {
 }
 
 func (s *Store) beginAdmission() <-chan singleflight.Result {
-	p, r := &Store{shared: s.shared}, &s.member.reach
+	p, r := s.unconfined(), &s.member.reach
 	return r.admission.DoChan("", func() (any, error) {
 		ctx := context.WithValue(context.Background(), admitting{}, true)
 		err := p.begin(ctx)
@@ -145,11 +146,20 @@ func (s *Store) isDown() bool {
 	return s.checkUp() != nil
 }
 
-// rotated returns the partitions, beginning with one at random.
-func (s *Store) rotated() []*Store {
-	all := s.all()
-	start := rand.N(len(all))
-	return slices.Concat(all[start:], all[:start])
+// from goes round the partitions once.
+func (s *Store) from(start partition.Number) iter.Seq[*Store] {
+	return func(yield func(*Store) bool) {
+		n := partition.Number(s.keyspace.count)
+		for i := range n {
+			if !yield(s.in((start + i) % n)) {
+				return
+			}
+		}
+	}
+}
+
+func (s *Store) randomPartition() partition.Number {
+	return rand.N(partition.Number(s.keyspace.count))
 }
 
 // anyPartition is for a read of the common settings. A tenant reads from its home, so that no other shard concerns it.
@@ -157,13 +167,19 @@ func (s *Store) anyPartition() *Store {
 	if !s.isSharded() || s.tenant != "" {
 		return s.homeOf(s.tenant)
 	}
-	all := s.rotated()
-	return all[max(slices.IndexFunc(all, func(p *Store) bool { return !p.isDown() }), 0)]
+	for p := range s.from(s.randomPartition()) {
+		if !p.isDown() {
+			return p
+		}
+	}
+	return s.first()
 }
 
-// fromAny is for such a read on the path of an event. It takes the first of the partitions that answers soon.
-func fromAny[T any](ctx context.Context, partitions []*Store, read func(context.Context, *Store) (T, error)) (T, error) {
-	for _, p := range partitions {
+// fromAny is for such a read on the path of an event. From the start on, it takes the first partition that answers soon.
+func fromAny[T any](
+	ctx context.Context, s *Store, start partition.Number, read func(context.Context, *Store) (T, error),
+) (T, error) {
+	for p := range s.from(start) {
 		if p.isDown() {
 			continue
 		}
@@ -174,7 +190,7 @@ func fromAny[T any](ctx context.Context, partitions []*Store, read func(context.
 			return value, err
 		}
 	}
-	return read(ctx, partitions[0]) // They may all be slow.
+	return read(ctx, s.in(start)) // They may all be slow.
 }
 
 // inEach calls the partitions side by side, and returns their answers in the same order.

@@ -153,6 +153,8 @@ func (k sharded) AllConcerns(ctx context.Context) ([]Concern, error) {
 // inAny is for a probe. A process is of use while any partition is, so one shard's outage must not take every replica out of
 // its load balancer.
 func (k sharded) inAny(ctx context.Context, probe func(*Store, context.Context) error) error {
-	_, err := fromAny(ctx, k.store.rotated(), func(ctx context.Context, p *Store) (bool, error) { return true, probe(p, ctx) })
+	_, err := fromAny(ctx, k.store, k.store.randomPartition(), func(ctx context.Context, p *Store) (bool, error) {
+		return true, probe(p, ctx)
+	})
 	return err
 }

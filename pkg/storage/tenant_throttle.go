@@ -67,7 +67,7 @@ func (s *Store) ownRates(ctx context.Context) map[string]float64 {
 	th := s.throttle
 	if now := time.Now(); now.After(valueOf(th.validUntil.Load())) {
 		read := func(t *tx) ([]driver.Tenant, error) { return t.TenantsWithRates(t.ctx) }
-		if rows, err := sharedRead(ctx, &Store{shared: s.shared}, th.lookups, "", read); err == nil {
+		if rows, err := sharedRead(ctx, s.unconfined(), th.lookups, "", read); err == nil {
 			rates := make(map[string]float64, len(rows))
 			for _, row := range rows {
 				rates[row.Tenant] = *row.ApiRate
