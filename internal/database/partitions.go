@@ -39,11 +39,21 @@ var (
 // and its pool would get back a connection that puts every row on one shard. So the VSchema pins each table to its keyspace id
 // and, since Vitess does not go by that for an INSERT, each new row is given it.
 func (p *Partition) Route(statement string) string {
-	if listOfInsert.MatchString(statement) {
-		statement = listOfInsert.ReplaceAllString(statement, "${0}keyspace_id, ")
-		statement = rowOfInsert.ReplaceAllString(statement, "${0}x'"+p.Of.KeyspaceID(p.Number)+"', ")
+	return p.Rename(p.withKeyspaceID(statement))
+}
+
+// IntoKeyspaceOutbox makes an emit's INSERT one for the outbox of the whole keyspace, for a session that is aimed.
+func (p *Partition) IntoKeyspaceOutbox(insert string) string {
+	return strings.Replace(p.withKeyspaceID(insert), "waybill_outbox", partition.Outbox, 1)
+}
+
+// withKeyspaceID changes only an INSERT.
+func (p *Partition) withKeyspaceID(statement string) string {
+	if !listOfInsert.MatchString(statement) {
+		return statement
 	}
-	return p.Rename(statement)
+	statement = listOfInsert.ReplaceAllString(statement, "${0}keyspace_id, ")
+	return rowOfInsert.ReplaceAllString(statement, "${0}x'"+p.Of.KeyspaceID(p.Number)+"', ")
 }
 
 // CheckSingleShard returns an error unless Vitess would refuse a second shard in the application's transaction.

@@ -15,7 +15,9 @@ import (
 type Group []*Reaper
 
 // NewGroup takes what [New] does.
-func NewGroup(upkeep storage.Upkeep, retention storage.Retention, missing func() []schema.Index, log *slog.Logger) (Group, error) {
+func NewGroup(
+	upkeep storage.Upkeep, retention storage.Retention, missing func() []schema.Index, log *slog.Logger,
+) (Group, error) {
 	var group Group
 	for _, partition := range upkeep.Partitions() {
 		r, err := New(partition, retention, missing, log)

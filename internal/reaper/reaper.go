@@ -55,7 +55,9 @@ func New(
 	upkeep storage.Upkeep, retention storage.Retention, missing func() []schema.Index, log *slog.Logger,
 ) (*Reaper, error) {
 	sweeps, err := upkeep.Sweeps(retention)
-	r := &Reaper{sweeps: sweeps, interval: longestInterval, log: log, meter: upkeep.Meter(), tables: upkeep.Tables(), missing: missing}
+	r := &Reaper{
+		sweeps: sweeps, interval: longestInterval, log: log, meter: upkeep.Meter(), tables: upkeep.Tables(), missing: missing,
+	}
 	ages := []time.Duration{
 		retention.Completed, retention.Dead, retention.Attempts, retention.Events, retention.MaxAge, retention.Audit,
 		retention.Archives,

@@ -78,6 +78,18 @@ func TestEventsStagedOnAnotherShardGoHomeWholeAndInOrder(t *testing.T) {
 	require.Equal(t, []int{0, 0, 0, 0}, w.everywhere("parcels"))
 }
 
+func TestAnEmitDoesNotOvertakeAnInsertInItsPartition(t *testing.T) {
+	w, tenant := newWorld(t), nameIn(2, "tenant")
+	emit := func(payload string) { w.emit(outbox.Event{Type: "order", Tenant: tenant, Payload: []byte(payload)}) }
+	emit("1")
+	w.stage(tenant, tenant, "2")
+	emit("3")
+	emit("4")
+	w.stage(tenant, tenant, "5")
+	history := must(w.ListEvents(t.Context(), waybill.EventFilter{Tenant: tenant}))(t).Items
+	require.Equal(t, []string{"1", "2", "3", "4", "5"}, payloadsOf(history))
+}
+
 func TestAParcelThatIsSentTwiceGivesOneEvent(t *testing.T) {
 	w := newWorld(t)
 	w.stage(nameIn(0, "customer"), nameIn(3, "tenant"), "once")

@@ -89,8 +89,9 @@ func PrintVSchema(w io.Writer, options VSchemaOptions) error {
 	v.Vindexes[ownVindex] = toJSON(vindex{binaryVindex})
 	byKeyspaceID := columnVindex{keyspaceID, ownVindex}
 	for _, p := range partitions {
+		pinned := vschemaTable{[]columnVindex{byKeyspaceID}, partition.Count(options.Partitions).KeyspaceID(p.number)}
 		for _, t := range p.Tables {
-			v.Tables[t.Name] = toJSON(vschemaTable{[]columnVindex{byKeyspaceID}, partition.Count(options.Partitions).KeyspaceID(p.number)})
+			v.Tables[t.Name] = toJSON(pinned)
 		}
 	}
 	v.Tables[sharedOutbox] = toJSON(vschemaTable{ColumnVindexes: []columnVindex{{shardKey, primary}, byKeyspaceID}})

@@ -76,7 +76,8 @@ func (t *tx) whyUnknown(id string) error {
 	}
 	for _, row := range rejected {
 		if valueOf(row.IdempotencyKey) == id {
-			return errorf(errWasRejected, "%s", explain.Rejected(id, t.store.number().Base()+row.ID, timeAt(row.RejectedAt), row.Reason))
+			number := t.store.number().Base() + row.ID
+			return errorf(errWasRejected, "%s", explain.Rejected(id, number, timeAt(row.RejectedAt), row.Reason))
 		}
 	}
 	return errorf(ErrNotFound, "%s", explain.Unknown(id))

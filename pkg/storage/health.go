@@ -151,7 +151,9 @@ func (t *tx) findConcerns(names []string) (all []finding, partial bool, _ error)
 			all = append(all, s.judge(t.now)...)
 		}
 	}
-	slices.SortFunc(all, func(a, b finding) int { return cmp.Or(worstFirst(a.kind, b.kind), cmp.Compare(a.queue.ID, b.queue.ID)) })
+	slices.SortFunc(all, func(a, b finding) int {
+		return cmp.Or(worstFirst(a.kind, b.kind), cmp.Compare(a.queue.ID, b.queue.ID))
+	})
 	return all, partial, nil
 }
 

@@ -31,11 +31,17 @@ func (s *Store) emitGroup(ctx context.Context, members [][]staged.Row) error {
 	rows := slices.Concat(members...)
 	isStreaming := s.relay.stream.begin(len(members))
 	defer s.relay.stream.end(time.Now())
+	if isStaged, err := s.stageBehindUncollected(ctx, rows); isStaged || err != nil {
+		return err
+	}
 	if (!isStreaming || len(rows) >= directBatch) && s.relayDirectly(ctx, rows) {
 		return nil
 	}
 	s.relay.stream.noteStaging(len(rows))
-	statements, size := s.writer.Statements(rows), staged.Size(rows)
+	return s.stageAll(ctx, s.writer.Statements(rows), staged.Size(rows))
+}
+
+func (s *Store) stageAll(ctx context.Context, statements []staged.Statement, size int64) error {
 	stage := func(t *tx) error { return t.stage(statements) }
 	// One INSERT can safely run twice, since the relay drops a row whose id it has had. A large one stays in a
 	// transaction, as it may need more time than a commit gets.

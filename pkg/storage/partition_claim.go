@@ -108,10 +108,11 @@ func (k sharded) roam(ctx context.Context, wait time.Duration, try func(context.
 }
 
 func (r *roaming) waitIn(ctx, waiting context.Context, p *Store) {
+	try := func() (wakeup.Try, error) { return r.tryIn(ctx, p) }
 	for {
 		err := p.checkUp()
 		if err == nil {
-			err = p.wakeups.Claims.Wait(waiting, max(time.Until(r.deadline), 0), func() (wakeup.Try, error) { return r.tryIn(ctx, p) })
+			err = p.wakeups.Claims.Wait(waiting, max(time.Until(r.deadline), 0), try)
 		}
 		if err == nil || waiting.Err() != nil {
 			return

@@ -33,8 +33,8 @@ func (k sharded) ListEvents(ctx context.Context, filter EventFilter) (page Page[
 	}
 	after, isOwn := strings.CutPrefix(filter.Cursor, allLogs)
 	if !isOwn && after != "" && after != "0" {
-		return page, errorf(ErrInvalid, "a sharded keyspace has a log for each partition, so a list cannot go on from a position "+
-			"unless it is of one tenant; to follow all events, use a consumer")
+		return page, errorf(ErrInvalid, "a sharded keyspace has a log for each partition, so a list cannot go on "+
+			"from a position unless it is of one tenant; to follow all events, use a consumer")
 	}
 	filter.Cursor = after
 	_, position, err := filter.numbered()
@@ -69,7 +69,8 @@ func (k sharded) SearchEvents(ctx context.Context, search EventSearch) (Page[Eve
 		own.PageOptions = options
 		return p.SearchEvents(ctx, own)
 	}
-	return mergePages(k.store.all(), search.PageOptions, list, func(a, b EventSummary) int { return b.CreatedAt.Compare(a.CreatedAt) })
+	newestFirst := func(a, b EventSummary) int { return b.CreatedAt.Compare(a.CreatedAt) }
+	return mergePages(k.store.all(), search.PageOptions, list, newestFirst)
 }
 
 // Explain asks one partition after another, since they share the request's memory for events.

@@ -56,7 +56,8 @@ func (k sharded) acceptJoined(ctx context.Context, caller Tx, queue string, batc
 		return nil, err
 	}
 	if !allIn(batch, homeOf) {
-		return nil, errorf(ErrInvalid, "the jobs are for several partitions, and a transaction can reach one; give them one tenant")
+		return nil, errorf(ErrInvalid,
+			"the jobs are for several partitions, and a transaction can reach one; give them one tenant")
 	}
 	receipts, err := k.store.in(homeOf(batch[0])).acceptJoined(ctx, caller, queue, batch)
 	return receipts, k.forgetPlaceAfter(err, queue)

@@ -53,7 +53,8 @@ func mergeSubscriptions(copies []Subscription) Subscription {
 			merged.Enabled, merged.DisabledAt, merged.DisabledReason = false, s.DisabledAt, s.DisabledReason
 		}
 		merged.FailingSince = earlier(merged.FailingSince, s.FailingSince)
-		merged.MissedSince, merged.MissedUntil = earlier(merged.MissedSince, s.MissedSince), later(merged.MissedUntil, s.MissedUntil)
+		merged.MissedSince = earlier(merged.MissedSince, s.MissedSince)
+		merged.MissedUntil = later(merged.MissedUntil, s.MissedUntil)
 		merged.Missed = mergeMissed(merged.Missed, s.Missed)
 	}
 	return merged

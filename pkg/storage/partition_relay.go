@@ -48,13 +48,40 @@ func (t *tx) collect() (more bool, _ error) {
 	return len(rows) < len(seen) || len(seen) == MaxBatch, q.DeleteCollected(t.ctx, part, ids)
 }
 
-// lastUncollected is 0 if there is nothing to collect.
-func (t *tx) lastUncollected() (int64, error) {
+// lastUncollected has the id 0 if there is nothing to collect.
+func (t *tx) lastUncollected() (driver.Uncollected, error) {
 	if t.store.member == nil {
-		return 0, nil
+		return driver.Uncollected{}, nil
 	}
 	last, err := t.conn.Partition.LastUncollected(t.ctx, int64(t.store.number()))
-	return slicex.Sum(last, func(id int64) int64 { return id }), err
+	if len(last) == 0 {
+		return driver.Uncollected{}, err
+	}
+	return last[0], err
+}
+
+// stageBehindUncollected keeps an emit from overtaking what an application has committed in the same partition. It reports
+// false, and stages nothing, if all that has been collected. Waybill cannot make up a key that the application's vindex
+// would put here, so the rows borrow that of the last one.
+func (s *Store) stageBehindUncollected(ctx context.Context, rows []staged.Row) (isStaged bool, _ error) {
+	if s.member == nil {
+		return false, nil
+	}
+	last, err := result(ctx, s.read, (*tx).lastUncollected)
+	if err != nil || last.ID == 0 {
+		return false, err
+	}
+	for i := range rows {
+		rows[i].ShardKey = last.ShardKey
+	}
+	writer := s.writer
+	writer.Sharded = true
+	statements := writer.Statements(rows)
+	for i := range statements {
+		statements[i].SQL = s.member.IntoKeyspaceOutbox(statements[i].SQL)
+	}
+	s.relay.stream.noteStaging(len(rows))
+	return true, s.stageAll(ctx, statements, staged.Size(rows))
 }
 
 func (t *tx) countUncollected() (int64, error) {

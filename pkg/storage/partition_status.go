@@ -78,7 +78,8 @@ func (k sharded) activityAt(ctx context.Context, span time.Duration, now time.Ti
 		for i, step := range steps {
 			sum := &all[0][i]
 			sum.Accepted, sum.Completed = sum.Accepted+step.Accepted, sum.Completed+step.Completed
-			sum.Failed, sum.Dead, sum.OldestWait = sum.Failed+step.Failed, sum.Dead+step.Dead, max(sum.OldestWait, step.OldestWait)
+			sum.Failed, sum.Dead = sum.Failed+step.Failed, sum.Dead+step.Dead
+			sum.OldestWait = max(sum.OldestWait, step.OldestWait)
 		}
 	}
 	return all[0], nil
@@ -90,8 +91,7 @@ type foundIn struct {
 	in partition.Number
 }
 
-// findConcerns returns a queue's worst finding first, with its others of that kind after it. Dead letters count apart.
-func (k sharded) findConcerns(ctx context.Context, names []string) (concerns [][]foundIn, partial bool, _ error) {
+func (k sharded) findConcerns(ctx context.Context, names []string) (_ [][]foundIn, partial bool, _ error) {
 	type search struct {
 		found   []foundIn
 		partial bool
@@ -106,20 +106,27 @@ func (k sharded) findConcerns(ctx context.Context, names []string) (concerns [][
 	for _, s := range searches {
 		all, partial = append(all, s.found...), partial || s.partial
 	}
-	slices.SortStableFunc(all, func(a, b foundIn) int {
+	return groupFindings(all), partial, err
+}
+
+// groupFindings puts together those of one queue and kind, the worst first. A queue keeps its worst, and its dead letters.
+func groupFindings(all []foundIn) (groups [][]foundIn) {
+	compare := func(a, b foundIn) int {
 		return cmp.Or(worstFirst(a.kind, b.kind), cmp.Compare(a.queue.Name, b.queue.Name))
-	})
+	}
+	slices.SortStableFunc(all, compare)
 	hasWorse := map[string]bool{}
-	for i, f := range all {
-		switch {
-		case len(concerns) > 0 && concerns[len(concerns)-1][0].kind == f.kind && concerns[len(concerns)-1][0].queue.Name == f.queue.Name:
-			concerns[len(concerns)-1] = append(concerns[len(concerns)-1], f)
-		case f.kind == ConcernDead || !hasWorse[f.queue.Name]:
-			concerns = append(concerns, all[i:i+1:i+1])
-			hasWorse[f.queue.Name] = hasWorse[f.queue.Name] || f.kind != ConcernDead
+	for _, f := range all {
+		switch last := len(groups) - 1; {
+		case last >= 0 && compare(groups[last][0], f) == 0:
+			groups[last] = append(groups[last], f)
+		case f.kind == ConcernDead:
+			groups = append(groups, []foundIn{f})
+		case !hasWorse[f.queue.Name]:
+			groups, hasWorse[f.queue.Name] = append(groups, []foundIn{f}), true
 		}
 	}
-	return concerns, partial, err
+	return groups
 }
 
 func (k sharded) Health(ctx context.Context, names []string, limit int32, skip int64) (Health, error) {

@@ -114,7 +114,7 @@ func (s *Store) hasStaged(ctx context.Context) (bool, error) {
 			return err == nil, err
 		}
 		uncollected, err := t.lastUncollected()
-		return uncollected != 0, err
+		return uncollected.ID != 0, err
 	})
 }
 

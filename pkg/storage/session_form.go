@@ -63,8 +63,8 @@ func (s Sessions) EndForm(ctx context.Context, session Session, nonce string, ou
 
 // TakeOutcome returns a form's outcome once, and nil from then on. It stores what spent makes of it in its place.
 func (s Sessions) TakeOutcome(ctx context.Context, session Session, nonce string, spent func([]byte) []byte) ([]byte, error) {
-	hash := session.formHash(nonce)
-	rows, err := result(ctx, s.store.homeOfSession(session).read, func(t *tx) ([]driver.Form, error) { return t.GetForm(t.ctx, hash) })
+	home, hash := s.store.homeOfSession(session), session.formHash(nonce)
+	rows, err := result(ctx, home.read, func(t *tx) ([]driver.Form, error) { return t.GetForm(t.ctx, hash) })
 	if err != nil || len(rows) == 0 || rows[0].Shown || len(rows[0].Outcome) == 0 {
 		return nil, err
 	}
@@ -72,5 +72,5 @@ func (s Sessions) TakeOutcome(ctx context.Context, session Session, nonce string
 	if err != nil {
 		return nil, err
 	}
-	return outcome, s.store.homeOfSession(session).write(ctx, func(t *tx) error { return t.MarkFormShown(t.ctx, session.seal(spent(outcome)), hash) })
+	return outcome, home.write(ctx, func(t *tx) error { return t.MarkFormShown(t.ctx, session.seal(spent(outcome)), hash) })
 }

@@ -59,7 +59,8 @@ func (s *Store) joinForInsert(ctx context.Context, caller Tx, fn func(*tx) error
 	t := &tx{Queries: queries, ctx: ctx, store: s, joined: true}
 	switch err := fn(t); {
 	case database.IsSecondShard(err):
-		return errorf(ErrConflict, "the transaction has been rolled back, since this is on another shard than its other rows: %w", err)
+		return errorf(ErrConflict,
+			"the transaction has been rolled back, since this is on another shard than its other rows: %w", err)
 	case database.Classify(err) == database.Contended:
 		return fmt.Errorf("the transaction lost to another; roll it back and run it again "+
 			"(on PostgreSQL at READ COMMITTED, on SQLite with BEGIN IMMEDIATE): %w", err)

@@ -124,7 +124,8 @@ func (t *tx) insertSubscription(o SubscriptionOptions) (r subscriptionRows, err 
 	}
 	id := uuid.Must(uuid.NewV7())
 	r.queue, err = t.ensureQueue(driver.NewQueue{
-		Name: subscriptionPrefix + hex.EncodeToString(id[:]), Kind: kindSubscription, Tenant: o.Tenant, Mode: orNull(string(o.Mode)),
+		Name: subscriptionPrefix + hex.EncodeToString(id[:]), Kind: kindSubscription, Tenant: o.Tenant,
+		Mode: orNull(string(o.Mode)),
 	})
 	if err != nil {
 		return r, err

@@ -139,7 +139,7 @@ func (w *Watcher) announce(t *tx, newest driver.Newest, since int64) error {
 	if err != nil {
 		return err
 	}
-	newest.LastStaged += uncollected // Either grows with each new row.
+	newest.LastStaged += uncollected.ID // Either grows with each new row.
 	wakeups := w.store.wakeups
 	othersStaged := newest.LastStaged > w.seen.LastStaged && w.store.relay.stream.isEmpty()
 	othersReadied := newest.LastPending > max(since, w.seen.LastPending) && !wakeups.Readied.IsWithin(lookInterval)

@@ -6,7 +6,7 @@ import "context"
 // partitions.sql.
 type PartitionQueries interface {
 	SizeUncollected(ctx context.Context, part int64, limit int32) ([]StagedSize, error)
-	LastUncollected(ctx context.Context, part int64) ([]int64, error)
+	LastUncollected(ctx context.Context, part int64) ([]Uncollected, error)
 	CountUncollected(ctx context.Context, part int64) (int64, error)
 	Collect(ctx context.Context, part int64, ids []int64) error
 	DeleteCollected(ctx context.Context, part int64, ids []int64) error
@@ -24,6 +24,12 @@ type PartitionQueries interface {
 
 	InsertAnchor(ctx context.Context, id int64) error
 	LockAnchor(ctx context.Context) ([]int64, error)
+}
+
+// Uncollected is a row of the keyspace's outbox.
+type Uncollected struct {
+	ID       int64
+	ShardKey string
 }
 
 // OldestParcels is the most that the query of that name returns.

@@ -39,8 +39,15 @@ func (a partitionAdapter) SizeUncollected(ctx context.Context, part int64, limit
 	}), err
 }
 
+func (a partitionAdapter) LastUncollected(ctx context.Context, part int64) ([]driver.Uncollected, error) {
+	rows, err := a.Queries.LastUncollected(ctx, part)
+	return slicex.Map(rows, func(row *gen.LastUncollectedRow) driver.Uncollected { return driver.Uncollected(*row) }), err
+}
+
 func (a partitionAdapter) OldestParcels(ctx context.Context, home int64) ([]driver.Parcel, error) {
-	rows, err := streamed(ctx, a.vitessAdapter, func() ([]*gen.WaybillParcel, error) { return a.Queries.OldestParcels(ctx, home) })
+	rows, err := streamed(ctx, a.vitessAdapter, func() ([]*gen.WaybillParcel, error) {
+		return a.Queries.OldestParcels(ctx, home)
+	})
 	return slicex.Map(rows, func(row *gen.WaybillParcel) driver.Parcel { return driver.Parcel(*row) }), err
 }
 

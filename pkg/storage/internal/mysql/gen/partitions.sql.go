@@ -188,22 +188,28 @@ func (q *Queries) InsertParcel(ctx context.Context, home int64, token int64, eve
 }
 
 const lastUncollected = `-- name: LastUncollected :many
-SELECT /*+ INDEX(keyspace_outbox idx_part_id) */ id FROM keyspace_outbox WHERE part = ? ORDER BY id DESC LIMIT 1
+SELECT /*+ INDEX(keyspace_outbox idx_part_id) */ id, shard_key FROM keyspace_outbox
+WHERE part = ? ORDER BY id DESC LIMIT 1
 `
 
-func (q *Queries) LastUncollected(ctx context.Context, part int64) ([]int64, error) {
+type LastUncollectedRow struct {
+	ID       int64
+	ShardKey string
+}
+
+func (q *Queries) LastUncollected(ctx context.Context, part int64) ([]*LastUncollectedRow, error) {
 	rows, err := q.db.QueryContext(ctx, lastUncollected, part)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []int64
+	var items []*LastUncollectedRow
 	for rows.Next() {
-		var id int64
-		if err := rows.Scan(&id); err != nil {
+		var i LastUncollectedRow
+		if err := rows.Scan(&i.ID, &i.ShardKey); err != nil {
 			return nil, err
 		}
-		items = append(items, id)
+		items = append(items, &i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err

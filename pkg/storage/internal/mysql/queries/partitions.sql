@@ -6,7 +6,8 @@ SELECT /*+ INDEX(keyspace_outbox idx_part_id) */ id,
 FROM keyspace_outbox WHERE part = sqlc.arg(part) ORDER BY part, id LIMIT ?;
 
 -- name: LastUncollected :many
-SELECT /*+ INDEX(keyspace_outbox idx_part_id) */ id FROM keyspace_outbox WHERE part = sqlc.arg(part) ORDER BY id DESC LIMIT 1;
+SELECT /*+ INDEX(keyspace_outbox idx_part_id) */ id, shard_key FROM keyspace_outbox
+WHERE part = sqlc.arg(part) ORDER BY id DESC LIMIT 1;
 
 -- name: CountUncollected :one
 -- CountUncollected stops at 10,000.
