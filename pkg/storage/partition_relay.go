@@ -219,16 +219,25 @@ func (k sharded) relayCommitted(ctx context.Context) {
 	})
 }
 
-// bringHome returns nil once all that has been committed so far is in its home, at least staged.
+// bringHome returns nil once all that has been committed so far is in its home's log, or has been set aside.
 func (k sharded) bringHome(ctx context.Context) error {
-	return forEach(k.store.all(), func(p *Store) error {
-		for more := true; more; {
-			pass, err := p.relayIfStaged(ctx)
-			if err != nil {
-				return err
-			}
-			more = pass.more
+	err := forEach(k.store.all(), func(p *Store) error {
+		if err := p.relayAll(ctx); err != nil {
+			return err
 		}
 		return p.forward(ctx)
 	})
+	if err != nil {
+		return err
+	}
+	return forEach(k.store.all(), func(p *Store) error { return p.relayAll(ctx) })
+}
+
+// relayAll goes on until a pass has left nothing.
+func (s *Store) relayAll(ctx context.Context) error {
+	for {
+		if pass, err := s.relayIfStaged(ctx); err != nil || !pass.more {
+			return err
+		}
+	}
 }
