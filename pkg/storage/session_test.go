@@ -171,3 +171,24 @@ func TestFormIsFirstOnlyOnceOnAnyReplicaAndItsSecretIsShownOnce(t *testing.T) {
 		require.ErrorIs(t, dbtest.Receive(t, begin(one)).err, storage.ErrBadToken)
 	})
 }
+
+func TestMoreSessionsAndFormsThanATabletsLimitOnRowsAreRemoved(t *testing.T) {
+	if !dbtest.BehindVitess() {
+		t.Skip("only Vitess has such a limit")
+	}
+	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
+		// A sweep takes its batches by the time of expiry, so the rows have the same.
+		fill := func(table, columns, values string) {
+			row := "(unhex(sha2(uuid(), 256)), 1" + values + ")"
+			f.DB.Exec(t, "INSERT INTO "+table+" (hash, expires_at"+columns+") VALUES "+strings.Repeat(row+", ", 10_000)+row)
+		}
+		fill("waybill_sessions", ", kind, tenant, grants", ", 'link', 'acme', '{}'")
+		require.NoError(t, f.EndSessions(t.Context(), "acme"))
+		require.Zero(t, f.DB.Count(t, "waybill_sessions"))
+
+		fill("waybill_sessions", ", kind, tenant, grants", ", 'link', 'acme', '{}'")
+		fill("waybill_forms", "", "")
+		f.Reaped(waybill.ReapOptions{})
+		require.Zero(t, f.DB.Count(t, "waybill_sessions")+f.DB.Count(t, "waybill_forms"))
+	})
+}

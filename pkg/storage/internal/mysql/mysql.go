@@ -122,7 +122,7 @@ func (d *Driver) adapt(db gen.DBTX, isCallers bool) driver.Queries {
 	a := adapter{Queries: gen.New(db)}
 	a.Inserter = multirow.Inserter{Exec: db.ExecContext, Find: a.FindEvents, OnTakenKey: "ON DUPLICATE KEY UPDATE"}
 	if d.onVitess {
-		return vitessAdapter{a, isCallers}
+		return vitessAdapter{a, gen.New(withoutRowLimit{db}), isCallers}
 	}
 	return a
 }

@@ -3,13 +3,18 @@ package mysql
 import (
 	"cmp"
 	"context"
+	"database/sql"
 
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
+	"github.com/waybillhq/waybill/pkg/storage/internal/mysql/gen"
 )
 
 // vitessAdapter runs the same queries through a vtgate.
 type vitessAdapter struct {
 	adapter
+
+	// unlimited is for the statements that can change over 10,000 rows.
+	unlimited *gen.Queries
 
 	// isCallers is true of the application's transaction, whose settings are not Waybill's to change.
 	isCallers bool
@@ -59,4 +64,29 @@ func (a vitessAdapter) AttemptsOfDeliveries(ctx context.Context, deliveryIDs []i
 
 func (a vitessAdapter) GetEvents(ctx context.Context, ids []int64) ([]driver.Event, error) {
 	return streamed(ctx, a, func() ([]driver.Event, error) { return a.adapter.GetEvents(ctx, ids) })
+}
+
+// withoutRowLimit gives an UPDATE or a DELETE a limit that it cannot reach. A tablet would otherwise set one, and fail there.
+type withoutRowLimit struct {
+	gen.DBTX
+}
+
+func (db withoutRowLimit) ExecContext(ctx context.Context, statement string, args ...any) (sql.Result, error) {
+	return db.DBTX.ExecContext(ctx, statement+"LIMIT 9223372036854775807", args...)
+}
+
+func (a vitessAdapter) DeleteExpiredSessions(ctx context.Context, cutoff int64) (int64, error) {
+	return a.unlimited.DeleteExpiredSessions(ctx, cutoff)
+}
+
+func (a vitessAdapter) DeleteExpiredForms(ctx context.Context, cutoff int64) (int64, error) {
+	return a.unlimited.DeleteExpiredForms(ctx, cutoff)
+}
+
+func (a vitessAdapter) DeleteTenantSessions(ctx context.Context, tenant string) (int64, error) {
+	return a.unlimited.DeleteTenantSessions(ctx, tenant)
+}
+
+func (a vitessAdapter) EraseRevokedKeys(ctx context.Context, tenant *string) error {
+	return a.unlimited.EraseRevokedKeys(ctx, tenant)
 }
