@@ -59,6 +59,7 @@ func TestEachKindOfDamageBreaksItsRule(t *testing.T) {
 		"never done":         {checker.NothingLost, func(h h) { h.Holdings[2].Done = false }},
 		"half fanned out":    {checker.NothingLost, func(h h) { h.Effects["unanswered"] = 1 }},
 		"gap in the log":     {checker.NothingLost, func(h h) { h.Batches[1].Entries[0].Position = 6 }},
+		"a second log":       {checker.NothingInvented, func(h h) { h.Batches[2].Entries = []checker.Entry{{Position: second + 1, IsNotice: true}} }},
 		"unknown in the log": {checker.NothingInvented, func(h h) { h.Batches[2].Entries[0].IsNotice = false }},
 		"rolled back":        {checker.NothingInvented, func(h h) { h.Holdings = append(h.Holdings, checker.Holding{Queue: "q", Key: "undone"}) }},
 		"other bytes":        {checker.NothingInvented, func(h h) { h.Holdings[0].Payload = "x" }},
@@ -79,6 +80,57 @@ func TestEachKindOfDamageBreaksItsRule(t *testing.T) {
 		"slow":               {checker.WorkResumes, func(h h) { h.Recoveries[0].Took = time.Hour }},
 	} {
 		history := sound()
+		c.damage(&history)
+		require.Equal(t, []checker.Rule{c.rule}, slices.Collect(maps.Keys(checker.Check(history, time.Minute).Violations)), name)
+	}
+}
+
+// second is where the second partition's positions count from.
+const second = 1 << 45
+
+// partitioned has two logs that are held at once. In the first, an event is overtaken by one with another shard key, and
+// one is before an earlier event of its transaction, which is in the second.
+func partitioned() checker.History {
+	accepted := func(key, tenant, shardKey, after string, began int64) checker.Submission {
+		return checker.Submission{
+			Key: key, Tenant: tenant, ShardKey: shardKey, After: after, Queues: []string{checker.Log},
+			Began: at(began), Ended: at(began + 1), Answer: checker.Accepted,
+		}
+	}
+	return checker.History{
+		Partitions: 2,
+		Submissions: []checker.Submission{
+			accepted("far", "y", "k", "", 1), accepted("staged", "x", "k", "far", 1), accepted("emitted", "x", "", "", 3),
+			accepted("later", "y", "k", "", 5),
+		},
+		Batches: []checker.Batch{
+			{
+				Entries: []checker.Entry{{Position: second + 1, Key: "far"}, {Position: second + 2, Key: "later"}},
+				Asked:   at(9), From: at(10), Until: at(20), Reported: at(11), Acked: at(12),
+			},
+			{Entries: []checker.Entry{{Position: 1, Key: "emitted"}, {Position: 2, Key: "staged"}}, Asked: at(13), From: at(14), Until: at(20)},
+		},
+	}
+}
+
+func TestEachPartitionsLogIsHeldToTheRules(t *testing.T) {
+	require.Empty(t, checker.Check(partitioned(), time.Minute).Violations)
+	type h = *checker.History
+	again := func(h h, asked int64) {
+		h.Batches = append(h.Batches, checker.Batch{Entries: h.Batches[0].Entries, Asked: at(asked), From: at(asked + 1), Until: at(30)})
+	}
+	for name, c := range map[string]struct {
+		rule   checker.Rule
+		damage func(h)
+	}{
+		"first missing":      {checker.NothingLost, func(h h) { h.Batches[0].Entries[0].Position++; h.Batches[0].Entries[1].Position++ }},
+		"one shard key":      {checker.OrderKept, func(h h) { h.Submissions[2].ShardKey = "k" }},
+		"tenant split":       {checker.OrderKept, func(h h) { h.Submissions[3].Tenant = "x" }},
+		"transaction split":  {checker.OrderKept, func(h h) { h.Submissions[0].After = "later" }},
+		"held twice":         {checker.OneHolder, func(h h) { again(h, 11) }},
+		"acked and repeated": {checker.FinishedIsFinal, func(h h) { again(h, 21) }},
+	} {
+		history := partitioned()
 		c.damage(&history)
 		require.Equal(t, []checker.Rule{c.rule}, slices.Collect(maps.Keys(checker.Check(history, time.Minute).Violations)), name)
 	}

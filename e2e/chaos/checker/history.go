@@ -12,6 +12,9 @@ type History struct {
 	Holdings    []Holding
 	Batches     []Batch
 
+	// Partitions is how many a sharded keyspace has, each with a log and a cursor. It is 0 for a single database.
+	Partitions int
+
 	// Ordered names the queues that promise each subject's order.
 	Ordered map[string]bool
 
@@ -33,13 +36,17 @@ const (
 	// Log is the consumer. What it gets is in Batches.
 	Log = "log"
 
-	// Ledger is worked by Go handlers. What they do is in Effects.
+	// Ledger is worked by Go handlers. What they do is in Effects, as are the rows that an application commits with its events.
 	Ledger = "ledger"
 )
 
 // Submission is an event that a client tried to get in, with all its tries.
 type Submission struct {
-	Key, Subject, Payload string
+	Key, Tenant, Subject, Payload string
+
+	// ShardKey is that of an event which an application has staged in a sharded keyspace. A log keeps the order of
+	// those that have the same, or none.
+	ShardKey string
 
 	// Queues are those that it is for.
 	Queues []string
