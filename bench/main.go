@@ -44,7 +44,7 @@ var (
 		{"upgrade", servers, benchUpgrade}, {"pages", servers, benchPages}, {"memory", all, benchMemory},
 		{"clients", all, benchClients}, {"receivers", all, benchReceivers}, {"silence", all, benchSilence},
 		{"routing", all, benchRouting}, {"filter", servers, benchFilter}, {"nats", all, benchNATS},
-		{"jobs", all, benchJobs},
+		{"jobs", all, benchJobs}, {"shards", mysql, benchShards},
 	}
 	names = slicex.Map(benchmarks, func(b benchmark) string { return b.name })
 

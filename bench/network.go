@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/url"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -24,6 +25,12 @@ type network struct {
 
 	// trips counts the times that a client has sent again after an answer.
 	trips atomic.Int64
+
+	// bandwidth, unless it is 0, is how many bytes pass in a second, on all connections and both ways together.
+	bandwidth, passed atomic.Int64
+
+	mu        sync.Mutex
+	busyUntil time.Time
 }
 
 func newNetwork(ctx context.Context, databaseURL string, delay time.Duration) *network {
@@ -64,6 +71,22 @@ func (n *network) carry(ctx context.Context, client net.Conn, address string) {
 	n.pass(client, server, func() { answered.Store(true) })
 }
 
+// whenFreeAfter queues some bytes behind those that are waiting for the bandwidth, and returns when they have passed.
+func (n *network) whenFreeAfter(size int) time.Time {
+	now, bandwidth := time.Now(), n.bandwidth.Load()
+	if bandwidth == 0 {
+		return now
+	}
+	n.passed.Add(int64(size))
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.busyUntil.Before(now) {
+		n.busyUntil = now
+	}
+	n.busyUntil = n.busyUntil.Add(time.Duration(size) * time.Second / time.Duration(bandwidth))
+	return n.busyUntil
+}
+
 // pass delays each chunk from when it was read, so that a long message is late only once.
 func (n *network) pass(to io.Writer, from io.Reader, onChunk func()) {
 	type chunk struct {
@@ -76,7 +99,7 @@ func (n *network) pass(to io.Writer, from io.Reader, onChunk func()) {
 		buffer := make([]byte, 256*units.KiB)
 		for size, err := from.Read(buffer); err == nil; size, err = from.Read(buffer) {
 			onChunk()
-			inTransit <- chunk{append([]byte(nil), buffer[:size]...), time.Now().Add(n.delay)}
+			inTransit <- chunk{append([]byte(nil), buffer[:size]...), n.whenFreeAfter(size).Add(n.delay)}
 		}
 	}()
 	clock, err := newAlarm()

@@ -24,6 +24,9 @@ type cluster struct {
 
 	// These are nil on a server that other tests are using. Only PostgreSQL has a standby.
 	primary, standby *dbserver.Server
+
+	// keyspace is nil for a single database.
+	keyspace *keyspace
 }
 
 func sharedCluster(db *dbtest.DB) *cluster {
@@ -100,13 +103,48 @@ func (c *cluster) awaitStandby(t *testing.T) {
 
 // watch makes the application's table, and has the server itself note each change to a finished delivery.
 func (c *cluster) watch(t *testing.T) {
-	const finished = `OLD.state IN ('completed', 'dead', 'superseded', 'dropped')
-		AND (NEW.state <> OLD.state OR NEW.attempts <> OLD.attempts OR NEW.due_at <> OLD.due_at OR NEW.lease_token <> OLD.lease_token)`
-	const note = "INSERT INTO changes (line) VALUES (concat('delivery ', OLD.id, ' went from ', OLD.state, ' to ', NEW.state))"
+	if c.keyspace != nil {
+		c.keyspace.watch(t)
+		return
+	}
 	c.Exec(t, "CREATE TABLE ledger (id serial PRIMARY KEY, line varchar(100))")
 	c.Exec(t, "CREATE TABLE changes (id serial PRIMARY KEY, line varchar(100))")
-	c.trigger(t, "note", "AFTER UPDATE ON waybill_deliveries", finished, note)
+	c.noteChanges(t, "waybill_deliveries", "changes")
 }
+
+func (c *cluster) noteChanges(t *testing.T, deliveries, changes string) {
+	const finished = `OLD.state IN ('completed', 'dead', 'superseded', 'dropped')
+		AND (NEW.state <> OLD.state OR NEW.attempts <> OLD.attempts OR NEW.due_at <> OLD.due_at OR NEW.lease_token <> OLD.lease_token)`
+	note := "INSERT INTO " + changes + " (line) VALUES (concat('delivery ', OLD.id, ' went from ', OLD.state, ' to ', NEW.state))"
+	c.trigger(t, "note_"+deliveries, "AFTER UPDATE ON "+deliveries, finished, note)
+}
+
+func (c *cluster) changes(t *testing.T) ([]string, error) {
+	if c.keyspace != nil {
+		return c.keyspace.changes(t)
+	}
+	return c.lines(t, "SELECT line FROM changes")
+}
+
+// latestEffects has the keys of the ledger's newest rows.
+func (c *cluster) latestEffects(t *testing.T) ([]string, error) {
+	if c.keyspace != nil { // Each shard counts its own ids.
+		return c.lines(t, "SELECT line FROM ledger ORDER BY made_at DESC LIMIT 300")
+	}
+	return c.lines(t, "SELECT line FROM ledger ORDER BY id DESC LIMIT 300")
+}
+
+// unfinished has a line for each thing that Waybill has yet to do.
+func (c *cluster) unfinished(t *testing.T) ([]string, error) {
+	if c.keyspace != nil {
+		return c.keyspace.unfinished(t)
+	}
+	return c.lines(t, leftToDo)
+}
+
+const leftToDo = `SELECT concat('delivery ', id, ' is ', state) FROM waybill_deliveries WHERE state NOT IN ('completed', 'removed')
+	UNION ALL SELECT concat('row ', id, ' is staged') FROM waybill_outbox UNION ALL SELECT concat('row ', id, ' was rejected') FROM waybill_rejected
+	UNION ALL SELECT 'the consumer is behind' FROM waybill_consumers c, waybill_meta m WHERE m.name = 'log_head' AND c.position < m.value`
 
 // trigger has the server run a statement for each row that meets a condition.
 func (c *cluster) trigger(t *testing.T, name, event, condition, statement string) {

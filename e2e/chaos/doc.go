@@ -3,5 +3,6 @@
 //
 // A seed fixes the order of the faults, their victims and their lengths, but not how the processes are scheduled.
 // make test-faults does a few faults on the shared test servers. make chaos does all kinds on servers of its own, holds
-// Waybill to its deadline for recovery, and shows that the checker catches each mutant.
+// Waybill to its deadline for recovery, and shows that the checker catches each mutant. make test-vitess does them to
+// a sharded keyspace on a real cluster, which it also reshards.
 package chaos

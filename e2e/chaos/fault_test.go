@@ -26,16 +26,16 @@ type fault struct {
 
 // Each of these matches the SQL of one kind of transaction.
 var (
-	holdingLogHead = regexp.MustCompile(`DELETE .*FROM \S*waybill_outbox`)
+	holdingLogHead = regexp.MustCompile(`DELETE .*FROM \S*waybill_\w*outbox`)
 	holdingClaim   = regexp.MustCompile(`SET state = 'leased'`)
 
 	writes = []*regexp.Regexp{
 		holdingLogHead,
 		holdingClaim,
 		regexp.MustCompile(`INSERT INTO`),
-		regexp.MustCompile(`INSERT INTO \S*waybill_events`),
-		regexp.MustCompile(`(?s)UPDATE \S*waybill_deliveries.*dead_letter_in =`), // It settles a delivery.
-		regexp.MustCompile(`UPDATE \S*waybill_consumers`),
+		regexp.MustCompile(`INSERT INTO \S*waybill_\w*events`),
+		regexp.MustCompile(`(?s)UPDATE \S*waybill_\w*deliveries.*dead_letter_in =`), // It settles a delivery.
+		regexp.MustCompile(`UPDATE \S*waybill_\w*consumers`),
 	}
 )
 
@@ -57,7 +57,7 @@ var faults = []fault{
 		// What a handler's own transaction holds stays held, so the others cannot be expected to go on.
 		for _, victim := range w.workers {
 			victim.signal(syscall.SIGSTOP)
-			time.Sleep(lease + time.Second)
+			time.Sleep(w.lease() + time.Second)
 			victim.signal(syscall.SIGCONT)
 		}
 	}},
@@ -166,5 +166,5 @@ func (w *world) goOnWithout(frozen *process) {
 	defer frozen.signal(syscall.SIGCONT)
 	began := time.Now()
 	w.resume("while it lasts", slices.DeleteFunc(slices.Clone(w.replicas), func(p *process) bool { return p == frozen }))
-	time.Sleep(time.Until(began.Add(lease + time.Second)))
+	time.Sleep(time.Until(began.Add(w.lease() + time.Second)))
 }

@@ -58,6 +58,20 @@ func (r *record) did(queue, key string) {
 	r.update(func(*checker.History) { r.done[[2]string{queue, key}] = true })
 }
 
+// owedOf returns what has not been done for some submissions.
+func (r *record) owedOf(submissions []checker.Submission) (owed []string) {
+	r.update(func(*checker.History) {
+		for _, s := range submissions {
+			for _, queue := range s.Queues {
+				if !r.done[[2]string{queue, s.Key}] {
+					owed = append(owed, s.Key+" in "+queue)
+				}
+			}
+		}
+	})
+	return owed
+}
+
 // owed returns what was accepted by a time, and has not been done.
 func (r *record) owed(by time.Time) (owed []string) {
 	r.update(func(*checker.History) {

@@ -2,9 +2,12 @@ package chaos
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"database/sql"
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"math/rand/v2"
 	"net/http"
@@ -33,11 +36,11 @@ var (
 	outboxQueues = []string{pushed, pushedInOrder, checker.Log}
 )
 
-// startSubmitting makes about 25 events a second.
+// startSubmitting makes about 25 events a second for a single database.
 func (w *world) startSubmitting(ctx context.Context, submitters *sync.WaitGroup) {
 	repeat := func(longestPause time.Duration, submit func()) {
 		submitters.Go(func() {
-			for pause.For(ctx, rand.N(longestPause)) {
+			for pause.For(ctx, rand.N(w.slowed(longestPause))) {
 				submit()
 			}
 		})
@@ -67,14 +70,23 @@ func (w *world) startSubmitting(ctx context.Context, submitters *sync.WaitGroup)
 		for _, route := range []string{pulledInOrder, outbox} {
 			repeat(2*time.Second, func() { w.submit(ctx, route, fmt.Sprint(route, "/", i), w.replicas, true) })
 		}
-		repeat(2*time.Second, w.emitInTransaction)
+		repeat(2*time.Second, func() { w.emitInTransaction(w.newTransaction()) })
+	}
+	if w.keyspace != nil {
+		for i, shardKey := range w.tenants[1:] { // Most of these subjects have their homes elsewhere.
+			repeat(4*time.Second, func() {
+				s := w.newSubmission(outbox, fmt.Sprint("staged/", i))
+				s.ShardKey = shardKey
+				w.emitInTransaction([]checker.Submission{s})
+			})
+		}
 	}
 }
 
 func (w *world) newSubmission(route, subject string) checker.Submission {
 	s := checker.Submission{Key: fmt.Sprint(route, "-", w.keys.Add(1)), Subject: subject, Queues: []string{route}, Began: time.Now()}
 	if route == outbox {
-		s.Queues = outboxQueues
+		s.Queues, s.Tenant = outboxQueues, w.tenantOf(subject)
 	}
 	s.Payload = fmt.Sprintf(`{"key": %q, "text":  "é\\%s"`, s.Key, strings.Repeat("x", rand.N(500)))
 	if subject != "" {
@@ -84,26 +96,39 @@ func (w *world) newSubmission(route, subject string) checker.Submission {
 	return s
 }
 
+// tenantOf is always the same for a subject.
+func (w *world) tenantOf(subject string) string {
+	if subject == "" {
+		return w.tenants[rand.N(len(w.tenants))]
+	}
+	return w.tenants[crc32.ChecksumIEEE([]byte(subject))%uint32(len(w.tenants))]
+}
+
 func keyOf(payload string) string {
 	var body struct{ Key string }
 	_ = json.Unmarshal([]byte(payload), &body) // The checker knows no event without a key.
 	return body.Key
 }
 
-// submit tries once or, with a key, until it is accepted.
 func (w *world) submit(ctx context.Context, route, subject string, through []*process, insist bool) {
-	s, key := w.newSubmission(route, subject), ""
+	w.submitAs(ctx, fixture.AdminToken, route, w.newSubmission(route, subject), through, insist)
+}
+
+// submitAs tries once or, with a key, until it is accepted.
+func (w *world) submitAs(ctx context.Context, token, route string, s checker.Submission, through []*process, insist bool) {
+	key := ""
 	if insist {
 		key = s.Key
 	}
 	path, header, body := "/in/"+route, fixture.GitHubHeaders("push", key, []byte(s.Payload)), s.Payload
 	if route == outbox {
-		path, header, body = "/v1/events", nil, fmt.Sprintf(`{"type": "chaos", "subject": %q, "idempotency_key": %q, "payload": %s}`, subject, key, s.Payload)
+		path, header = "/v1/events", http.Header{"Authorization": {"Bearer " + token}}
+		body = fmt.Sprintf(`{"type": "chaos", "tenant": %q, "subject": %q, "idempotency_key": %q, "payload": %s}`, s.Tenant, s.Subject, key, s.Payload)
 	}
 	for s.Answer != checker.Accepted {
 		if w.post(ctx, through, path, header, body, nil) {
 			s.Answer = checker.Accepted
-		} else if !insist || !pause.For(ctx, 200*time.Millisecond) {
+		} else if !insist || !pause.For(ctx, w.slowed(200*time.Millisecond)) {
 			break
 		}
 	}
@@ -156,24 +181,32 @@ func (w *world) post(ctx context.Context, through []*process, path string, heade
 	return err == nil && succeeded && (answer == nil || json.Unmarshal(text, answer) == nil)
 }
 
+// newTransaction returns its events. In a keyspace they have the first one's tenant as their shard key, if it has one, so
+// some are staged at their homes and some are not.
+func (w *world) newTransaction() (events []checker.Submission) {
+	for i := range 1 + rand.N(3) {
+		s := w.newSubmission(outbox, "")
+		if i > 0 {
+			s.After, s.ShardKey = events[i-1].Key, events[0].ShardKey
+		} else if w.keyspace != nil {
+			s.ShardKey = cmp.Or(s.Tenant, "nobody")
+		}
+		events = append(events, s)
+	}
+	return events
+}
+
 // emitInTransaction is an application in any language. Its transactions overlap, and some are rolled back.
-func (w *world) emitInTransaction() {
+func (w *world) emitInTransaction(events []checker.Submission) checker.Answer {
 	ctx, cancel := context.WithTimeout(w.t.Context(), time.Minute)
 	defer cancel()
 	tx, err := w.SQL.BeginTx(ctx, nil)
 	if err != nil {
-		return
+		return checker.RolledBack
 	}
-	var emitted []checker.Submission
-	for i := range 1 + rand.N(3) {
-		s := w.newSubmission(outbox, "")
-		if i > 0 {
-			s.After = emitted[i-1].Key
-		}
-		emitted = append(emitted, s)
-		if _, err = tx.ExecContext(ctx, w.Bind("INSERT INTO waybill_outbox (type, payload) VALUES ('chaos', ?)"), s.Payload); err != nil {
-			break
-		}
+	for i := 0; i < len(events) && err == nil; i++ {
+		events[i].Began = time.Now()
+		err = w.stage(ctx, tx, &events[i])
 		time.Sleep(rand.N(200 * time.Millisecond))
 	}
 	answer := checker.Unknown
@@ -182,8 +215,24 @@ func (w *world) emitInTransaction() {
 	} else if tx.Commit() == nil {
 		answer = checker.Accepted
 	}
-	for _, s := range emitted {
+	for _, s := range events {
 		s.Answer = answer
 		w.submitted(s)
 	}
+	return answer
+}
+
+// stage also writes a row of the application's own in a keyspace, to show that the two commit on one shard.
+func (w *world) stage(ctx context.Context, tx *sql.Tx, s *checker.Submission) error {
+	if w.keyspace == nil {
+		_, err := tx.ExecContext(ctx, w.Bind("INSERT INTO waybill_outbox (type, payload) VALUES ('chaos', ?)"), s.Payload)
+		return err
+	}
+	s.Queues = append([]string{checker.Ledger}, s.Queues...)
+	if _, err := tx.ExecContext(ctx, "INSERT INTO ledger (shard_key, line) VALUES (?, ?)", s.ShardKey, s.Key); err != nil {
+		return err
+	}
+	_, err := tx.ExecContext(ctx, "INSERT INTO waybill_outbox (shard_key, type, tenant, subject, payload) VALUES (?, 'chaos', ?, ?, ?)",
+		s.ShardKey, s.Tenant, s.Subject, s.Payload)
+	return err
 }

@@ -17,14 +17,16 @@ import (
 	"github.com/waybillhq/waybill/internal/base/pause"
 )
 
-const (
-	// lease is that of the clients here and of the workers. The sender's is 11 seconds.
-	lease = 2 * time.Second
+const signingSecret = "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw"
 
-	signingSecret = "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw"
-)
+// lease is that of the clients here and of the workers. The sender's is 11 seconds.
+func (w *world) lease() time.Duration {
+	return w.slowed(2 * time.Second)
+}
 
-var claimOptions = fmt.Sprintf(`{"max": 50, "lease": %q, "wait": "500ms", "format": "base64"}`, lease)
+func (w *world) claimOptions() string {
+	return fmt.Sprintf(`{"max": 50, "lease": %q, "wait": %q, "format": "base64"}`, w.lease(), w.slowed(500*time.Millisecond))
+}
 
 type event struct {
 	ID       string `json:"id"`
@@ -50,7 +52,7 @@ type delivery struct {
 func (w *world) startTaking(ctx context.Context, takers *sync.WaitGroup) {
 	repeat := func(interval time.Duration, take func()) {
 		takers.Go(func() {
-			for pause.For(ctx, interval) {
+			for pause.For(ctx, w.slowed(interval)) {
 				take()
 			}
 		})
@@ -65,7 +67,7 @@ func (w *world) startTaking(ctx context.Context, takers *sync.WaitGroup) {
 		})
 	}
 	repeat(500*time.Millisecond, func() {
-		keys, _ := w.lines(w.t, "SELECT line FROM ledger ORDER BY id DESC LIMIT 300") // A fault may be on.
+		keys, _ := w.latestEffects(w.t) // A fault may be on.
 		for _, key := range keys {
 			w.did(checker.Ledger, key)
 		}
@@ -75,9 +77,9 @@ func (w *world) startTaking(ctx context.Context, takers *sync.WaitGroup) {
 func (w *world) pull(ctx context.Context, queue string, takers *sync.WaitGroup) {
 	var answer struct{ Deliveries []delivery }
 	asked := time.Now()
-	if w.post(ctx, w.replicas, "/v1/queues/"+queue+"/claim", nil, claimOptions, &answer) {
+	if w.post(ctx, w.replicas, "/v1/queues/"+queue+"/claim", nil, w.claimOptions(), &answer) {
 		for _, d := range answer.Deliveries {
-			holding := checker.Holding{Queue: queue, Payload: string(d.Event.Payload), Attempt: d.Attempt, From: time.Now(), Until: asked.Add(lease)}
+			holding := checker.Holding{Queue: queue, Payload: string(d.Event.Payload), Attempt: d.Attempt, From: time.Now(), Until: asked.Add(w.lease())}
 			takers.Go(func() { w.work(ctx, d, holding) })
 		}
 	}
@@ -92,7 +94,7 @@ func (w *world) work(ctx context.Context, d delivery, h checker.Holding) {
 	if chance := rand.N(100); chance < 2 || chance < 6 && !ordered[h.Queue] {
 		w.outstay()
 	} else if d.Attempt > 1 {
-		time.Sleep(rand.N(lease / 2))
+		time.Sleep(rand.N(w.lease() / 2))
 	}
 	if h.Reported = time.Now(); h.Reported.Before(h.Until) {
 		h.Until = h.Reported
@@ -108,9 +110,9 @@ func (w *world) work(ctx context.Context, d delivery, h checker.Holding) {
 
 // outstay waits until a lease has expired, and its next holder is likely to be at work.
 func (w *world) outstay() {
-	time.Sleep(lease + 500*time.Millisecond)
+	time.Sleep(w.lease() + 500*time.Millisecond)
 	if w.mutant.oftenLate { // On a busy machine the next holder takes longer to come.
-		time.Sleep(rand.N(lease))
+		time.Sleep(rand.N(w.lease()))
 	}
 }
 
@@ -122,7 +124,7 @@ func (w *world) consume(ctx context.Context) int {
 		Events  []event
 	}
 	batch := checker.Batch{Asked: time.Now()}
-	if !w.post(ctx, w.replicas, "/v1/consumers/"+checker.Log+"/claim", nil, claimOptions, &answer) || len(answer.Events) == 0 {
+	if !w.post(ctx, w.replicas, "/v1/consumers/"+checker.Log+"/claim", nil, w.claimOptions(), &answer) || len(answer.Events) == 0 {
 		return 0
 	}
 	batch.From = time.Now()
@@ -131,14 +133,14 @@ func (w *world) consume(ctx context.Context) int {
 		w.did(checker.Log, e.entry().Key)
 	}
 	if answer.Attempt > 1 {
-		time.Sleep(rand.N(lease / 2))
+		time.Sleep(rand.N(w.lease() / 2))
 	} else if len(batch.Entries) < 5 && rand.N(60) == 0 || w.mutant.oftenLate && rand.N(3) == 0 {
 		w.outstay()
 	}
 	time.Sleep(rand.N(time.Duration(min(len(batch.Entries), 20)) * 5 * time.Millisecond))
 	batch.Reported = time.Now()
-	if batch.Until = batch.Reported; batch.Until.After(batch.Asked.Add(lease)) {
-		batch.Until = batch.Asked.Add(lease)
+	if batch.Until = batch.Reported; batch.Until.After(batch.Asked.Add(w.lease())) {
+		batch.Until = batch.Asked.Add(w.lease())
 	}
 	if w.post(ctx, w.replicas, "/v1/consumers/"+checker.Log+"/ack", nil, fmt.Sprintf(`{"token": %q}`, answer.Token), nil) {
 		batch.Acked = time.Now()

@@ -3,6 +3,7 @@ package chaos
 import (
 	"context"
 	"fmt"
+	"iter"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
@@ -37,6 +38,9 @@ type world struct {
 	processes, replicas, workers []*process
 	client                       *http.Client
 
+	// tenants have subscriptions of their own. The first is "", for the events that have none.
+	tenants []string
+
 	fault      string
 	patience   time.Duration
 	trap       atomic.Pointer[trap]
@@ -50,7 +54,11 @@ func newWorld(t *testing.T, c *cluster, programs string, seed uint64, m mutant) 
 	log, err := os.CreateTemp("", "waybill-chaos-*.log") //nolint:usetesting // It is kept after a failure.
 	require.NoError(t, err)
 	w := &world{cluster: c, record: newRecord(), t: t, log: log, mutant: m, random: rand.New(rand.NewPCG(seed, 0))}
-	w.client = &http.Client{Timeout: 3 * time.Second, Transport: &http.Transport{MaxIdleConnsPerHost: 50}}
+	w.tenants = []string{""}
+	if c.keyspace != nil {
+		w.tenants, w.history.Partitions = append(w.tenants, tenantOfEachPartition()...), int(partitions)
+	}
+	w.client = &http.Client{Timeout: w.slowed(3 * time.Second), Transport: &http.Transport{MaxIdleConnsPerHost: 50}}
 	t.Cleanup(func() {
 		w.client.CloseIdleConnections()
 		if require.NoError(t, log.Close()); t.Failed() {
@@ -71,8 +79,12 @@ func newWorld(t *testing.T, c *cluster, programs string, seed uint64, m mutant) 
 	w.declare()
 	for i := range 2 {
 		p := w.add(fmt.Sprint("worker", i), filepath.Join(programs, "worker"))
-		p.args = append(p.args, m.workerFlags...)
-		p.env = append(p.env, "DRIVER="+c.Driver, "DSN="+c.dsn(p.link.Hosts), "INSERT="+c.Bind("INSERT INTO ledger (line) VALUES (?)"))
+		p.args = append(append(p.args, fmt.Sprint("-lease=", w.lease())), m.workerFlags...)
+		insert := c.Bind("INSERT INTO ledger (line) VALUES (?)")
+		if c.keyspace != nil { // The row must be on the delivery's shard, which goes by the source's name.
+			insert = "INSERT INTO ledger (shard_key, line) VALUES ('" + checker.Ledger + "', ?)"
+		}
+		p.env = append(p.env, "DRIVER="+c.Driver, "DSN="+c.dsn(p.link.Hosts), "INSERT="+insert)
 		w.workers = append(w.workers, p)
 		p.start()
 	}
@@ -82,10 +94,21 @@ func newWorld(t *testing.T, c *cluster, programs string, seed uint64, m mutant) 
 	return w
 }
 
+// slowed is for the clients' pauses and deadlines. A whole Vitess cluster leaves a small machine far less room for load.
+func (w *world) slowed(d time.Duration) time.Duration {
+	if w.keyspace != nil {
+		return 3 * d
+	}
+	return d
+}
+
 func (w *world) add(name string, args ...string) *process {
 	p := &process{world: w, name: name, args: args}
 	p.link = newLink(p)
 	p.env = []string{"WAYBILL_DB=" + p.link.URL, "WAYBILL_ADMIN_TOKEN=" + fixture.AdminToken, "WAYBILL_SECRET_KEY=" + fixture.SecretKey}
+	if w.keyspace != nil {
+		p.env = append(p.env, fmt.Sprint("WAYBILL_SCHEMA_PARTITIONS=", partitions))
+	}
 	w.t.Cleanup(p.kill)
 	w.processes = append(w.processes, p)
 	return p
@@ -97,12 +120,18 @@ func (w *world) declare() {
 	api := fixture.NewAPI(w.t, w.replicas[0].url)
 	retries := `"retry_schedule": ["100ms"` + strings.Repeat(`, "100ms"`, 99) + "]"
 	for _, source := range []string{pulled, pulledInOrder, checker.Ledger} {
+		options := retries
+		if w.keyspace != nil && source != checker.Ledger {
+			options += `, "spread": true`
+		}
 		api.Call("PUT /v1/sources/"+source, fmt.Sprintf(`{"provider": "github", "secret": %q, "mode": %q, "subject_paths": ["subject"], %s}`,
-			fixture.GitHubSecret, modeOf(source), retries)).Is(http.StatusOK)
+			fixture.GitHubSecret, modeOf(source), options)).Is(http.StatusOK)
 	}
-	for _, queue := range []string{pushed, pushedInOrder} {
-		api.Call("POST /v1/subscriptions", fmt.Sprintf(`{"url": "%s/%s", "secret": %q, "mode": %q, "timeout": "1s", %s}`,
-			receiver.URL, queue, signingSecret, modeOf(queue), retries)).Is(http.StatusCreated)
+	for _, tenant := range w.tenants {
+		for _, queue := range []string{pushed, pushedInOrder} {
+			api.Call("POST /v1/subscriptions", fmt.Sprintf(`{"url": "%s/%s", "tenant": %q, "secret": %q, "mode": %q, "timeout": "1s", %s}`,
+				receiver.URL, queue, tenant, signingSecret, modeOf(queue), retries)).Is(http.StatusCreated)
+		}
 	}
 	api.Call("PUT /v1/consumers/"+checker.Log, `{"max_attempts": 1000000, "max_backoff": "100ms"}`).Is(http.StatusOK)
 }
@@ -114,8 +143,25 @@ func modeOf(queue string) string {
 	return "parallel"
 }
 
-// endure does n faults one after another under load, each kind as often as the others, and judges what came of them.
+// endure does n faults, each kind as often as the others.
 func (w *world) endure(kinds []fault, n int, patience time.Duration) checker.Report {
+	return w.endureInOrder(func(yield func(int, fault) bool) {
+		var deck []fault
+		for i := range n {
+			if len(deck) == 0 {
+				deck = slices.Clone(kinds)
+				w.random.Shuffle(len(deck), func(a, b int) { deck[a], deck[b] = deck[b], deck[a] })
+			}
+			if !yield(i, deck[0]) {
+				return
+			}
+			deck = deck[1:]
+		}
+	}, patience)
+}
+
+// endureInOrder does faults one after another under load, and judges what came of them.
+func (w *world) endureInOrder(faults iter.Seq2[int, fault], patience time.Duration) checker.Report {
 	w.patience = patience
 	taking, stopTaking := context.WithCancel(w.t.Context())
 	submitting, stopSubmitting := context.WithCancel(taking)
@@ -129,23 +175,21 @@ func (w *world) endure(kinds []fault, n int, patience time.Duration) checker.Rep
 
 	interrupted, stop := signal.NotifyContext(w.t.Context(), os.Interrupt) // So that no server or frozen process is left behind.
 	defer stop()
-	var deck []fault
-	for i, goOn := 1, true; i <= n && goOn; i++ {
-		if len(deck) == 0 {
-			deck = slices.Clone(kinds)
-			w.random.Shuffle(len(deck), func(a, b int) { deck[a], deck[b] = deck[b], deck[a] })
-		}
+	for i, next := range faults {
 		w.pause(time.Second)
 		require.NoError(w.t, interrupted.Err())
-		w.fault = fmt.Sprintf("fault %d, %s", i, deck[0].name)
+		w.fault = fmt.Sprintf("fault %d, %s", i+1, next.name)
 		fmt.Fprintln(w.log, time.Now().Format(time.RFC3339Nano), w.fault)
-		deck[0].do(w)
-		deck, goOn = deck[1:], w.resume("after it", w.replicas)
+		next.do(w)
+		goOn := w.resume("after it", w.replicas)
 		for _, undo := range w.afterwards {
 			undo()
 		}
 		if w.afterwards = nil; w.enough != nil {
 			goOn = !w.enough(w.judge())
+		}
+		if !goOn {
+			break
 		}
 	}
 
@@ -159,7 +203,7 @@ func (w *world) endure(kinds []fault, n int, patience time.Duration) checker.Rep
 
 // judge reads what the database has noted, and checks the history so far.
 func (w *world) judge() (report checker.Report) {
-	changed, err := w.lines(w.t, "SELECT line FROM changes")
+	changed, err := w.changes(w.t)
 	require.NoError(w.t, err)
 	effects, err := w.lines(w.t, "SELECT line FROM ledger")
 	require.NoError(w.t, err)
@@ -185,9 +229,15 @@ func (w *world) resume(when string, replicas []*process) (resumed bool) {
 		}
 	}
 	probes.Wait()
-	accepted, owed, last := time.Now(), []string{"the probes"}, ""
+	accepted := time.Now()
+	return w.await(ctx, when, began, func() []string { return w.owed(accepted) })
+}
+
+// await waits until nothing is owed, and notes how long that took.
+func (w *world) await(ctx context.Context, when string, began time.Time, stillOwed func() []string) (resumed bool) {
+	owed, last := []string{"the probes"}, ""
 	for ; len(owed) > 0 && ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
-		last, owed = owed[0], w.owed(accepted)
+		last, owed = owed[0], stillOwed()
 	}
 	recovery := checker.Recovery{Fault: w.fault, Took: time.Since(began)}
 	if len(owed) > 0 {
@@ -200,13 +250,10 @@ func (w *world) resume(when string, replicas []*process) (resumed bool) {
 
 // settle waits until nothing is left to do, even of the events that got no answer, and notes what is left if that takes too long.
 func (w *world) settle() {
-	const left = `SELECT concat('delivery ', id, ' is ', state) FROM waybill_deliveries WHERE state <> 'completed'
-		UNION ALL SELECT concat('row ', id, ' is staged') FROM waybill_outbox UNION ALL SELECT concat('row ', id, ' was rejected') FROM waybill_rejected
-		UNION ALL SELECT 'the consumer is behind' FROM waybill_consumers c, waybill_meta m WHERE m.name = 'log_head' AND c.position < m.value`
-	unfinished, err := w.lines(w.t, left)
+	unfinished, err := w.unfinished(w.t)
 	for giveUp := time.Now().Add(2 * w.patience); (err != nil || len(unfinished) > 0) && time.Now().Before(giveUp); {
 		time.Sleep(100 * time.Millisecond)
-		unfinished, err = w.lines(w.t, left)
+		unfinished, err = w.unfinished(w.t)
 	}
 	require.NoError(w.t, err)
 	w.update(func(h *checker.History) { h.Unfinished = unfinished })

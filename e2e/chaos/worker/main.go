@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -12,6 +13,7 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"os"
+	"strconv"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
@@ -19,7 +21,10 @@ import (
 	"github.com/waybillhq/waybill"
 )
 
-var ignoreLostLease = flag.Bool("ignore-lost-lease", false, "commit without the lease, to test the checker")
+var (
+	lease           = flag.Duration("lease", 0, "that of each delivery")
+	ignoreLostLease = flag.Bool("ignore-lost-lease", false, "commit without the lease, to test the checker")
+)
 
 func main() {
 	flag.Parse()
@@ -38,7 +43,11 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	client, err := waybill.Open(ctx, os.Getenv("WAYBILL_DB"), waybill.Options{})
+	var options waybill.Options
+	if options.Schema.Partitions, err = strconv.Atoi(cmp.Or(os.Getenv("WAYBILL_SCHEMA_PARTITIONS"), "0")); err != nil {
+		return err
+	}
+	client, err := waybill.Open(ctx, os.Getenv("WAYBILL_DB"), options)
 	if err != nil {
 		return err
 	}
@@ -48,7 +57,7 @@ func run(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 		defer cancel()
 		return book(ctx, db, client, d)
-	}, waybill.WorkOptions{Lease: 2 * time.Second})
+	}, waybill.WorkOptions{Lease: *lease})
 }
 
 // book goes on even if its lease is lost, as a careless handler would.

@@ -38,8 +38,8 @@ type Cluster struct {
 	// Gate takes MySQL's protocol at its address, from any user.
 	Gate *process.Server
 
-	// Intercept, if set, is given the port of a new tablet's MySQL, and returns that of a proxy to use in its place.
-	Intercept func(port int) int
+	// Intercept, if set, is given a new tablet's shard, and returns the port of a proxy to use in place of its MySQL.
+	Intercept func(*Shard) (port int)
 
 	programs string
 	control  *process.Server // vtctld, or vtcombo

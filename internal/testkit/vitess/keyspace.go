@@ -126,7 +126,9 @@ func (c *Cluster) AddTablet(
 func (c *Cluster) startTablet(ctx context.Context, keyspace string, shard *Shard) (err error) {
 	alias, port := fmt.Sprint(cell, "-", c.lastID.Add(1)), shard.MySQL.Port
 	if c.Intercept != nil {
-		port = c.Intercept(port)
+		c.mu.Lock() // Tablets start side by side.
+		port = c.Intercept(shard)
+		c.mu.Unlock()
 	}
 	shard.Tablet, err = c.startProgram(ctx, "vttablet", "--grpc-port", slices.Concat(c.topology, accountFlags()),
 		"--db-host=127.0.0.1", fmt.Sprint("--db-port=", port),
