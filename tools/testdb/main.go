@@ -124,7 +124,9 @@ func runBehindVitess(ctx context.Context) error {
 		return fmt.Errorf("start Vitess: %s", err.Error())
 	}
 	defer func() { _ = cluster.Remove() }()
-	if err := errors.Join(os.Setenv(mysql.variable, cluster.URL("main")), os.Setenv("WAYBILL_TEST_VITESS", "true")); err != nil {
+	err = errors.Join(os.Setenv(mysql.variable, cluster.URL("main")), os.Setenv("WAYBILL_TEST_VITESS", "true"),
+		os.Setenv("WAYBILL_TEST_VITESS_MYSQL", cluster.Shards("main")[0].URL()))
+	if err != nil {
 		return err
 	}
 	return runCommand(ctx)

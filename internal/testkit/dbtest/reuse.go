@@ -51,7 +51,11 @@ func (r *reusable) reopen() error {
 
 // withConn uses a session of its own, which ends afterwards.
 func (r *reusable) withConn(ctx context.Context, use func(*sql.Conn) error) error {
-	pool, err := sql.Open(r.Driver, r.DSN)
+	dsn, err := r.directDSN()
+	if err != nil {
+		return err
+	}
+	pool, err := sql.Open(r.Driver, dsn)
 	if err != nil {
 		return err
 	}
@@ -130,9 +134,12 @@ func (r *reusable) reset(ctx context.Context) error {
 
 // endOtherSessions waits until they are gone, since a statement can outlive its client.
 func (r *reusable) endOtherSessions(ctx context.Context, conn *sql.Conn) error {
+	onMySQL := "SELECT id FROM information_schema.processlist WHERE db = DATABASE() AND id <> CONNECTION_ID()"
+	if BehindVitess() { // The idle ones are in the tablet's pools.
+		onMySQL += " AND command <> 'Sleep'"
+	}
 	for ; ; time.Sleep(5 * time.Millisecond) {
-		ids, err := texts(ctx, conn, r.Pick(
-			"SELECT id FROM information_schema.processlist WHERE db = DATABASE() AND id <> CONNECTION_ID()",
+		ids, err := texts(ctx, conn, r.Pick(onMySQL,
 			"SELECT pid FROM pg_stat_get_activity(NULL) WHERE datid = "+postgresDatabase+" AND pid <> pg_backend_pid()", ""))
 		if err != nil || len(ids) == 0 {
 			return err
@@ -182,7 +189,7 @@ func (r *reusable) describeMySQL(ctx context.Context, conn *sql.Conn) (catalog s
 		return "", nil, err
 	}
 	var name, text string
-	if err := conn.QueryRowContext(ctx, "SHOW CREATE DATABASE "+r.Name).Scan(&name, &text); err != nil {
+	if err := conn.QueryRowContext(ctx, "SHOW CREATE DATABASE "+r.directName()).Scan(&name, &text); err != nil {
 		return "", nil, err
 	}
 	parts = append(parts, text)

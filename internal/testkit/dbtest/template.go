@@ -60,7 +60,7 @@ func (p *Template) New(t *testing.T, dialect database.Dialect) *DB {
 		db := New(t, dialect)
 		require.NoError(t, p.copyFile(t.Context(), db))
 		return db
-	case !mainIsRunning || BehindVitess():
+	case !mainIsRunning:
 		db := New(t, dialect)
 		require.NoError(t, p.install(t.Context(), db))
 		return db

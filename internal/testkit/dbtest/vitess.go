@@ -3,6 +3,7 @@ package dbtest
 import (
 	"context"
 	"database/sql"
+	"net/url"
 	"os"
 	"strings"
 	"testing"
@@ -21,6 +22,27 @@ func SkipOnVitess(t testing.TB, needs string) {
 	if BehindVitess() {
 		t.Skip("it needs " + needs + ", which Vitess does not offer")
 	}
+}
+
+// directName is what the server itself calls the database.
+func (db *DB) directName() string {
+	if BehindVitess() {
+		return "vt_" + db.Name + "_0"
+	}
+	return db.Name
+}
+
+// directDSN goes past a vtgate.
+func (db *DB) directDSN() (string, error) {
+	if !BehindVitess() {
+		return db.DSN, nil
+	}
+	server, err := url.Parse(os.Getenv("WAYBILL_TEST_VITESS_MYSQL"))
+	if err != nil {
+		return "", err
+	}
+	server.Path = db.directName()
+	return db.DSNOf(server), nil
 }
 
 // spareKeyspaces are empty. To make one takes seconds, and vtcombo can fail to drop one while it is making another.
