@@ -54,7 +54,7 @@ func newKeyspace(ctx context.Context, cluster *vitess.Cluster, shards []string) 
 	k.application.SetMaxOpenConns(workload.Callers)
 	k.application.SetMaxIdleConns(workload.Callers)
 	k.receiver = must(workload.NewReceiver(ctx, func([]byte) { k.receipts.Load().Tick() }))
-	must(k.client.DeclareQueue(ctx, queue, waybill.QueueOptions{Spread: new(true)}))
+	must(k.client.PutSource(ctx, queue, waybill.SourceOptions{Spread: true}))
 	must(workload.Call(ctx, shardTenants, func(ctx context.Context, i int) error {
 		_, _, err := k.client.CreateSubscription(ctx, waybill.SubscriptionOptions{
 			Tenant: tenantName(i), Secret: k.receiver.Secret, QueueOptions: waybill.QueueOptions{URL: k.receiver.URL},

@@ -75,7 +75,7 @@ func TestCallerThatWaitsForAKeyHoldsUpNobodyInItsGroup(t *testing.T) {
 
 func TestEmitBehindALockEndsWithItsContext(t *testing.T) {
 	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
-		unlock, err := f.DB.LockTable(t.Context(), "waybill_outbox")
+		unlock, err := f.DB.Direct(t).LockTable(t.Context(), "waybill_outbox")
 		require.NoError(t, err)
 		defer unlock()
 		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)

@@ -100,7 +100,7 @@ func TestEmitIsStagedInsteadOfWaitingForALock(t *testing.T) {
 			"subject": "SELECT 1 FROM waybill_subjects FOR UPDATE",
 			"table":   db.Pick("LOCK TABLES waybill_deliveries READ", "LOCK TABLE waybill_deliveries IN SHARE MODE", ""),
 		} {
-			holder := db.Begin(t)
+			holder := db.Direct(t).Begin(t)
 			_, err := holder.ExecContext(t.Context(), lock)
 			require.NoError(t, err)
 			event := waybill.OutboxEvent{Type: name}

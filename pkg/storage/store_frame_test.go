@@ -59,6 +59,14 @@ func onCountedLink(t *testing.T, db *dbtest.DB) (f *fixture.Fixture, takes func(
 	}
 }
 
+// withPayloads is for an operation that reads some. Vitess must be told to stream them, and afterwards to stop.
+func withPayloads(trips int64) int64 {
+	if dbtest.BehindVitess() {
+		return trips + 1
+	}
+	return trips
+}
+
 // wantsOfAll asks for so many deliveries of each queue that has a URL.
 func wantsOfAll(t *testing.T, f *fixture.Fixture, most int32) []storage.Want {
 	t.Helper()
@@ -99,14 +107,14 @@ func TestRoundTripsOfSendingDoNotGrowWithTheQueues(t *testing.T) {
 		var turns []storage.Turn
 		wants, happen := wantsOfAll(t, f, 8), func() { f.Happen("a") }
 		claim := func() { turns = claimToSend(t, f, wants) }
-		takes(2, happen, claim)
+		takes(withPayloads(2), happen, claim)
 		takes(2, func() { happen(); claim() }, func() { require.Equal(t, 20, recordAll(t, f, turns)) })
 
 		for range 20 {
 			f.Subscribe(waybill.SubscriptionOptions{QueueOptions: waybill.QueueOptions{URL: oldURL, MaxInFlight: 1000, RateLimit: 1e6}})
 		}
 		wants = wantsOfAll(t, f, 8)
-		takes(5, happen, claim)
+		takes(withPayloads(5), happen, claim)
 	})
 }
 
@@ -117,7 +125,7 @@ func TestCatalogueCostsATenantsSendingNoRoundTrip(t *testing.T) {
 		wants := wantsOfAll(t, f, 8)
 		for _, isInternal := range []bool{false, true} {
 			putType(t, f, "b", storage.EventTypeOptions{Internal: isInternal})
-			takes(2, func() { forAcme(f, "a") }, func() { require.Len(t, claimToSend(t, f, wants)[0].Claimed, 1) })
+			takes(withPayloads(2), func() { forAcme(f, "a") }, func() { require.Len(t, claimToSend(t, f, wants)[0].Claimed, 1) })
 		}
 	})
 }
@@ -128,7 +136,7 @@ func TestOrderedSubjectAdvancesInSixRoundTrips(t *testing.T) {
 		f.Subscribe(waybill.SubscriptionOptions{QueueOptions: waybill.QueueOptions{URL: oldURL, Mode: waybill.Ordered}})
 		f.Publish(slices.Repeat([]waybill.OutboxEvent{{Type: "a", Subject: "s"}}, 50)...)
 		wants := wantsOfAll(t, f, 8)
-		takes(6, func() {}, func() { require.Equal(t, 1, recordAll(t, f, claimToSend(t, f, wants))) })
+		takes(withPayloads(6), func() {}, func() { require.Equal(t, 1, recordAll(t, f, claimToSend(t, f, wants))) })
 	})
 }
 

@@ -33,6 +33,7 @@ func TestProbeLeavesNothingAndCommitsNothing(t *testing.T) {
 }
 
 func TestProbeLeavesNothingInTablesWithoutTransactions(t *testing.T) {
+	dbtest.SkipOnVitess(t, "MyISAM")
 	fixture.Installed.On(t, []database.Dialect{database.MySQL}, func(t *testing.T, db *dbtest.DB) {
 		f := fixture.New(t, db, db.URL, waybill.Options{})
 		db.Exec(t, "ALTER TABLE waybill_deliveries ENGINE = MyISAM")
@@ -58,6 +59,7 @@ func TestProbeFailsWhileARowIsRefusedOrDropped(t *testing.T) {
 }
 
 func TestProbeFailsOnAServerThatLogsStatements(t *testing.T) {
+	dbtest.SkipOnVitess(t, "a choice of binlog_format")
 	dbtest.On(t, []database.Dialect{database.MySQL}, func(t *testing.T, db *dbtest.DB) {
 		if !dbtest.Value[bool](t, db, "SELECT @@log_bin") {
 			t.Skip("the server has no binary log")

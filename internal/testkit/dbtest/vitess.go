@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/waybillhq/waybill/internal/database"
 )
 
@@ -43,6 +45,21 @@ func (db *DB) directDSN() (string, error) {
 	}
 	server.Path = db.directName()
 	return db.DSNOf(server), nil
+}
+
+// Direct is the database itself or, on Vitess, the one behind it. A vtgate ignores LOCK TABLES, for example.
+func (db *DB) Direct(t testing.TB) *DB {
+	t.Helper()
+	if !BehindVitess() {
+		return db
+	}
+	dsn, err := db.directDSN()
+	require.NoError(t, err)
+	direct := &DB{Dialect: db.Dialect, Name: db.directName(), Driver: db.Driver, DSN: dsn}
+	direct.SQL, err = sql.Open(db.Driver, dsn)
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, direct.SQL.Close()) })
+	return direct
 }
 
 // spareKeyspaces are empty. To make one takes seconds, and vtcombo can fail to drop one while it is making another.
