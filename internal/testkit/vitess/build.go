@@ -8,16 +8,28 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"github.com/waybillhq/waybill/internal/testkit/dbserver"
 )
 
 const version = "v0.24.4"
 
-// build returns the folder of the programs, which it builds once.
-func build(ctx context.Context) (string, error) {
-	return dbserver.InstallWith("vitess-"+version, func(prefix string) error {
-		fmt.Fprintf(os.Stderr, "building Vitess %s into %s, which takes about ten minutes\n", version, prefix)
+// buildAll returns the folders of some programs, in the form of PATH.
+func buildAll(ctx context.Context, programs []string) (_ string, err error) {
+	folders := make([]string, len(programs))
+	for i, program := range programs {
+		if folders[i], err = build(ctx, program); err != nil {
+			return "", err
+		}
+	}
+	return strings.Join(folders, ":"), nil
+}
+
+// build returns the folder of a program, which it builds once.
+func build(ctx context.Context, program string) (string, error) {
+	return dbserver.InstallWith(program+"-"+version, func(prefix string) error {
+		fmt.Fprintf(os.Stderr, "building Vitess's %s into %s, which can take minutes\n", program, prefix)
 		if err := os.MkdirAll(prefix, 0o755); err != nil {
 			return err
 		}
@@ -27,14 +39,11 @@ func build(ctx context.Context) (string, error) {
 			return err
 		}
 		// To optimise them would take longer than the tests do.
-		args := []string{"build", "-mod=mod", "-gcflags=all=-N -l -dwarf=false", "-ldflags=-s", "-o", "bin/"}
-		for _, program := range []string{"vtcombo", "vtctld", "vtctldclient", "vtgate", "vttablet"} {
-			args = append(args, "vitess.io/vitess/go/cmd/"+program)
-		}
-		command := exec.CommandContext(ctx, "go", args...)
+		command := exec.CommandContext(ctx, "go", "build", "-mod=mod", "-gcflags=all=-N -l -dwarf=false", "-ldflags=-s",
+			"-o", "bin/", "vitess.io/vitess/go/cmd/"+program)
 		command.Dir, command.Env = prefix, append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off")
 		if output, err := command.CombinedOutput(); err != nil {
-			return fmt.Errorf("building Vitess: %w\n%s", err, output)
+			return fmt.Errorf("building %s: %w\n%s", program, err, output)
 		}
 		return nil
 	})

@@ -53,7 +53,7 @@ type Cluster struct {
 
 // Start starts etcd, vtctld and vtgate. Add keyspaces with AddKeyspace or AddTablet, and Remove it afterwards.
 func Start(ctx context.Context) (*Cluster, error) {
-	return assemble(ctx, func(c *Cluster) (err error) {
+	return assemble(ctx, []string{"vtctld", "vtctldclient", "vtgate", "vttablet"}, func(c *Cluster) (err error) {
 		etcd, err := c.startEtcd(ctx)
 		if err != nil {
 			return err
@@ -77,9 +77,9 @@ var gateFlags = []string{
 	"--tablet-refresh-interval=300ms", // By default, a new tablet is noticed within a minute.
 }
 
-func assemble(ctx context.Context, start func(*Cluster) error) (_ *Cluster, err error) {
+func assemble(ctx context.Context, programs []string, start func(*Cluster) error) (_ *Cluster, err error) {
 	c := &Cluster{shards: map[string][]*Shard{}}
-	if c.programs, err = build(ctx); err != nil {
+	if c.programs, err = buildAll(ctx, programs); err != nil {
 		return nil, err
 	}
 	if err := start(c); err != nil {
@@ -185,7 +185,7 @@ func (c *Cluster) startProgram(
 			}
 		}
 		s.Command = append(s.Command, portFlag, strconv.Itoa(s.Port))
-		s.Environment = []string{"VTDATAROOT=" + s.Folder, "HOME=" + s.Folder}
+		s.Environment = []string{"VTDATAROOT=" + s.Folder, "HOME=" + s.Folder, "GOGC=400"} // Tests are shorter of CPU than of memory.
 		s.ReadyLine, s.RefusesRoot = "Listening for gRPC calls", true
 		return nil
 	})

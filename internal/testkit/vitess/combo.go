@@ -9,17 +9,19 @@ import (
 	"strings"
 )
 
+var comboPrograms = []string{"vtcombo", "vtctldclient"}
+
 // StartCombo starts vtcombo, which is a vtgate and its tablets in one process, over one MySQL. Each CREATE DATABASE then
 // makes an unsharded keyspace. There is one already, named main.
 func StartCombo(ctx context.Context, mysqlVersion string, mysqlFlags ...string) (*Cluster, error) {
-	return assemble(ctx, func(c *Cluster) error {
+	return assemble(ctx, comboPrograms, func(c *Cluster) error {
 		return c.startCombo(ctx, []Keyspace{{Name: "main", Shards: Unsharded}}, mysqlVersion, mysqlFlags)
 	})
 }
 
 // StartComboWith starts a vtcombo that has these keyspaces. It is far cheaper than Start, but cannot lose a tablet or reshard.
 func StartComboWith(ctx context.Context, keyspaces ...Keyspace) (*Cluster, error) {
-	return assemble(ctx, func(c *Cluster) error { return c.startCombo(ctx, keyspaces, shardVersion, nil) })
+	return assemble(ctx, comboPrograms, func(c *Cluster) error { return c.startCombo(ctx, keyspaces, shardVersion, nil) })
 }
 
 func (c *Cluster) startCombo(ctx context.Context, keyspaces []Keyspace, mysqlVersion string, mysqlFlags []string) error {

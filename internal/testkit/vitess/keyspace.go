@@ -141,6 +141,16 @@ func (c *Cluster) startTablet(ctx context.Context, keyspace string, shard *Shard
 	return retry(ctx, func() error { return c.Control(ctx, "TabletExternallyReparented", alias) })
 }
 
+// CreateTables runs a script on each shard's MySQL. Through the vtgate, a tablet would read its schema anew for each table.
+func (c *Cluster) CreateTables(ctx context.Context, keyspace, script string) error {
+	for _, shard := range c.Shards(keyspace) {
+		if err := execute(ctx, addressOf(shard.MySQL), shard.Database, script); err != nil {
+			return err
+		}
+	}
+	return c.Control(ctx, "ReloadSchemaKeyspace", "--include-primary", keyspace)
+}
+
 // Await returns once the vtgate can reach every shard of a keyspace. Call it after starting a vtgate or a tablet again.
 func (c *Cluster) Await(ctx context.Context, keyspace string) error {
 	return retry(ctx, func() error {
