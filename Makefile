@@ -13,7 +13,7 @@ export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
 MODULES := . bench e2e e2e/compat e2e/deploy examples/gorm tools/testdb
 
 .PHONY: build install dist run demo testdb test test-race test-browser test-vendors test-brokers test-faults test-compat \
-	test-deploy test-image test-vitess test-matrix chaos bench tools tools-deploy lint vet generate check-generated \
+	test-deploy test-image test-vtcombo test-vitess test-matrix chaos bench tools tools-deploy lint vet generate check-generated \
 	test-sdks lint-sdks generate-sdks node-tools python-tools
 
 # Building
@@ -110,11 +110,22 @@ test-deploy: testdb build tools-deploy
 test-image:
 	cd e2e/deploy && $(GO_TEST) -run Image . -image
 
-# The parity suite goes through a vtgate, and the system tests also start a whole cluster.
-VITESS_TESTS := ./pkg/storage ./pkg/outbox ./pkg/job ./internal/systemtest/... ./examples/controlplane
+# The store's parity suite through a vtgate, and the scenarios on two shards. They need only vtcombo.
+VTCOMBO_TESTS := ./pkg/storage ./internal/shardtest
+
+test-vtcombo: testdb
+	$(WITH_SERVERS) -vitess $(GO_TEST) $(VTCOMBO_TESTS)
+
+# Some of these start whole clusters, so one package runs at a time.
+VITESS_TESTS := $(VTCOMBO_TESTS) ./pkg/outbox ./pkg/job ./examples/controlplane ./internal/testkit/vitess ./internal/systemtest/...
 
 test-vitess: testdb
-	$(WITH_SERVERS) -vitess $(GO_TEST) -timeout 1h $(or $(TEST),$(VITESS_TESTS))
+ifdef TEST
+	$(WITH_SERVERS) -vitess $(GO_TEST) -timeout 1h $(TEST)
+else
+	$(WITH_SERVERS) -vitess $(GO_TEST) -timeout 1h -p 1 $(VITESS_TESTS)
+	cd e2e && WAYBILL_TEST_VITESS=true $(GO_TEST) -timeout 1h -v -run Sharded ./chaos $(ARGS)
+endif
 
 # MySQL and PostgreSQL versions, in pairs.
 MATRIX ?= 8.0/14 8.4/18 9/18
