@@ -109,7 +109,7 @@ func TestOperatorManagesWhatTheAPIDoes(t *testing.T) {
 		api := f.Serve()
 		admin := logIn(t, api.URL, fixture.AdminToken)
 		page := admin.Get("/console/sources").Follow("Add a source").Press("Add", "name", "github", "provider", "github", "secret", fixture.GitHubSecret)
-		page = page.Shows(ok, "/in/github").Follow("Edit").Press("Save", "subject_paths", "id").Shows(ok, "are saved")
+		page = page.Shows(ok, "/in/github").Follow("Edit").Press("Save", "subject_paths", "id", "spread", "on").Shows(ok, "are saved", "over all partitions")
 		page = page.Follow("Rotate the secret").Press("Rotate", "secret", "another").Shows(ok, "Old secret ends")
 		event := api.Webhook("push", "1", []byte(`{"id": "planted"}`)).Is(ok).Field("id")
 		admin.Get("/console/events?subject=planted").Shows(ok, event)

@@ -91,7 +91,7 @@ func TestVSchemaPlacesEveryTableAndKeepsTheApplications(t *testing.T) {
 	require.True(t, v.Sharded)
 	require.JSONEq(t, `{"type": "binary"}`, string(v.Vindexes["waybill_keyspace_id"]))
 	require.JSONEq(t, `{"type": "xxhash"}`, string(v.Vindexes["xxhash"]))
-	require.JSONEq(t, `{"column_vindexes": [`+byKeyspaceID+`]}`, string(v.Tables["waybill_p1_parcels"]))
+	require.JSONEq(t, `{"column_vindexes": [`+byKeyspaceID+`], "pinned": "80"}`, string(v.Tables["waybill_p1_parcels"]))
 	require.JSONEq(t, outboxBy("xxhash"), string(v.Tables["waybill_outbox"]))
 	again, _ := printedVSchema(t, alone, "")
 	require.Equal(t, alone, again)
@@ -118,5 +118,26 @@ func TestVSchemaIsNotMergedByGuessing(t *testing.T) {
 		var out strings.Builder
 		require.ErrorContains(t, PrintVSchema(&out, VSchemaOptions{Partitions: 2, Existing: []byte(existing)}), want)
 		require.Empty(t, out.String())
+	}
+}
+
+func TestAStartAsksAboutEachPartitionAndEachKindOfTable(t *testing.T) {
+	t.Parallel()
+	few, err := partitionReleases(partitionsToAskAbout)
+	require.NoError(t, err)
+	require.Equal(t, tableNames(few), tablesToAskAbout(few, false))
+
+	many, err := partitionReleases(partition.Most)
+	require.NoError(t, err)
+	require.Equal(t, tableNames(many), tablesToAskAbout(many, true))
+	asked := tablesToAskAbout(many, false)
+	require.InDelta(t, len(tableNames(few)), len(asked), 2)
+	require.Contains(t, asked, "waybill_outbox")
+	all := strings.Join(asked, " ") + " "
+	for _, p := range many {
+		require.Contains(t, all, p.number.Prefix())
+	}
+	for _, table := range many[1].Tables {
+		require.Regexp(t, strings.Replace(table.Name, "_p1_", `_p\d+_`, 1)+" ", all)
 	}
 }

@@ -123,6 +123,9 @@ func Plan(ctx context.Context, db *sql.DB, options Options) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
+	if r.sharded != nil {
+		r.sharded.isThorough = true
+	}
 	return r.plan(ctx)
 }
 

@@ -40,7 +40,8 @@ const fingerprintQuery = `
 			column_name = 'shard_key' AS is_shard_key
 		FROM information_schema.columns WHERE table_schema = DATABASE() AND %[1]s
 		UNION ALL SELECT table_name,
-			JSON_ARRAY(index_name, seq_in_index, column_name, expression, sub_part, collation, non_unique, index_type, is_visible),
+			JSON_ARRAY(index_name, seq_in_index, column_name, expression, sub_part, collation,
+				non_unique, index_type, is_visible),
 			NULL, 0
 		FROM information_schema.statistics WHERE table_schema = DATABASE() AND %[1]s
 		UNION ALL SELECT table_name, JSON_ARRAY(constraint_name, enforced), NULL, 0

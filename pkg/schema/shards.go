@@ -24,6 +24,9 @@ type shardedServer struct {
 
 	// vschemaFaults is nil until the VSchema has been checked, which is once in a call.
 	vschemaFaults []Drift
+
+	// isThorough checks the vindexes of every table, however many there are.
+	isThorough bool
 }
 
 // shard is one of those that serve the keyspace.

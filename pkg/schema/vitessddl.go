@@ -91,7 +91,7 @@ func migrate(ctx context.Context, conn *sql.Conn, statements []string) error {
 		return err
 	}
 	ended, err := showMigrations(ctx, conn, "migration_context = '"+name+"'")
-	if failed, found := model.Find(ended, func(m migration) bool { return m.status != "complete" }); found { // Each shard has one.
+	if failed, found := model.Find(ended, func(m migration) bool { return m.status != "complete" }); found { // On any shard.
 		return fmt.Errorf("%s: %s", failed, failed.message)
 	}
 	return err

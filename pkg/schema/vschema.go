@@ -168,12 +168,15 @@ func (s *shardedServer) findVSchemaProblem(ctx context.Context, conn *sql.Conn) 
 		return "", err
 	}
 	slices.Sort(listed)
-	var missing, wrong []string
-	for _, name := range tableNames(s.partitions) {
-		if _, found := slices.BinarySearch(listed, name); !found {
-			missing = append(missing, name)
-			continue
-		}
+	missing := slicex.Filter(tableNames(s.partitions), func(name string) bool {
+		_, found := slices.BinarySearch(listed, name)
+		return !found
+	})
+	if len(missing) > 0 {
+		return "lacks " + terminal.FirstFew(missing, 3), nil
+	}
+	var wrong []string
+	for _, name := range tablesToAskAbout(s.partitions, s.isThorough) {
 		vindexes, err := queryByName(ctx, conn, "SHOW VSCHEMA VINDEXES ON "+name)
 		switch {
 		case isUnlisted(err):
@@ -191,6 +194,23 @@ func (s *shardedServer) findVSchemaProblem(ctx context.Context, conn *sql.Conn) 
 		return "has the wrong vindexes for " + terminal.FirstFew(wrong, 3), nil
 	}
 	return s.findUnpinned(ctx, conn)
+}
+
+// partitionsToAskAbout is how many partitions' worth of tables a start asks about. The vtgate copies its whole VSchema for each
+// question, so to ask about all 256 would cost it a minute.
+const partitionsToAskAbout = 16
+
+// tablesToAskAbout leaves some out only beyond that, and still has some of each partition and of each kind.
+func tablesToAskAbout(partitions []partitionRelease, all bool) (names []string) {
+	every := max(1, len(partitions)/partitionsToAskAbout)
+	for _, p := range partitions {
+		for n, t := range p.Tables {
+			if all || t.Name == sharedOutbox || (int(p.number)+n)%every == 0 {
+				names = append(names, t.Name)
+			}
+		}
+	}
+	return names
 }
 
 // findUnpinned looks at one table of each partition. Only a plan shows whether a table is pinned.

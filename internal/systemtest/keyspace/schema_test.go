@@ -239,6 +239,7 @@ func (k keyspace) refusesAWrongVSchema(t *testing.T) {
 		{`"waybill_p1_events"`, `"events"`, "lacks waybill_p1_events;"},
 		{`"shard_key"`, `"tenant"`, "has the wrong vindexes for waybill_outbox;"},
 		{`"xxhash"},{"column":"keyspace_id","name":"waybill_keyspace_id"}`, `"xxhash"}`, "has the wrong vindexes for waybill_outbox;"},
+		{`"pinned":"80"},"waybill_p1_erasures"`, `"pinned":""},"waybill_p1_erasures"`, "does not pin waybill_p1_deliveries"},
 		{right, `{}`, "is not sharded"},
 	} {
 		k.applyVSchema(t, strings.Replace(right, c.old, c.replacement, 1))
