@@ -61,10 +61,13 @@ func (r *run) withLock(ctx context.Context, l lock, work func(lockedConn) error)
 	defer conn.Close()
 	var id int64
 	defer func() {
-		if err != nil {
+		switch {
+		case err != nil:
 			database.Discard(conn) // Ending the session is the one sure way to leave no lock and no setting behind.
 			r.killSession(ctx, l, id)
-		} else if id != 0 && (l.isForBuild() || r.onVitess || (r.release.application && r.dialect == database.MySQL)) {
+		case r.onVitess:
+			database.Discard(conn) // Even a try that failed has tied the session to the tablet that then had the locks.
+		case id != 0 && (l.isForBuild() || (r.release.application && r.dialect == database.MySQL)):
 			database.Discard(conn) // Its settings may have changed, and stopBuildOn may be about to kill it by its id.
 		}
 	}()

@@ -57,7 +57,6 @@ func TestASchemaOnShards(t *testing.T) {
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, cluster.Remove()) })
 	require.NoError(t, cluster.AddKeyspace(t.Context(), vitess.Keyspace{Name: "app"}))
-	require.NoError(t, cluster.AddKeyspace(t.Context(), vitess.Keyspace{Name: "one", Shards: vitess.OneShard}))
 	k := open(t, cluster, "app")
 
 	require.True(t, t.Run("replicas create the tables together, once there is a VSchema", k.createsTheTables))
@@ -72,6 +71,9 @@ func TestASchemaOnShards(t *testing.T) {
 	t.Run("the doctor looks at every shard and partition", k.passesTheDoctor)
 	t.Run("the doctor's remedies reach the right partition", k.isMendedByTheDoctor)
 	t.Run("an emit lands on the shard of its key", k.emitsByShardKey)
+
+	// A second keyspace comes only now, since a young vtgate can move its locks from one to another.
+	require.NoError(t, cluster.AddKeyspace(t.Context(), vitess.Keyspace{Name: "one", Shards: vitess.OneShard}))
 	t.Run("one shard needs its partitions too", open(t, cluster, "one").refusesOneShardWithoutPartitions)
 	t.Run("the doctor names a shard that is down", k.namesALostShard)
 }
