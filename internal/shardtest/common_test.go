@@ -75,6 +75,9 @@ func TestAPartitionCatchesUpOnWhatChangedWhileItWasDownBeforeItWorks(t *testing.
 	w, ctx, tenant := newWorld(t), t.Context(), nameIn(3, "tenant")
 	key := must(w.CreateKey(ctx, waybill.KeyOptions{Scopes: []waybill.Scope{waybill.ScopeEmit}}))(t)
 	own := w.subscribe(waybill.SubscriptionOptions{Tenant: tenant})
+	common := w.subscribe(waybill.SubscriptionOptions{EventTypes: []string{"none"}})
+	w.emit(waybill.OutboxEvent{Type: "early", Tenant: nameIn(3, "other")})
+	must(w.PutConsumer(ctx, "remade", waybill.ConsumerOptions{}))(t)
 	w.source("old", spread)
 	must(w.Enqueue(ctx, "old", waybill.NewEvent{Tenant: tenant}))(t)
 
@@ -91,8 +94,10 @@ func TestAPartitionCatchesUpOnWhatChangedWhileItWasDownBeforeItWorks(t *testing.
 	isStored(w.SetEncryption(ctx, true))
 	isStored(w.DeleteQueue(ctx, "old"))
 	isStored(second(w.PutSource(ctx, "old", spread)))
-	_, _, err := w.CreateSubscription(ctx, waybill.SubscriptionOptions{Name: "copies", Sources: []string{"old"}})
-	isStored(err)
+	require.NotEmpty(t, w.subscribe(waybill.SubscriptionOptions{Sources: []string{"old"}}).Secret)
+	isStored(second(w.UpdateSubscription(ctx, common.ID, waybill.SubscriptionChange{Enabled: new(false)})))
+	isStored(w.DeleteConsumer(ctx, "remade"))
+	isStored(second(w.PutConsumer(ctx, "remade", waybill.ConsumerOptions{FromStart: true})))
 	w.stage(tenant, tenant, "staged meanwhile")
 
 	w.tap.cut()
@@ -106,7 +111,9 @@ func TestAPartitionCatchesUpOnWhatChangedWhileItWasDownBeforeItWorks(t *testing.
 	must(w.Enqueue(ctx, "old", waybill.NewEvent{Tenant: tenant, Payload: []byte("new")}))(t)
 	require.Equal(t, waybill.Counts{Pending: 1}, must(w.CountDeliveries(ctx, "old"))(t))
 	copies := must(w.ListSubscriptions(ctx, waybill.SubscriptionFilter{Tenant: new("")}))(t).Items
-	require.Equal(t, []string{"new"}, fixture.Payloads(w.take(copies[0].ID, 1)))
+	require.Equal(t, []string{"new"}, fixture.Payloads(w.take(copies[1].ID, 1)))
+	require.Equal(t, []int{1, 1, 1, 1}, w.everywhere("subscriptions WHERE disabled_at IS NOT NULL"))
+	require.Equal(t, "early", w.read("remade", 3)[0].Type)
 }
 
 func TestAnErasureReachesEveryPartitionAndWhatIsOnItsWay(t *testing.T) {

@@ -61,7 +61,8 @@ func TestWhileOneShardIsDownTheOthersTenantsGoOn(t *testing.T) {
 func TestAWorkerIsNotStoppedByOutcomesThatOnePartitionCannotTake(t *testing.T) {
 	w := newWorld(t)
 	w.source("jobs", spread)
-	must(w.Enqueue(t.Context(), "jobs", waybill.NewEvent{Tenant: nameIn(3, "tenant")}))(t)
+	stricken := waybill.NewEvent{Tenant: nameIn(3, "tenant")}
+	must(w.EnqueueMany(t.Context(), "jobs", []waybill.NewEvent{stricken, stricken}))(t)
 	ctx, stop := context.WithCancel(t.Context())
 	worked := make(chan string, 100)
 	handler := func(_ context.Context, job waybill.Claimed) error {
@@ -70,9 +71,9 @@ func TestAWorkerIsNotStoppedByOutcomesThatOnePartitionCannotTake(t *testing.T) {
 		return nil
 	}
 	ended := dbtest.Go(func() error {
-		return w.Work(ctx, "jobs", handler, waybill.WorkOptions{Concurrency: 1, Lease: 2 * time.Second})
+		return w.Work(ctx, "jobs", handler, waybill.WorkOptions{Concurrency: 2, Lease: 5 * time.Second})
 	})
-	require.Equal(t, nameIn(3, "tenant"), dbtest.Receive(t, worked))
+	require.Equal(t, []string{stricken.Tenant, stricken.Tenant}, []string{dbtest.Receive(t, worked), dbtest.Receive(t, worked)})
 	must(w.Enqueue(ctx, "jobs", waybill.NewEvent{Tenant: nameIn(0, "tenant")}))(t)
 	require.Equal(t, nameIn(0, "tenant"), dbtest.Receive(t, worked))
 	stop()

@@ -69,6 +69,19 @@ func TestASpreadSourceRecognisesRepeatsAndKeepsEachSubjectsOrder(t *testing.T) {
 	api.Send("POST /in/nobody", nil, nil).Is(http.StatusNotFound)
 }
 
+func TestAReplicaThatMissesASourceBeingSpreadStoresNothingInTheWrongPlace(t *testing.T) {
+	w, ctx, queue := newWorld(t), t.Context(), nameIn(0, "jobs")
+	w.source(queue, waybill.SourceOptions{})
+	behind, job := w.replica(waybill.Options{}), waybill.NewEvent{Key: nameIn(3, "key")}
+	must(behind.GetQueue(ctx, queue))(t)
+	w.source(queue, spread)
+	if _, err := behind.Enqueue(ctx, queue, job); err != nil { // It may have looked again meanwhile.
+		require.ErrorIs(t, err, waybill.ErrUnavailable)
+	}
+	must(behind.Enqueue(ctx, queue, job))(t)
+	require.Equal(t, []int{0, 0, 0, 1}, w.everywhere("events"))
+}
+
 func TestWhatCannotHoldOverPartitionsIsRefusedByName(t *testing.T) {
 	w, ctx, queue := newWorld(t), t.Context(), nameIn(3, "jobs")
 	limited := waybill.QueueOptions{RateLimit: 5}

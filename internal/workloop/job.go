@@ -25,8 +25,8 @@ type job[L any] struct {
 	// when the backend cannot be reached.
 	expiry *time.Timer
 
-	// refusedAt is when an outage first kept its outcome from being recorded. Only the recorder uses it.
-	refusedAt time.Time
+	// reportedAt is when its outcome first got a result. Only the recorder uses it.
+	reportedAt time.Time
 
 	// leaseEnded is set once there is no lease left to extend.
 	leaseEnded atomic.Bool

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"slices"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/base/check"
@@ -67,7 +66,7 @@ func (w *worker[L]) write(ctx context.Context, jobs []*job[L], settle func() ([]
 	}
 	results, err := settle()
 	backoff := newBackoff()
-	for errors.Is(err, check.ErrUnavailable) && slices.ContainsFunc(jobs, w.mayStillRecord) && backoff.Wait(ctx) {
+	for began := time.Now(); errors.Is(err, check.ErrUnavailable) && w.mayStillRecord(began) && backoff.Wait(ctx); {
 		w.log.WarnContext(ctx, "cannot record outcomes; trying again", "error", err)
 		results, err = settle()
 	}
@@ -82,10 +81,13 @@ func (w *worker[L]) write(ctx context.Context, jobs []*job[L], settle func() ([]
 		if result := results[i]; result != nil && !errors.Is(result, check.ErrAlreadyCompleted) {
 			w.log.WarnContext(ctx, "outcome not recorded", "reason", result)
 		}
+		if j.reportedAt.IsZero() {
+			j.reportedAt = time.Now()
+		}
 		switch {
 		case errors.Is(results[i], check.ErrLocked) && !w.drainOver.Load():
 			time.AfterFunc(lockedRetry, func() { w.finished <- j })
-		case errors.Is(results[i], check.ErrUnavailable) && !w.drainOver.Load() && w.mayStillRecord(j):
+		case errors.Is(results[i], check.ErrUnavailable) && !w.drainOver.Load() && w.mayStillRecord(j.reportedAt):
 			time.AfterFunc(time.Second, func() { w.finished <- j })
 		default:
 			done = append(done, j)
@@ -94,11 +96,8 @@ func (w *worker[L]) write(ctx context.Context, jobs []*job[L], settle func() ([]
 	w.jobs.remove(done)
 }
 
-// mayStillRecord is false once a job's outcome has been refused for as long as a lease lasts. That has expired then, and the
-// job must not keep its place: only its own partition may be down.
-func (w *worker[L]) mayStillRecord(j *job[L]) bool {
-	if j.refusedAt.IsZero() {
-		j.refusedAt = time.Now()
-	}
-	return time.Since(j.refusedAt) < w.options.Lease
+// mayStillRecord is false once an outcome has been refused for as long as a lease lasts. That has expired then, and the job
+// must not keep its place: only its own partition may be down.
+func (w *worker[L]) mayStillRecord(since time.Time) bool {
+	return time.Since(since) < w.options.Lease
 }

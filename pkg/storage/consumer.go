@@ -97,11 +97,10 @@ func (s *Store) PutConsumer(ctx context.Context, name string, options ConsumerOp
 			return Consumer{}, err
 		}
 		changed := changedOptions(before, consumerOptionsOf(r.Consumer))
-		a := act{target: name}
-		if options.FromStart {
-			a.detail = fromTheStart
+		if err := t.noteNewConsumer(r.queue, options.FromStart); err != nil {
+			return Consumer{}, err
 		}
-		if err := t.auditChange(kindConsumer, r.queue.CreatedAt == t.now, a, changed); err != nil {
+		if err := t.auditChange(kindConsumer, r.queue.CreatedAt == t.now, act{target: name}, changed); err != nil {
 			return Consumer{}, err
 		}
 		if err := t.saveConsumer(&r.Consumer); err != nil {

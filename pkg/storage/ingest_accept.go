@@ -27,6 +27,9 @@ type arrival struct {
 
 	// isWebhook is true if its sender does not end the transaction by hanging up.
 	isWebhook bool
+
+	// placedAsSpread is set if its partition was chosen by whether its source is spread.
+	placedAsSpread *bool
 }
 
 type arrivals []arrival
@@ -102,7 +105,7 @@ func (t *tx) accept(queueName string, batch arrivals) ([]Receipt, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := t.checkAtHome(queue); err != nil {
+	if err := batch.checkAtHome(queue); err != nil {
 		return nil, err
 	}
 	for i, a := range batch {

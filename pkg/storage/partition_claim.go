@@ -146,17 +146,16 @@ func (r *roaming) tryIn(ctx context.Context, p *Store) (wakeup.Try, error) {
 	return try, err
 }
 
-// settle gives the leases of a partition that has failed that error as their result, unless all have failed.
+// settle gives the leases of a partition that is down its error as their result, so that a worker goes on with the others.
 func (k sharded) settle(leases []Lease, settle func(*Store, []Lease) ([]error, error)) ([]error, error) {
 	homeOf := func(l Lease) partition.Number { return k.store.homeOfID(int64(l.DeliveryID)).number() }
-	isMixed := !allIn(leases, homeOf)
 	results, errs := scatter(k.store, leases, homeOf, func(p *Store, own []Lease) ([]error, error) {
-		if err := p.checkUp(); err != nil && isMixed {
+		if err := p.checkUp(); err != nil {
 			return nil, err
 		}
 		return settle(p, own)
 	})
-	if !slices.Contains(errs, nil) {
+	if !slices.Contains(errs, nil) && (!isOutage(errs[0]) || !slices.ContainsFunc(k.store.all(), (*Store).isUp)) {
 		return nil, errs[0]
 	}
 	for i, err := range errs {

@@ -46,10 +46,13 @@ func (s *Store) hasCopies() bool {
 // noteAct leaves a note if an act has changed a common setting. No change can do without an entry in the audit log, so none can
 // forget this.
 func (t *tx) noteAct(a act) error {
+	if slices.Contains([]string{"key.create", "subscription.create", "subscription.rotate"}, a.action) {
+		t.hasMadeSecret = true
+	}
 	switch noun, verb, _ := strings.Cut(a.action, "."); noun {
 	case kindSource, kindSubscription, kindConsumer, changedQueue:
 		if a.tenant == "" && slices.Contains([]string{"create", "update", "rotate", "pause", "resume", "delete"}, verb) {
-			return t.noteChange(changedQueue, a.target, []byte(a.detail))
+			return t.noteChange(changedQueue, a.target, nil)
 		}
 	case changedType, changedKey, changedSetting:
 		return t.noteChange(noun, a.target, nil)
@@ -159,7 +162,11 @@ func (t *tx) copyNext(first *Store, latest int64) (int64, error) {
 func (t *tx) copy(first *Store, change driver.Change) error {
 	switch change.Kind {
 	case changedQueue:
-		return t.copyQueue(first, change.Name, string(change.Detail) == fromTheStart)
+		start, err := decodeOptions[consumerStart](change.Detail)
+		if err != nil {
+			return err
+		}
+		return t.copyQueue(first, change.Name, start)
 	case changedType:
 		return t.copyEventType(first, change.Name)
 	case changedKey:

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"cmp"
+	"encoding/json"
 
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
@@ -9,8 +10,19 @@ import (
 // A queue is copied by its name, since each partition gives it an id of its own. What the partition's own work has left on its
 // rows stays: a hold, a run of failures, a cursor, and the gaps in which a subscription has missed events.
 
-// fromTheStart is the audit log's detail for a new consumer that begins with the oldest event.
-const fromTheStart = "from the start"
+// consumerStart is the detail of a new consumer's note. Only that note makes its copies, since no other says where they begin.
+type consumerStart struct {
+	CreatedAt int64 `json:"created_at"`
+	FromStart bool  `json:"from_start"`
+}
+
+func (t *tx) noteNewConsumer(queue driver.Queue, fromStart bool) error {
+	detail, err := json.Marshal(consumerStart{queue.CreatedAt, fromStart})
+	if err != nil || queue.CreatedAt != t.now {
+		return err
+	}
+	return t.noteChange(changedQueue, queue.Name, detail)
+}
 
 // original is a common queue with what feeds it, as the first partition has it. Its queue's id is 0 if it has been deleted.
 type original struct {
@@ -36,17 +48,21 @@ func (t *tx) readOriginal(name string) (o original, err error) {
 	return o, err
 }
 
-func (t *tx) copyQueue(first *Store, name string, fromStart bool) error {
+func (t *tx) copyQueue(first *Store, name string, start consumerStart) error {
 	o, err := result(t.ctx, first.write, func(from *tx) (original, error) { return from.readOriginal(name) })
 	if err != nil || o.queue.Tenant != "" {
 		return err
 	}
 	queue, err := t.lockQueue(name)
-	if err == nil && queue.CreatedAt != o.queue.CreatedAt { // The original has been deleted, and perhaps made anew.
+	exists := err == nil && queue.CreatedAt == o.queue.CreatedAt
+	if err == nil && !exists { // The original has been deleted, and perhaps made anew.
 		err = t.bury(queue)
 	}
 	if err := ignoring(ErrNotFound, err); err != nil || o.queue.ID == 0 {
 		return err
+	}
+	if o.queue.Kind == kindConsumer && !exists && start.CreatedAt != o.queue.CreatedAt {
+		return nil
 	}
 	fresh := driver.NewQueue{
 		Name: name, LiveName: &name, Kind: o.queue.Kind, Mode: o.queue.Mode, CreatedAt: o.queue.CreatedAt, UpdatedAt: t.now,
@@ -60,7 +76,7 @@ func (t *tx) copyQueue(first *Store, name string, fromStart bool) error {
 	case kindSubscription:
 		return t.copySubscription(first, o)
 	}
-	return t.copyConsumer(o, fromStart)
+	return t.copyConsumer(o, start.FromStart)
 }
 
 // copyOptions saves a locked queue with those of its original.
@@ -164,7 +180,7 @@ func (t *tx) copySources(first *Store, r *subscriptionRows, o original) error {
 		return err
 	}
 	for _, name := range names {
-		if err := t.copyQueue(first, name, false); err != nil {
+		if err := t.copyQueue(first, name, consumerStart{}); err != nil {
 			return err
 		}
 	}

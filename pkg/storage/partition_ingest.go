@@ -13,7 +13,7 @@ import (
 
 // This file takes events to their homes.
 
-// errNotAtHome is for a source that this process took to be spread, and that has since been made anew.
+// errNotAtHome is for a source that is spread and was taken not to be, or the other way round.
 var errNotAtHome = errorf(ErrUnavailable, "the source has just been changed; try again")
 
 // Inbox reads a spread source from any partition, so that no shard has a part in all its webhooks.
@@ -66,6 +66,9 @@ func (k sharded) acceptJoined(ctx context.Context, caller Tx, queue string, batc
 func (k sharded) placeArrivals(ctx context.Context, queue string, batch arrivals) (func(arrival) partition.Number, error) {
 	s := k.store
 	found, err := s.placeOfCommon(ctx, queue)
+	for i := range batch {
+		batch[i].placedAsSpread = &found.isEverywhere
+	}
 	if !found.isEverywhere {
 		return func(arrival) partition.Number { return found.home }, ignoring(ErrNotFound, err)
 	}
@@ -88,9 +91,10 @@ func (k sharded) forgetPlaceAfter(err error, queue string) error {
 	return err
 }
 
-// checkAtHome keeps an event out of a partition in which no claim would look for it.
-func (t *tx) checkAtHome(source driver.Queue) error {
-	if m := t.store.member; m != nil && m.Of.Of(source.Name) != m.Number && !isSpread(source) {
+// checkAtHome keeps events out of a partition where their repeats would not meet them, or no claim would look.
+func (batch arrivals) checkAtHome(source driver.Queue) error {
+	isMisplaced := func(a arrival) bool { return a.placedAsSpread != nil && *a.placedAsSpread != isSpread(source) }
+	if slices.ContainsFunc(batch, isMisplaced) {
 		return errNotAtHome
 	}
 	return nil
@@ -106,17 +110,27 @@ func (t *tx) setSpread(source *driver.Queue, spread bool) error {
 		return err
 	}
 	if t.store.member != nil && source.CreatedAt != t.now {
-		home := t.store.whole().homeOf(source.Name)
-		some, err := home.ListDeliveries(t.ctx, DeliveryFilter{Queue: source.Name, PageOptions: PageOptions{Limit: 1}})
+		isUsed, err := t.hasEventsAtHome(source.Name)
 		if err != nil {
 			return err
 		}
-		if len(some.Items) > 0 {
+		if isUsed {
 			return errorf(ErrConflict, "%s has events, whose repeats and order it would lose by being spread; "+
 				"make a new source that is spread, and send to that", source.Name)
 		}
 	}
 	return t.changeFanOut(source, func(f *fanOut) { f.Spread = true })
+}
+
+func (t *tx) hasEventsAtHome(source string) (bool, error) {
+	hasAny := func(t *tx) (bool, error) {
+		rows, _, err := listing{DeliveryFilter: DeliveryFilter{Queue: source}}.read(t)
+		return len(rows) > 0, err
+	}
+	if home := t.store.whole().homeOf(source); home.number() != t.store.number() {
+		return result(t.ctx, home.read, hasAny)
+	}
+	return hasAny(t)
 }
 
 // checkLimitsCanHold refuses limits that each partition would count by itself.

@@ -177,8 +177,6 @@ func (k sharded) keeperFor(ctx context.Context, o SubscriptionOptions) *Store {
 	return s.first()
 }
 
-// UpdateSubscription enables, disables, pauses or resumes each copy itself, since a sender may have disabled one alone. It
-// enables those before the original, whose change would leave them nothing to say of what they have missed.
 func (k sharded) UpdateSubscription(ctx context.Context, id string, change SubscriptionChange) (Subscription, error) {
 	s := k.store
 	found, err := s.placeOf(ctx, id)
@@ -202,14 +200,27 @@ func (k sharded) UpdateSubscription(ctx context.Context, id string, change Subsc
 		merged.Warnings = changed.Warnings
 		return merged, err
 	}
-	setState := func(p *Store) (Subscription, error) { return p.UpdateSubscription(ctx, id, state) }
-	copies, err := inEach(s.all()[1:], setState)
-	if err != nil {
+	merged, err := k.setState(ctx, id, state)
+	merged.Warnings = changed.Warnings
+	return merged, err
+}
+
+// setState enables, disables, pauses or resumes each copy itself, since a sender may have disabled one alone. The original comes
+// first, so that a partition which is down gets the change later. Only when enabling does it come last, since its change would
+// leave the copies nothing to say of what they have missed.
+func (k sharded) setState(ctx context.Context, id string, state SubscriptionChange) (Subscription, error) {
+	set := func(p *Store) (Subscription, error) { return p.UpdateSubscription(ctx, id, state) }
+	if !valueOf(state.Enabled) {
+		if _, err := set(k.store.first()); err != nil {
+			return Subscription{}, err
+		}
+	}
+	copies, copiesErr := inEach(k.store.all()[1:], set)
+	original, err := set(k.store.first())
+	if err := cmp.Or(err, copiesErr); err != nil {
 		return Subscription{}, err
 	}
-	original, err := setState(s.first())
-	original.Warnings = changed.Warnings
-	return mergeSubscriptions(append([]Subscription{original}, copies...)), err
+	return mergeSubscriptions(append([]Subscription{original}, copies...)), nil
 }
 
 // inTurn runs a bulk operation wherever a queue has work. The first partition comes last, since a subscription that it enables

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"iter"
 	"math/rand/v2"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/singleflight"
 
+	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/internal/database/partition"
 	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 )
@@ -58,15 +58,20 @@ func (s *Store) transactInPartition(ctx context.Context, access driver.Access, t
 		last = t
 		return fn(t)
 	})
-	if err == nil && last.hasChangedCommon {
-		return sharded{s.whole()}.copyEverywhere(ctx)
+	if err != nil || !last.hasChangedCommon {
+		return s.noteOutage(err)
 	}
-	return s.noteOutage(err)
+	err = sharded{s.whole()}.copyEverywhere(ctx)
+	if err != nil && last.hasMadeSecret { // The caller would never see it, and to try again would make another.
+		s.log.WarnContext(ctx, "a partition will get a change when it is back", "error", err)
+		return nil
+	}
+	return err
 }
 
 // noteOutage returns any other error as it is.
 func (s *Store) noteOutage(err error) error {
-	if _, isNoted := errors.AsType[partitionError](err); isNoted || !isOutage(err) {
+	if _, isNoted := errors.AsType[partitionError](err); isNoted || !isOutage(err) || errors.Is(err, errNotAtHome) {
 		return err
 	}
 	err = partitionError{s.number(), err}
@@ -111,14 +116,7 @@ func (s *Store) admit(ctx context.Context) error {
 func (s *Store) beginAdmission() <-chan singleflight.Result {
 	p, r := s.unconfined(), &s.member.reach
 	return r.admission.DoChan("", func() (any, error) {
-		ctx := context.WithValue(context.Background(), admitting{}, true)
-		err := p.begin(ctx)
-		if err == nil && !p.whole().first().isDown() {
-			err = p.copyChanges(ctx)
-		}
-		if failed, ok := errors.AsType[partitionError](err); ok && failed.in != p.number() {
-			err = nil // Without the originals it goes on with what it has, since their shard must not stop its tenants.
-		}
+		err := p.catchUp(context.WithValue(context.Background(), admitting{}, true))
 		if err != nil {
 			r.failure.Store(&outage{err: err, retryAt: time.Now().Add(downRest)})
 			return nil, err
@@ -127,6 +125,24 @@ func (s *Store) beginAdmission() <-chan singleflight.Result {
 		r.failure.Store(nil)
 		return nil, nil
 	})
+}
+
+// catchUp goes on with what the partition has if the originals cannot be read, since their shard must not stop its tenants.
+func (s *Store) catchUp(ctx context.Context) error {
+	if err := s.begin(ctx); err != nil {
+		return err
+	}
+	s.member.copied.Store(0) // It may have come back from a backup.
+	soon, cancel := context.WithTimeout(ctx, tryPatience)
+	defer cancel()
+	if first := s.whole().first(); first.isDown() || first.Ping(soon) != nil {
+		return nil
+	}
+	err := s.copyChanges(ctx)
+	if failed, ok := errors.AsType[partitionError](err); ok && failed.in != s.number() {
+		return nil
+	}
+	return err
 }
 
 // checkUp fails at once for a partition that is down, so that a caller who can go on without it need not wait. It has it tried
@@ -144,6 +160,10 @@ func (s *Store) checkUp() error {
 
 func (s *Store) isDown() bool {
 	return s.checkUp() != nil
+}
+
+func (s *Store) isUp() bool {
+	return !s.isDown()
 }
 
 // from goes round the partitions once.
@@ -217,7 +237,7 @@ func forEach(partitions []*Store, call func(*Store) error) error {
 
 // thoseUp leaves out the partitions that are down, unless all are.
 func thoseUp(partitions []*Store) []*Store {
-	if up := slices.DeleteFunc(slices.Clone(partitions), (*Store).isDown); len(up) > 0 {
+	if up := slicex.Filter(partitions, (*Store).isUp); len(up) > 0 {
 		return up
 	}
 	return partitions

@@ -25,6 +25,9 @@ const (
 	// parcelPoll is how soon a process sends on the parcels that another has left.
 	parcelPoll = time.Second
 
+	// homecomingSteps bounds the passes with which an erasure begins.
+	homecomingSteps = 200
+
 	// forwardPatience keeps a home that has just gone down from holding up the parcels for the others.
 	forwardPatience = 5 * time.Second
 )
@@ -147,7 +150,7 @@ func (s *Store) sendParcelsOn(ctx context.Context) {
 	if s.relay.runners.Load() > 0 {
 		return
 	}
-	if err := s.forward(ctx); err != nil && ctx.Err() == nil {
+	if _, err := s.forward(ctx); err != nil && ctx.Err() == nil {
 		s.log.WarnContext(ctx, "some events cannot go on to their partition yet", "error", err)
 	}
 }
@@ -157,23 +160,22 @@ func (u Upkeep) Forward(ctx context.Context) error {
 	waiting, cancel := context.WithTimeout(ctx, parcelPoll)
 	defer cancel()
 	u.store.member.parcels.Wait(waiting)
-	return ignoring(ErrUnavailable, u.store.forward(ctx))
+	more, err := u.store.forward(ctx)
+	if more {
+		u.store.member.parcels.Notify()
+	}
+	return ignoring(ErrUnavailable, err)
 }
 
-// forward returns nil once the parcels that there were at its start are all staged at their homes.
-func (s *Store) forward(ctx context.Context) error {
+// forward sends some parcels to each home, so that one's backlog holds up no other's, and reports whether it has left any.
+func (s *Store) forward(ctx context.Context) (more bool, _ error) {
 	homes, err := result(ctx, s.read, func(t *tx) ([]int64, error) { return t.conn.Partition.ParcelHomes(t.ctx) })
 	if err != nil {
-		return err
+		return false, err
 	}
 	homeAt := func(home int64) *Store { return s.whole().in(partition.Number(home)) }
-	return forEach(slicex.Map(homes, homeAt), func(home *Store) error {
-		for {
-			if more, err := s.forwardTo(ctx, home); err != nil || !more {
-				return err
-			}
-		}
-	})
+	left, err := inEach(slicex.Map(homes, homeAt), func(home *Store) (bool, error) { return s.forwardTo(ctx, home) })
+	return slices.Contains(left, true), err
 }
 
 // forwardTo needs no lock. Each process stages the oldest parcels in order, and the home's relay takes the first of two events
@@ -211,7 +213,8 @@ func (k sharded) relayCommitted(ctx context.Context) {
 	partitions := thoseUp(k.store.all())
 	_ = forEach(partitions, func(p *Store) error {
 		p.relayCommitted(ctx)
-		return p.forward(ctx) // As there, a read goes on without what cannot be relayed.
+		_, err := p.forward(ctx)
+		return err // As there, a read goes on without what cannot be relayed.
 	})
 	_ = forEach(partitions, func(p *Store) error {
 		p.relayCommitted(ctx)
@@ -221,23 +224,23 @@ func (k sharded) relayCommitted(ctx context.Context) {
 
 // bringHome returns nil once all that has been committed so far is in its home's log, or has been set aside.
 func (k sharded) bringHome(ctx context.Context) error {
-	err := forEach(k.store.all(), func(p *Store) error {
-		if err := p.relayAll(ctx); err != nil {
+	relay := func(p *Store) (bool, error) {
+		pass, err := p.relayIfStaged(ctx)
+		return pass.more, err
+	}
+	forward := func(p *Store) (bool, error) { return p.forward(ctx) }
+	for _, step := range []func(*Store) (more bool, _ error){relay, forward, relay} {
+		err := forEach(k.store.all(), func(p *Store) error {
+			for range homecomingSteps {
+				if more, err := step(p); err != nil || !more {
+					return err
+				}
+			}
+			return errorf(ErrUnavailable, "partition %d has too many events to relay; try again when it has caught up", p.number())
+		})
+		if err != nil {
 			return err
 		}
-		return p.forward(ctx)
-	})
-	if err != nil {
-		return err
 	}
-	return forEach(k.store.all(), func(p *Store) error { return p.relayAll(ctx) })
-}
-
-// relayAll goes on until a pass has left nothing.
-func (s *Store) relayAll(ctx context.Context) error {
-	for {
-		if pass, err := s.relayIfStaged(ctx); err != nil || !pass.more {
-			return err
-		}
-	}
+	return nil
 }

@@ -65,8 +65,8 @@ type tx struct {
 	readied readied
 	spans   openSpans
 
-	// hasChangedCommon is true if the other partitions have something to copy.
-	hasChangedCommon bool
+	// hasChangedCommon is true if the other partitions have something to copy, and hasMadeSecret if that is shown only once.
+	hasChangedCommon, hasMadeSecret bool
 }
 
 // runner runs fn in a transaction: it is read, readNow, write, or what joining returns.
