@@ -29,6 +29,14 @@ type fanOut struct {
 }
 
 func (t *tx) changeFanOut(source *driver.Queue, change func(*fanOut)) error {
+	if err := t.editFanOut(source, change); err != nil {
+		return err
+	}
+	return t.SetFanOut(t.ctx, source.FanOut, source.ID)
+}
+
+// editFanOut changes the row in memory alone.
+func (t *tx) editFanOut(source *driver.Queue, change func(*fanOut)) error {
 	f, err := decodeOptions[fanOut](source.FanOut)
 	if err != nil {
 		return err
@@ -42,7 +50,7 @@ func (t *tx) changeFanOut(source *driver.Queue, change func(*fanOut)) error {
 	if string(source.FanOut) == "{}" {
 		source.FanOut = nil
 	}
-	return t.SetFanOut(t.ctx, source.FanOut, source.ID)
+	return nil
 }
 
 func (t *tx) setFanOutOnly(source *driver.Queue, only bool) error {
@@ -52,7 +60,7 @@ func (t *tx) setFanOutOnly(source *driver.Queue, only bool) error {
 	if err := t.requireFence("fan_out_only", 2); err != nil {
 		return err
 	}
-	return t.changeFanOut(source, func(f *fanOut) { f.Only = only })
+	return t.editFanOut(source, func(f *fanOut) { f.Only = only })
 }
 
 func checkSources(names []string) error {

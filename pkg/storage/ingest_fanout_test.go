@@ -182,3 +182,18 @@ func TestSourceThatOnlyFansOutKeepsNoWorkButRecognisesRepeats(t *testing.T) {
 		require.Len(t, drain(t, f, id), 1, "putting the source again has kept its subscriptions")
 	})
 }
+
+func TestAChangeToWhereASourcesEventsGoIsAudited(t *testing.T) {
+	fixture.Each(t, func(t *testing.T, f *fixture.Fixture) {
+		_, err := f.PutSource(t.Context(), fixture.Queue, waybill.SourceOptions{FanOutOnly: true, Spread: true})
+		require.NoError(t, err)
+		entries, err := f.ListAudit(t.Context(), waybill.AuditFilter{})
+		require.NoError(t, err)
+		require.Equal(t, "fan_out_only: true, spread: true", entries.Items[0].Detail)
+
+		f.Declare(waybill.QueueOptions{})
+		source, err := f.GetSource(t.Context(), fixture.Queue)
+		require.NoError(t, err)
+		require.Equal(t, []bool{false, true}, []bool{source.FanOutOnly, source.Spread})
+	})
+}

@@ -119,7 +119,7 @@ func (t *tx) setSpread(source *driver.Queue, spread bool) error {
 				"make a new source that is spread, and send to that", source.Name)
 		}
 	}
-	return t.changeFanOut(source, func(f *fanOut) { f.Spread = true })
+	return t.editFanOut(source, func(f *fanOut) { f.Spread = true })
 }
 
 func (t *tx) hasEventsAtHome(source string) (bool, error) {

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -266,6 +267,11 @@ func (t *tx) saveSource(r sourceRows, action string) (Source, error) {
 	}
 	if err := r.update(t); err != nil {
 		return Source{}, err
+	}
+	if !bytes.Equal(stored.queue.FanOut, r.queue.FanOut) {
+		if err := t.SetFanOut(t.ctx, r.queue.FanOut, r.queue.ID); err != nil {
+			return Source{}, err
+		}
 	}
 	if err := t.saveQueue(&r.queue); err != nil {
 		return Source{}, err
