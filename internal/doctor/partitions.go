@@ -50,6 +50,10 @@ func (e *examination) runShardsCheck(ctx context.Context) []Finding {
 	if e.options.Partitions == 0 {
 		return nil
 	}
+	if e.db == nil { // A new session's first queries go to any shard.
+		const remedy = "put the connection right first; it can also fail because one shard is down"
+		return []Finding{{Check: "shards", Level: Skipped, Detail: "there is no connection", Remedy: remedy}}
+	}
 	return e.runCheck(ctx, "shards", e.checkShards)
 }
 

@@ -78,7 +78,9 @@ func (k keyspace) isMendedByTheDoctor(t *testing.T) {
 // It comes last, since it leaves the tablet down.
 func (k keyspace) namesALostShard(t *testing.T) {
 	k.cluster.Shards(k.name)[1].Tablet.Kill()
-	failures := k.failures(t)
-	require.NotEmpty(t, failures)
-	require.Contains(t, failures[0].Detail, "80-", "the check of the connection goes to any shard, so it may be the first to fail")
+	findings := doctor.Examine(t.Context(), k.gate.URL, k.clientOptions())
+	shards := slicex.Filter(findings, func(f doctor.Finding) bool { return f.Check == "shards" })
+	require.Len(t, shards, 1)
+	require.Regexp(t, "the shard 80- does not answer|one shard is down", shards[0].Detail+shards[0].Remedy,
+		"the vtgate picks the shard for a new session's first queries at random")
 }

@@ -75,7 +75,7 @@ func TestASchemaOnShards(t *testing.T) {
 	// A second keyspace comes only now, since a young vtgate can move its locks from one to another.
 	require.NoError(t, cluster.AddKeyspace(t.Context(), vitess.Keyspace{Name: "one", Shards: vitess.OneShard}))
 	t.Run("one shard needs its partitions too", open(t, cluster, "one").refusesOneShardWithoutPartitions)
-	t.Run("the doctor names a shard that is down", k.namesALostShard)
+	t.Run("the doctor points to a shard that is down", k.namesALostShard)
 }
 
 func (k keyspace) vschema(t *testing.T, options schema.VSchemaOptions) string {
