@@ -28,6 +28,7 @@ type ConsumeOptions struct {
 
 // Consume runs handler on the events of a registered consumer until ctx ends, and then drains as Work does. Any number
 // of processes may run the same consumer: one batch is out at a time.
+// On a sharded keyspace, one can be out from each partition, with no order across them.
 //
 // It returns nil after a drain, and an [ErrNotFound] if the consumer is not registered or is unregistered.
 func (c *Client) Consume(ctx context.Context, consumer string, handler BatchHandler, options ConsumeOptions) error {

@@ -9,6 +9,7 @@ import (
 )
 
 // SenderOptions are the settings of the sender, which [Client.Run] runs. The zero value is ready to use.
+// On a sharded keyspace, Concurrency and MaxBytes are divided evenly among the partitions.
 type SenderOptions struct {
 	// Disable leaves sending to other processes.
 	Disable bool

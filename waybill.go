@@ -73,6 +73,7 @@ type Options struct {
 	MaxOutboxPayload int64
 
 	// MaxConnections is the size of the pool that Open makes for a URL. The default is 16.
+	// On a sharded keyspace, each partition has such a pool.
 	MaxConnections int
 
 	// BeforeLogin is called for each new connection to a URL's server, that of Schema.URL too, and may change its

@@ -17,6 +17,7 @@ func (s *Store) Complete(ctx context.Context, lease Lease) error {
 // CompleteMany is Complete for up to [MaxBatch] deliveries in one transaction. Like each method that takes many leases,
 // it returns one result for each, nil for success, and then an error that concerns them all. It does not wait for a
 // delivery that another transaction holds: that one's result is [ErrLocked].
+// On a sharded keyspace, it takes one transaction in each partition.
 func (s *Store) CompleteMany(ctx context.Context, leases []Lease) ([]error, error) {
 	return s.settleMany(ctx, leases, letGo, (*tx).complete)
 }

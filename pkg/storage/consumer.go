@@ -41,7 +41,7 @@ type Consumer struct {
 	MaxBackoff  time.Duration
 	Paused      bool
 
-	// Position is the last that it has dealt with.
+	// Position is the last that it has dealt with. On a sharded keyspace, it is that of the partition furthest behind.
 	Position int64
 
 	// LagEvents is how many events come after that, of any type. Lag is the age of the first of them.

@@ -37,6 +37,7 @@ type Event struct {
 	ID EventID
 
 	// Position is an outbox event's place in the log, counting from 1 with no gaps. It is 0 for a webhook or a job.
+	// On a sharded keyspace, each partition has a log, which counts on from its number times 2^45.
 	Position int64
 
 	Type    string

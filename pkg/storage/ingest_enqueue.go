@@ -75,6 +75,7 @@ func (s *Store) Enqueue(ctx context.Context, queue string, event NewEvent) (Rece
 }
 
 // EnqueueMany adds up to [MaxBatch] jobs in order, all or none.
+// In a spread queue of a sharded keyspace, that holds within each partition.
 func (s *Store) EnqueueMany(ctx context.Context, queue string, events []NewEvent) (receipts []Receipt, err error) {
 	ctx, span := s.traceEnqueue(ctx, queue, events)
 	defer func() { span.end(err, receipts...) }()

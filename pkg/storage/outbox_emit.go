@@ -15,6 +15,7 @@ import (
 
 // Emit records up to [MaxBatch] outbox events in order, all or none, and returns their ids. If ctx ends while they are
 // being written, it waits a second for the outcome; after that, they may or may not be stored.
+// On a sharded keyspace, they are in order, and all or none, within each partition.
 func (s *Store) Emit(ctx context.Context, events ...outbox.Event) ([]EventID, error) {
 	return s.emit(ctx, s.writer, s.recentCatalogue(ctx), events, func(rows []staged.Row) error { return s.emitRows(ctx, rows) })
 }

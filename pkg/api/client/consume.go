@@ -30,6 +30,7 @@ type ConsumeOptions struct {
 
 // Consume runs handler on the events of a registered consumer until ctx ends, and then drains and returns as Work does.
 // Any number of processes may run the same consumer: one batch is out at a time.
+// On a sharded keyspace, one can be out from each partition, with no order across them.
 func (c *Client) Consume(ctx context.Context, consumer string, handler BatchHandler, o ConsumeOptions) error {
 	if handler == nil {
 		return workloop.Invalid("the handler is nil")

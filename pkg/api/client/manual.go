@@ -17,6 +17,7 @@ func (c *Client) Emit(ctx context.Context, event wire.NewEvent) (wire.Emitted, e
 }
 
 // EmitBatch commits up to 1,000 events, all or none.
+// On a sharded keyspace, that holds within each partition.
 func (c *Client) EmitBatch(ctx context.Context, events []wire.NewEvent) (wire.Emitted, error) {
 	return call[wire.Emitted](ctx, c, to("POST /v1/events").with(append([]wire.NewEvent{}, events...)))
 }
@@ -50,6 +51,7 @@ func (c *Client) Enqueue(ctx context.Context, queue string, job wire.NewJob) (wi
 }
 
 // EnqueueBatch adds up to 1,000 jobs in order, all or none.
+// In a spread queue of a sharded keyspace, that holds within each partition.
 func (c *Client) EnqueueBatch(ctx context.Context, queue string, jobs []wire.NewJob) (wire.EnqueuedBatch, error) {
 	return call[wire.EnqueuedBatch](ctx, c, at("POST /v1/queues/{}/jobs", queue).with(append([]wire.NewJob{}, jobs...)))
 }
