@@ -52,7 +52,7 @@ linters:
         2-rules:
           files:
             - "${config-path}/internal/**"
-            - "!${config-path}/internal/{base,cli,config,console,doctor,portal,reaper,systemtest,testkit,track,web,worker}/**"
+            - "!${config-path}/internal/{base,cli,config,console,doctor,move,portal,reaper,systemtest,testkit,track,web,worker}/**"
             - "!${config-path}/internal/event/cloudevent/**"
             - "!${config-path}/internal/sender/*.go"
             - "!${config-path}/internal/sender/{brokers,destination,netguard,webhook}/**"
@@ -153,7 +153,7 @@ linters:
         # Background work on the store.
         5-services:
           files:
-            - "${config-path}/internal/{reaper,sender,track,worker}/**"
+            - "${config-path}/internal/{move,reaper,sender,track,worker}/**"
             - "${config-path}/pkg/archive/**"
             - "${config-path}/internal/telemetry/{metrics,spans,system}/**"
             - "!$test"

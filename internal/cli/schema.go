@@ -20,6 +20,8 @@ type schemaCommand struct {
 	Fence fenceCommand `cmd:"" help:"Shut older binaries out for good, so that newer features may be used."`
 
 	Compress compressCommand `cmd:"" help:"Store large payloads compressed from now on, as a new database does."`
+
+	Partition partitionCommand `cmd:"" help:"Sort a MySQL database into partitions, for a move to a sharded Vitess keyspace."`
 }
 
 // errPending is not printed. It only sets the exit status to 2.

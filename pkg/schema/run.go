@@ -161,6 +161,9 @@ func (r *run) planDatabase(ctx context.Context, conn lockedConn) (Report, error)
 
 // compare plans twice. The first plan tells which tables are to change. Only those are measured, and their sizes then decide how.
 func (r *run) compare(have live, plan func() Report, measure func(table) (table, error)) (_ Report, err error) {
+	if have.oldest == fence.Moved {
+		return Report{}, fence.ErrMoved
+	}
 	if have.oldest > r.release.version {
 		return Report{}, fmt.Errorf("the database has schema version %d, which needs a binary of schema version %d or "+
 			"later; this one has version %d, so upgrade it", have.version, have.oldest, r.release.version)

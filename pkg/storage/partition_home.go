@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -41,11 +40,10 @@ func (s *Store) homeOfID(id int64) *Store {
 // homeOfEvent is for an outbox event, or one of a spread source. A repeat thus meets the first event, and a subject has one
 // line. Waybill's own notices stay with what they are about, where an erasure looks for them.
 func homeOfEvent(n partition.Count, e driver.Event, otherwise partition.Number) partition.Number {
-	label := cmp.Or(e.Tenant, e.Subject, e.IdempotencyKey)
-	if label == "" || strings.HasPrefix(e.Type, routing.ReservedPrefix) {
+	if strings.HasPrefix(e.Type, routing.ReservedPrefix) {
 		return otherwise
 	}
-	return n.Of(label)
+	return n.OfEvent(e.Tenant, e.Subject, e.IdempotencyKey, otherwise)
 }
 
 // findEvent returns the partition that has an event.

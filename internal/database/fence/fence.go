@@ -5,7 +5,9 @@
 package fence
 
 import (
+	"errors"
 	"fmt"
+	"math"
 	"time"
 )
 
@@ -51,8 +53,18 @@ func Advice(state string) string {
 // Command is what raises the fence.
 const Command = "waybill schema fence"
 
+// Moved is OldestRow in the tables of a single database that is moving to partitions, and in those until they are ready.
+const Moved = math.MaxInt32
+
+// ErrMoved is why no binary may run then.
+var ErrMoved = errors.New("these tables are closed for a move to a sharded keyspace; finish waybill schema partition and use " +
+	"the keyspace, or go back with: waybill schema partition --undo")
+
 // CheckOldest returns why a binary of some version must stop, given the database's OldestRow.
 func CheckOldest(oldest, version int64) error {
+	if oldest == Moved {
+		return ErrMoved
+	}
 	if oldest > version {
 		return fmt.Errorf("the database needs a binary of schema version %d or later; "+
 			"this one has version %d, so upgrade it", oldest, version)

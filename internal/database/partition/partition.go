@@ -3,6 +3,7 @@
 package partition
 
 import (
+	"cmp"
 	"fmt"
 	"math/bits"
 	"strconv"
@@ -34,6 +35,14 @@ func (n Count) Width() int {
 func (n Count) Of(key string) Number {
 	firstByte := xxhash.Sum64String(key) % Most // The vindex writes the lowest byte first.
 	return Number(int(firstByte) / n.Width())
+}
+
+// OfEvent returns the home of an outbox event, or of one of a source that is spread. One with no label can be anywhere.
+func (n Count) OfEvent(tenant, subject, key string, otherwise Number) Number {
+	if label := cmp.Or(tenant, subject, key); label != "" {
+		return n.Of(label)
+	}
+	return otherwise
 }
 
 // KeyspaceID is the lowest in a partition's range, in hex. Every row of the partition has it.
