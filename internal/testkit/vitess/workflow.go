@@ -42,11 +42,25 @@ func (c *Cluster) Reshard(ctx context.Context, keyspace string, to []string) err
 
 // MoveTables moves tables to a keyspace whose VSchema has them. They stay in the one that they came from, too.
 func (c *Cluster) MoveTables(ctx context.Context, from, to string, tables []string) error {
-	w := c.newWorkflow("MoveTables", to)
-	if err := w.run(ctx, "--source-keyspace="+from, "--tables="+strings.Join(tables, ",")); err != nil {
+	finish, err := c.BeginMoveTables(ctx, from, to, tables)
+	if err != nil {
 		return err
 	}
-	return c.Control(ctx, w.command(w.kind, "complete", "--keep-data")...)
+	return finish(ctx)
+}
+
+// BeginMoveTables is MoveTables up to the switch of traffic, which it leaves to finish.
+func (c *Cluster) BeginMoveTables(
+	ctx context.Context, from, to string, tables []string,
+) (finish func(context.Context) error, _ error) {
+	w := c.newWorkflow("MoveTables", to)
+	finish = func(ctx context.Context) error {
+		if err := w.switchTraffic(ctx); err != nil {
+			return err
+		}
+		return c.Control(ctx, w.command(w.kind, "complete", "--keep-data")...)
+	}
+	return finish, w.copy(ctx, "--source-keyspace="+from, "--tables="+strings.Join(tables, ","))
 }
 
 // workflow is a Reshard or a MoveTables.
@@ -65,6 +79,13 @@ func (w workflow) command(name string, args ...string) []string {
 
 // run copies and compares before it switches. Vitess accepts a switch before the copy has begun, and then loses every row.
 func (w workflow) run(ctx context.Context, createFlags ...string) error {
+	if err := w.copy(ctx, createFlags...); err != nil {
+		return err
+	}
+	return w.switchTraffic(ctx)
+}
+
+func (w workflow) copy(ctx context.Context, createFlags ...string) error {
 	ctx, cancel := context.WithTimeout(ctx, workflowPatience)
 	defer cancel()
 	if err := w.awaitEngines(ctx); err != nil {
@@ -79,9 +100,10 @@ func (w workflow) run(ctx context.Context, createFlags ...string) error {
 	if err := w.cluster.Control(ctx, w.command("VDiff", "create", "--tablet-types=primary")...); err != nil {
 		return err
 	}
-	if err := poll(ctx, "VDiff", w.hasCompared); err != nil {
-		return err
-	}
+	return poll(ctx, "VDiff", w.hasCompared)
+}
+
+func (w workflow) switchTraffic(ctx context.Context) error {
 	// A switch that is refused, as it is while the targets lag, changes nothing.
 	return retry(ctx, func() error { return w.cluster.Control(ctx, w.command(w.kind, "SwitchTraffic")...) })
 }
