@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/database"
@@ -68,19 +69,25 @@ func (c partitionCommand) sort(ctx context.Context, call *invocation, db *databa
 	if err != nil {
 		return err
 	}
+	toMove := move.TablesToMove(counts)
 	if call.json {
-		return writeJSON(call.stdout, map[string]any{"finished": !c.KeepOutboxOpen, "tables": counts})
+		return writeJSON(call.stdout, sortedDatabase{!c.KeepOutboxOpen, counts, toMove})
 	}
-	var text string
 	for _, count := range counts {
-		text += fmt.Sprintf("%-14s %10d rows; in the partitions %v\n", count.Table, count.Rows, count.Partitions)
+		fmt.Fprintf(call.stdout, "%-14s %10d rows; in the partitions %v\n", count.Table, count.Rows, count.Partitions)
 	}
+	fmt.Fprintln(call.stdout, "Tables to move:", strings.Join(toMove, ","))
 	ending := "The counts agree. The outbox is closed, and the partitions are ready."
 	if c.KeepOutboxOpen {
 		ending = "The counts agree. Waybill cannot start on the partitions until you run this again without --keep-outbox-open."
 	}
-	_, err = fmt.Fprintln(call.stdout, text+ending)
-	return err
+	return call.writeLine(ending)
+}
+
+type sortedDatabase struct {
+	Finished     bool         `json:"finished"`
+	Counts       []move.Count `json:"counts"`
+	TablesToMove []string     `json:"tables_to_move"`
 }
 
 func rehearsePartitions(ctx context.Context, call *invocation, db *database.DB, options move.Options) error {

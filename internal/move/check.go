@@ -25,27 +25,31 @@ const spreadSources = "SELECT name FROM waybill_queues q WHERE " + isSpread +
 // Check fails with all that stands in the way of a move, and warns of what it would weaken. It changes nothing, and Waybill may
 // be running.
 func Check(ctx context.Context, db *database.DB, options Options) (warnings []string, _ error) {
-	if err := partition.Count(options.Partitions).Check(); err != nil {
+	if err := checkPossible(ctx, db, partition.Count(options.Partitions)); err != nil {
 		return nil, err
+	}
+	return findWarnings(ctx, db.SQL, options.SecretKeys)
+}
+
+func checkPossible(ctx context.Context, db *database.DB, n partition.Count) error {
+	if err := n.Check(); err != nil {
+		return err
 	}
 	begun, err := partitionsBegun(ctx, db)
 	switch {
 	case err != nil:
-		return nil, err
+		return err
 	case begun == 0:
 		err = checkFresh(ctx, db.SQL)
-	case begun != int64(options.Partitions):
+	case begun != int64(n):
 		err = fmt.Errorf("a move into %d partitions has begun; go on with that number, or first run: %s", begun, UndoCommand)
 	default:
 		err = checkVersion(ctx, db.SQL)
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if err := checkContents(ctx, db); err != nil {
-		return nil, err
-	}
-	return findWarnings(ctx, db.SQL, options.SecretKeys)
+	return checkContents(ctx, db)
 }
 
 // partitionsBegun returns 0 for a database that is open.
@@ -139,7 +143,7 @@ func checkContents(ctx context.Context, db *database.DB) error {
 }
 
 func findWarnings(ctx context.Context, db *sql.DB, secretKeys []string) (warnings []string, _ error) {
-	encryption, err := oldMeta(ctx, db, "payload_encryption")
+	encryption, err := oldMeta(ctx, db, encryptionRow)
 	if err != nil {
 		return nil, err
 	}

@@ -51,6 +51,21 @@ type Count struct {
 	Partitions []int64 `json:"partitions"`
 }
 
+// TablesToMove lists those of the partitions that have rows, or will get the staged ones. The others are left out since each
+// table costs a workflow some seconds, however empty.
+func TablesToMove(counts []Count) (names []string) {
+	for p := range partition.Number(len(counts[0].Partitions)) {
+		names = append(names, p.Prefix()+"meta", p.Prefix()+outbox.name)
+		for _, count := range counts {
+			hasAnchor := count.Table == "deliveries"
+			if count.Table != outbox.name && (count.Partitions[p] > 0 || hasAnchor) {
+				names = append(names, p.Prefix()+count.Table)
+			}
+		}
+	}
+	return names
+}
+
 // mover is one run.
 type mover struct {
 	Options
@@ -64,7 +79,7 @@ type mover struct {
 // Run makes the partitions, or goes on with them. Nothing is changed if [Check] fails.
 func Run(ctx context.Context, db *database.DB, options Options) ([]Count, error) {
 	m := &mover{Options: options, db: db.SQL, count: partition.Count(options.Partitions)}
-	if _, err := Check(ctx, db, options); err != nil {
+	if err := checkPossible(ctx, db, m.count); err != nil {
 		return nil, err
 	}
 	if err := m.closeTables(ctx); err != nil {

@@ -87,6 +87,8 @@ func TestEveryKindOfRowGoesToItsHome(t *testing.T) {
 	}
 
 	partitionTables := must(tablesLike(t.Context(), db.SQL, "^waybill_p[0-9]"))(t)
+	hasRows := func(name string) bool { return db.Count(t, name) > 0 && !strings.HasSuffix(name, "_leases") }
+	require.ElementsMatch(t, slicex.Filter(partitionTables, hasRows), TablesToMove(counts))
 	inOneGo := checksums(t, db, partitionTables)
 	require.NoError(t, Undo(t.Context(), opened))
 	require.Equal(t, before, checksums(t, db, must(tablesLike(t.Context(), db.SQL, "^waybill_"))(t)))

@@ -14,9 +14,10 @@ import (
 
 // These are part of the store's format.
 const (
-	logHead     = "log_head"
-	logLowWater = "log_low_water"
-	anchorState = "removed"
+	logHead       = "log_head"
+	logLowWater   = "log_low_water"
+	encryptionRow = "payload_encryption"
+	anchorState   = "removed"
 )
 
 // column returns the one column of a query's rows.

@@ -30,8 +30,8 @@ func connect(t *testing.T, url string) *dbtest.DB {
 	return db
 }
 
-// prepareKeyspace gives it its VSchema and empty tables, and returns the names of those that are to be moved.
-func prepareKeyspace(t *testing.T, cluster *vitess.Cluster) []string {
+// prepareKeyspace gives it its VSchema and empty tables.
+func prepareKeyspace(t *testing.T, cluster *vitess.Cluster) {
 	ctx := t.Context()
 	require.NoError(t, cluster.AddKeyspace(ctx, vitess.Keyspace{Name: "app"}))
 	var vschema, script strings.Builder
@@ -40,7 +40,6 @@ func prepareKeyspace(t *testing.T, cluster *vitess.Cluster) []string {
 	require.NoError(t, schema.PrintTables(&script, "mysql", schema.Options{Partitions: int(four)}))
 	tables := regexp.MustCompile(`(?m)^(INSERT|--).*$`).ReplaceAllString(script.String(), "")
 	require.NoError(t, cluster.Control(ctx, "ApplySchema", "--batch-size=50", "--sql="+tables, "app"))
-	return slices.Compact(regexp.MustCompile(`waybill_p[0-9]\w*`).FindAllString(tables, -1))
 }
 
 // The steps are those of docs/move-to-shards.md.
@@ -56,13 +55,13 @@ func TestASingleDatabaseMovesToTwoShardsWithNothingLost(t *testing.T) {
 	single, keyspace := connect(t, strings.TrimSuffix(server.URL, "mysql")+"shop"), connect(t, cluster.URL("app"))
 	b := populate(t, single)
 	must(cluster.AddTablet(ctx, "single", "0", server, "shop"))(t)
-	tables := prepareKeyspace(t, cluster)
+	prepareKeyspace(t, cluster)
 	_, err := Check(ctx, open(t, connect(t, cluster.URL("single"))), intoFour())
 	require.ErrorContains(t, err, "not to a vtgate")
 
 	options := intoFour()
 	options.KeepOutboxOpen = true
-	must(Run(ctx, open(t, single), options))(t)
+	tables := TablesToMove(must(Run(ctx, open(t, single), options))(t))
 	began := time.Now()
 	switchTraffic := must(cluster.BeginMoveTables(ctx, "single", "app", tables))(t)
 	t.Logf("MoveTables and VDiff of %d tables took %s", len(tables), time.Since(began))

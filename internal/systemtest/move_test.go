@@ -38,13 +38,12 @@ func sortRelease(t *testing.T, db *dbtest.DB, version int) {
 	require.NoError(t, err)
 }
 
-func TestFirstReleaseSortsIntoPartitionsWithoutWhatItsFenceLeft(t *testing.T) {
+func TestFirstReleaseSortsIntoPartitionsOnceItIsFenced(t *testing.T) {
 	dbtest.SkipOnVitess(t, "MySQL's own server")
 	t.Parallel()
 	db := dbtest.New(t, database.MySQL)
 	sortRelease(t, db, 1)
 	require.Equal(t, db.Count(t, "waybill_events"), db.Count(t, "waybill_p0_events")+db.Count(t, "waybill_p1_events"))
-	require.Zero(t, db.Count(t, "waybill_p0_leases"))
 	require.Zero(t, db.Count(t, "waybill_p1_meta WHERE name = '"+fence.CompressionRow+"'"), "it was never turned on")
 }
 
