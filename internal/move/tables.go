@@ -46,9 +46,14 @@ const (
 
 var newDeliveryID = map[string]string{"delivery_id": "t.delivery_id + $base"}
 
-// onlyInFirst is for what the store adds up or announces, and so must not be in every copy.
+// onlyInFirst is for what the store adds up over the copies.
 func onlyInFirst(column, otherwise string) string {
 	return "IF($part = 0, t." + column + ", " + otherwise + ")"
+}
+
+// onlyInKeeper is for a subscription's run of failures, whose end each copy that had it would announce.
+func onlyInKeeper(column string) string {
+	return "IF($part = 0 OR t.tenant <> '', t." + column + ", NULL)"
 }
 
 // Queues and events keep their rows' ids. Subjects' and jobs' keys are hashes of a queue's id, and a source lists those of its
@@ -59,9 +64,9 @@ var tables = []table{
 	{
 		name: "subscriptions", key: "queue_id", label: "t.tenant", isCommon: true, adjust: (*mover).adjustSubscriptions,
 		changes: map[string]string{
-			"failing_since": onlyInFirst("failing_since", "IF(t.tenant = '', NULL, t.failing_since)"),
-			"failed_at":     onlyInFirst("failed_at", "IF(t.tenant = '', NULL, t.failed_at)"),
-			"announced_at":  onlyInFirst("announced_at", "IF(t.tenant = '', NULL, t.announced_at)"),
+			"failing_since": onlyInKeeper("failing_since"),
+			"failed_at":     onlyInKeeper("failed_at"),
+			"announced_at":  onlyInKeeper("announced_at"),
 		},
 	},
 	{name: "api_keys", key: "id", isCommon: true},

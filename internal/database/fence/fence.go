@@ -57,8 +57,8 @@ const Command = "waybill schema fence"
 const Moved = math.MaxInt32
 
 // ErrMoved is why no binary may run then.
-var ErrMoved = errors.New("these tables are closed for a move to a sharded keyspace; finish waybill schema partition and use " +
-	"the keyspace, or go back with: waybill schema partition --undo")
+var ErrMoved = errors.New("these tables are closed for a move to a sharded keyspace; use the keyspace once waybill schema " +
+	"partition has finished, or see docs/move-to-shards.md for how to go back")
 
 // CheckOldest returns why a binary of some version must stop, given the database's OldestRow.
 func CheckOldest(oldest, version int64) error {
