@@ -28,15 +28,15 @@ const (
 	rotatedSecret = "whsec_plJ3nmyCDGBKInavdOK15jslplJ3nmyC"
 )
 
-// move is a Svix whose first application is acme, and the Waybill that it is imported into.
-type move struct {
+// svixMove is a Svix whose first application is acme, and the Waybill that it is imported into.
+type svixMove struct {
 	operator
 	f    *fixture.Fixture
 	svix *svixtest.Server
 	acme *svixtest.App
 }
 
-func newMove(t *testing.T, f *fixture.Fixture, endpoints ...*svixtest.Endpoint) move {
+func newMove(t *testing.T, f *fixture.Fixture, endpoints ...*svixtest.Endpoint) svixMove {
 	for i, e := range endpoints {
 		if e.ID = svixtest.ID("ep", i); e.URL == "" {
 			e.URL = hookURL
@@ -44,21 +44,21 @@ func newMove(t *testing.T, f *fixture.Fixture, endpoints ...*svixtest.Endpoint) 
 	}
 	acme := &svixtest.App{ID: svixtest.ID("app", 0), UID: "acme", Name: "Acme", Endpoints: endpoints}
 	server := svixtest.New(t, acme)
-	return move{operator{t, []string{
+	return svixMove{operator{t, []string{
 		"WAYBILL_DB=" + f.DB.URL, "WAYBILL_SECRET_KEY=" + fixture.SecretKey, "WAYBILL_SENDER_ALLOW_NETWORKS=127.0.0.1",
 		"SVIX_SERVER_URL=" + server.URL, "SVIX_AUTH_TOKEN=" + svixtest.Token,
 	}}, f, server, acme}
 }
 
 // newSQLiteMove is for tests of what does not depend on the database.
-func newSQLiteMove(t *testing.T, endpoints ...*svixtest.Endpoint) move {
+func newSQLiteMove(t *testing.T, endpoints ...*svixtest.Endpoint) svixMove {
 	t.Parallel()
 	db := fixture.Installed.New(t, database.SQLite)
 	return newMove(t, fixture.New(t, db, db.URL, waybill.Options{}), endpoints...)
 }
 
 // run imports, and checks that nothing which it writes has a secret in it.
-func (m move) run(flags ...string) (string, error) {
+func (m svixMove) run(flags ...string) (string, error) {
 	m.t.Helper()
 	var stdout, stderr strings.Builder
 	err := run(m.t.Context(), append([]string{"import", "svix"}, flags...), m.environment, &stdout, &stderr)
@@ -70,7 +70,7 @@ func (m move) run(flags ...string) (string, error) {
 
 // imports returns each endpoint's outcome in one line, by name. It checks first that a dry run foresees exactly that, and
 // changes nothing.
-func (m move) imports() map[string]string {
+func (m svixMove) imports() map[string]string {
 	m.t.Helper()
 	stored := func() string { return m.sees("subscriptions --json") + m.sees("event-types --json") }
 	before, foreseen := stored(), m.outcomes("--dry-run")
@@ -81,7 +81,7 @@ func (m move) imports() map[string]string {
 }
 
 // outcomes also checks that the command fails exactly if there is a problem.
-func (m move) outcomes(flags ...string) map[string]string {
+func (m svixMove) outcomes(flags ...string) map[string]string {
 	m.t.Helper()
 	output, err := m.run(append(flags, "--json")...)
 	var report svix.Report
@@ -101,13 +101,13 @@ func (m move) outcomes(flags ...string) map[string]string {
 	return outcomes
 }
 
-func (m move) shows(name, path string) string {
+func (m svixMove) shows(name, path string) string {
 	m.t.Helper()
 	return m.reads("subscriptions show "+name, path)
 }
 
 // sent returns the request that a subscription makes now.
-func (m move) sent(name string, receiver *fixture.Receiver) fixture.Request {
+func (m svixMove) sent(name string, receiver *fixture.Receiver) fixture.Request {
 	m.t.Helper()
 	m.sees("subscriptions test " + name)
 	return receiver.Next()

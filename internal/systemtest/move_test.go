@@ -65,6 +65,8 @@ func TestEachReleaseOpensWholeInPartitions(t *testing.T) {
 		t.Run(keyspace.Name, func(t *testing.T) {
 			db := connect(t, combo.Shards(keyspace.Name)[0].URL())
 			sortRelease(t, db, i+1)
+			db.Exec(t, "DROP TABLE "+dbtest.Value[string](t, db, `SELECT group_concat(table_name) FROM information_schema.tables
+				WHERE table_schema = DATABASE() AND table_name NOT REGEXP '^waybill_p[0-9]'`))
 			require.NoError(t, combo.ApplyVSchema(t.Context(), keyspace.Name, vschema.String()))
 			options := waybill.Options{Schema: schema.Options{Partitions: 2}, Sender: waybill.SenderOptions{AllowNetworks: fixture.Loopback}}
 			checkPopulated(t, fixture.New(t, db, combo.URL(keyspace.Name), options), i+1)
