@@ -13,8 +13,9 @@ import (
 
 func (m *mover) adjustSubscriptions(ctx context.Context, tx *sql.Tx, p partition.Number, ids string) error {
 	type row struct{ id, position int64 }
-	disabled, err := database.QueryAll(ctx, tx, func(r *row) []any { return []any{&r.id, &r.position} },
-		"SELECT queue_id, disabled_position FROM waybill_subscriptions WHERE disabled_position IS NOT NULL AND queue_id IN ("+ids+")")
+	disabled, err := database.QueryAll(ctx, tx, func(r *row) []any { return []any{&r.id, &r.position} }, `
+		SELECT queue_id, disabled_position FROM waybill_subscriptions
+		WHERE disabled_position IS NOT NULL AND queue_id IN (`+ids+")")
 	for _, r := range disabled {
 		position, err := m.newPosition(ctx, tx, p, r.position)
 		if err != nil {
@@ -79,7 +80,8 @@ func (m *mover) adjustConsumer(ctx context.Context, tx *sql.Tx, p partition.Numb
 	case c.redrive.Valid:
 		set += fmt.Sprint(", redrive_id = ", c.redrive.Int64)
 	case hasBatch: // A lease with a redrive is for that alone. MySQL assigns from left to right.
-		set += ", lease_token = IF(redrive_id IS NULL, lease_token, 0), due_at = IF(redrive_id IS NULL, due_at, 0), redrive_id = NULL"
+		set += ", lease_token = IF(redrive_id IS NULL, lease_token, 0), due_at = IF(redrive_id IS NULL, due_at, 0)" +
+			", redrive_id = NULL"
 	default:
 		set += ", lease_token = 0, due_at = 0, redrive_id = NULL"
 	}

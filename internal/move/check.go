@@ -55,7 +55,7 @@ func checkPossible(ctx context.Context, db *database.DB, n partition.Count) erro
 // partitionsBegun returns 0 for a database that is open.
 func partitionsBegun(ctx context.Context, db *database.DB) (int64, error) {
 	if db.Dialect != database.MySQL || db.Vitess {
-		return 0, errors.New("only a MySQL database can be sorted into partitions; db must lead straight to its primary server, " +
+		return 0, errors.New("only a MySQL database can be sorted into partitions; db must lead straight to its primary, " +
 			"and not to a vtgate")
 	}
 	found, err := tablesLike(ctx, db.SQL, "^waybill_meta$")

@@ -54,7 +54,9 @@ func (m *mover) copyTable(ctx context.Context, t table) error {
 		}
 		return written, nil
 	}
-	return m.walk(ctx, walk{step: t.step(), table: t.source(), key: t.key, isBinaryKey: t.isBinaryKey, size: t.size, handle: handle})
+	return m.walk(ctx, walk{
+		step: t.step(), table: t.source(), key: t.key, isBinaryKey: t.isBinaryKey, size: t.size, handle: handle,
+	})
 }
 
 func (m *mover) sortRows(ctx context.Context, tx *sql.Tx, t table, keys string) (sorted, error) {
@@ -90,7 +92,8 @@ func (m *mover) sortStaged(ctx context.Context, tx *sql.Tx, t table, ids string)
 		id string
 		labels
 	}
-	rows, err := database.QueryAll(ctx, tx, func(r *row) []any { return []any{&r.id, &r.eventType, &r.tenant, &r.subject, &r.key} },
+	fields := func(r *row) []any { return []any{&r.id, &r.eventType, &r.tenant, &r.subject, &r.key} }
+	rows, err := database.QueryAll(ctx, tx, fields,
 		"SELECT id, type, coalesce(tenant, ''), coalesce(subject, ''), coalesce(idempotency_key, '') FROM "+t.source()+
 			" WHERE id IN ("+ids+")")
 	byPartition := sorted{}

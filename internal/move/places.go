@@ -66,7 +66,8 @@ func (m *mover) placeInbound(ctx context.Context, tx *sql.Tx, ids []string, isSp
 		source string
 		labels
 	}
-	events, err := database.QueryAll(ctx, tx, func(e *event) []any { return []any{&e.id, &e.source, &e.tenant, &e.subject, &e.key} },
+	fields := func(e *event) []any { return []any{&e.id, &e.source, &e.tenant, &e.subject, &e.key} }
+	events, err := database.QueryAll(ctx, tx, fields,
 		"SELECT id, source, tenant, subject, idempotency_key FROM waybill_events WHERE id IN ("+list(ids)+")")
 	if err != nil {
 		return 0, err

@@ -72,7 +72,8 @@ func setMeta(ctx context.Context, tx *sql.Tx, p partition.Number, name string, v
 
 func tablesLike(ctx context.Context, db *sql.DB, pattern string) ([]string, error) {
 	return column[string](ctx, db, `
-		SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND REGEXP_LIKE(table_name, ?, 'c')`, pattern)
+		SELECT table_name FROM information_schema.tables
+		WHERE table_schema = DATABASE() AND REGEXP_LIKE(table_name, ?, 'c')`, pattern)
 }
 
 // madeTables returns those that a run creates.

@@ -3,7 +3,9 @@ package move
 import (
 	"context"
 	"database/sql"
+	"strings"
 
+	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/internal/database/partition"
 )
 
@@ -83,7 +85,9 @@ var tables = []table{
 
 	{
 		name: "events", key: "id", size: "size", join: " LEFT JOIN waybill_move_places h ON h.event_id = t.id", part: "h.part",
-		changes: map[string]string{"position": "(SELECT position FROM waybill_move_places WHERE event_id = t.id AND part = $part)"},
+		changes: map[string]string{
+			"position": "(SELECT position FROM waybill_move_places WHERE event_id = t.id AND part = $part)",
+		},
 	},
 	{
 		name: "deliveries", key: "id", join: ofEvent + ofQueue, part: "h.part", label: "q.tenant",
@@ -119,9 +123,5 @@ var tables = []table{
 var outbox = table{name: "outbox", key: "id", size: bytesOf("payload", "payload_bytes", "metadata")}
 
 func bytesOf(columns ...string) string {
-	sum := "0"
-	for _, column := range columns {
-		sum += " + coalesce(length(" + column + "), 0)"
-	}
-	return sum
+	return strings.Join(slicex.Map(columns, func(column string) string { return "coalesce(length(" + column + "), 0)" }), " + ")
 }

@@ -75,7 +75,8 @@ var faults = []struct{ query, what string }{
 
 func (m *mover) verifyPartition(ctx context.Context, p partition.Number) error {
 	for _, fault := range faults {
-		found, err := number(ctx, m.db, strings.ReplaceAll(p.Renamer().Replace(fault.query), "$start", fmt.Sprint(m.startOfLog(p))))
+		query := strings.ReplaceAll(p.Renamer().Replace(fault.query), "$start", fmt.Sprint(m.startOfLog(p)))
+		found, err := number(ctx, m.db, query)
 		if err != nil {
 			return err
 		}

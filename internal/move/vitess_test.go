@@ -207,7 +207,7 @@ func (m moved) checkLog() {
 func (m moved) checkSettings() {
 	t, ctx := m.t, m.t.Context()
 	require.Equal(t, tenants[2], must(m.Authenticate(ctx, m.old.token))(t).Tenant)
-	require.EqualValues(t, 7, must(m.GetTenant(ctx, tenants[3]))(t).MaxSubscriptions)
+	require.Equal(t, 7, must(m.GetTenant(ctx, tenants[3]))(t).MaxSubscriptions)
 	must(m.PauseSchedule(ctx, "yearly"))(t)
 	require.Len(t, must(m.ListRejected(ctx, waybill.PageOptions{}))(t).Items, 1)
 	require.Len(t, must(m.ListAudit(ctx, waybill.AuditFilter{Action: "portal.link"}))(t).Items, 1)
