@@ -60,7 +60,7 @@ func TestPrintingPartitionsRefusesWhatCannotHaveThem(t *testing.T) {
 	var out strings.Builder
 	require.ErrorContains(t, PrintTables(&out, "postgres", Options{Partitions: 2}), "whose dialect is mysql")
 	require.ErrorContains(t, PrintTables(&out, "mysql", Options{Partitions: 3}), "a power of two")
-	require.ErrorContains(t, PrintTables(&out, "mysql", Options{Partitions: 2, Tables: files}), "schema.tables is not for")
+	require.ErrorContains(t, PrintTables(&out, "mysql", Options{Partitions: 2, Tables: files}), "Options.Tables is not for")
 	require.ErrorContains(t, PrintVSchema(&out, VSchemaOptions{}), "a power of two")
 	require.Empty(t, out.String())
 }

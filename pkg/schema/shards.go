@@ -38,7 +38,7 @@ type shard struct {
 	first  partition.Number
 }
 
-var errShardedApplication = errors.New("schema.tables is not for a sharded keyspace, where a table also needs its place in " +
+var errShardedApplication = errors.New("Options.Tables is not for a sharded keyspace, where a table also needs its place in " +
 	"the VSchema; keep your own tables with vtctldclient ApplySchema")
 
 // preparePartitions readies a run for Options.Partitions.

@@ -15,8 +15,8 @@
 //   - store runs the transactions, and sends their statements in few round trips.
 //
 // Some names only join this package to Waybill's own background jobs, and an application has no use for them: [New],
-// [Budget], [Config], [EventRef], [Upkeep], [Report], [Room], [Session], [Sessions], [Sweep], [Swept], [Target],
-// [TargetSecret], [Turn], [Want] and [Watcher].
+// [Budget], [Config], [EventRef], [Upkeep], [Report], [Room], [Session], [Sessions], [StoredPayload], [Sweep],
+// [Swept], [Target], [TargetSecret], [Turn], [Want] and [Watcher].
 //
 // Invariants:
 //

@@ -44,7 +44,7 @@ func (k sharded) listConsumers(ctx context.Context, options PageOptions) (Page[C
 // Seek moves the cursor in the partition whose position it is. The position 0 is the start of them all.
 func (k sharded) Seek(ctx context.Context, consumer string, position int64) (Consumer, error) {
 	if position == 0 {
-		return k.inAllLogs(func(p *Store) (Consumer, error) { return p.Seek(ctx, consumer, p.number().Base()) })
+		return k.SeekTime(ctx, consumer, time.UnixMicro(0))
 	}
 	moved, err := k.store.homeOfID(position).Seek(ctx, consumer, position)
 	if err != nil {

@@ -262,7 +262,7 @@ func (k keyspace) refusesAnotherLayout(t *testing.T) {
 	require.ErrorContains(t, with(1), "the shard 80- begins inside")
 	require.ErrorContains(t, with(4), "set schema.partitions to 2, not 4")
 	_, err := schema.EnsureSchema(t.Context(), k.gate.SQL, schema.Options{Partitions: 2, Tables: fstest.MapFS{}})
-	require.ErrorContains(t, err, "schema.tables is not for a sharded keyspace")
+	require.ErrorContains(t, err, "Options.Tables is not for a sharded keyspace")
 
 	// A creation that was interrupted has recorded no number yet.
 	k.low.Exec(t, "DELETE FROM waybill_p0_meta")
