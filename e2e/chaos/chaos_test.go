@@ -40,7 +40,7 @@ func TestAFewFaultsLoseNothing(t *testing.T) {
 	}
 	programs := build(t, nil)
 	dbtest.On(t, servers, func(t *testing.T, db *dbtest.DB) {
-		brief := briefFaults()
+		brief := slices.DeleteFunc(slices.Clone(faults), func(f fault) bool { return !f.brief })
 		w := newWorld(t, sharedCluster(db), programs, 1, mutant{})
 		requireSound(t, w.endure(brief, len(brief), hungAfter))
 	})
@@ -68,10 +68,6 @@ func endureOnOwnServers(t *testing.T, n int, overrides []override) {
 		w := newWorld(t, c, build(t, overrides), *seed, mutant{})
 		requireSound(t, w.endure(chosen, n, resumeWithin))
 	})
-}
-
-func briefFaults() []fault {
-	return slices.DeleteFunc(slices.Clone(faults), func(f fault) bool { return !f.brief })
 }
 
 func named(part string) []fault {

@@ -46,7 +46,7 @@ func (w *world) startSubmitting(ctx context.Context, submitters *sync.WaitGroup)
 		})
 	}
 	// Clients do not wait for each other, up to a point: a machine that is busy with something else must not be swamped.
-	places := make(chan struct{}, 24)
+	places := make(chan struct{}, 8*len(w.replicas))
 	launch := func(route string, through []*process) {
 		select {
 		case places <- struct{}{}:

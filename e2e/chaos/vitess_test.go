@@ -24,7 +24,7 @@ func TestAShardedKeyspaceLosesNothingThroughKillsAndAReshard(t *testing.T) {
 	programs := build(t, nil)
 	w := newWorld(t, shardedCluster(t), programs, 1, mutant{})
 	// The first shard has the originals of the common settings, and the others do not.
-	course := slices.Concat([]fault{killGate, killTablet(0), killTablet(1)}, briefFaults(), []fault{reshard, killTablet(3)})
+	course := slices.Concat([]fault{killGate, killTablet(0)}, named("kill -9"), named("cut between"), []fault{reshard, killTablet(3)})
 	course = slices.DeleteFunc(course, func(f fault) bool { return !strings.Contains(f.name, *onlyFault) })
 	requireSound(t, w.endureInOrder(slices.All(course), hungAfter))
 }

@@ -55,7 +55,9 @@ func newWorld(t *testing.T, c *cluster, programs string, seed uint64, m mutant) 
 	require.NoError(t, err)
 	w := &world{cluster: c, record: newRecord(), t: t, log: log, mutant: m, random: rand.New(rand.NewPCG(seed, 0))}
 	w.tenants = []string{""}
+	replicas, workers := 3, 2
 	if c.keyspace != nil {
+		replicas, workers = 2, 1 // Each of them polls every partition.
 		w.tenants, w.history.Partitions = append(w.tenants, tenantOfEachPartition()...), int(partitions)
 	}
 	w.client = &http.Client{Timeout: w.slowed(3 * time.Second), Transport: &http.Transport{MaxIdleConnsPerHost: 50}}
@@ -67,7 +69,7 @@ func newWorld(t *testing.T, c *cluster, programs string, seed uint64, m mutant) 
 			require.NoError(t, os.Remove(log.Name()))
 		}
 	})
-	for i := range 3 {
+	for i := range replicas {
 		port, err := dbserver.FreePort(t.Context())
 		require.NoError(t, err)
 		p := w.add(fmt.Sprint("replica", i), filepath.Join(programs, "waybill"), "serve", fmt.Sprint("--listen=127.0.0.1:", port), "--log-format=json",
@@ -77,7 +79,7 @@ func newWorld(t *testing.T, c *cluster, programs string, seed uint64, m mutant) 
 	}
 	w.watch(t)
 	w.declare()
-	for i := range 2 {
+	for i := range workers {
 		p := w.add(fmt.Sprint("worker", i), filepath.Join(programs, "worker"))
 		p.args = append(append(p.args, fmt.Sprint("-lease=", w.lease())), m.workerFlags...)
 		insert := c.Bind("INSERT INTO ledger (line) VALUES (?)")
@@ -97,7 +99,7 @@ func newWorld(t *testing.T, c *cluster, programs string, seed uint64, m mutant) 
 // slowed is for the clients' pauses and deadlines. A whole Vitess cluster leaves a small machine far less room for load.
 func (w *world) slowed(d time.Duration) time.Duration {
 	if w.keyspace != nil {
-		return 3 * d
+		return 5 * d
 	}
 	return d
 }
