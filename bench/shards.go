@@ -17,8 +17,8 @@ const (
 	shardCallers    = 64
 
 	// countedEvents are for each count of statements and rows, and cappedEvents for each shard in a capped run.
-	countedEvents = 4000
-	cappedEvents  = 600
+	countedEvents = 2000
+	cappedEvents  = 500
 
 	costTarget, shareTarget = 1.3, 1.3
 
@@ -66,11 +66,11 @@ func measureShards(ctx context.Context, shards []string) (all []shardFigures) {
 	defer func() { check(cluster.Remove()) }()
 	k := newKeyspace(ctx, cluster, shards)
 	defer k.close()
+	k.emitAndSend(ctx, shardTenants) // The process learns its tenants' routes.
+	_, idle := k.capped(func() { k.idle(ctx) })
 	for _, load := range shardLoads {
-		load.run(k, ctx, shardTenants) // Each process learns its tenants' routes, and Vitess plans the statements.
-		var f shardFigures
+		f := shardFigures{idle: idle}
 		f.statements, f.rows = k.count(ctx, eventsOr(countedEvents), func(n int) { load.run(k, ctx, n) })
-		_, f.idle = k.capped(func() { k.idle(ctx) })
 		n := cappedEvents * len(shards)
 		took, busy := k.capped(func() { load.run(k, ctx, n) })
 		f.rate, f.busy = float64(n)/took.Seconds(), busy
