@@ -45,5 +45,9 @@ func (c *Client) checkShards(ctx context.Context) error {
 	if !pause.For(ctx, shardsRecheck) {
 		return nil
 	}
-	return database.CheckShards(ctx, c.db.SQL, c.db.Server, c.partitions())
+	err := database.CheckShards(ctx, c.db.SQL, c.db.Server, c.partitions())
+	if err != nil && database.Classify(err).Transient() { // The other jobs report an outage.
+		return nil
+	}
+	return err
 }
