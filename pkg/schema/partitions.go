@@ -3,6 +3,7 @@ package schema
 import (
 	"embed"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -33,6 +34,10 @@ const (
 	anyWidth      = "DIV 256"
 )
 
+// textColumn matches those that would take their table's collation. MySQL shows such a column differently once it has been
+// copied by way of SHOW CREATE TABLE, and Reshard then refuses its own copy.
+var textColumn = regexp.MustCompile(`(?m)^ +\w+ +(long)?text\b`)
+
 // partitionTemplate has the tables of the files under their own names, each with a keyspace id. Nobody may change it.
 var partitionTemplate = sync.OnceValues(func() ([]table, error) {
 	var texts []model.File
@@ -50,6 +55,7 @@ var partitionTemplate = sync.OnceValues(func() ([]table, error) {
 				const key = "\n    PRIMARY KEY"
 				file.Text = strings.Replace(file.Text, key, "\n    "+keyspaceID+" binary(1) NOT NULL "+anyKeyspaceID+","+key, 1)
 			}
+			file.Text = textColumn.ReplaceAllString(file.Text, "$0 CHARACTER SET utf8mb4 COLLATE utf8mb4_bin")
 			texts = append(texts, file)
 		}
 	}

@@ -141,3 +141,23 @@ func TestAStartAsksAboutEachPartitionAndEachKindOfTable(t *testing.T) {
 		require.Regexp(t, strings.Replace(table.Name, "_p1_", `_p\d+_`, 1)+" ", all)
 	}
 }
+
+// Reshard copies each table by way of SHOW CREATE TABLE, and stops unless the copy is shown in the same words.
+func TestAPartitionsTablesAreShownAlikeOnceTheyAreCopied(t *testing.T) {
+	dbtest.On(t, []database.Dialect{database.MySQL}, func(t *testing.T, db *dbtest.DB) {
+		report, err := PlanPartitions(1)
+		require.NoError(t, err)
+		recreate := func(table, statement string) (shown string) {
+			db.Exec(t, statement)
+			require.NoError(t, db.SQL.QueryRowContext(t.Context(), "SHOW CREATE TABLE "+table).Scan(&table, &shown))
+			db.Exec(t, "DROP TABLE "+table)
+			return shown
+		}
+		for _, change := range report.Changes {
+			if !change.changesRows() {
+				original := recreate(change.Table, change.Statements[0])
+				require.Equal(t, original, recreate(change.Table, original))
+			}
+		}
+	})
+}
