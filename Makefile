@@ -117,8 +117,8 @@ test-vtcombo: testdb
 	$(WITH_SERVERS) -vitess $(GO_TEST) $(VTCOMBO_TESTS)
 
 # Some of these start whole clusters, so one package runs at a time.
-VITESS_TESTS := $(VTCOMBO_TESTS) ./pkg/outbox ./pkg/job ./examples/controlplane ./internal/testkit/vitess ./internal/systemtest/... \
-	./internal/move
+VITESS_TESTS := $(VTCOMBO_TESTS) ./pkg/outbox ./pkg/job ./examples/controlplane ./internal/testkit/vitess \
+	./internal/systemtest/... ./internal/move
 
 test-vitess: testdb
 ifdef TEST

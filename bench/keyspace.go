@@ -24,7 +24,7 @@ type keyspace struct {
 	application *sql.DB
 	receiver    *workload.Receiver
 	receipts    atomic.Pointer[workload.Countdown]
-	jobs        atomic.Int64
+	keys        atomic.Int64
 
 	// Each shard has a network between its tablet and its MySQL, and a pool that goes past both.
 	networks []*network
@@ -74,35 +74,47 @@ func (k *keyspace) close() {
 }
 
 func (k *keyspace) emitAndSend(ctx context.Context, n int) {
-	k.send(ctx, n, func(ctx context.Context, tenant string) error {
+	k.send(ctx, n, func(ctx context.Context, tenant, key string) error {
 		event := kibibyteEvent
-		event.Tenant = tenant
+		event.Tenant, event.IdempotencyKey = tenant, key
 		return errorOf(k.client.Emit(ctx, event))
 	})
 }
 
 func (k *keyspace) stageAndSend(ctx context.Context, n int) {
-	const insert = "INSERT INTO waybill_outbox (shard_key, tenant, type, payload) VALUES (?, ?, ?, ?)"
-	k.send(ctx, n, func(ctx context.Context, tenant string) error {
-		return errorOf(k.application.ExecContext(ctx, insert, tenant, tenant, workload.Type, string(workload.Kibibyte)))
+	const insert = "INSERT INTO waybill_outbox (shard_key, tenant, idempotency_key, type, payload) VALUES (?, ?, ?, ?, ?)"
+	k.send(ctx, n, func(ctx context.Context, tenant, key string) error {
+		return errorOf(k.application.ExecContext(ctx, insert, tenant, tenant, key, workload.Type, string(workload.Kibibyte)))
 	})
 }
 
-func (k *keyspace) send(ctx context.Context, n int, add func(ctx context.Context, tenant string) error) {
+func (k *keyspace) send(ctx context.Context, n int, add addFunc) {
 	defer workload.Run(ctx, k.client)()
 	k.receipts.Store(workload.NewCountdown(n))
-	must(workload.CallFrom(ctx, shardCallers, n, func(ctx context.Context, i int) error {
-		return add(ctx, tenantName(i%shardTenants))
-	}))
+	k.add(ctx, n, add)
 	check(k.receipts.Load().Wait(ctx))
 }
 
 func (k *keyspace) enqueueAndWork(ctx context.Context, n int) {
-	must(workload.CallFrom(ctx, shardCallers, n, func(ctx context.Context, _ int) error {
-		job := waybill.NewEvent{Key: strconv.FormatInt(k.jobs.Add(1), 10), Payload: workload.Kibibyte}
-		return errorOf(k.client.Enqueue(ctx, queue, job))
-	}))
+	k.add(ctx, n, func(ctx context.Context, _, key string) error {
+		return errorOf(k.client.Enqueue(ctx, queue, waybill.NewEvent{Key: key, Payload: workload.Kibibyte}))
+	})
 	must(workload.Work(ctx, k.client, queue, n))
+}
+
+type addFunc func(ctx context.Context, tenant, key string) error
+
+// add tries each event again under its key, since a shard that is the bottleneck turns some calls away.
+func (k *keyspace) add(ctx context.Context, n int, add addFunc) {
+	const tries = 30
+	must(workload.CallFrom(ctx, shardCallers, n, func(ctx context.Context, i int) error {
+		tenant, key := tenantName(i%shardTenants), strconv.FormatInt(k.keys.Add(1), 10)
+		err := add(ctx, tenant, key)
+		for try := 1; err != nil && try < tries; try++ {
+			err = add(ctx, tenant, key)
+		}
+		return err
+	}))
 }
 
 func (k *keyspace) idle(ctx context.Context) {
