@@ -141,6 +141,14 @@ func Open[D Database](ctx context.Context, db D, options Options) (*Client, erro
 	options.Schema.Logger = cmp.Or(options.Schema.Logger, options.Logger)
 	ctx = options.withLogin(ctx)
 
+	c, err := open(ctx, db, options, keys)
+	if url, isURL := any(db).(string); isURL && options.Schema.Partitions > 0 && database.Classify(err).Transient() {
+		return openDuringOutage(ctx, url, options, keys, err)
+	}
+	return c, err
+}
+
+func open[D Database](ctx context.Context, db D, options Options, keys secret.Ring) (_ *Client, err error) {
 	// The schema's timeout is for all of this, connecting included.
 	deadline := time.Now().Add(cmp.Or(options.Schema.Timeout, schema.DefaultTimeout))
 	connecting, cancel := context.WithDeadline(ctx, deadline)
@@ -165,7 +173,11 @@ func Open[D Database](ctx context.Context, db D, options Options) (*Client, erro
 	}
 	c.indexes = &indexes{db: c.db, url: url}
 	asGiven := options.Schema
-	if err := c.assemble(connecting, keys); err != nil {
+	partitions, err := c.openPartitions(connecting)
+	if err != nil {
+		return nil, errors.Join(err, c.db.Close())
+	}
+	if err := c.assemble(connecting, keys, partitions); err != nil {
 		return nil, errors.Join(err, c.db.Close())
 	}
 	if err := c.ensureSchema(ctx, asGiven, deadline); err != nil {
@@ -190,15 +202,11 @@ func (o Options) check() (secret.Ring, error) {
 }
 
 // assemble makes the store and the background jobs, and starts nothing.
-func (c *Client) assemble(ctx context.Context, keys secret.Ring) (err error) {
+func (c *Client) assemble(ctx context.Context, keys secret.Ring, partitions []*database.DB) (err error) {
 	if c.namespace, err = database.FindNamespace(ctx, c.db.SQL, c.db.Dialect, c.options.Schema.Name); err != nil {
 		return err
 	}
 	c.options.Schema.Name = string(c.namespace)
-	partitions, err := c.openPartitions(ctx)
-	if err != nil {
-		return err
-	}
 	c.tracked = track.NewMonitor(c.db, c.namespace)
 	clock := testclock.In(ctx)
 	if clock != nil {

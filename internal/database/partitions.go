@@ -75,6 +75,22 @@ func IsSecondShard(err error) bool {
 	return isMySQL && strings.HasPrefix(refusal.Message, "multi-db transaction attempted")
 }
 
+// AssumeKeyspace is Open for a URL that is known to lead to a keyspace. It asks nothing, since a vtgate sends the questions of
+// a session that is not aimed to any shard, and one may be down.
+func AssumeKeyspace(ctx context.Context, rawURL string, connections int) (*DB, error) {
+	target, err := ParseURL(rawURL)
+	if err != nil {
+		return nil, err
+	}
+	if target.Dialect != MySQL {
+		return nil, errors.New("a keyspace's URL must be one for MySQL")
+	}
+	target.beforeLogin, _ = ctx.Value(loginKey{}).(LoginFunc)
+	pool, err := openMySQL(target, connections)
+	server := Server{Dialect: MySQL, Vitess: true, Keyspace: strings.TrimSuffix(target.mysql.DBName, "@primary")}
+	return &DB{Server: server, SQL: pool, MultiStatements: target.mysql.MultiStatements, connections: connections}, err
+}
+
 // OpenPartitions returns a pool for each partition of db's keyspace, which has yet to connect. With a pool to itself, a
 // partition whose shard is down cannot take the others' connections. Closing db closes them.
 func (db *DB) OpenPartitions(ctx context.Context, rawURL string, n partition.Count) ([]*DB, error) {

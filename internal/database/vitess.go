@@ -76,8 +76,8 @@ func CheckShards(ctx context.Context, db *sql.DB, s Server, n partition.Count) e
 	case n != 0:
 		return n.CheckShards(shards)
 	case len(shards) > 1:
-		return fmt.Errorf("the Vitess keyspace %s has %d shards; choose schema.partitions for it, or use an unsharded one",
-			s.Keyspace, len(shards))
+		return fmt.Errorf("the Vitess keyspace %s has %d shards; set schema.partitions to its number of partitions, "+
+			"or choose one if Waybill is new there", s.Keyspace, len(shards))
 	}
 	return nil
 }

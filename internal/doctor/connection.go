@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/waybillhq/waybill/internal/base/units"
@@ -72,6 +73,8 @@ func remedyToConnect(target database.URL, err error) string {
 	switch {
 	case target.Dialect == database.SQLite:
 		return "check that the db setting names a SQLite file, and that this user may read and write it and its folder"
+	case database.Classify(err).Transient() && strings.Contains(err.Error(), ".primary: "):
+		return "the vtgate answers, and the shard that it names does not; bring that shard's primary back"
 	case database.Classify(err).Transient():
 		return "check that the server is up and has connections to spare, and that the db setting has its host and port"
 	}

@@ -51,11 +51,26 @@ func TestWhileOneShardIsDownTheOthersTenantsGoOn(t *testing.T) {
 			require.ErrorIs(t, err, waybill.ErrUnavailable)
 			require.ErrorContains(t, err, fmt.Sprint("partition ", down[1]))
 			require.ErrorIs(t, second(w.Status(ctx)), waybill.ErrUnavailable)
+			own := must(w.ListSubscriptions(ctx, waybill.SubscriptionFilter{Tenant: &healthy}))(t).Items[0]
+			dbtest.Eventually(t, "its concerns can be read", func() bool {
+				return second(w.Health(ctx, waybill.HealthOptions{Queues: []string{own.ID}})) == nil
+			})
 
 			w.tap.cut()
 			require.Equal(t, "has to wait", string(receiver.Next().Body))
 		})
 	}
+}
+
+func TestAReplicaStartsWhileAShardIsDown(t *testing.T) {
+	w, tap := newWorld(t), newTap(t)
+	tap.cut(unaimed, 2, 3) // The first queries of a session that is not aimed go to any shard.
+	started := fixture.Open(t, tap.URL, waybill.Options{Schema: waybill.SchemaOptions{Partitions: int(partitions)}})
+	id := must(started.Emit(t.Context(), waybill.OutboxEvent{Type: "order", Tenant: nameIn(1, "tenant")}))(t)[0]
+	must(w.GetEvent(t.Context(), id))(t)
+
+	_, err := waybill.Open(t.Context(), tap.URL, waybill.Options{Schema: waybill.SchemaOptions{Partitions: 2}})
+	require.ErrorIs(t, err, waybill.ErrUnavailable)
 }
 
 func TestAWorkerIsNotStoppedByOutcomesThatOnePartitionCannotTake(t *testing.T) {

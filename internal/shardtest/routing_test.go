@@ -56,9 +56,9 @@ func explain(ctx context.Context, db *database.DB, statement string) (p plan, _ 
 
 func TestEveryQueryGoesToOneShard(t *testing.T) {
 	newWorld(t)
-	unaimed := must(database.Open(t.Context(), cluster.URL(keyspace), 1))(t)
-	defer unaimed.Close()
-	aimed := must(unaimed.OpenPartitions(t.Context(), cluster.URL(keyspace), partitions))(t)[3]
+	whole := must(database.Open(t.Context(), cluster.URL(keyspace), 1))(t)
+	defer whole.Close()
+	aimed := must(whole.OpenPartitions(t.Context(), cluster.URL(keyspace), partitions))(t)[3]
 	for name, query := range queries(t) {
 		if !strings.Contains(query, "waybill_") && !strings.Contains(query, "_outbox") {
 			continue // The clock's query for other servers reaches no shard.
@@ -70,7 +70,7 @@ func TestEveryQueryGoesToOneShard(t *testing.T) {
 		if strings.Contains(query, "keyspace_outbox") || name == "rejectStaged" {
 			continue // Only the relay runs these.
 		}
-		callers, err := explain(t.Context(), unaimed, aimed.Partition.Route(query))
+		callers, err := explain(t.Context(), whole, aimed.Partition.Route(query))
 		if err != nil { // A few that no caller's transaction runs are more than the vtgate can plan.
 			assert.ErrorContains(t, err, "correlated subquery", name)
 			continue

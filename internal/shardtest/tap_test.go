@@ -34,7 +34,7 @@ type tap struct {
 func newTap(t *testing.T) *tap {
 	tap := &tap{t: t}
 	target := must(url.Parse(cluster.URL(keyspace)))(t)
-	tap.Link = dbtest.NewLink(t, *target, func(client net.Conn) net.Conn { return &session{Conn: client, tap: tap, aimedAt: -1} })
+	tap.Link = dbtest.NewLink(t, *target, func(client net.Conn) net.Conn { return &session{Conn: client, tap: tap, aimedAt: unaimed} })
 	return tap
 }
 
@@ -52,6 +52,9 @@ func (tap *tap) cut(down ...partition.Number) {
 	tap.down = down
 }
 
+// unaimed stands for the partition of a session that has none.
+const unaimed partition.Number = -1
+
 type session struct {
 	net.Conn
 	tap     *tap
@@ -65,7 +68,7 @@ var (
 
 func (s *session) Read(buffer []byte) (int, error) {
 	n, err := s.Conn.Read(buffer)
-	if found := handshake.FindSubmatch(buffer[:n]); found != nil && s.aimedAt < 0 {
+	if found := handshake.FindSubmatch(buffer[:n]); found != nil && s.aimedAt == unaimed {
 		firstByte, _ := strconv.ParseInt(string(found[1]), 16, 0) // The pattern admits only hex.
 		s.aimedAt = partition.Number(int(firstByte) / partitions.Width())
 	}

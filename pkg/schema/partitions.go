@@ -27,7 +27,7 @@ const (
 	sharedOutbox = "waybill_outbox"
 
 	// partitionsRow has their number, in the meta table of each.
-	partitionsRow = "partitions"
+	partitionsRow = partition.CountRow
 
 	// These stand in a template for a partition's keyspace id, and for the width of its range.
 	anyKeyspaceID = "DEFAULT 0x00"

@@ -96,7 +96,11 @@ func (k sharded) findConcerns(ctx context.Context, names []string) (_ [][]foundI
 		found   []foundIn
 		partial bool
 	}
-	searches, err := inEach(k.reached(), func(p *Store) (search, error) {
+	partitions, err := k.toProbe(ctx, names)
+	if err != nil {
+		return nil, false, err
+	}
+	searches, err := inEach(partitions, func(p *Store) (search, error) {
 		return result(ctx, p.readNow, func(t *tx) (search, error) {
 			all, partial, err := t.findConcerns(names)
 			return search{slicex.Map(all, func(f finding) foundIn { return foundIn{f, p.number()} }), partial}, err
@@ -107,6 +111,22 @@ func (k sharded) findConcerns(ctx context.Context, names []string) (_ [][]foundI
 		all, partial = append(all, s.found...), partial || s.partial
 	}
 	return groupFindings(all), partial, err
+}
+
+// toProbe leaves out a partition that is down if none of the named queues has work there.
+func (k sharded) toProbe(ctx context.Context, names []string) ([]*Store, error) {
+	all := k.reached()
+	up := thoseUp(all)
+	if len(names) == 0 || len(up) == len(all) {
+		return all, nil
+	}
+	for _, name := range names {
+		holders, err := k.store.holdersOf(ctx, name)
+		if err := cmp.Or(err, forEach(holders, (*Store).checkUp)); err != nil {
+			return nil, err
+		}
+	}
+	return up, nil
 }
 
 // groupFindings puts together those of one queue and kind, the worst first. A queue keeps its worst, and its dead letters.

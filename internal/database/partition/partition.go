@@ -15,6 +15,9 @@ import (
 // Count is how many partitions a keyspace has. They divide the first byte of Vitess's keyspace ids evenly.
 type Count int
 
+// CountRow is the name under which each partition has the Count in its waybill_meta.
+const CountRow = "partitions"
+
 // Most is the largest Count.
 const Most = 256
 
