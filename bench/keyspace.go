@@ -76,7 +76,7 @@ func (k *keyspace) close() {
 func (k *keyspace) emitAndSend(ctx context.Context, n int) {
 	k.send(ctx, n, func(ctx context.Context, tenant, key string) error {
 		event := kibibyteEvent
-		event.Tenant, event.IdempotencyKey = tenant, key
+		event.Tenant, event.Key = tenant, key
 		return errorOf(k.client.Emit(ctx, event))
 	})
 }
