@@ -37,7 +37,8 @@ var killGate = fault{name: "kill the vtgate", do: func(w *world) {
 
 var reshard = fault{name: "reshard from 2 to 4", do: func(w *world) {
 	began := time.Now()
-	require.NoError(w.t, w.keyspace.Reshard(w.t.Context(), keyspaceName, vitess.FourShards))
+	// VDiff would take most of an hour over all the tables, and the checker finds what is lost.
+	require.NoError(w.t, w.keyspace.Reshard(w.t.Context(), keyspaceName, vitess.FourShards, "waybill_p0_deliveries"))
 	w.keyspace.watchShards(w.t)
 	w.t.Logf("Reshard took %s", time.Since(began).Round(time.Second))
 }}

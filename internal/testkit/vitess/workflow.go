@@ -15,8 +15,9 @@ import (
 // workflowPatience is long, since a workflow takes its time over each of a keyspace's many tables.
 const workflowPatience = 20 * time.Minute
 
-// Reshard moves a keyspace to new shards while it is in use, and kills the tablets of the old ones.
-func (c *Cluster) Reshard(ctx context.Context, keyspace string, to []string) error {
+// Reshard moves a keyspace to new shards while it is in use, and kills the tablets of the old ones. If tables are named,
+// VDiff compares only those. It stops and starts the streams for each table, which takes many seconds under load.
+func (c *Cluster) Reshard(ctx context.Context, keyspace string, to []string, compared ...string) error {
 	sources := c.Shards(keyspace)
 	targets, err := c.startShards(ctx, keyspace, to)
 	if err != nil {
@@ -27,6 +28,7 @@ func (c *Cluster) Reshard(ctx context.Context, keyspace string, to []string) err
 		from = append(from, source.Name)
 	}
 	w := c.newWorkflow("Reshard", keyspace)
+	w.compared = compared
 	if err := w.run(ctx, "--source-shards="+strings.Join(from, ","), "--target-shards="+strings.Join(to, ",")); err != nil {
 		return err
 	}
@@ -67,6 +69,9 @@ func (c *Cluster) BeginMoveTables(
 type workflow struct {
 	cluster              *Cluster
 	kind, name, keyspace string
+
+	// compared are the tables for VDiff, if not all.
+	compared []string
 }
 
 func (c *Cluster) newWorkflow(kind, keyspace string) workflow {
@@ -97,7 +102,11 @@ func (w workflow) copy(ctx context.Context, createFlags ...string) error {
 	if err := poll(ctx, "the copy", w.hasCopied); err != nil {
 		return err
 	}
-	if err := w.cluster.Control(ctx, w.command("VDiff", "create", "--tablet-types=primary")...); err != nil {
+	diff := w.command("VDiff", "create", "--tablet-types=primary")
+	for _, table := range w.compared {
+		diff = append(diff, "--tables="+table)
+	}
+	if err := w.cluster.Control(ctx, diff...); err != nil {
 		return err
 	}
 	return poll(ctx, "VDiff", w.hasCompared)
