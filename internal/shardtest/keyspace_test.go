@@ -201,11 +201,10 @@ func (w *world) emit(events ...waybill.OutboxEvent) []waybill.EventID {
 }
 
 // emitInEach emits an event for a tenant in each partition, with that tenant as its payload.
-func (w *world) emitInEach(eventType string) (tenants []string) {
+func (w *world) emitInEach(eventType string) {
 	for _, tenant := range inEach("tenant") {
 		w.emit(waybill.OutboxEvent{Type: eventType, Tenant: tenant, Payload: []byte(`"` + tenant + `"`)})
 	}
-	return inEach("tenant")
 }
 
 func (w *world) source(name string, options waybill.SourceOptions) {

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/waybillhq/waybill"
@@ -62,6 +63,19 @@ func TestWhileOneShardIsDownTheOthersTenantsGoOn(t *testing.T) {
 	}
 }
 
+// A tablet takes no write from a session that has been told to stream.
+func TestALongReadThatFailsLeavesNoSessionStreaming(t *testing.T) {
+	w, ctx := newWorld(t), t.Context()
+	w.source(nameIn(0, "jobs"), waybill.SourceOptions{})
+	tenant := must(w.As(waybill.Key{Tenant: nameIn(0, "tenant"), Scopes: []waybill.Scope{waybill.ScopeAdmin}}))(t)
+	must(shards[0].ExecContext(ctx, "RENAME TABLE waybill_p0_subscriptions TO hidden"))(t)
+	for range 4 { // That is each connection.
+		assert.Error(t, second(tenant.ListQueues(ctx, waybill.PageOptions{})))
+	}
+	must(shards[0].ExecContext(ctx, "RENAME TABLE hidden TO waybill_p0_subscriptions"))(t)
+	must(w.Enqueue(ctx, nameIn(0, "jobs"), waybill.NewEvent{}))(t)
+}
+
 func TestAReplicaStartsWhileAShardIsDown(t *testing.T) {
 	w, tap := newWorld(t), newTap(t)
 	tap.cut(unaimed, 2, 3) // The first queries of a session that is not aimed go to any shard.
@@ -83,7 +97,7 @@ func TestAWorkerIsNotStoppedByOutcomesThatOnePartitionCannotTake(t *testing.T) {
 	handler := func(_ context.Context, job waybill.Claimed) error {
 		w.tap.cut(3)
 		worked <- job.Event.Tenant
-		return nil
+		return ctx.Err()
 	}
 	ended := dbtest.Go(func() error {
 		return w.Work(ctx, "jobs", handler, waybill.WorkOptions{Concurrency: 2, Lease: 5 * time.Second})

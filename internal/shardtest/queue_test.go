@@ -138,7 +138,9 @@ func TestTheCallersTransactionIsAtomicOnItsOwnShard(t *testing.T) {
 	require.Equal(t, []int{0, 0, 0, 0}, w.everywhere("events"))
 	inTx((*sql.Tx).Commit, enqueue)
 	inTx((*sql.Tx).Commit, enqueue)
-	inTx((*sql.Tx).Commit, func(tx waybill.Tx) error { return second(w.EnqueueTx(ctx, tx, "jobs", waybill.NewEvent{Tenant: tenant})) })
+	inTx((*sql.Tx).Commit, func(tx waybill.Tx) error {
+		return second(w.EnqueueTx(ctx, tx, "jobs", waybill.NewEvent{Tenant: tenant}))
+	})
 	require.Equal(t, []int{0, 0, 0, 10}, w.everywhere("events"))
 	require.Equal(t, 10, must(w.CountDeliveries(ctx, copies.ID))(t).Pending+2)
 

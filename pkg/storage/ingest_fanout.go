@@ -90,7 +90,8 @@ func (t *tx) setSources(r *subscriptionRows, names []string) error {
 		source, err := t.source(name, t.lockQueue)
 		if errors.Is(err, ErrNotFound) && !isWanted { // A partition's copy of it can be deleted first.
 			continue
-		} else if errors.Is(err, ErrNotFound) {
+		}
+		if errors.Is(err, ErrNotFound) {
 			return errorf(ErrInvalid, "there is no source named %q; create it first", name)
 		} else if err != nil {
 			return err

@@ -236,7 +236,7 @@ func (k sharded) bringHome(ctx context.Context) error {
 					return err
 				}
 			}
-			return errorf(ErrUnavailable, "partition %d has too many events to relay; try again when it has caught up", p.number())
+			return errorf(ErrUnavailable, "partition %d has too much to relay; try again when it has caught up", p.number())
 		})
 		if err != nil {
 			return err

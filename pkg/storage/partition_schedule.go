@@ -13,9 +13,6 @@ func (s *Store) findSchedule(ctx context.Context, name string) (*Store, error) {
 }
 
 func (t *tx) hasSchedule(name string) (bool, error) {
-	if checkName(name) != nil {
-		return false, nil
-	}
 	rows, err := t.GetSchedule(t.ctx, name)
 	return len(rows) > 0, err
 }

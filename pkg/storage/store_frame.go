@@ -76,7 +76,9 @@ func (t *tx) flush() error {
 // run runs fn on the connection, and releases that. inDoubt is true if a commit failed, and so may have happened.
 func (t *tx) run(access driver.Access, fn func(*tx) error) (inDoubt bool, err error) {
 	reusable := false // It stays false after a panic.
-	defer func() { t.conn.Release(!reusable || database.Classify(err) == database.Stale) }()
+	defer func() {
+		t.conn.Release(!reusable || database.Classify(err) == database.Stale || err != nil && valueOf(t.conn.MustEndWell))
+	}()
 
 	if len(t.conn.Begin) == 0 {
 		err = t.runAlone(access, fn)

@@ -185,7 +185,8 @@ func (c *Cluster) startProgram(
 			}
 		}
 		s.Command = append(s.Command, portFlag, strconv.Itoa(s.Port))
-		s.Environment = []string{"VTDATAROOT=" + s.Folder, "HOME=" + s.Folder, "GOGC=400"} // Tests are shorter of CPU than of memory.
+		// Tests are shorter of CPU than of memory.
+		s.Environment = []string{"VTDATAROOT=" + s.Folder, "HOME=" + s.Folder, "GOGC=400"}
 		s.ReadyLine, s.RefusesRoot = "Listening for gRPC calls", true
 		return nil
 	})

@@ -96,7 +96,8 @@ func (w workflow) copy(ctx context.Context, createFlags ...string) error {
 	if err := w.awaitEngines(ctx); err != nil {
 		return err
 	}
-	if err := w.cluster.Control(ctx, append(w.command(w.kind, "create", "--tablet-types=primary"), createFlags...)...); err != nil {
+	create := append(w.command(w.kind, "create", "--tablet-types=primary"), createFlags...)
+	if err := w.cluster.Control(ctx, create...); err != nil {
 		return err
 	}
 	if err := poll(ctx, "the copy", w.hasCopied); err != nil {

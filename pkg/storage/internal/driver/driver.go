@@ -95,6 +95,9 @@ type Conn struct {
 	// of its event as its EventID. An id that is taken fails the transaction.
 	InsertWithDeliveries func(ctx context.Context, events []Event, deliveries []NewDelivery) error
 
+	// MustEndWell, if it is set, becomes true once a failure could leave the session changed.
+	MustEndWell *bool
+
 	// Release returns the connection to its pool, or closes it if its state is in doubt.
 	Release func(discard bool)
 }

@@ -94,8 +94,11 @@ func (d *Driver) Conn(ctx context.Context, access driver.Access, pace driver.Pac
 		db := newPipelined(pooled)
 		conn.Queries, conn.Pipeline = d.adapt(db, false), db.pipeline
 	}
-	if d.partition != nil {
-		conn.Partition = partitionAdapter{conn.Queries.(vitessAdapter)}
+	if vitess, ok := conn.Queries.(vitessAdapter); ok {
+		conn.MustEndWell = vitess.hasStreamed
+		if d.partition != nil {
+			conn.Partition = partitionAdapter{vitess}
+		}
 	}
 	return conn, nil
 }
@@ -122,7 +125,7 @@ func (d *Driver) adapt(db gen.DBTX, isCallers bool) driver.Queries {
 	a := adapter{Queries: gen.New(db)}
 	a.Inserter = multirow.Inserter{Exec: db.ExecContext, Find: a.FindEvents, OnTakenKey: "ON DUPLICATE KEY UPDATE"}
 	if d.onVitess {
-		return vitessAdapter{a, gen.New(withoutRowLimit{db}), isCallers}
+		return vitessAdapter{a, gen.New(withoutRowLimit{db}), isCallers, new(bool)}
 	}
 	return a
 }

@@ -18,6 +18,9 @@ type vitessAdapter struct {
 
 	// isCallers is true of the application's transaction, whose settings are not Waybill's to change.
 	isCallers bool
+
+	// hasStreamed is set before the session is changed, since a failure can keep that from being undone.
+	hasStreamed *bool
 }
 
 // Now must reach MySQL. A vtgate answers a query that names no table from its own clock, and each has another.
@@ -30,6 +33,7 @@ func streamed[Row any](ctx context.Context, a vitessAdapter, query func() ([]Row
 	if a.isCallers {
 		return query()
 	}
+	*a.hasStreamed = true
 	if _, err := a.Exec(ctx, "SET @@workload = 'olap'"); err != nil {
 		return nil, err
 	}
