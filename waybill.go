@@ -115,7 +115,7 @@ type Client struct {
 	db        *database.DB
 	namespace database.Namespace
 	upkeep    storage.Upkeep
-	reapers   reaper.Group
+	reapers   *reaper.Group
 	sender    *sender.Sender
 	indexes   *indexes
 	tracked   *track.Monitor

@@ -82,9 +82,19 @@ func (k *keyspace) emitAndSend(ctx context.Context, n int) {
 }
 
 func (k *keyspace) stageAndSend(ctx context.Context, n int) {
+	k.stage(ctx, n, func(tenant, _ string) string { return tenant })
+}
+
+// stageElsewhereAndSend makes three events in four go home in a parcel.
+func (k *keyspace) stageElsewhereAndSend(ctx context.Context, n int) {
+	k.stage(ctx, n, func(_, key string) string { return key })
+}
+
+func (k *keyspace) stage(ctx context.Context, n int, shardKeyOf func(tenant, key string) string) {
 	const insert = "INSERT INTO waybill_outbox (shard_key, tenant, idempotency_key, type, payload) VALUES (?, ?, ?, ?, ?)"
 	k.send(ctx, n, func(ctx context.Context, tenant, key string) error {
-		return errorOf(k.application.ExecContext(ctx, insert, tenant, tenant, key, workload.Type, string(workload.Kibibyte)))
+		shardKey := shardKeyOf(tenant, key)
+		return errorOf(k.application.ExecContext(ctx, insert, shardKey, tenant, key, workload.Type, string(workload.Kibibyte)))
 	})
 }
 

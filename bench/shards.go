@@ -35,6 +35,7 @@ var shardLoads = []struct {
 }{
 	{"emitted and sent", (*keyspace).emitAndSend},
 	{"staged on the tenant's shard and sent", (*keyspace).stageAndSend},
+	{"staged on any shard and sent", (*keyspace).stageElsewhereAndSend},
 	{"enqueued on one spread queue and worked", (*keyspace).enqueueAndWork},
 }
 

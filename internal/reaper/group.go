@@ -12,47 +12,49 @@ import (
 )
 
 // Group has a reaper for each partition, which is one for a single database. Each has the same sweeps, in the same order.
-type Group []*Reaper
+type Group struct {
+	reapers []*Reaper
+}
 
 // NewGroup takes what [New] does.
 func NewGroup(
 	upkeep storage.Upkeep, retention storage.Retention, missing func() []schema.Index, log *slog.Logger,
-) (Group, error) {
-	var group Group
+) (*Group, error) {
+	group := &Group{}
 	for _, partition := range upkeep.Partitions() {
 		r, err := New(partition, retention, missing, log)
 		if err != nil {
 			return nil, err
 		}
-		group = append(group, r)
+		group.reapers = append(group.reapers, r)
 	}
 	return group, nil
 }
 
 // Run runs them side by side.
-func (g Group) Run(ctx context.Context) {
+func (g *Group) Run(ctx context.Context) {
 	var all sync.WaitGroup
-	for _, r := range g {
+	for _, r := range g.reapers {
 		all.Go(func() { r.Run(ctx) })
 	}
 	all.Wait()
 }
 
 // State has each sweep where it is furthest behind.
-func (g Group) State(ctx context.Context) ([]system.Sweep, error) {
-	return gather(ctx, g, (*Reaper).State, func(all *system.Sweep, one system.Sweep) {
+func (g *Group) State(ctx context.Context) ([]system.Sweep, error) {
+	return gather(ctx, g.reapers, (*Reaper).State, func(all *system.Sweep, one system.Sweep) {
 		all.Behind, all.WaitingFor = max(all.Behind, one.Behind), cmp.Or(all.WaitingFor, one.WaitingFor)
 	})
 }
 
 // Once adds up what [Reaper.Once] does in each.
-func (g Group) Once(ctx context.Context) ([]Result, error) {
-	return gather(ctx, g, (*Reaper).Once, (*Result).add)
+func (g *Group) Once(ctx context.Context) ([]Result, error) {
+	return gather(ctx, g.reapers, (*Reaper).Once, (*Result).add)
 }
 
 // Count is the same for [Reaper.Count].
-func (g Group) Count(ctx context.Context) ([]Result, error) {
-	return gather(ctx, g, (*Reaper).Count, (*Result).add)
+func (g *Group) Count(ctx context.Context) ([]Result, error) {
+	return gather(ctx, g.reapers, (*Reaper).Count, (*Result).add)
 }
 
 func (r *Result) add(more Result) {
@@ -61,11 +63,11 @@ func (r *Result) add(more Result) {
 
 // gather calls the reapers side by side, and merges what they say of each sweep. One that fails may say it of only the first few.
 func gather[T any](
-	ctx context.Context, g Group, call func(*Reaper, context.Context) ([]T, error), merge func(*T, T),
+	ctx context.Context, reapers []*Reaper, call func(*Reaper, context.Context) ([]T, error), merge func(*T, T),
 ) (merged []T, _ error) {
-	answers, errs := make([][]T, len(g)), make([]error, len(g))
+	answers, errs := make([][]T, len(reapers)), make([]error, len(reapers))
 	var calls sync.WaitGroup
-	for i, r := range g {
+	for i, r := range reapers {
 		calls.Go(func() { answers[i], errs[i] = call(r, ctx) })
 	}
 	calls.Wait()
