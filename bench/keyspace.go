@@ -135,7 +135,8 @@ func (k *keyspace) idle(ctx context.Context) {
 // count returns, by shard, what its MySQL has run and how many rows it has read or written, for each of n events.
 func (k *keyspace) count(ctx context.Context, n int, load func(n int)) (statements, rows []float64) {
 	read := func(pattern string) (values []int64) {
-		const query = "SELECT CAST(sum(variable_value) AS SIGNED) FROM performance_schema.global_status WHERE variable_name LIKE ?"
+		const query = `SELECT CAST(sum(variable_value) AS SIGNED) FROM performance_schema.global_status
+			WHERE variable_name LIKE ?`
 		for _, server := range k.servers {
 			values = append(values, number(ctx, server, query, pattern))
 		}
