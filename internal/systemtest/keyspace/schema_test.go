@@ -258,7 +258,7 @@ func (k keyspace) refusesAnotherLayout(t *testing.T) {
 		other.options.Partitions = partitions
 		return other.ensure(t)
 	}
-	require.ErrorContains(t, with(0), "has 2 shards; choose schema.partitions")
+	require.ErrorContains(t, with(0), "has 2 shards; set schema.partitions")
 	require.ErrorContains(t, with(1), "the shard 80- begins inside")
 	require.ErrorContains(t, with(4), "set schema.partitions to 2, not 4")
 	_, err := schema.EnsureSchema(t.Context(), k.gate.SQL, schema.Options{Partitions: 2, Tables: fstest.MapFS{}})
