@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"fmt"
 	"net/http"
+	"slices"
 	"testing"
 	"time"
 
@@ -67,6 +68,45 @@ func TestASpreadSourceRecognisesRepeatsAndKeepsEachSubjectsOrder(t *testing.T) {
 	}
 	w.take(copies.ID, 8)
 	api.Send("POST /in/nobody", nil, nil).Is(http.StatusNotFound)
+}
+
+func TestLargeClaimsShareTheirLimitsAmongPartitions(t *testing.T) {
+	const each, size = 120, 10
+	w := newWorld(t)
+	for queue, c := range map[string]struct {
+		maxBytes int64
+		largest  int
+	}{"by-count": {1 << 20, 400}, "by-bytes": {150 * size, 150}} {
+		w.source(queue, spread)
+		for _, tenant := range inEach("tenant") {
+			jobs := slices.Repeat([]waybill.NewEvent{{Tenant: tenant, Payload: make([]byte, size)}}, each)
+			must(w.EnqueueMany(t.Context(), queue, jobs))(t)
+		}
+		options := waybill.ClaimOptions{Max: 400, MaxBytes: c.maxBytes, Lease: dbtest.Patience}
+		held, mostPartitions := map[waybill.DeliveryID]bool{}, 0
+		for len(held) < each*int(partitions) {
+			claimed, from := must(w.Claim(t.Context(), queue, options))(t), map[partition.Number]bool{}
+			require.NotEmpty(t, claimed)
+			require.LessOrEqual(t, len(claimed), c.largest)
+			for _, job := range claimed {
+				require.NotContains(t, held, job.Lease.DeliveryID)
+				held[job.Lease.DeliveryID], from[homeOfID(job.Lease.DeliveryID)] = true, true
+			}
+			mostPartitions = max(mostPartitions, len(from))
+		}
+		require.Greater(t, mostPartitions, 1, queue)
+	}
+}
+
+func TestAClaimOnSeveralPartitionsGoesOverItsBytesOnlyByTakingOneEvent(t *testing.T) {
+	w := newWorld(t)
+	w.source("jobs", spread)
+	for _, tenant := range inEach("tenant") {
+		must(w.Enqueue(t.Context(), "jobs", waybill.NewEvent{Tenant: tenant, Payload: []byte("too large")}))(t)
+	}
+	for range partitions {
+		require.Len(t, must(w.Claim(t.Context(), "jobs", waybill.ClaimOptions{Max: 1000, MaxBytes: 1}))(t), 1)
+	}
 }
 
 func TestAReplicaThatMissesASourceBeingSpreadStoresNothingInTheWrongPlace(t *testing.T) {

@@ -2,24 +2,23 @@ package storage
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
-	"github.com/waybillhq/waybill/internal/base/pause"
+	"github.com/waybillhq/waybill/internal/base/budget"
 	"github.com/waybillhq/waybill/internal/database/partition"
+	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 	"github.com/waybillhq/waybill/pkg/storage/internal/wakeup"
 )
 
 // This file hands out the work of a queue that has some in every partition, and takes leases back to theirs.
 
-// tryPatience keeps a partition that has just gone down from holding up a claim on the others.
-const tryPatience = 5 * time.Second
+// leastShare is the fewest deliveries for which a claim spends a transaction in one more partition at the same time.
+const leastShare = 100
 
-func (k sharded) Claim(ctx context.Context, queue string, options ClaimOptions) (claimed []Claimed, _ error) {
+func (k sharded) Claim(ctx context.Context, queue string, options ClaimOptions) ([]Claimed, error) {
 	holders, err := k.store.holdersOf(ctx, queue)
 	if err != nil {
 		return nil, err
@@ -31,11 +30,39 @@ func (k sharded) Claim(ctx context.Context, queue string, options ClaimOptions) 
 	if err != nil {
 		return nil, err
 	}
-	err = k.roam(ctx, options.Wait, func(ctx context.Context, p *Store) (try wakeup.Try, err error) {
-		claimed, try, err = (&claim{store: p, name: queue, limit: limit, options: options}).once(ctx)
+	// A large claim is divided among partitions, so that one worker keeps several shards busy.
+	width := max(min(limit/leastShare, int32(k.store.keyspace.count)), 1) //nolint:gosec // There are at most 256.
+	if budget.AccountIn(ctx) != nil {
+		width = 1 // A request's account of memory serves one transaction at a time.
+	}
+	shared := &sharedBytes{budget: options.MaxBytes, taken: make([][]driver.Candidate, k.store.keyspace.count)}
+	claimed := make([][]Claimed, k.store.keyspace.count)
+	err = k.roam(ctx, options.Wait, int(width), func(ctx context.Context, p *Store) (try wakeup.Try, err error) {
+		share := &claim{store: p, name: queue, limit: limit / width, options: options, sharedBytes: shared}
+		if claimed[p.number()], try, err = share.once(ctx); !try.Found {
+			shared.take(p.number(), nil)
+		}
 		return try, err
 	})
-	return claimed, err
+	return slices.Concat(claimed...), err
+}
+
+// sharedBytes keeps what one call claims in several partitions within its one budget of bytes.
+type sharedBytes struct {
+	budget int64
+
+	mu    sync.Mutex
+	taken [][]driver.Candidate // By partition.
+}
+
+// take returns as many of a partition's candidates as fit beside the others'. They replace what it has taken before.
+func (b *sharedBytes) take(p partition.Number, candidates []driver.Candidate) []driver.Candidate {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.taken[p] = nil
+	others := slices.Concat(b.taken...)
+	b.taken[p] = withinBudget(slices.Concat(others, candidates), b.budget, candidateSize)[len(others):]
+	return b.taken[p]
 }
 
 // ClaimEvents gives a batch of one partition's log, and puts that partition into the lease's token.
@@ -45,7 +72,7 @@ func (k sharded) ClaimEvents(ctx context.Context, consumer string, options Claim
 		return Batch{}, err
 	}
 	missed := map[partition.Number]int64{}
-	err = k.roam(ctx, options.Wait, func(ctx context.Context, p *Store) (wakeup.Try, error) {
+	err = k.roam(ctx, options.Wait, 1, func(ctx context.Context, p *Store) (wakeup.Try, error) {
 		c := &eventClaim{store: p, name: consumer, limit: limit, options: options}
 		try, err := c.once(ctx)
 		if missed[p.number()] = c.batch.Missed; try.Found {
@@ -72,78 +99,6 @@ func (s *Store) holderOf(lease ConsumerLease) (*Store, ConsumerLease) {
 		return s.first(), ConsumerLease{Consumer: lease.Consumer}
 	}
 	return s.in(partition.Number(p)), ConsumerLease{Consumer: lease.Consumer, Token: token}
-}
-
-// roaming is one claim that waits in all partitions at once. It tries one at a time, so only one gives it anything.
-type roaming struct {
-	try      func(context.Context, *Store) (wakeup.Try, error)
-	deadline time.Time
-	stop     context.CancelFunc
-
-	mu sync.Mutex
-	// isOver is true once it has found something, or has failed with err.
-	isOver, hasAnswer bool
-	err, outage       error
-}
-
-// roam calls try until a partition has something, or until the time is up. It fails for an outage only if none has answered.
-func (k sharded) roam(ctx context.Context, wait time.Duration, try func(context.Context, *Store) (wakeup.Try, error)) error {
-	waiting, stop := context.WithCancel(ctx)
-	defer stop()
-	r := &roaming{try: try, deadline: time.Now().Add(wait), stop: stop}
-	var waits sync.WaitGroup
-	for p := range k.store.from(k.store.randomPartition()) {
-		waits.Go(func() { r.waitIn(ctx, waiting, p) })
-	}
-	waits.Wait()
-	switch {
-	case r.isOver:
-		return r.err
-	case ctx.Err() != nil:
-		return ctx.Err()
-	case !r.hasAnswer:
-		return r.outage
-	}
-	return nil
-}
-
-func (r *roaming) waitIn(ctx, waiting context.Context, p *Store) {
-	try := func() (wakeup.Try, error) { return r.tryIn(ctx, p) }
-	for {
-		err := p.checkUp()
-		if err == nil {
-			err = p.wakeups.Claims.Wait(waiting, max(time.Until(r.deadline), 0), try)
-		}
-		if err == nil || waiting.Err() != nil {
-			return
-		}
-		r.mu.Lock()
-		r.outage = err
-		r.mu.Unlock()
-		if time.Until(r.deadline) < wakeup.PollInterval || !pause.For(waiting, wakeup.PollInterval) {
-			return
-		}
-	}
-}
-
-func (r *roaming) tryIn(ctx context.Context, p *Store) (wakeup.Try, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.isOver {
-		return wakeup.Try{Found: true}, nil
-	}
-	bounded, cancel := context.WithTimeout(ctx, tryPatience)
-	defer cancel()
-	try, err := r.try(bounded, p)
-	isBehind := errors.Is(err, ErrNotFound) && p.hasCopies() // It may have yet to copy a new queue.
-	if isBehind || errors.Is(err, ErrUnavailable) {
-		return try, err
-	}
-	if r.hasAnswer = true; try.Found || err != nil {
-		r.isOver, r.err = true, err
-		r.stop()
-	}
-	return try, err
 }
 
 // settle gives the leases of a partition that is down its error as their result, so that a worker goes on with the others.

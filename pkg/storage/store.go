@@ -111,6 +111,9 @@ type Upkeep struct {
 	store *Store
 }
 
+// vitessGroupPatience allows for a transaction's statements going one by one from the vtgate, through a tablet, to MySQL.
+const vitessGroupPatience = 100 * time.Millisecond
+
 // New is for waybill.Open alone: its Config is made of internal types.
 func New(config Config) (*Store, Upkeep) {
 	s := &Store{shared: &shared{
@@ -138,6 +141,9 @@ func New(config Config) (*Store, Upkeep) {
 		s.driver = postgres.New(config.DB, config.Namespace)
 	case database.SQLite:
 		s.driver = sqlite.New(config.DB)
+	}
+	if config.DB.Vitess {
+		s.accepts.Patience, s.emits.Patience = vitessGroupPatience, vitessGroupPatience
 	}
 	if config.Clock != nil {
 		s.driver = aheadDriver{s.driver, config.Clock}

@@ -20,9 +20,6 @@ const (
 	// MaxBytes bounds a group, as check.MaxBatch does in rows.
 	MaxBytes = units.MiB
 
-	// patience is the longest that a group waits for the one ahead, which may be stuck behind a lock.
-	patience = 10 * time.Millisecond
-
 	// linger is the longest that a group waits for the callers of the one ahead to come back with more. Without it,
 	// busy callers would settle into two groups that take turns, and need twice the transactions.
 	linger = time.Millisecond
@@ -36,6 +33,10 @@ type Size struct {
 
 // Groups forms groups of the members that have the same key.
 type Groups[Key comparable, Member any] struct {
+	// Patience is the longest that a group waits for the one ahead, which may be stuck behind a lock. If transactions take
+	// longer than this anyway, groups overlap and stay small. Set it before the first call.
+	Patience time.Duration
+
 	isOutage func(error) bool
 
 	mu    sync.Mutex
@@ -44,7 +45,7 @@ type Groups[Key comparable, Member any] struct {
 
 // New returns groups with no members. isOutage tells the errors that a member would get alone too.
 func New[Key comparable, Member any](isOutage func(error) bool) *Groups[Key, Member] {
-	return &Groups[Key, Member]{isOutage: isOutage, lines: map[Key]*line[Member]{}}
+	return &Groups[Key, Member]{Patience: 10 * time.Millisecond, isOutage: isOutage, lines: map[Key]*line[Member]{}}
 }
 
 // line is the groups of one key, which run one after another.
@@ -138,7 +139,7 @@ func (g *Groups[Key, Member]) lead(key Key, own, ahead *group[Member], run func(
 	if ahead != nil {
 		select {
 		case <-ahead.released:
-		case <-time.After(patience):
+		case <-time.After(g.Patience):
 		}
 	}
 	g.mu.Lock()

@@ -71,6 +71,19 @@ func TestBusyCallersSettleIntoOneGroup(t *testing.T) {
 	require.Equal(t, [][]int{{0}, {1, 2}, {1, 2, 3}, {1, 2, 3}}, c.runs)
 }
 
+func TestGroupGathersMembersUntilItsPatienceEnds(t *testing.T) {
+	for patience, want := range map[time.Duration][][]int{time.Millisecond: {{0}, {1}, {2}}, time.Second: {{0}, {1, 2}}} {
+		c := behindOne(t, func(c *callers) {
+			c.Patience = patience
+			for member := 1; member <= 2; member++ {
+				c.Go(func() { c.call(context.Background(), member, Size{}) })
+				time.Sleep(2 * time.Millisecond)
+			}
+		})
+		require.Equal(t, want, c.runs)
+	}
+}
+
 func TestOneMembersFaultOrCancellationFailsNoOther(t *testing.T) {
 	c := behindOne(t, func(c *callers) {
 		c.Go(func() { c.call(context.Background(), 1, Size{}) })
