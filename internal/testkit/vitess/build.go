@@ -38,10 +38,10 @@ func build(ctx context.Context, program string) (string, error) {
 		if err := os.WriteFile(filepath.Join(prefix, "go.mod"), []byte(module), 0o600); err != nil {
 			return err
 		}
-		// To optimise them would take longer than the tests do.
-		command := exec.CommandContext(ctx, "go", "build", "-mod=mod", "-gcflags=all=-N -l -dwarf=false", "-ldflags=-s",
-			"-o", "bin/", "vitess.io/vitess/go/cmd/"+program)
-		command.Dir, command.Env = prefix, append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off")
+		// To optimise them would take longer than the tests do. The standard library is in Go's cache already, optimised.
+		command := exec.CommandContext(ctx, "go", "build", "-mod=mod", "-gcflags=all=-N -l -dwarf=false", "-gcflags=std=",
+			"-ldflags=-s", "-o", "bin/", "vitess.io/vitess/go/cmd/"+program)
+		command.Dir, command.Env = prefix, append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off", "GOGC=400")
 		if output, err := command.CombinedOutput(); err != nil {
 			return fmt.Errorf("building %s: %w\n%s", program, err, output)
 		}
