@@ -85,6 +85,19 @@ func TestOperatorFindsOutWhyAWebhookDidNotArrive(t *testing.T) {
 	})
 }
 
+func TestACommandWithNoServerTakesTheAdminToken(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "waybill.db")
+	with := func(environment ...string) operator {
+		return operator{t, append(environment, "WAYBILL_DB=sqlite://"+file)}
+	}
+	with().sees("schema apply")
+	require.NoError(t, os.WriteFile(file+".admin-token", []byte("generated-by-serve\n"), 0o600))
+	with("WAYBILL_TOKEN=generated-by-serve").sees("keys")
+	with("WAYBILL_TOKEN="+fixture.AdminToken, "WAYBILL_ADMIN_TOKEN="+fixture.AdminToken).sees("keys")
+	with("WAYBILL_TOKEN=generated-by-serve", "WAYBILL_ADMIN_TOKEN="+fixture.AdminToken).isRefused("keys", "not the admin token")
+	with("WAYBILL_TOKEN=another").isRefused("keys", "not the admin token")
+}
+
 func TestCommandsWorkThroughAServerWithAKey(t *testing.T) {
 	fixture.EachSending(t, func(t *testing.T, f *fixture.Fixture, receiver *fixture.Receiver) {
 		server := "WAYBILL_SERVER=" + f.Serve().URL

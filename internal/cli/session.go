@@ -50,7 +50,11 @@ func (call *invocation) connect(ctx context.Context) (_ *session, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return call.newSession("http://waybill", cmp.Or(call.Token, adminToken), inProcess{handler}), nil
+	token := call.Token
+	if token == "" || call.IsAdminToken(token) {
+		token = adminToken
+	}
+	return call.newSession("http://waybill", token, inProcess{handler}), nil
 }
 
 // listenURL is where a serve with the same settings would be found from this machine.

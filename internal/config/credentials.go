@@ -29,6 +29,19 @@ func (c *Config) LoadSecretKey() error {
 	return err
 }
 
+// IsAdminToken reports whether token is the one that was given, or else the one that serve generated beside a SQLite file.
+func (c *Config) IsAdminToken(token string) bool {
+	if c.API.AdminToken != "" {
+		return token == c.API.AdminToken
+	}
+	db, err := database.ParseURL(c.DB)
+	if err != nil || db.Dialect != database.SQLite {
+		return false
+	}
+	generated, err := paste.ReadFile(credentialFile(db, "admin_token"), paste.MaxFile)
+	return err == nil && token == generated
+}
+
 func credentialFile(db database.URL, setting string) string {
 	return db.Path + "." + Setting{Path: setting}.Flag()
 }
