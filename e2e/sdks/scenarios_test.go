@@ -40,6 +40,7 @@ var scenarios = []struct {
 	{"ReleasesWhatOutlastsTheDrain", releasesWhatOutlastsTheDrain},
 	{"StrandsNothingThatALastClaimBrings", strandsNothingThatALastClaimBrings},
 	{"RepeatsNoWorkWhenAnAnswerIsLost", repeatsNoWorkWhenAnAnswerIsLost},
+	{"GivesUpAnOutcomeThatItsShardCannotTake", givesUpAnOutcomeThatItsShardCannotTake},
 	{"DoesNotFloodTheServerWithOutcomes", doesNotFloodTheServerWithOutcomes},
 	{"DoesNotSpinOnAServerThatDoesNotWait", doesNotSpinOnAServerThatDoesNotWait},
 	{"StopsForAMistake", stopsForAMistake},
@@ -314,6 +315,23 @@ func strandsNothingThatALastClaimBrings(s *scene) {
 	time.AfterFunc(time.Second, func() { close(signalled) }) // A worker that abandons its claim has done so by then.
 	require.Zero(s.t, worker.exitCode())
 	s.awaitState(id, "pending", 0)
+}
+
+// The proxy stands in for the shard. The worker has one place, so it can start the second job only by giving the first up.
+func givesUpAnOutcomeThatItsShardCannotTake(s *scene) {
+	s.createQueue(s.name)
+	s.enqueue("echo", "stricken")
+	s.enqueue("hold", "next")
+	var completions atomic.Int32
+	s.intercept(func(answer *http.Response) error {
+		if strings.HasSuffix(answer.Request.URL.Path, "/complete") {
+			completions.Add(1)
+			replace(answer, http.StatusServiceUnavailable, "application/problem+json", `{"code": "unavailable"}`)
+		}
+		return nil
+	})
+	s.subject("work", pace{count: 1, lease: shortLease}).await(1, "start next")
+	require.Positive(s.t, completions.Load())
 }
 
 func repeatsNoWorkWhenAnAnswerIsLost(s *scene) {
