@@ -95,7 +95,7 @@ func TestAPartitionCatchesUpOnWhatChangedWhileItWasDownBeforeItWorks(t *testing.
 	isStored(w.DeleteQueue(ctx, "old"))
 	isStored(second(w.PutSource(ctx, "old", spread)))
 	require.NotEmpty(t, w.subscribe(waybill.SubscriptionOptions{Sources: []string{"old"}}).Secret)
-	isStored(second(w.UpdateSubscription(ctx, common.ID, waybill.SubscriptionChange{Enabled: new(false)})))
+	isStored(second(w.UpdateSubscription(ctx, common.ID, waybill.SubscriptionChange{Filter: new("true"), Enabled: new(false)})))
 	isStored(w.DeleteConsumer(ctx, "remade"))
 	isStored(second(w.PutConsumer(ctx, "remade", waybill.ConsumerOptions{FromStart: true})))
 	w.stage(tenant, tenant, "staged meanwhile")

@@ -100,13 +100,52 @@ func TestAWorkerIsNotStoppedByOutcomesThatOnePartitionCannotTake(t *testing.T) {
 		return ctx.Err()
 	}
 	ended := dbtest.Go(func() error {
-		return w.Work(ctx, "jobs", handler, waybill.WorkOptions{Concurrency: 2, Lease: 5 * time.Second})
+		return w.Work(ctx, "jobs", handler, waybill.WorkOptions{Concurrency: 2, Lease: time.Hour})
 	})
 	require.Equal(t, []string{stricken.Tenant, stricken.Tenant}, []string{dbtest.Receive(t, worked), dbtest.Receive(t, worked)})
 	must(w.Enqueue(ctx, "jobs", waybill.NewEvent{Tenant: nameIn(0, "tenant")}))(t)
 	require.Equal(t, nameIn(0, "tenant"), dbtest.Receive(t, worked))
+	w.tap.cut()
 	stop()
 	require.NoError(t, dbtest.Receive(t, ended))
+	require.Equal(t, []int{1, 0, 0, 2}, w.everywhere("deliveries WHERE state = 'completed'"))
+}
+
+func TestAConsumerIsNotStoppedByAnAckThatOnePartitionCannotTake(t *testing.T) {
+	w := newWorld(t)
+	must(w.PutConsumer(t.Context(), "billing", waybill.ConsumerOptions{}))(t)
+	stricken, healthy := nameIn(3, "tenant"), nameIn(0, "tenant")
+	w.emit(waybill.OutboxEvent{Type: "order", Tenant: stricken})
+	ctx, stop := context.WithCancel(t.Context())
+	read := make(chan string, 100)
+	handler := func(_ context.Context, batch waybill.Batch) error {
+		w.tap.cut(3)
+		read <- batch.Events[0].Tenant
+		return nil
+	}
+	ended := dbtest.Go(func() error { return w.Consume(ctx, "billing", handler, waybill.ConsumeOptions{Lease: time.Hour}) })
+	require.Equal(t, stricken, dbtest.Receive(t, read))
+	w.emit(waybill.OutboxEvent{Type: "order", Tenant: healthy})
+	require.Equal(t, healthy, dbtest.Receive(t, read))
+	w.tap.cut()
+	stop()
+	require.NoError(t, dbtest.Receive(t, ended))
+	require.Zero(t, must(w.GetConsumer(t.Context(), "billing"))(t).LagEvents)
+}
+
+// The locked log stands for any shard that answers reads and takes no write.
+func TestAConsumerGoesOnBesideAPartitionThatHasStalledAndComesBackToIt(t *testing.T) {
+	w, ctx := newWorld(t), t.Context()
+	must(w.PutConsumer(ctx, "billing", waybill.ConsumerOptions{}))(t)
+	holder := must(shards[1].BeginTx(ctx, nil))(t)
+	defer func() { _ = holder.Rollback() }()
+	must(holder.ExecContext(ctx, "SELECT * FROM waybill_p3_meta FOR UPDATE"))(t)
+	w.stage(nameIn(3, "tenant"), nameIn(3, "tenant"), "held up")
+	require.Empty(t, must(w.ClaimEvents(ctx, "billing", waybill.ClaimOptions{Max: 1}))(t).Events)
+	w.emit(waybill.OutboxEvent{Type: "order", Tenant: nameIn(2, "tenant"), Payload: []byte("beside it")})
+	require.Equal(t, []string{"beside it"}, payloadsOf(w.read("billing", 1)))
+	require.NoError(t, holder.Rollback())
+	require.Equal(t, []string{"held up"}, payloadsOf(w.read("billing", 1)))
 }
 
 func TestEachLeaseOfABatchGetsItsOwnPartitionsAnswer(t *testing.T) {

@@ -107,6 +107,17 @@ func TestAParcelThatIsSentTwiceGivesOneEvent(t *testing.T) {
 	require.Equal(t, []int{0, 0, 0, 1}, w.everywhere("events"))
 }
 
+func TestAProgramThatOnlyConsumesGetsWhatAnOutageHasLeftOnItsWay(t *testing.T) {
+	w := newWorld(t)
+	must(w.PutConsumer(t.Context(), "billing", waybill.ConsumerOptions{}))(t)
+	w.stage(nameIn(0, "customer"), nameIn(3, "tenant"), "late")
+	w.tap.cut(3)
+	require.Empty(t, must(w.ClaimEvents(t.Context(), "billing", waybill.ClaimOptions{Max: 1}))(t).Events)
+	require.Equal(t, 1, w.rows(0, "parcels"))
+	w.tap.cut()
+	require.Equal(t, []string{"late"}, payloadsOf(w.read("billing", 1)))
+}
+
 func second[T any](_ T, err error) error {
 	return err
 }

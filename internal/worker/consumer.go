@@ -38,8 +38,7 @@ func Consume(
 	return workloop.Run(ctx, from, workloop.Options{Concurrency: 1, Lease: o.Lease, DrainTimeout: o.DrainTimeout}, log)
 }
 
-// consumerBackend makes a task of each batch. A consumer has one batch out at a time, so each list of leases has one
-// item.
+// consumerBackend makes a task of each batch.
 type consumerBackend struct {
 	store   *storage.Store
 	name    string
@@ -75,33 +74,35 @@ func (b *consumerBackend) IsFatal(err error) bool {
 }
 
 func (b *consumerBackend) Extend(ctx context.Context, leases []storage.ConsumerLease, d time.Duration) ([]error, error) {
-	return asResults(b.store.ExtendEvents(ctx, leases[0], d))
+	return onLeases(leases, func(i int) error { return b.store.ExtendEvents(ctx, leases[i], d) })
 }
 
 func (b *consumerBackend) Complete(ctx context.Context, leases []storage.ConsumerLease) ([]error, error) {
-	return asResults(b.store.Ack(ctx, leases[0], storage.AckOptions{}))
+	return onLeases(leases, func(i int) error { return b.store.Ack(ctx, leases[i], storage.AckOptions{}) })
 }
 
 func (b *consumerBackend) Fail(
 	ctx context.Context, leases []storage.ConsumerLease, failures []workloop.Failure,
 ) ([]error, error) {
-	first := failures[0]
-	return asResults(b.store.FailEvents(ctx, storage.BatchFailure{
-		Lease: leases[0], Error: first.Error, RetryIn: first.RetryIn, Permanent: first.Permanent,
-	}))
+	return onLeases(leases, func(i int) error {
+		f := failures[i]
+		return b.store.FailEvents(ctx, storage.BatchFailure{
+			Lease: leases[i], Error: f.Error, RetryIn: f.RetryIn, Permanent: f.Permanent,
+		})
+	})
 }
 
 func (b *consumerBackend) Snooze(ctx context.Context, leases []storage.ConsumerLease, d time.Duration) ([]error, error) {
-	return asResults(b.store.ReleaseEvents(ctx, leases[0], d))
+	return onLeases(leases, func(i int) error { return b.store.ReleaseEvents(ctx, leases[i], d) })
 }
 
-// asResults makes an error about the lease that lease's result, and leaves any other an error of the whole call.
-func asResults(err error) ([]error, error) {
-	switch {
-	case errors.Is(err, storage.ErrNotFound):
-		return []error{fmt.Errorf("%w: %w", storage.ErrLeaseLost, err)}, nil
-	case err == nil, errors.Is(err, storage.ErrLeaseLost), errors.Is(err, storage.ErrLocked):
-		return []error{err}, nil
-	}
-	return nil, err
+// onLeases counts the lease of a consumer that has been deleted as lost.
+func onLeases(leases []storage.ConsumerLease, call func(i int) error) ([]error, error) {
+	return workloop.OneByOne(leases, func(i int) error {
+		err := call(i)
+		if errors.Is(err, storage.ErrNotFound) {
+			return fmt.Errorf("%w: %w", storage.ErrLeaseLost, err)
+		}
+		return err
+	})
 }

@@ -2,9 +2,11 @@ package workloop
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"time"
 
+	"github.com/waybillhq/waybill/internal/base/check"
 	"github.com/waybillhq/waybill/internal/base/units"
 )
 
@@ -33,6 +35,21 @@ type Backend[L any] interface {
 	Complete(ctx context.Context, leases []L) ([]error, error)
 	Fail(ctx context.Context, leases []L, failures []Failure) ([]error, error)
 	Snooze(ctx context.Context, leases []L, delay time.Duration) ([]error, error)
+}
+
+// OneByOne makes a backend's call of one that takes a single lease, whose index it passes. An error that concerns only that
+// lease or its partition is its result, and any other is the whole call's.
+func OneByOne[L any](leases []L, call func(i int) error) ([]error, error) {
+	results := make([]error, len(leases))
+	for i := range leases {
+		err := call(i)
+		isResult := errors.Is(err, check.ErrLeaseLost) || errors.Is(err, check.ErrLocked) || errors.Is(err, check.ErrUnavailable)
+		if err != nil && !isResult {
+			return nil, err
+		}
+		results[i] = err
+	}
+	return results, nil
 }
 
 // Room is how much a claim may take, and for how long.

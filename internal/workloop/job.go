@@ -28,6 +28,9 @@ type job[L any] struct {
 	// reportedAt is when its outcome first got a result. Only the recorder uses it.
 	reportedAt time.Time
 
+	// isSetAside is true once its outcome waits for a partition that is down. The set's lock guards it.
+	isSetAside bool
+
 	// leaseEnded is set once there is no lease left to extend.
 	leaseEnded atomic.Bool
 
@@ -70,10 +73,17 @@ func (j *job[L]) loseLease(cause error) {
 
 // jobSet is the jobs that a worker holds. Only one goroutine may wait on it.
 type jobSet[L any] struct {
-	mu     sync.Mutex
-	jobs   map[*job[L]]struct{}
-	bytes  int64
-	shrunk chan struct{}
+	mu       sync.Mutex
+	jobs     map[*job[L]]struct{}
+	setAside int
+	bytes    int64
+	shrunk   chan struct{}
+}
+
+// load is what the jobs of a set take up. Those that are set aside take no place.
+type load struct {
+	jobs, places int
+	bytes        int64
 }
 
 func newJobSet[L any]() *jobSet[L] {
@@ -94,7 +104,25 @@ func (s *jobSet[L]) remove(jobs []*job[L]) {
 		j.expiry.Stop()
 		delete(s.jobs, j)
 		s.bytes -= j.Bytes
+		if j.isSetAside {
+			s.setAside--
+		}
 	}
+	s.notifyShrunk()
+}
+
+// freePlace sets a job aside, unless the most are already.
+func (s *jobSet[L]) freePlace(j *job[L], most int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !j.isSetAside && s.setAside < most {
+		j.isSetAside = true
+		s.setAside++
+		s.notifyShrunk()
+	}
+}
+
+func (s *jobSet[L]) notifyShrunk() {
 	select {
 	case s.shrunk <- struct{}{}:
 	default:
@@ -107,14 +135,14 @@ func (s *jobSet[L]) all() []*job[L] {
 	return slices.Collect(maps.Keys(s.jobs))
 }
 
-func (s *jobSet[L]) load() (jobs int, bytes int64) {
+func (s *jobSet[L]) load() load {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return len(s.jobs), s.bytes
+	return load{jobs: len(s.jobs), places: len(s.jobs) - s.setAside, bytes: s.bytes}
 }
 
 // waitUntil returns true once the load is low enough, or false if ctx ends first.
-func (s *jobSet[L]) waitUntil(ctx context.Context, lowEnough func(jobs int, bytes int64) bool) bool {
+func (s *jobSet[L]) waitUntil(ctx context.Context, lowEnough func(load) bool) bool {
 	for !lowEnough(s.load()) {
 		select {
 		case <-s.shrunk:

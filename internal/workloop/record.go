@@ -88,6 +88,7 @@ func (w *worker[L]) write(ctx context.Context, jobs []*job[L], settle func() ([]
 		case errors.Is(results[i], check.ErrLocked) && !w.drainOver.Load():
 			time.AfterFunc(lockedRetry, func() { w.finished <- j })
 		case errors.Is(results[i], check.ErrUnavailable) && !w.drainOver.Load() && w.mayStillRecord(j.reportedAt):
+			w.jobs.freePlace(j, w.options.Concurrency)
 			time.AfterFunc(time.Second, func() { w.finished <- j })
 		default:
 			done = append(done, j)
@@ -97,7 +98,7 @@ func (w *worker[L]) write(ctx context.Context, jobs []*job[L], settle func() ([]
 }
 
 // mayStillRecord is false once an outcome has been refused for as long as a lease lasts. That has expired then, and the job
-// must not keep its place: only its own partition may be down.
+// must not be kept for ever: only its own partition may be down.
 func (w *worker[L]) mayStillRecord(since time.Time) bool {
 	return time.Since(since) < w.options.Lease
 }

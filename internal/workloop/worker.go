@@ -3,7 +3,8 @@
 //
 // Three loops share the set of jobs that the worker holds. One claims while there is room, one extends the leases, and
 // one records outcomes, in batches of whatever has finished since the last. A job keeps its place until its outcome is
-// recorded, so a crash repeats no more deliveries than the concurrency.
+// recorded, so a crash repeats no more deliveries than the concurrency. Only if one partition cannot take an outcome is its
+// job set aside, so that the worker goes on with the others. As many jobs again can wait like that.
 package workloop
 
 import (
@@ -67,7 +68,7 @@ func Run[L any](ctx context.Context, from Backend[L], options Options, log *slog
 	w := &worker[L]{
 		backend: from, options: options, log: log,
 		jobs:     newJobSet[L](),
-		finished: make(chan *job[L], options.Concurrency), // Room for every job, so that reporting never waits.
+		finished: make(chan *job[L], 2*options.Concurrency), // Room for every job, so that reporting never waits.
 	}
 
 	// Handlers and the other two loops outlive ctx, until the drain is over.
@@ -107,15 +108,15 @@ func Invalid(format string, args ...any) error {
 // claimJobs claims and starts jobs whenever there is room, until ctx ends. Their handlers run under background.
 func (w *worker[L]) claimJobs(ctx, background context.Context) error {
 	backoff := newBackoff()
-	hasRoom := func(jobs int, bytes int64) bool { return jobs < w.options.Concurrency && bytes < w.options.MaxBytes }
+	hasRoom := func(held load) bool { return held.places < w.options.Concurrency && held.bytes < w.options.MaxBytes }
 	// With a high concurrency, one claim fills only half of it, so that claiming and recording can overlap.
 	largest := min(max(w.options.Concurrency, check.MaxBatch)/2, check.MaxBatch)
 	for ctx.Err() == nil && w.jobs.waitUntil(ctx, hasRoom) {
-		jobs, bytes := w.jobs.load()
+		held := w.jobs.load()
 		began := time.Now()
 		claimed, err := w.backend.Claim(ctx, Room{
-			Tasks: min(w.options.Concurrency-jobs, largest),
-			Bytes: min(w.options.MaxBytes-bytes, ClaimBytes),
+			Tasks: min(w.options.Concurrency-held.places, largest),
+			Bytes: min(w.options.MaxBytes-held.bytes, ClaimBytes),
 			Lease: w.options.Lease,
 		})
 		for _, task := range claimed {
@@ -164,7 +165,7 @@ func (w *worker[L]) drain(ctx context.Context) {
 func (w *worker[L]) idleWithin(ctx context.Context, d time.Duration) bool {
 	ctx, cancel := context.WithTimeout(ctx, d)
 	defer cancel()
-	return w.jobs.waitUntil(ctx, func(jobs int, _ int64) bool { return jobs == 0 })
+	return w.jobs.waitUntil(ctx, func(held load) bool { return held.jobs == 0 })
 }
 
 func newBackoff() *pause.Backoff {

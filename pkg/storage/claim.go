@@ -81,8 +81,8 @@ type claim struct {
 	limit   int32
 	options ClaimOptions
 
-	// sharedBytes is set if other partitions are being claimed from for the same call.
-	sharedBytes *sharedBytes
+	// shares is set if the call claims from several partitions.
+	shares *claimShares
 
 	// These are from the last try. retryIn is the wait for the rate limit, or for the next walk from the queue's head.
 	queue      driver.Queue
@@ -170,8 +170,8 @@ func (c *claim) selectDeliveries(t *tx) (_ []driver.Candidate, err error) {
 		return nil, err
 	}
 	selected := withinBudget(found.candidates, c.options.MaxBytes, candidateSize)
-	if c.sharedBytes != nil {
-		selected = c.sharedBytes.take(c.store.number(), selected)
+	if c.shares != nil {
+		selected = c.shares.take(c.store.number(), selected)
 	}
 	c.retryIn, err = t.charge(c.queue, selected)
 	c.retryIn = max(c.retryIn, found.headWalkIn)

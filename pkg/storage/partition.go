@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/internal/database"
 	"github.com/waybillhq/waybill/internal/database/partition"
@@ -20,19 +22,31 @@ type keyspace struct {
 	count      partition.Count
 	partitions []*shared
 	places     places
+
+	// narrowings are by queue.
+	narrowings *lru.Cache[string, narrowing]
+}
+
+func newKeyspace(count partition.Count) *keyspace {
+	narrowings, _ := lru.New[string, narrowing](maxPlaces) // It fails only for a size below 1.
+	return &keyspace{count: count, places: newPlaces(), narrowings: narrowings}
 }
 
 // member is what the store of a partition has besides.
 type member struct {
 	*database.Partition
-	whole *shared
-	reach reach
+	whole  *shared
+	reach  reach
+	stalls stalls
 
 	// copied is the last change to the common settings that it is known to have.
 	copied atomic.Int64
 
 	// parcels is notified when this process has made one.
 	parcels wakeup.Signal
+
+	// forwarded is when a call last sent them on, in a program that does not call Run.
+	forwarded wakeup.Moment
 }
 
 // sharded has the calls that concern several partitions, under the names that they have in [Store].
@@ -42,12 +56,12 @@ type sharded struct {
 
 // addPartitions makes a store that of a sharded keyspace.
 func (s *Store) addPartitions(config Config) {
-	s.keyspace = &keyspace{count: config.Partitions[0].Partition.Of, places: newPlaces()}
+	s.keyspace = newKeyspace(config.Partitions[0].Partition.Of)
 	for _, db := range config.Partitions {
 		own := config
 		own.DB, own.Partitions, own.Logger = db, nil, config.Logger.With("partition", int(db.Partition.Number))
 		p, _ := New(own)
-		p.member = &member{Partition: db.Partition, whole: s.shared, parcels: make(wakeup.Signal, 1)}
+		p.member = &member{Partition: db.Partition, whole: s.shared, stalls: newStalls(), parcels: make(wakeup.Signal, 1)}
 		p.activity.Meter = s.activity.Meter
 		s.keyspace.partitions = append(s.keyspace.partitions, p.shared)
 	}

@@ -5,18 +5,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
-	"github.com/waybillhq/waybill/internal/base/budget"
 	"github.com/waybillhq/waybill/internal/database/partition"
-	"github.com/waybillhq/waybill/pkg/storage/internal/driver"
 	"github.com/waybillhq/waybill/pkg/storage/internal/wakeup"
 )
 
 // This file hands out the work of a queue that has some in every partition, and takes leases back to theirs.
-
-// leastShare is the fewest deliveries for which a claim spends a transaction in one more partition at the same time.
-const leastShare = 100
 
 func (k sharded) Claim(ctx context.Context, queue string, options ClaimOptions) ([]Claimed, error) {
 	holders, err := k.store.holdersOf(ctx, queue)
@@ -30,39 +24,19 @@ func (k sharded) Claim(ctx context.Context, queue string, options ClaimOptions) 
 	if err != nil {
 		return nil, err
 	}
-	// A large claim is divided among partitions, so that one worker keeps several shards busy.
-	width := max(min(limit/leastShare, int32(k.store.keyspace.count)), 1) //nolint:gosec // There are at most 256.
-	if budget.AccountIn(ctx) != nil {
-		width = 1 // A request's account of memory serves one transaction at a time.
-	}
-	shared := &sharedBytes{budget: options.MaxBytes, taken: make([][]driver.Candidate, k.store.keyspace.count)}
+	shares := k.store.keyspace.divideClaim(ctx, queue, options)
 	claimed := make([][]Claimed, k.store.keyspace.count)
-	err = k.roam(ctx, options.Wait, int(width), func(ctx context.Context, p *Store) (try wakeup.Try, err error) {
-		share := &claim{store: p, name: queue, limit: limit / width, options: options, sharedBytes: shared}
-		if claimed[p.number()], try, err = share.once(ctx); !try.Found {
-			shared.take(p.number(), nil)
+	err = k.roam(ctx, queue, options.Wait, int(shares.width), func(ctx context.Context, p *Store) (wakeup.Try, error) {
+		share := &claim{store: p, name: queue, limit: limit / shares.width, options: options, shares: shares}
+		own, try, err := share.once(ctx)
+		claimed[p.number()] = own
+		if !try.Found {
+			shares.take(p.number(), nil)
 		}
 		return try, err
 	})
+	k.store.keyspace.learnWidth(queue, shares)
 	return slices.Concat(claimed...), err
-}
-
-// sharedBytes keeps what one call claims in several partitions within its one budget of bytes.
-type sharedBytes struct {
-	budget int64
-
-	mu    sync.Mutex
-	taken [][]driver.Candidate // By partition.
-}
-
-// take returns as many of a partition's candidates as fit beside the others'. They replace what it has taken before.
-func (b *sharedBytes) take(p partition.Number, candidates []driver.Candidate) []driver.Candidate {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.taken[p] = nil
-	others := slices.Concat(b.taken...)
-	b.taken[p] = withinBudget(slices.Concat(others, candidates), b.budget, candidateSize)[len(others):]
-	return b.taken[p]
 }
 
 // ClaimEvents gives a batch of one partition's log, and puts that partition into the lease's token.
@@ -72,7 +46,8 @@ func (k sharded) ClaimEvents(ctx context.Context, consumer string, options Claim
 		return Batch{}, err
 	}
 	missed := map[partition.Number]int64{}
-	err = k.roam(ctx, options.Wait, 1, func(ctx context.Context, p *Store) (wakeup.Try, error) {
+	err = k.roam(ctx, consumer, options.Wait, 1, func(ctx context.Context, p *Store) (wakeup.Try, error) {
+		p.sendLeftParcelsOn(ctx)
 		c := &eventClaim{store: p, name: consumer, limit: limit, options: options}
 		try, err := c.once(ctx)
 		if missed[p.number()] = c.batch.Missed; try.Found {
@@ -81,9 +56,10 @@ func (k sharded) ClaimEvents(ctx context.Context, consumer string, options Claim
 		}
 		return try, err
 	})
-	batch.Missed = 0
-	for _, n := range missed {
-		batch.Missed += n
+	if len(batch.Events) == 0 { // A batch tells of its own partition alone, since its ack resets only that count.
+		for _, n := range missed {
+			batch.Missed += n
+		}
 	}
 	return batch, err
 }

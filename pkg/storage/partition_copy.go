@@ -84,6 +84,8 @@ func (t *tx) noteErasure(row driver.Erasure) error {
 	return t.noteChange(changedErasure, erasureID(row), detail)
 }
 
+var errNotCopied = errors.New("the change is stored, but does not hold in every partition until this one has it")
+
 // copyEverywhere follows the commit of a change.
 func (k sharded) copyEverywhere(ctx context.Context) error {
 	err := forEach(k.store.all(), func(p *Store) error {
@@ -93,7 +95,7 @@ func (k sharded) copyEverywhere(ctx context.Context) error {
 		return p.copyChanges(ctx)
 	})
 	if err != nil {
-		return errorf(ErrUnavailable, "the change is stored, but does not hold in every partition until this one has it: %w", err)
+		return errorf(ErrUnavailable, "%w: %w", errNotCopied, err)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package storage
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -192,10 +193,15 @@ func (k sharded) UpdateSubscription(ctx context.Context, id string, change Subsc
 	state := SubscriptionChange{Enabled: change.Enabled, Paused: change.Paused}
 	change.Enabled, change.Paused = nil, nil
 	changed, err := s.first().UpdateSubscription(ctx, id, change)
+	hasState := state.Enabled != nil || state.Paused != nil
+	if hasState && errors.Is(err, errNotCopied) { // The error says that the change is stored, so all of it must be.
+		_, stateErr := k.setState(ctx, id, state)
+		return Subscription{}, cmp.Or(stateErr, err)
+	}
 	if err != nil {
 		return Subscription{}, err
 	}
-	if state.Enabled == nil && state.Paused == nil {
+	if !hasState {
 		merged, err := s.GetSubscription(ctx, id)
 		merged.Warnings = changed.Warnings
 		return merged, err

@@ -150,8 +150,19 @@ func (s *Store) sendParcelsOn(ctx context.Context) {
 	if s.relay.runners.Load() > 0 {
 		return
 	}
-	if _, err := s.forward(ctx); err != nil && ctx.Err() == nil {
+	more, err := s.forward(ctx)
+	if err != nil && ctx.Err() == nil {
 		s.log.WarnContext(ctx, "some events cannot go on to their partition yet", "error", err)
+	}
+	if !more {
+		s.member.forwarded.Set()
+	}
+}
+
+// sendLeftParcelsOn lets a program that only ever consumes see the events that an outage or a crash has left on their way.
+func (s *Store) sendLeftParcelsOn(ctx context.Context) {
+	if s.relay.runners.Load() == 0 && !s.member.forwarded.IsWithin(parcelPoll) {
+		s.sendParcelsOn(ctx)
 	}
 }
 

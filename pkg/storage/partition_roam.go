@@ -15,6 +15,7 @@ const tryPatience = 5 * time.Second
 
 // roaming is one claim that waits in all partitions at once.
 type roaming struct {
+	queue    string
 	try      func(context.Context, *Store) (wakeup.Try, error)
 	deadline time.Time
 	stop     context.CancelFunc
@@ -30,11 +31,11 @@ type roaming struct {
 // roam calls try, in up to width partitions at a time, until one has something or the time is up. Tries that are under way
 // then finish, so at most width find anything. It fails only if none has, and for an outage only if none has answered.
 func (k sharded) roam(
-	ctx context.Context, wait time.Duration, width int, try func(context.Context, *Store) (wakeup.Try, error),
+	ctx context.Context, queue string, wait time.Duration, width int, try func(context.Context, *Store) (wakeup.Try, error),
 ) error {
 	waiting, stop := context.WithCancel(ctx)
 	defer stop()
-	r := &roaming{try: try, deadline: time.Now().Add(wait), stop: stop, turns: make(chan struct{}, width)}
+	r := &roaming{queue: queue, try: try, deadline: time.Now().Add(wait), stop: stop, turns: make(chan struct{}, width)}
 	var waits sync.WaitGroup
 	for p := range k.store.from(k.store.randomPartition()) {
 		waits.Go(func() { r.waitIn(ctx, waiting, p) })
@@ -76,11 +77,18 @@ func (r *roaming) tryIn(ctx context.Context, p *Store) (wakeup.Try, error) {
 	r.turns <- struct{}{}
 	defer func() { <-r.turns }()
 	if r.isOver() {
-		return wakeup.Try{Found: true}, nil
+		return wakeup.Try{}, context.Canceled
+	}
+	if p.member.stalls.isResting(r.queue) {
+		return wakeup.Try{}, p.stalled()
 	}
 	bounded, cancel := context.WithTimeout(ctx, tryPatience)
 	defer cancel()
 	try, err := r.try(bounded, p)
+	if err != nil && bounded.Err() != nil && ctx.Err() == nil {
+		p.member.stalls.note(r.queue)
+		return try, p.stalled()
+	}
 	isBehind := errors.Is(err, ErrNotFound) && p.hasCopies() // It may have yet to copy a new queue.
 	if !isBehind && !errors.Is(err, ErrUnavailable) {
 		r.noteAnswer(try.Found, err)

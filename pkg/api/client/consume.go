@@ -3,7 +3,6 @@ package client
 import (
 	"cmp"
 	"context"
-	"errors"
 	"log/slog"
 	"time"
 
@@ -70,30 +69,34 @@ func (b consumerBackend) IsFatal(err error) bool {
 }
 
 func (b consumerBackend) Extend(ctx context.Context, tokens []string, d time.Duration) ([]error, error) {
-	return onConsumer(ctx, b.client.ExtendEvents, b.name, wire.Extension{Token: tokens[0], Lease: new(wire.Duration(d))})
+	return onLeases(ctx, tokens, func(ctx context.Context, i int) error {
+		return b.client.ExtendEvents(ctx, b.name, wire.Extension{Token: tokens[i], Lease: new(wire.Duration(d))})
+	})
 }
 
 func (b consumerBackend) Complete(ctx context.Context, tokens []string) ([]error, error) {
-	return onConsumer(ctx, b.client.Ack, b.name, wire.Ack{Token: tokens[0]})
+	return onLeases(ctx, tokens, func(ctx context.Context, i int) error {
+		return b.client.Ack(ctx, b.name, wire.Ack{Token: tokens[i]})
+	})
 }
 
 func (b consumerBackend) Fail(ctx context.Context, tokens []string, failures []workloop.Failure) ([]error, error) {
-	return onConsumer(ctx, b.client.FailEvents, b.name, failureOf(tokens[0], failures[0]))
+	return onLeases(ctx, tokens, func(ctx context.Context, i int) error {
+		return b.client.FailEvents(ctx, b.name, failureOf(tokens[i], failures[i]))
+	})
 }
 
 func (b consumerBackend) Snooze(ctx context.Context, tokens []string, delay time.Duration) ([]error, error) {
-	return onConsumer(ctx, b.client.ReleaseEvents, b.name, wire.Release{Token: tokens[0], Delay: wire.Duration(delay)})
+	return onLeases(ctx, tokens, func(ctx context.Context, i int) error {
+		return b.client.ReleaseEvents(ctx, b.name, wire.Release{Token: tokens[i], Delay: wire.Duration(delay)})
+	})
 }
 
-// onConsumer makes a request about a consumer's lease. An error about the lease is its result, and any other is the call's.
-func onConsumer[Body any](
-	ctx context.Context, send func(context.Context, string, Body) error, name string, body Body,
-) ([]error, error) {
-	ctx, cancel := context.WithTimeout(ctx, silenceLimit)
-	defer cancel()
-	err := withKind(send(ctx, name, body))
-	if err == nil || errors.Is(err, check.ErrLeaseLost) || errors.Is(err, check.ErrLocked) {
-		return []error{err}, nil
-	}
-	return nil, err
+// onLeases makes a request about each of a consumer's leases.
+func onLeases(ctx context.Context, tokens []string, send func(ctx context.Context, i int) error) ([]error, error) {
+	return workloop.OneByOne(tokens, func(i int) error {
+		ctx, cancel := context.WithTimeout(ctx, silenceLimit)
+		defer cancel()
+		return withKind(send(ctx, i))
+	})
 }
