@@ -183,7 +183,7 @@ tools-deploy: $(if $(shell command -v micromamba),$(HELM) $(PROMETHEUS))
 # to see which results to leave out, so another checkout's would be reported wrongly once that has changed or gone.
 lint: export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache$(CURDIR)
 lint: $(LINT)
-	for module in $(filter-out e2e/deploy,$(MODULES)); do (cd $$module && $(LINT) run ./...) || exit; done
+	for module in $(filter-out e2e/deploy,$(MODULES)); do (cd $$module && $(LESS_GC) $(LINT) run ./...) || exit; done
 	cd e2e/deploy && $(LINT) run --fast-only ./... # The others would analyse Kubernetes' types for minutes. vet covers it.
 
 lint-sdks: node-tools python-tools

@@ -52,7 +52,8 @@ var (
 		flags: []string{
 			"--default-time-zone=+05:45", "--max-connections=1000", "--innodb-flush-log-at-trx-commit=0",
 			"--sync-binlog=0", "--innodb-doublewrite=0", "--innodb-flush-method=nosync",
-			"--innodb-log-writer-threads=OFF", // On few cores those threads spin for up to a third of the server's time.
+			// On few cores, threads that spin take up to a third of the server's time.
+			"--innodb-log-writer-threads=OFF", "--innodb-sync-spin-loops=0",
 		},
 	}, {
 		Engine: dbserver.Postgres, variable: "WAYBILL_TEST_POSTGRES", inDocker: (*engine).postgresInDocker,
