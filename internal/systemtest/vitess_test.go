@@ -72,6 +72,7 @@ func TestOnAVitessCluster(t *testing.T) {
 	t.Run("a released database opens whole behind a tablet", func(t *testing.T) { k.opensWhole(t, createOn(t, server, "fresh")) })
 	t.Run("the clock is MySQL's", k.usesTheClockOfMySQL)
 	t.Run("a large index is built by a migration", k.buildsByMigration)
+	t.Run("so is one of the application's", func(t *testing.T) { ensuresOwnTables(t, k.gate) })
 	t.Run("a direct change never runs beside a migration", k.makesWayForAColumn)
 	t.Run("an outage is ErrUnavailable and then passes", k.ridesOutKills)
 	t.Run("the doctor finds nothing wrong", k.passesTheDoctor)

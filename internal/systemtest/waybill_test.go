@@ -214,7 +214,7 @@ func TestOpenRefusesBadOptionsAndHidesThePassword(t *testing.T) {
 			_, err := waybill.Open(t.Context(), db.URL, options)
 			require.ErrorContains(t, err, want)
 		}
-		if db.Dialect == database.SQLite {
+		if db.Dialect == database.SQLite || dbtest.BehindVitess() { // The tests' vtgate lets anybody in.
 			return
 		}
 		wrong, err := url.Parse(db.URL)
