@@ -91,12 +91,14 @@ var vitessOutages = []string{
 
 // vitessFault is Other unless the error is one of a vtgate's whose number says too little.
 func vitessFault(e *mysql.MySQLError) Fault {
-	const unknownError, outOfSomething = 1105, 1203
+	const unknownError, outOfSomething, internalError = 1105, 1203, 1815
 	cause, _, _ := strings.Cut(e.Message, "Sql: ") // The statement and its values follow.
 	says := func(text string) bool { return strings.Contains(cause, text) }
 	switch {
 	case e.Number == unknownError && slices.ContainsFunc(vitessOutages, says):
 		return Stale
+	case e.Number == internalError && says("unexpected 'autocommitted' state"):
+		return Stale // A lone write has met a Reshard's switch of traffic, and is not committed.
 	case e.Number == outOfSomething && says("message larger than max"):
 		return TooLarge
 	}

@@ -4,6 +4,7 @@ package shardtest
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"net/http"
 	"testing"
@@ -146,6 +147,22 @@ func TestAConsumerGoesOnBesideAPartitionThatHasStalledAndComesBackToIt(t *testin
 	require.Equal(t, []string{"beside it"}, payloadsOf(w.read("billing", 1)))
 	require.NoError(t, holder.Rollback())
 	require.Equal(t, []string{"held up"}, payloadsOf(w.read("billing", 1)))
+}
+
+func TestAParcelForAStalledHomeHoldsUpNoEventOfItsOwnPartition(t *testing.T) {
+	w, ctx := newWorld(t), t.Context()
+	must(w.PutConsumer(ctx, "billing", waybill.ConsumerOptions{}))(t)
+	holder := must(shards[1].BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead}))(t)
+	defer func() { _ = holder.Rollback() }()
+	must(holder.ExecContext(ctx, "SELECT * FROM waybill_p3_outbox FOR UPDATE"))(t) // It locks the gap, where a parcel would go.
+	w.stage(nameIn(0, "customer"), nameIn(3, "tenant"), "on its way")
+	for _, payload := range []string{"first", "second"} {
+		w.stage(nameIn(0, "tenant"), nameIn(0, "tenant"), payload)
+		require.Equal(t, []string{payload}, payloadsOf(w.read("billing", 1)))
+	}
+	require.Equal(t, 1, w.rows(0, "parcels"))
+	require.NoError(t, holder.Rollback())
+	require.Equal(t, []string{"on its way"}, payloadsOf(w.read("billing", 1)))
 }
 
 func TestEachLeaseOfABatchGetsItsOwnPartitionsAnswer(t *testing.T) {

@@ -13,6 +13,8 @@ import (
 // lockedRetry is the wait before another try at a delivery that the handler's own transaction still holds.
 const lockedRetry = time.Second
 
+const gaveUp = "cannot record outcomes; the work will be done again when its leases expire"
+
 // report passes on the first outcome of a job. A second comes when a handler returns after shutdown gave up on it.
 func (w *worker[L]) report(j *job[L], result outcome) {
 	if !j.reported.CompareAndSwap(false, true) {
@@ -71,30 +73,40 @@ func (w *worker[L]) write(ctx context.Context, jobs []*job[L], settle func() ([]
 		results, err = settle()
 	}
 	if err != nil {
-		w.log.ErrorContext(ctx, "cannot record outcomes; the work will be done again when its leases expire",
-			"error", err)
+		w.log.ErrorContext(ctx, gaveUp, "error", err)
 		w.jobs.remove(jobs)
 		return
 	}
 	var done []*job[L]
 	for i, j := range jobs {
-		if result := results[i]; result != nil && !errors.Is(result, check.ErrAlreadyCompleted) {
-			w.log.WarnContext(ctx, "outcome not recorded", "reason", result)
-		}
-		if j.reportedAt.IsZero() {
-			j.reportedAt = time.Now()
-		}
-		switch {
-		case errors.Is(results[i], check.ErrLocked) && !w.drainOver.Load():
-			time.AfterFunc(lockedRetry, func() { w.finished <- j })
-		case errors.Is(results[i], check.ErrUnavailable) && !w.drainOver.Load() && w.mayStillRecord(j.reportedAt):
-			w.jobs.freePlace(j, w.options.Concurrency)
-			time.AfterFunc(time.Second, func() { w.finished <- j })
-		default:
+		if wait, isWorthIt := w.nextTry(ctx, j, results[i]); isWorthIt {
+			time.AfterFunc(wait, func() { w.finished <- j })
+		} else {
 			done = append(done, j)
 		}
 	}
 	w.jobs.remove(done)
+}
+
+// nextTry says whether and when to send a job's outcome again, after this result.
+func (w *worker[L]) nextTry(ctx context.Context, j *job[L], result error) (wait time.Duration, isWorthIt bool) {
+	if result == nil || errors.Is(result, check.ErrAlreadyCompleted) {
+		return 0, false
+	}
+	if j.reportedAt.IsZero() {
+		j.reportedAt = time.Now()
+	}
+	isOutage := errors.Is(result, check.ErrUnavailable)
+	if isOutage && !w.mayStillRecord(j.reportedAt) {
+		w.log.ErrorContext(ctx, gaveUp, "error", result)
+		return 0, false
+	}
+	w.log.WarnContext(ctx, "outcome not recorded", "reason", result)
+	if isOutage {
+		w.jobs.freePlace(j, w.options.Concurrency)
+		return min(firstBackoff+time.Since(j.reportedAt), longestBackoff), true // Each wait is twice the last.
+	}
+	return lockedRetry, errors.Is(result, check.ErrLocked) && !w.drainOver.Load()
 }
 
 // mayStillRecord is false once an outcome has been refused for as long as a lease lasts. That has expired then, and the job

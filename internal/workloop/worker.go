@@ -41,6 +41,9 @@ const (
 	// emptyClaim is the least time from a claim that finds nothing to the next. A server that is shutting down answers at once.
 	emptyClaim = 200 * time.Millisecond
 
+	// These bound the waits between tries at a backend that is unavailable.
+	firstBackoff, longestBackoff = 100 * time.Millisecond, 3 * time.Second
+
 	// cancelGrace is how long a cancelled handler has to return before its delivery is released anyway.
 	cancelGrace = time.Second
 
@@ -169,5 +172,5 @@ func (w *worker[L]) idleWithin(ctx context.Context, d time.Duration) bool {
 }
 
 func newBackoff() *pause.Backoff {
-	return &pause.Backoff{First: 100 * time.Millisecond, Longest: 3 * time.Second}
+	return &pause.Backoff{First: firstBackoff, Longest: longestBackoff}
 }

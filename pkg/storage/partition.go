@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/waybillhq/waybill/internal/base/slicex"
 	"github.com/waybillhq/waybill/internal/database"
@@ -45,8 +46,9 @@ type member struct {
 	// parcels is notified when this process has made one.
 	parcels wakeup.Signal
 
-	// forwarded is when a call last sent them on, in a program that does not call Run.
-	forwarded wakeup.Moment
+	// In a program that does not call Run, forwarding sends them on, and forwarded is when a call last had it do so.
+	forwarding singleflight.Group
+	forwarded  wakeup.Moment
 }
 
 // sharded has the calls that concern several partitions, under the names that they have in [Store].

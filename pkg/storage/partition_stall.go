@@ -9,6 +9,9 @@ import (
 const (
 	longestStallRest = 6 * tryPatience
 	maxStalls        = 1000
+
+	// ofParcels stands in for a queue's name where parcels have run out of time on their way to a partition.
+	ofParcels = ""
 )
 
 // stalls keep a queue's claims away from a partition in which they have run out of time. One whose disk is full, or whose log is
@@ -28,8 +31,11 @@ func newStalls() stalls {
 	return stalls{byQueue}
 }
 
-// note begins a rest, which is longer if the last one has only just ended.
+// note begins a rest, which is longer if the last one has only just ended. Claims that have run out of time together count once.
 func (s stalls) note(queue string) {
+	if s.isResting(queue) {
+		return
+	}
 	rest := tryPatience
 	if last, found := s.byQueue.Get(queue); found && time.Since(last.until) < longestStallRest {
 		rest = min(2*last.rest, longestStallRest)
@@ -43,5 +49,5 @@ func (s stalls) isResting(queue string) bool {
 }
 
 func (s *Store) stalled() error {
-	return partitionError{s.number(), errorf(ErrUnavailable, "a claim got no answer within %s", tryPatience)}
+	return partitionError{s.number(), errorf(ErrUnavailable, "it has not answered within %s", tryPatience)}
 }

@@ -38,6 +38,7 @@ func TestClaimsKeepAwayFromAStalledPartitionForLongerEachTime(t *testing.T) {
 		}
 		for _, seconds := range []time.Duration{5, 10, 20, 30, 30} {
 			require.Equal(t, tryPatience, timeOfClaim("jobs"))
+			k.store.in(1).member.stalls.note("jobs") // Another claim was waiting too.
 			time.Sleep((seconds - 1) * time.Second)
 			require.Zero(t, timeOfClaim("jobs"))
 			time.Sleep(time.Second)
