@@ -119,12 +119,13 @@ func TestAConsumerIsNotStoppedByAnAckThatOnePartitionCannotTake(t *testing.T) {
 	w.emit(waybill.OutboxEvent{Type: "order", Tenant: stricken})
 	ctx, stop := context.WithCancel(t.Context())
 	read := make(chan string, 100)
-	handler := func(_ context.Context, batch waybill.Batch) error {
-		w.tap.cut(3)
-		read <- batch.Events[0].Tenant
-		return nil
-	}
-	ended := dbtest.Go(func() error { return w.Consume(ctx, "billing", handler, waybill.ConsumeOptions{Lease: time.Hour}) })
+	ended := dbtest.Go(func() error {
+		return w.Consume(ctx, "billing", func(_ context.Context, batch waybill.Batch) error {
+			w.tap.cut(3)
+			read <- batch.Events[0].Tenant
+			return nil
+		}, waybill.ConsumeOptions{Lease: time.Hour})
+	})
 	require.Equal(t, stricken, dbtest.Receive(t, read))
 	w.emit(waybill.OutboxEvent{Type: "order", Tenant: healthy})
 	require.Equal(t, healthy, dbtest.Receive(t, read))

@@ -36,10 +36,10 @@ func TestClaimsKeepAwayFromAStalledPartitionForLongerEachTime(t *testing.T) {
 			}))
 			return time.Since(began)
 		}
-		for _, seconds := range []time.Duration{5, 10, 20, 30, 30} {
+		for _, seconds := range []int{5, 10, 20, 30, 30} {
 			require.Equal(t, tryPatience, timeOfClaim("jobs"))
 			k.store.in(1).member.stalls.note("jobs") // Another claim was waiting too.
-			time.Sleep((seconds - 1) * time.Second)
+			time.Sleep(time.Duration(seconds-1) * time.Second)
 			require.Zero(t, timeOfClaim("jobs"))
 			time.Sleep(time.Second)
 		}
