@@ -294,21 +294,24 @@ func restore(t *testing.T, db *dbtest.DB, folder string) {
 }
 
 // catalog is the server's own description of the tables, defaults included, and owes nothing to package schema.
-func catalog(t *testing.T, db *dbtest.DB) string {
-	return dbtest.Value[string](t, db, db.Pick(
-		`SELECT /*+ SET_VAR(group_concat_max_len = 1000000) */ GROUP_CONCAT(line ORDER BY line SEPARATOR '\n') FROM (
-			SELECT CONCAT_WS(' ', table_name, ordinal_position, column_name, column_type, is_nullable, column_default, collation_name, extra) AS line
-			FROM information_schema.columns WHERE table_schema = DATABASE()
-			UNION ALL SELECT CONCAT_WS(' ', table_name, index_name, seq_in_index, column_name, non_unique)
-			FROM information_schema.statistics WHERE table_schema = DATABASE()) lines_`,
-		`SELECT string_agg(line, E'\n' ORDER BY line) FROM (
-			SELECT concat_ws(' ', table_name, rank() OVER (PARTITION BY table_name ORDER BY ordinal_position), -- A drop leaves a gap.
-				column_name, data_type, is_nullable, column_default, collation_name, identity_generation)
-			FROM information_schema.columns WHERE table_schema = 'public'
-			UNION ALL SELECT indexdef FROM pg_indexes WHERE schemaname = 'public') lines (line)`,
-		`SELECT group_concat(line, char(10) ORDER BY line) FROM (
-			SELECT concat_ws(' ', t.name, c.cid, c.name, c.type, c."notnull", c.dflt_value, c.pk) AS line FROM sqlite_schema t, pragma_table_info(t.name) c
-			UNION ALL SELECT sql FROM sqlite_schema WHERE type = 'index')`))
+// The lines are sorted here, since a vtgate ignores the ORDER BY of a GROUP_CONCAT over a UNION.
+func catalog(t *testing.T, db *dbtest.DB) []string {
+	t.Helper()
+	lines, err := database.QueryAll(t.Context(), db.SQL, func(line *string) []any { return []any{line} }, db.Pick(
+		`SELECT CONCAT_WS(' ', table_name, ordinal_position, column_name, column_type, is_nullable, column_default, collation_name, extra)
+		FROM information_schema.columns WHERE table_schema = DATABASE()
+		UNION ALL SELECT CONCAT_WS(' ', table_name, index_name, seq_in_index, column_name, non_unique)
+		FROM information_schema.statistics WHERE table_schema = DATABASE()`,
+		`SELECT concat_ws(' ', table_name, rank() OVER (PARTITION BY table_name ORDER BY ordinal_position), -- A drop leaves a gap.
+			column_name, data_type, is_nullable, column_default, collation_name, identity_generation)
+		FROM information_schema.columns WHERE table_schema = 'public'
+		UNION ALL SELECT indexdef FROM pg_indexes WHERE schemaname = 'public'`,
+		`SELECT concat_ws(' ', t.name, c.cid, c.name, c.type, c."notnull", c.dflt_value, c.pk) FROM sqlite_schema t, pragma_table_info(t.name) c
+		UNION ALL SELECT sql FROM sqlite_schema WHERE type = 'index' AND sql IS NOT NULL`))
+	require.NoError(t, err)
+	require.NotEmpty(t, lines)
+	slices.Sort(lines)
+	return lines
 }
 
 func raiseFence(t *testing.T, db *sql.DB) {
